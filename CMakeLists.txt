@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.25)
+project(tenrec CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+set(TENREC_SANITIZE "" CACHE STRING "Sanitizers for a native build, such as address,undefined")
+
+find_path(PROTOZERO_INCLUDE protozero/pbf_reader.hpp HINTS node_modules/protozero/include NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+include_directories(src)
+include_directories(SYSTEM ${PROTOZERO_INCLUDE})
+
+# Contraction is off so that only the SIMD wrapper decides where a product and a sum are fused.
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-designated-field-initializers -ffp-contract=off -fno-math-errno)
+
+file(GLOB_RECURSE KERNEL_SOURCES CONFIGURE_DEPENDS src/kernels/*.cpp)
+file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.cpp)
+list(REMOVE_ITEM CORE_SOURCES ${KERNEL_SOURCES})
+
+# Nearly every file includes these, and parsing them is most of the time that a small file takes to compile.
+set(COMMON_HEADERS <algorithm> <array> <cmath> <memory> <optional> <span> <string> <unordered_map> <variant> <vector>)
+
+if(EMSCRIPTEN)
+  include(cmake/engines.cmake)
+else()
+  include(cmake/native.cmake)
+endif()

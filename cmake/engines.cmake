@@ -1,0 +1,28 @@
+# The WebAssembly engines. Only the kernels differ between plain and relaxed SIMD, so the rest is compiled once.
+add_compile_options(-msimd128 -fwasm-exceptions)
+add_compile_definitions(NDEBUG)
+add_link_options(-fwasm-exceptions)
+
+file(GLOB BINDING_SOURCES CONFIGURE_DEPENDS bindings/*.cpp)
+add_library(core OBJECT ${CORE_SOURCES} ${BINDING_SOURCES})
+target_compile_options(core PRIVATE -Oz)
+target_precompile_headers(core PRIVATE ${COMMON_HEADERS})
+
+set(INSTANTIATE_JS ${CMAKE_SOURCE_DIR}/bindings/instantiate.js)
+
+function(add_engine name)
+  add_library(kernels-${name} OBJECT ${KERNEL_SOURCES})
+  # V8 spills registers in a loop that LLVM has unrolled, which halves its speed.
+  target_compile_options(kernels-${name} PRIVATE -O3 -fno-unroll-loops ${ARGN})
+
+  add_executable(engine-${name} $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:kernels-${name}>)
+  set_target_properties(engine-${name} PROPERTIES SUFFIX .mjs LINK_DEPENDS ${INSTANTIATE_JS})
+  target_link_options(engine-${name} PRIVATE
+    -O3 ${ARGN} -lembind --pre-js=${INSTANTIATE_JS}
+    -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker -sWASM_ASYNC_COMPILATION=0 -sDYNAMIC_EXECUTION=0
+    -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB
+    -sEXPORTED_RUNTIME_METHODS=HEAPU8)
+endfunction()
+
+add_engine(simd)
+add_engine(relaxed -mrelaxed-simd)

@@ -1,0 +1,52 @@
+#include "base/buffer.h"
+
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "base/checked.h"
+#include "base/error.h"
+#include "base/limits.h"
+
+namespace tenrec {
+namespace {
+
+size_t bytes_in_use = 0;
+size_t bytes_allowed = SIZE_MAX;
+
+}  // namespace
+
+Buffer::Buffer(size_t bytes) : size_(bytes) {
+  if (bytes > kMaxAllocationBytes) fail(ErrorCode::Limit, "{} bytes are beyond the limit of 4 GiB", bytes);
+  if (uint64_t{bytes_in_use} + bytes > bytes_allowed && bytes_allowed != SIZE_MAX) {
+    fail(ErrorCode::OutOfMemory, "{} more bytes are needed, with {} in use and maxMemory at {}", bytes, bytes_in_use,
+         bytes_allowed);
+  }
+  data_ =
+      static_cast<std::byte*>(std::aligned_alloc(kBufferAlignment, round_up(bytes + kBufferSlack, kBufferAlignment)));
+  if (data_ == nullptr) fail(ErrorCode::OutOfMemory, "there is no memory for {} more bytes", bytes);
+  // Stray bits there could be subnormal floats, which are slow even in lanes that are thrown away.
+  std::memset(data_ + bytes, 0, kBufferSlack);
+  bytes_in_use += bytes;
+}
+
+Buffer::Buffer(Buffer&& other) noexcept
+    : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+
+Buffer& Buffer::operator=(Buffer&& other) noexcept {
+  std::swap(data_, other.data_);
+  std::swap(size_, other.size_);
+  return *this;
+}
+
+Buffer::~Buffer() {
+  bytes_in_use -= size_;
+  std::free(data_);
+}
+
+size_t Buffer::total_bytes() { return bytes_in_use; }
+
+void Buffer::limit_total_bytes(size_t bytes) { bytes_allowed = bytes; }
+
+}  // namespace tenrec

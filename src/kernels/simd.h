@@ -1,0 +1,86 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#if defined(__wasm_simd128__)
+#include <wasm_simd128.h>
+#endif
+
+// 128-bit vectors. Arithmetic and comparisons are the compiler's vector operators; this is the only file that knows
+// the target. Include it from kernels' .cpp files alone: they are the ones compiled once for each engine.
+namespace tenrec::kernels {
+
+using F32x4 = float __attribute__((vector_size(16)));
+using I32x4 = int32_t __attribute__((vector_size(16)));
+
+constexpr size_t kLanes = 4;
+
+#if defined(__wasm_relaxed_simd__)
+constexpr bool kFusedMultiplyAdd = true;
+#else
+constexpr bool kFusedMultiplyAdd = false;
+#endif
+
+#define TENREC_INLINE [[gnu::always_inline]] inline
+
+TENREC_INLINE F32x4 splat(float value) { return F32x4{value, value, value, value}; }
+
+TENREC_INLINE F32x4 load(const float* from) {
+  F32x4 vector;
+  std::memcpy(&vector, from, sizeof vector);
+  return vector;
+}
+
+TENREC_INLINE void store(float* to, F32x4 vector) { std::memcpy(to, &vector, sizeof vector); }
+
+// Stores the first `count` lanes, fewer than four.
+TENREC_INLINE void store_first(float* to, F32x4 vector, size_t count) {
+  if (count > 0) to[0] = vector[0];
+  if (count > 1) to[1] = vector[1];
+  if (count > 2) to[2] = vector[2];
+}
+
+// a * b + c, rounded once or twice as the host likes.
+TENREC_INLINE F32x4 multiply_add(F32x4 a, F32x4 b, F32x4 c) {
+#if defined(__wasm_relaxed_simd__)
+  return __builtin_wasm_relaxed_madd_f32x4(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
+// One instruction each on x86, unlike the IEEE minimum and maximum. A NaN in `x` stays; one in `bound` is ignored.
+TENREC_INLINE F32x4 at_least(F32x4 x, F32x4 bound) {
+#if defined(__wasm_simd128__)
+  return __builtin_wasm_pmax_f32x4(x, bound);
+#else
+  return x < bound ? bound : x;
+#endif
+}
+
+TENREC_INLINE F32x4 at_most(F32x4 x, F32x4 bound) {
+#if defined(__wasm_simd128__)
+  return __builtin_wasm_pmin_f32x4(x, bound);
+#else
+  return bound < x ? bound : x;
+#endif
+}
+
+TENREC_INLINE float sum_lanes(F32x4 vector) { return (vector[0] + vector[2]) + (vector[1] + vector[3]); }
+
+// Turns four rows into four columns.
+TENREC_INLINE void transpose_4x4(F32x4& a, F32x4& b, F32x4& c, F32x4& d) {
+  const F32x4 ab_low = __builtin_shufflevector(a, b, 0, 4, 1, 5);
+  const F32x4 ab_high = __builtin_shufflevector(a, b, 2, 6, 3, 7);
+  const F32x4 cd_low = __builtin_shufflevector(c, d, 0, 4, 1, 5);
+  const F32x4 cd_high = __builtin_shufflevector(c, d, 2, 6, 3, 7);
+  a = __builtin_shufflevector(ab_low, cd_low, 0, 1, 4, 5);
+  b = __builtin_shufflevector(ab_low, cd_low, 2, 3, 6, 7);
+  c = __builtin_shufflevector(ab_high, cd_high, 0, 1, 4, 5);
+  d = __builtin_shufflevector(ab_high, cd_high, 2, 3, 6, 7);
+}
+
+}  // namespace tenrec::kernels
