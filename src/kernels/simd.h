@@ -15,6 +15,7 @@ namespace tenrec::kernels {
 
 using F32x4 = float __attribute__((vector_size(16)));
 using I32x4 = int32_t __attribute__((vector_size(16)));
+using U32x4 = uint32_t __attribute__((vector_size(16)));
 
 constexpr size_t kLanes = 4;
 
@@ -27,6 +28,18 @@ constexpr bool kFusedMultiplyAdd = false;
 #define TENREC_INLINE [[gnu::always_inline]] inline
 
 TENREC_INLINE F32x4 splat(float value) { return F32x4{value, value, value, value}; }
+
+// A vector literal for a hot loop. V8 rebuilds `splat(1.5f)` from three instructions at every use, which halves the
+// speed of a polynomial; a weak symbol's value is unknown to the compilers, so this is loaded once, before the loop.
+template <float kValue>
+[[gnu::weak]] extern const float kStoredConstant = kValue;
+
+template <float kValue>
+TENREC_INLINE F32x4 constant() {
+  float value;
+  std::memcpy(&value, &kStoredConstant<kValue>, sizeof value);
+  return splat(value);
+}
 
 TENREC_INLINE F32x4 load(const float* from) {
   F32x4 vector;
@@ -66,6 +79,17 @@ TENREC_INLINE F32x4 at_most(F32x4 x, F32x4 bound) {
   return __builtin_wasm_pmin_f32x4(x, bound);
 #else
   return bound < x ? bound : x;
+#endif
+}
+
+TENREC_INLINE F32x4 absolute(F32x4 x) { return __builtin_elementwise_abs(x); }
+
+// Whether a comparison holds in some lane.
+TENREC_INLINE bool any_lane(I32x4 mask) {
+#if defined(__wasm_simd128__)
+  return wasm_v128_any_true(mask);
+#else
+  return __builtin_reduce_or(mask) != 0;
 #endif
 }
 

@@ -23,6 +23,25 @@ enum class UnaryOp : uint8_t {
   Reciprocal,
   Neg,
   Abs,
+  Sign,
+  Floor,
+  Ceil,
+  Round,  // Ties go to even.
+  Elu,    // beta * (x < 0 ? alpha * (exp(x) - 1) : x)
+  Softplus,
+  Mish,
+  Sin,
+  Cos,
+  // The rest are rare, and have no vector form.
+  Tan,
+  Asin,
+  Acos,
+  Atan,
+  Sinh,
+  Cosh,
+  Asinh,
+  Acosh,
+  Atanh,
 };
 
 // A function of one float, as an operator or as the activation at the end of another kernel.
@@ -34,5 +53,8 @@ struct Unary {
 
 // On the calling thread. `y` may be `x`.
 void apply_unary(const Unary& function, const float* x, float* y, size_t count);
+
+// The same in double precision, for one value.
+double apply_unary(const Unary& function, double x);
 
 }  // namespace tenrec::kernels

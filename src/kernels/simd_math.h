@@ -1,0 +1,166 @@
+#pragma once
+
+#include <limits>
+
+#include "kernels/simd.h"
+
+// Elementary functions of four floats, within a few ulp unless a comment says otherwise. NaN goes through all of them.
+// The coefficients are minimax fits for relative error, in rising powers.
+namespace tenrec::kernels {
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+template <float kLow, float kHigh>
+TENREC_INLINE F32x4 clamp(F32x4 x) {
+  return at_most(at_least(x, constant<kLow>()), constant<kHigh>());
+}
+
+template <float kLowest, float... kHigher>
+TENREC_INLINE F32x4 polynomial(F32x4 x) {
+  if constexpr (sizeof...(kHigher) == 0) {
+    return constant<kLowest>();
+  } else {
+    return multiply_add(polynomial<kHigher...>(x), x, constant<kLowest>());
+  }
+}
+
+namespace math_detail {
+
+// Adding this rounds a float to an integer, which is left in the low bits of the sum.
+constexpr float kRounder = 0x1.8p23f;
+
+// Nine bits and the rest, so that a multiple of the first part is exact.
+constexpr float kLn2High = 0.693359375f;
+constexpr float kLn2Low = -2.12194440e-4f;
+
+// exp(kSign * x) = 2^n * exp(kSign * rest), where |rest| <= ln(2) / 2.
+struct ExpParts {
+  F32x4 power;  // 2^(n + kShift), which is 0 at an exponent of -127 and infinity at 128.
+  F32x4 rest;
+};
+
+template <int kSign, int kShift>
+TENREC_INLINE ExpParts split_exp(F32x4 x) {
+  const F32x4 rounder = constant<kRounder + 127 + kShift>();
+  const F32x4 biased = multiply_add(x, constant<kSign * 1.44269504f>(), rounder);
+  const F32x4 n = biased - rounder;
+  const F32x4 rest = multiply_add(n, constant<-kSign * kLn2Low>(), multiply_add(n, constant<-kSign * kLn2High>(), x));
+  return {std::bit_cast<F32x4>(std::bit_cast<U32x4>(biased) << 23), rest};
+}
+
+// kFactor * exp(kSign * rest)
+template <int kSign, float kFactor>
+TENREC_INLINE F32x4 exp_of_rest(F32x4 rest) {
+  constexpr float kOdd = kSign * kFactor;
+  return polynomial<kFactor, kOdd * 0.9999997f, kFactor * 0.4999915f, kOdd * 0.16667637f, kFactor * 0.041897964f,
+                    kOdd * 0.0082903085f>(rest);
+}
+
+// 1 + exp(-x)
+TENREC_INLINE F32x4 logistic_denominator(F32x4 x) {
+  const auto [power, rest] = split_exp<-1, 0>(clamp<-89.0f, 30.0f>(x));
+  return multiply_add(exp_of_rest<-1, 1.0f>(rest), power, constant<1.0f>());
+}
+
+// The square, kept far enough from zero that a polynomial in it meets no subnormal.
+TENREC_INLINE F32x4 padded_square(F32x4 x) { return multiply_add(x, x, constant<1e-20f>()); }
+
+}  // namespace math_detail
+
+// For x <= 89, as after subtracting a row's maximum: one instruction less than `exp`.
+TENREC_INLINE F32x4 exp_without_overflow(F32x4 x) {
+  // Moving a factor of two out of the power reaches the largest floats, and turns would-be subnormals into zero.
+  const auto [power, rest] = math_detail::split_exp<1, -1>(at_least(x, constant<-87.3f>()));
+  return math_detail::exp_of_rest<1, 2.0f>(rest) * power;
+}
+
+// Results under 1.7e-38 are zero, since subnormals would slow whatever reads them.
+TENREC_INLINE F32x4 exp(F32x4 x) { return exp_without_overflow(at_most(x, constant<89.0f>())); }
+
+// exp(x) - 1, for x <= 88.
+TENREC_INLINE F32x4 exp_minus_one(F32x4 x) {
+  const auto [power, rest] = math_detail::split_exp<1, 0>(at_least(x, constant<-30.0f>()));
+  const F32x4 ratio = polynomial<1.0f, 0.49999997f, 0.16666543f, 0.0416672f, 0.008366519f, 0.0013882521f>(rest);
+  return multiply_add(ratio * rest, power, power - constant<1.0f>());
+}
+
+TENREC_INLINE F32x4 sigmoid(F32x4 x) { return constant<1.0f>() / math_detail::logistic_denominator(x); }
+
+// x * sigmoid(gate)
+TENREC_INLINE F32x4 times_sigmoid(F32x4 x, F32x4 gate) { return x / math_detail::logistic_denominator(gate); }
+
+// In this and the next two, the ratio stops changing where the function saturates, and the clamp takes over.
+TENREC_INLINE F32x4 tanh(F32x4 x) {
+  const F32x4 z = at_most(math_detail::padded_square(x), constant<81.0f>());
+  const F32x4 p = polynomial<1.0f, 0.1338398f, 0.0034989966f, 2.0661271e-05f, 1.3419833e-08f>(z);
+  const F32x4 q = polynomial<1.0f, 0.467173f, 0.025890209f, 0.0003291039f, 7.804734e-07f>(z);
+  return clamp<-1.0f, 1.0f>(x * p / q);
+}
+
+TENREC_INLINE F32x4 erf(F32x4 x) {
+  const F32x4 z = at_most(math_detail::padded_square(x), constant<15.36f>());
+  const F32x4 p = polynomial<1.1283791f, 0.190407f, 0.0527488f, 0.0037656415f, 0.00028488357f, 2.0500868e-06f>(z);
+  const F32x4 q = polynomial<1.0f, 0.50207657f, 0.11410934f, 0.014969265f, 0.001162542f, 3.8091755e-05f>(z);
+  return clamp<-1.0f, 1.0f>(x * p / q);
+}
+
+// Like its defining formula in floats, this is within a few ulp of x, not of the result, far below zero.
+TENREC_INLINE F32x4 gelu(F32x4 x) {
+  const F32x4 z = at_most(math_detail::padded_square(x), constant<30.25f>());
+  const F32x4 p = polynomial<0.39894226f, 0.03345885f, 0.0046514794f, 0.00016457333f, 6.301586e-06f, 2.2931177e-08f>(z);
+  const F32x4 q = polynomial<1.0f, 0.2505353f, 0.028416106f, 0.0018606436f, 7.216689e-05f, 1.1990286e-06f>(z);
+  return x * clamp<0.0f, 1.0f>(multiply_add(x, p / q, constant<0.5f>()));
+}
+
+// As accurate as `gelu`. It rests on (1 + tanh(u)) / 2 = sigmoid(2u).
+TENREC_INLINE F32x4 gelu_tanh(F32x4 x) { return times_sigmoid(x, x * polynomial<1.59576912f, 0.0713548163f>(x * x)); }
+
+TENREC_INLINE F32x4 log(F32x4 x) {
+  // The bits of a subnormal, read as an integer, are its value times 2^149.
+  const I32x4 subnormal = x < constant<std::numeric_limits<float>::min()>();
+  const F32x4 normal = subnormal ? __builtin_convertvector(std::bit_cast<I32x4>(x), F32x4) : x;
+  // normal = 2^exponent * mantissa, with the mantissa between sqrt(1/2) and sqrt(2).
+  const U32x4 bits = std::bit_cast<U32x4>(normal);
+  const I32x4 exponent = std::bit_cast<I32x4>(bits - 0x3f3504f3) >> 23;
+  const F32x4 mantissa = std::bit_cast<F32x4>(bits - (std::bit_cast<U32x4>(exponent) << 23));
+  const F32x4 n = __builtin_convertvector(exponent - (subnormal & 149), F32x4);
+  const F32x4 s = (mantissa - constant<1.0f>()) / (mantissa + constant<1.0f>());
+  const F32x4 result =
+      multiply_add(n, constant<0.693147181f>(), s * polynomial<2.0f, 0.66666776f, 0.3997756f, 0.29871362f>(s * s));
+  const F32x4 special = x == 0 ? constant<-kInfinity>() : std::bit_cast<F32x4>(std::bit_cast<I32x4>(x) | (x < 0));
+  return ((x > 0) & (x < constant<kInfinity>())) ? result : special;
+}
+
+// log(1 + exp(x))
+TENREC_INLINE F32x4 softplus(F32x4 x) {
+  const F32x4 small = exp_without_overflow(-absolute(x));
+  const F32x4 s = small / (small + constant<2.0f>());
+  const F32x4 ratio =
+      polynomial<2.0f, 0.6666642f, 0.40021527f, 0.28001812f, 0.28011957f>(math_detail::padded_square(s));
+  return multiply_add(s, ratio, at_least(x, splat(0)));
+}
+
+// x * tanh(softplus(x)), where the tangent is a ratio of polynomials in exp(x).
+TENREC_INLINE F32x4 mish(F32x4 x) {
+  const F32x4 e = exp_without_overflow(at_most(x, constant<20.0f>()));
+  const F32x4 numerator = e * (e + constant<2.0f>());
+  return x * (numerator / (numerator + constant<2.0f>()));
+}
+
+constexpr float kLargestAngle = 0x1p18f;
+
+// sin(x + phase * pi) for a phase of 0 or 1/2, and |x| <= kLargestAngle.
+TENREC_INLINE F32x4 sine(F32x4 x, float phase) {
+  using F64x4 = double __attribute__((vector_size(32)));
+  const F32x4 rounded = multiply_add(x, constant<0.318309886f>(), splat(phase)) + constant<math_detail::kRounder>();
+  const F64x4 half_turns = __builtin_convertvector(rounded - constant<math_detail::kRounder>() - phase, F64x4);
+  // Double precision keeps the digits of a result that is close to zero.
+  const F64x4 wide =
+      __builtin_convertvector(x, F64x4) - half_turns * 0x1.921fb544p+1 - half_turns * 1.2154201013012384e-10;
+  const F32x4 rest = __builtin_convertvector(wide, F32x4);
+  const F32x4 result = rest * polynomial<1.0f, -0.16666657f, 0.008332972f, -0.00019802645f, 2.590327e-06f>(
+                                  math_detail::padded_square(rest));
+  return std::bit_cast<F32x4>(std::bit_cast<U32x4>(clamp<-1.0f, 1.0f>(result)) ^ (std::bit_cast<U32x4>(rounded) << 31));
+}
+
+}  // namespace tenrec::kernels
