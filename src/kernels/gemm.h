@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "kernels/unary.h"
 
@@ -12,6 +13,14 @@ struct Epilogue {
   const float* residual = nullptr;  // Shaped like the result, which it must not overlap.
   size_t residual_stride = 0;
   Unary activation;
+
+  // The epilogue of the part of the result that starts at this row and column.
+  Epilogue from(size_t row, size_t column) const {
+    return {.bias = bias != nullptr ? bias + column : nullptr,
+            .residual = residual != nullptr ? residual + row * residual_stride + column : nullptr,
+            .residual_stride = residual_stride,
+            .activation = activation};
+  }
 };
 
 // Element (row, column) is at `data[row * row_stride + column * column_stride]`.
@@ -40,9 +49,17 @@ struct Gemm {
   float* c = nullptr;
   size_t c_stride = 0;
   Epilogue epilogue;
+  // In place of `packed_b`: b as it lies, row by row. Packing only pays when many rows share it.
+  const float* plain_b = nullptr;
+  size_t b_stride = 0;
 };
 
 // Needs no scratch, so it may be called from inside `parallel_for`.
 void gemm(const Gemm& product);
+
+// Tiles are sized for the host's vector registers, 16 on x86 and 32 on Arm. Packing and results are the same for both.
+enum class RegisterFile : uint8_t { Small, Large };
+RegisterFile register_file();
+void force_register_file(RegisterFile file);
 
 }  // namespace tenrec::kernels

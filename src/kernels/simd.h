@@ -26,6 +26,16 @@ constexpr bool kFusedMultiplyAdd = false;
 #endif
 
 #define TENREC_INLINE [[gnu::always_inline]] inline
+// For loops over the registers of a tile. Kernels are otherwise compiled without unrolling.
+#define TENREC_UNROLL _Pragma("clang loop unroll(full)")
+
+// `pointer += count`, kept as written. LLVM would share one index among a loop's pointers, which costs WebAssembly an
+// addition before every load, where constant offsets from a pointer are free.
+template <class T>
+TENREC_INLINE void advance(T*& pointer, size_t count) {
+  pointer += count;
+  asm("" : "+r"(pointer));
+}
 
 TENREC_INLINE F32x4 splat(float value) { return F32x4{value, value, value, value}; }
 

@@ -1,0 +1,284 @@
+#include "kernels/gemm_tiles.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "base/checked.h"
+#include "base/thread_pool.h"
+
+namespace tenrec::kernels {
+namespace {
+
+// One panel of a product, with the result and the epilogue moved to its first column.
+struct Panel {
+  Panel(const Gemm& product, size_t column)
+      : width(panel_width(product.columns - column)),
+        c(product.c + column),
+        c_stride(product.c_stride),
+        epilogue(product.epilogue.from(0, column)),
+        clamp(epilogue.activation) {
+    if (product.plain_b != nullptr) {
+      width = std::max(width, kLanes);
+      b = product.plain_b + column;
+      b_stride = product.b_stride;
+    } else {
+      b = product.packed_b + column * product.depth;
+      b_stride = width;
+    }
+    missing = width - std::min(width, product.columns - column);
+  }
+
+  size_t width;
+  size_t missing;  // Lanes of the last vector that lie past the last column.
+  const float* b;
+  size_t b_stride;
+  float* c;
+  size_t c_stride;
+  Epilogue epilogue;
+  Clamp clamp;
+};
+
+template <size_t kRows, size_t kVectors>
+using Sums = F32x4[kRows][kVectors];
+
+template <size_t kRows, size_t kVectors>
+TENREC_INLINE void start_from_bias(Sums<kRows, kVectors>& sums, const float* bias) {
+  static constexpr float kZeros[kWidestPanel] = {};
+  if (bias == nullptr) bias = kZeros;
+  TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+    const F32x4 start = load(bias + v * kLanes);
+    TENREC_UNROLL for (size_t r = 0; r < kRows; ++r) sums[r][v] = start;
+  }
+}
+
+template <size_t kRows, size_t kVectors>
+TENREC_INLINE void finish(Sums<kRows, kVectors>& sums, const RowBlock::Row* rows, const Panel& panel) {
+  if (panel.epilogue.residual != nullptr) {
+    TENREC_UNROLL for (size_t r = 0; r < kRows; ++r) {
+      const float* residual = panel.epilogue.residual + rows[r].result_row * panel.epilogue.residual_stride;
+      TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[r][v] += load(residual + v * kLanes);
+    }
+  }
+  if (panel.clamp.active) {
+    const F32x4 low = splat(panel.clamp.low);
+    const F32x4 high = splat(panel.clamp.high);
+    TENREC_UNROLL for (auto& row : sums) {
+      TENREC_UNROLL for (F32x4& sum : row) sum = at_most(at_least(sum, low), high);
+    }
+  }
+  float* const c = panel.c;
+  const size_t c_stride = panel.c_stride;
+  const size_t missing = panel.missing;
+  constexpr size_t kLast = kVectors - 1;
+  TENREC_UNROLL for (size_t r = 0; r < kRows; ++r) {
+    float* to = c + rows[r].result_row * c_stride;
+    TENREC_UNROLL for (size_t v = 0; v < kLast; ++v) store(to + v * kLanes, sums[r][v]);
+    if (missing == 0) [[likely]] {
+      store(to + kLast * kLanes, sums[r][kLast]);
+    } else {
+      store_first(to + kLast * kLanes, sums[r][kLast], kLanes - missing);
+    }
+  }
+}
+
+template <size_t kRows, size_t kVectors>
+[[gnu::noinline]] void multiply_tiles(const RowBlock& block, const Panel& panel) {
+  const RowBlock::Row* const end = block.rows.data() + block.count;
+  for (const RowBlock::Row* rows = block.rows.data(); rows < end; rows += kRows) {
+    Sums<kRows, kVectors> sums;
+    start_from_bias(sums, panel.epilogue.bias);
+    const float* b = panel.b;
+    const size_t b_stride = panel.b_stride;
+    for (size_t run = 0; run < block.runs.count; ++run) {
+      const float* a[kRows];
+      TENREC_UNROLL for (size_t r = 0; r < kRows; ++r) a[r] = rows[r].start + block.runs.offsets[run];
+      const float* const run_end = a[0] + block.runs.length;
+      do {
+        F32x4 right[kVectors];
+        TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) right[v] = load(b + v * kLanes);
+        TENREC_UNROLL for (size_t r = 0; r < kRows; ++r) {
+          const F32x4 left = splat(*a[r]);
+          TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[r][v] = multiply_add(left, right[v], sums[r][v]);
+          advance(a[r], 1);
+        }
+        advance(b, b_stride);
+      } while (a[0] != run_end);
+    }
+    finish(sums, rows, panel);
+  }
+}
+
+// A panel of one column would leave three lanes idle, so its vectors run along the depth instead.
+[[gnu::noinline]] void multiply_dots(const RowBlock& block, const Panel& panel) {
+  constexpr size_t kRows = kLanes;
+  const size_t tail = block.runs.length % kLanes;
+  const size_t whole = block.runs.length - tail;
+  const I32x4 in_tail = I32x4{0, 1, 2, 3} < static_cast<int32_t>(tail);
+  const auto load_tail = [&](const float* from) {
+    return std::bit_cast<F32x4>(std::bit_cast<I32x4>(load(from)) & in_tail);
+  };
+  const Epilogue& epilogue = panel.epilogue;
+  const RowBlock::Row* const end = block.rows.data() + block.count;
+  for (const RowBlock::Row* rows = block.rows.data(); rows < end; rows += kRows) {
+    F32x4 sums[kRows] = {};
+    const float* b = panel.b;
+    for (size_t run = 0; run < block.runs.count; ++run) {
+      const float* a[kRows];
+      TENREC_UNROLL for (size_t r = 0; r < kRows; ++r) a[r] = rows[r].start + block.runs.offsets[run];
+      for (const float* const whole_end = b + whole; b != whole_end; advance(b, kLanes)) {
+        const F32x4 right = load(b);
+        TENREC_UNROLL for (size_t r = 0; r < kRows; ++r) {
+          sums[r] = multiply_add(load(a[r]), right, sums[r]);
+          advance(a[r], kLanes);
+        }
+      }
+      if (tail != 0) {
+        const F32x4 right = load_tail(b);
+        TENREC_UNROLL for (size_t r = 0; r < kRows; ++r) sums[r] = multiply_add(load_tail(a[r]), right, sums[r]);
+        b += tail;
+      }
+    }
+    transpose_4x4(sums[0], sums[1], sums[2], sums[3]);
+    F32x4 total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    if (epilogue.bias != nullptr) total += splat(*epilogue.bias);
+    if (epilogue.residual != nullptr) {
+      const auto residual = [&](size_t r) { return epilogue.residual[rows[r].result_row * epilogue.residual_stride]; };
+      total += F32x4{residual(0), residual(1), residual(2), residual(3)};
+    }
+    if (panel.clamp.active) total = at_most(at_least(total, splat(panel.clamp.low)), splat(panel.clamp.high));
+    TENREC_UNROLL for (size_t r = 0; r < kRows; ++r) panel.c[rows[r].result_row * panel.c_stride] = total[r];
+  }
+}
+
+// One row has too few sums to hide their latency, so each half of the depth gets sums of its own. Memory also serves
+// two streams faster than one.
+template <size_t kVectors>
+[[gnu::noinline]] void multiply_vector(const float* a, size_t depth, const Panel& panel) {
+  const size_t b_stride = panel.b_stride;
+  const auto step = [b_stride](const float*& left, const float*& right, F32x4* into) {
+    const F32x4 factor = splat(*left);
+    TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) into[v] =
+        multiply_add(factor, load(right + v * kLanes), into[v]);
+    advance(left, 1);
+    advance(right, b_stride);
+  };
+  Sums<1, kVectors> sums;
+  start_from_bias(sums, panel.epilogue.bias);
+  F32x4 later_sums[kVectors] = {};
+  const float* b = panel.b;
+  const float* later_a = a + depth / 2;
+  const float* later_b = b + depth / 2 * b_stride;
+  for (size_t left = depth / 2; left != 0; --left) {
+    step(a, b, sums[0]);
+    step(later_a, later_b, later_sums);
+  }
+  if (depth % 2 != 0) step(later_a, later_b, later_sums);
+  TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[0][v] += later_sums[v];
+  const RowBlock::Row row{};
+  finish(sums, &row, panel);
+}
+
+using Tile = void (*)(const RowBlock&, const Panel&);
+
+// By the panel's width in vectors. On x86 a tile's sums and operands must fit 15 registers even if the compiler loads
+// all operands first, as some do; a tile that spills runs at half the speed.
+constexpr Tile kSmallTiles[] = {multiply_dots, multiply_tiles<6, 1>, multiply_tiles<4, 2>, multiply_tiles<3, 3>,
+                                multiply_tiles<2, 4>};
+constexpr Tile kLargeTiles[] = {multiply_dots, multiply_tiles<6, 1>, multiply_tiles<8, 2>, multiply_tiles<6, 3>,
+                                multiply_tiles<4, 4>};
+
+// x86 alone sets the sign of a NaN that it makes.
+RegisterFile probe_register_file() {
+  const volatile float infinity = std::numeric_limits<float>::infinity();
+  return std::signbit(infinity - infinity) ? RegisterFile::Small : RegisterFile::Large;
+}
+
+RegisterFile host_registers = probe_register_file();
+
+void activate_block(const RowBlock& block, const Gemm& product, ColumnRange range) {
+  for (size_t first = 0, next = 1; first < block.count; first = next++) {
+    const size_t row = block.rows[first].result_row;
+    while (next < block.count && block.rows[next].result_row == row + (next - first)) ++next;
+    activate_rows(product.epilogue.activation, product.c + row * product.c_stride + range.begin, product.c_stride,
+                  next - first, range.end - range.begin);
+  }
+}
+
+}  // namespace
+
+RegisterFile register_file() { return host_registers; }
+
+void force_register_file(RegisterFile file) { host_registers = file; }
+
+size_t block_rows(size_t rows, size_t depth) {
+  constexpr size_t kBlockFloats = 56 * 1024;
+  const size_t fitting = kBlockFloats / std::max<size_t>(depth, 1) / kRowMultiple * kRowMultiple;
+  const size_t most = std::clamp(fitting, 2 * kRowMultiple, kMostBlockRows);
+  if (rows <= most) return std::max<size_t>(rows, 1);
+  return round_up(divide_up(rows, divide_up(rows, most)), kRowMultiple);
+}
+
+void multiply_blocks(std::span<RowBlock> blocks, const Gemm& product, ColumnRange range) {
+  for (RowBlock& block : blocks) {
+    if (block.count == 0) continue;
+    // The last tile makes its last row several times, rather than having a shorter variant.
+    std::fill_n(&block.rows[block.count], kTallestTile - 1, block.rows[block.count - 1]);
+    if (block.runs.length == 0) block.runs.count = 0;
+  }
+  const Tile* tiles = host_registers == RegisterFile::Small ? kSmallTiles : kLargeTiles;
+  for (size_t column = range.begin; column < range.end;) {
+    const Panel panel(product, column);
+    for (const RowBlock& block : blocks) tiles[panel.width / kLanes](block, panel);
+    column += panel.width;
+  }
+  if (!runs_afterwards(product.epilogue.activation)) return;
+  for (const RowBlock& block : blocks) activate_block(block, product, range);
+}
+
+void multiply_row(const Gemm& product, ColumnRange range) {
+  static constexpr void (*kByWidth[])(const float*, size_t, const Panel&) = {multiply_vector<1>, multiply_vector<2>,
+                                                                             multiply_vector<3>, multiply_vector<4>};
+  for (size_t column = range.begin; column < range.end;) {
+    const Panel panel(product, column);
+    if (panel.width == 1) {
+      RowBlock block({.length = product.depth});
+      std::fill_n(block.rows.data(), kLanes, RowBlock::Row{product.a, 0});
+      block.count = 1;
+      multiply_dots(block, panel);
+    } else {
+      kByWidth[panel.width / kLanes - 1](product.a, product.depth, panel);
+    }
+    column += panel.width;
+  }
+  activate_rows(product.epilogue.activation, product.c + range.begin, 0, 1, range.end - range.begin);
+}
+
+void for_each_block(size_t blocks, size_t columns, uint64_t products_per_column,
+                    FunctionRef<void(size_t block, ColumnRange range, size_t thread)> body) {
+  constexpr size_t kMostPanels = 24;
+  constexpr uint64_t kProductsPerCycle = 8;
+  if (columns == 0) return;
+  const size_t panels = columns <= kWidestPanel ? 1 : 1 + divide_up(columns - kWidestPanel, kPanelWidth);
+  const uint64_t cost = products_per_column * kPanelWidth / kProductsPerCycle + 1;
+  parallel_for(blocks * panels, cost, [&](size_t begin, size_t end, size_t thread) {
+    while (begin < end) {
+      const size_t first = begin % panels;
+      const size_t count = std::min({end - begin, panels - first, kMostPanels});
+      const size_t end_column = first + count == panels ? columns : (first + count) * kPanelWidth;
+      body(begin / panels, {.begin = first * kPanelWidth, .end = end_column}, thread);
+      begin += count;
+    }
+  });
+}
+
+void activate_rows(const Unary& activation, float* start, size_t stride, size_t rows, size_t columns) {
+  if (!runs_afterwards(activation)) return;
+  if (stride == columns) {
+    apply_unary(activation, start, start, rows * columns);
+    return;
+  }
+  for (size_t row = 0; row < rows; ++row, start += stride) apply_unary(activation, start, start, columns);
+}
+
+}  // namespace tenrec::kernels

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+
+#include "base/function.h"
+#include "kernels/gemm.h"
+#include "kernels/simd.h"
+
+// The register tiles under matrix products and convolutions. For kernels' .cpp files only.
+namespace tenrec::kernels {
+
+// A packed right operand is a series of panels, each [depth, width], so the one at `column` starts at `column * depth`.
+// Twelve columns leave x86 enough sums in flight to hide a fused multiply-add's latency. Separate multiplies and adds
+// are limited by the number of instructions instead, and sixteen columns need the fewest.
+constexpr size_t kPanelWidth = kFusedMultiplyAdd ? 12 : 16;
+constexpr size_t kWidestPanel = 16;
+// Up to this many columns are panels of one column each, multiplied as dot products.
+constexpr size_t kMostDotColumns = 2;
+
+constexpr size_t panel_width(size_t columns_left) {
+  if (columns_left <= kMostDotColumns) return 1;
+  return columns_left <= kWidestPanel ? (columns_left + kLanes - 1) / kLanes * kLanes : kPanelWidth;
+}
+
+constexpr size_t kMostBlockRows = 96;
+// The heights of all common tiles divide this.
+constexpr size_t kRowMultiple = 12;
+constexpr size_t kTallestTile = 8;
+
+// How many of `rows` rows to take at a time, so that they stay in the second-level cache while the panels pass.
+size_t block_rows(size_t rows, size_t depth);
+
+// A row of the left operand is `count` runs of `length` floats. A convolution's rows are windows of its input.
+struct Runs {
+  static constexpr size_t kOnlyOffset = 0;
+
+  size_t length = 0;
+  size_t count = 1;
+  const size_t* offsets = &kOnlyOffset;  // Of each run, from the start of the row.
+};
+
+// Some rows of the left operand, which may lie anywhere, and the row of the result that each makes.
+struct RowBlock {
+  struct Row {
+    const float* start;
+    size_t result_row;
+  };
+
+  explicit RowBlock(const Runs& runs) : runs(runs) {}
+  void add(const float* start, size_t result_row) { rows[count++] = {start, result_row}; }
+
+  Runs runs;
+  size_t count = 0;
+  std::array<Row, kMostBlockRows + kTallestTile> rows;
+};
+
+// Columns [begin, end), which start and end with a panel.
+struct ColumnRange {
+  size_t begin;
+  size_t end;
+};
+
+// Computes some columns of `product`, with these blocks of rows standing in for its left operand.
+void multiply_blocks(std::span<RowBlock> blocks, const Gemm& product, ColumnRange range);
+
+// The same for a product of one row, which reads its left operand as `gemm` does.
+void multiply_row(const Gemm& product, ColumnRange range);
+
+// Shares out all `columns` of `blocks` blocks, in ranges narrow enough for their results to stay in cache.
+void for_each_block(size_t blocks, size_t columns, uint64_t products_per_column,
+                    FunctionRef<void(size_t block, ColumnRange range, size_t thread)> body);
+
+// The part of an activation that kernels apply in registers.
+struct Clamp {
+  explicit Clamp(const Unary& activation)
+      : active(activation.op == UnaryOp::Clip), low(activation.alpha), high(activation.beta) {}
+
+  bool active;
+  float low;
+  float high;
+};
+
+// Whether an activation is left to `apply_unary`.
+constexpr bool runs_afterwards(const Unary& activation) {
+  return activation.op != UnaryOp::Identity && activation.op != UnaryOp::Clip;
+}
+
+// Applies such an activation, and no other, to `rows` rows of `columns` floats.
+void activate_rows(const Unary& activation, float* start, size_t stride, size_t rows, size_t columns);
+
+}  // namespace tenrec::kernels
