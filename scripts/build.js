@@ -1,0 +1,4 @@
+import { buildPackage } from './lib/build.js';
+import { main } from './lib/commands.js';
+
+await main(buildPackage);

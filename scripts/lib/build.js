@@ -1,0 +1,83 @@
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { run, ScriptError, setupOutput } from './commands.js';
+import { dependencyProgram, installDependencies } from './dependencies.js';
+import { root } from './paths.js';
+import { nativeToolchain, wasmToolchain } from './toolchain.js';
+
+const engineBuilds = ['simd', 'relaxed'];
+export const wasmFolder = join(root, 'build/wasm');
+export const nativeFolder = join(root, 'build/native');
+const packageFolder = join(root, 'dist');
+const glueFile = join(packageFolder, 'engine-glue.js');
+
+/**
+ * @param {string} folder
+ * @param {NodeJS.ProcessEnv} env
+ * @param {[string, ...string[]]} cmake The command that configures.
+ */
+function buildWithCmake(folder, env, [program, ...args]) {
+  const options = { env, stdio: setupOutput };
+  if (!existsSync(join(folder, 'build.ninja'))) run(program, [...args, '-B', folder, '-G', 'Ninja'], options);
+  const quiet = process.stderr.isTTY ? [] : ['--quiet'];
+  run('ninja', quiet, { ...options, cwd: folder });
+}
+
+/**
+ * The engine with a custom section that names its build, so that a compiled module can tell which it is.
+ * @param {string} build
+ */
+function labelledEngine(build) {
+  /** @param {Buffer} bytes Fewer than 128, so that one byte holds their count. */
+  const counted = (bytes) => Buffer.concat([Buffer.of(bytes.length), bytes]);
+  const section = counted(counted(Buffer.from(`tenrec.${build}`)));
+  return Buffer.concat([readFileSync(join(wasmFolder, `engine-${build}.wasm`)), Buffer.of(0), section]);
+}
+
+/** Emscripten's JavaScript, of which the package ships one copy for all builds. */
+function sharedGlue() {
+  const [glue = '', ...others] = engineBuilds.map((build) =>
+    readFileSync(join(wasmFolder, `engine-${build}.mjs`), 'utf8').replaceAll(
+      `engine-${build}.wasm`,
+      'engine-simd.wasm',
+    ),
+  );
+  if (others.some((other) => other !== glue)) throw new ScriptError('The engines no longer share their JavaScript.');
+  return glue;
+}
+
+function isPackageFresh() {
+  if (!existsSync(glueFile)) return false;
+  const web = join(root, 'web');
+  const sources = [
+    web,
+    ...readdirSync(web, { recursive: true, encoding: 'utf8' }).map((file) => join(web, file)),
+    ...engineBuilds.map((build) => join(wasmFolder, `engine-${build}.wasm`)),
+    ...['tsconfig.json', 'package-lock.json', 'scripts/lib/build.js'].map((file) => join(root, file)),
+  ];
+  const built = statSync(glueFile).mtimeMs;
+  return sources.every((source) => statSync(source).mtimeMs < built);
+}
+
+function assemblePackage() {
+  rmSync(packageFolder, { recursive: true, force: true });
+  run(dependencyProgram('tsc'), ['--project', 'web'], { stdio: setupOutput });
+  for (const build of engineBuilds) writeFileSync(join(packageFolder, `engine-${build}.wasm`), labelledEngine(build));
+  // Written last, because its age stands for the whole folder's.
+  writeFileSync(glueFile, sharedGlue());
+}
+
+/** Brings dist/ up to date, starting from as little as a fresh clone. */
+export async function buildPackage() {
+  installDependencies();
+  const env = await wasmToolchain();
+  if (!existsSync(wasmFolder)) console.error('Building the engines. The first time takes some minutes.');
+  buildWithCmake(wasmFolder, env, ['emcmake', 'cmake']);
+  if (!isPackageFresh()) assemblePackage();
+}
+
+/** Brings the native core and its unit tests up to date. */
+export async function buildNative() {
+  installDependencies();
+  buildWithCmake(nativeFolder, await nativeToolchain(), ['cmake']);
+}

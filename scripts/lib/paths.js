@@ -1,0 +1,12 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const root = resolve(fileURLToPath(new URL('../..', import.meta.url)));
+
+/** Real models and ONNX's test data, which lie beside the repository because they belong to other people. */
+export const sharedFolder = resolve(root, '../shared');
+
+export const cacheFolder = resolve(
+  process.env.TENREC_CACHE || join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'tenrec'),
+);

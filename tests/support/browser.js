@@ -1,0 +1,44 @@
+// Drives Chromium on a page of the test server.
+import { chromium } from 'playwright-core';
+import { findPrograms } from '../../scripts/lib/commands.js';
+import { startServer } from './server.js';
+
+/** The browser that TENREC_CHROMIUM names, else one on PATH, else undefined. */
+export const chromiumPath =
+  process.env.TENREC_CHROMIUM || findPrograms('chromium', 'chromium-browser', 'google-chrome')[0];
+
+const supportImports = {
+  tenrec: '/dist/index.js',
+  'tenrec/ort': '/dist/ort/index.js',
+  long: '/node_modules/long/index.js',
+  protobufjs: '/tests/support/protobuf-in-browser.js',
+};
+
+/**
+ * Opens an empty page, on which `page.evaluate` can import 'tenrec' and any module of the repository by its path.
+ * Returns `{ page, version, origin, mount, close }`. `imports` adds to the page's import map; for the other options
+ * and `mount`, see `startServer`.
+ */
+export async function openChromium({ imports, isolated, routes } = {}) {
+  if (!chromiumPath) throw new Error('Chromium is not on PATH. Install it, or set TENREC_CHROMIUM to its path.');
+  const importMap = JSON.stringify({ imports: { ...supportImports, ...imports } });
+  const sendPage = (_, response) =>
+    response
+      .writeHead(200, { 'Content-Type': 'text/html' })
+      .end(`<!doctype html><link rel="icon" href="data:,"><script type="importmap">${importMap}</script>`);
+
+  const browser = await chromium.launch({ executablePath: chromiumPath, args: ['--disable-gpu', '--disable-quic'] });
+  const server = await startServer({ isolated, routes: { '/': sendPage, ...routes } });
+  async function close() {
+    await browser.close();
+    server.close();
+  }
+  try {
+    const page = await browser.newPage();
+    await page.goto(server.origin);
+    return { ...server, page, version: browser.version(), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

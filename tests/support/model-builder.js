@@ -1,0 +1,98 @@
+// Writes small ONNX models for tests. Works in Node.js and in browsers.
+//
+//   buildModel({
+//     inputs: { x: ['float32', ['batch', 2]] },
+//     initializers: { weights: tensor([[1, 2], [3, 4]]) },
+//     nodes: [node('MatMul', ['x', 'weights'], 'product'), node('Elu', 'product', 'y', { alpha: float(2) })],
+//     outputs: ['y'],
+//   });
+//
+// A type is `[element, dims?]`, `{ sequence: type }`, `{ optional: type }` or `{ map: [key, type] }`. A dimension is a
+// number, a name or null. Outputs are types by name, or only names.
+import { elementTypes, schema } from './onnx-schema.js';
+
+const typeNumbers = new Map([...elementTypes].map(([number, [name]]) => [name, number]));
+
+/** ONNX's number for an element type, as Cast's `to` wants it. */
+export const typeNumber = (name) => typeNumbers.get(name);
+
+class TypedAttribute {
+  constructor(fields) {
+    this.fields = fields;
+  }
+}
+
+/** Marks a whole number, or a list of them, as a float attribute. Fractions need no mark. */
+export const float = (value) =>
+  new TypedAttribute(Array.isArray(value) ? { type: 6, floats: value } : { type: 1, float: value });
+
+const entries = (object = {}) => Object.entries(object).map(([key, value]) => ({ key, value: String(value) }));
+
+/** With `external: { location, offset, length }` in place of `data`, the tensor's bytes are in another file. */
+function tensorProto({ type, dims, data, external }, name) {
+  const header = { name, dims, dataType: typeNumber(type) };
+  if (external) return { ...header, dataLocation: 1, externalData: entries(external) };
+  if (type === 'string') return { ...header, stringData: data };
+  return { ...header, rawData: new Uint8Array(data.buffer, data.byteOffset, data.byteLength) };
+}
+
+function typeProto(type) {
+  if (type.sequence) return { sequence: { element: typeProto(type.sequence) } };
+  if (type.optional) return { maybe: { element: typeProto(type.optional) } };
+  if (type.map) return { map: { key: typeNumber(type.map[0]), value: typeProto(type.map[1]) } };
+  const [element, dims] = type;
+  const shape = dims && { dims: dims.map((dim) => (typeof dim === 'number' ? { value: dim } : { name: dim })) };
+  return { tensor: { element: typeNumber(element), shape } };
+}
+
+function attributeProto(value) {
+  if (value instanceof TypedAttribute) return value.fields;
+  if (typeof value === 'string') return { type: 3, string: value };
+  if (value.nodes) return { type: 5, graph: graphProto(value) };
+  if (value.data) return { type: 4, tensor: tensorProto(value) };
+  const items = [value].flat();
+  if (typeof items[0] === 'string') return { type: 8, strings: value };
+  if (items.some((item) => typeof item === 'number' && !Number.isInteger(item))) return float(value).fields;
+  return Array.isArray(value) ? { type: 7, ints: value.map(String) } : { type: 2, int: String(value) };
+}
+
+function graphProto({ name = 'test', inputs = {}, initializers = {}, nodes, outputs }) {
+  const valueInfos = (values) =>
+    Array.isArray(values)
+      ? values.map((name) => ({ name }))
+      : Object.entries(values).map(([name, type]) => ({ name, type: typeProto(type) }));
+  return {
+    name,
+    nodes,
+    inputs: valueInfos(inputs),
+    outputs: valueInfos(outputs),
+    initializers: Object.entries(initializers).map(([name, tensor]) => tensorProto(tensor, name)),
+  };
+}
+
+/**
+ * `op` may start with a domain, as in 'com.microsoft.Gelu'. An attribute is a number, bigint, string, list of those,
+ * tensor, or subgraph described like a model. Give the node a name by spreading: `{ ...node(), name }`.
+ */
+export function node(op, inputs, outputs, attributes = {}) {
+  const parts = op.split('.');
+  return {
+    op: parts.pop(),
+    domain: parts.join('.'),
+    inputs: [inputs].flat(),
+    outputs: [outputs].flat(),
+    attributes: Object.entries(attributes).map(([name, value]) => ({ name, ...attributeProto(value) })),
+  };
+}
+
+/** Returns the file's bytes. `opset` is the default domain's version, and `opsets` has those of other domains. */
+export function buildModel({ opset = 21, opsets, irVersion = 10, properties, ...graph }) {
+  const model = schema.Model.fromObject({
+    irVersion,
+    producerName: 'tenrec-tests',
+    graph: graphProto(graph),
+    opsets: Object.entries({ '': opset, ...opsets }).map(([domain, version]) => ({ domain, version })),
+    properties: entries(properties),
+  });
+  return new Uint8Array(schema.Model.encode(model).finish());
+}

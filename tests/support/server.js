@@ -1,0 +1,55 @@
+// Serves the repository, and any other folder that is mounted, on the loopback interface.
+import { once } from 'node:events';
+import { createReadStream, statSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { extname, join, resolve, sep } from 'node:path';
+import { root } from '../../scripts/lib/paths.js';
+
+const contentTypes = {
+  '.html': 'text/html',
+  '.js': 'text/javascript',
+  '.mjs': 'text/javascript',
+  '.json': 'application/json',
+  '.wasm': 'application/wasm',
+};
+
+const isolationHeaders = {
+  'Cross-Origin-Opener-Policy': 'same-origin',
+  'Cross-Origin-Embedder-Policy': 'require-corp',
+};
+
+function sendFile(response, folder, relativePath) {
+  const path = join(folder, relativePath);
+  const stats = path.startsWith(folder + sep) ? statSync(path, { throwIfNoEntry: false }) : undefined;
+  if (!stats?.isFile()) return response.writeHead(404).end();
+  response.writeHead(200, {
+    'Content-Type': contentTypes[extname(path)] ?? 'application/octet-stream',
+    'Content-Length': stats.size,
+  });
+  return createReadStream(path).pipe(response);
+}
+
+/**
+ * Returns `{ origin, mount, close }`, where `mount(folder)` gives the URL under which a folder is served.
+ * `isolated` makes pages cross-origin isolated. `routes` maps paths to handlers that take a request and a response.
+ */
+export async function startServer({ isolated = false, routes = {} } = {}) {
+  const mounted = [];
+  const server = createServer((request, response) => {
+    if (isolated) response.setHeaders(new Headers(isolationHeaders));
+    const path = decodeURIComponent(new URL(request.url, 'http://localhost').pathname);
+    if (Object.hasOwn(routes, path)) return routes[path](request, response);
+    const [, index, rest] = /^\/mounted\/(\d+)(\/.*)/.exec(path) ?? [];
+    return mounted[index] ? sendFile(response, mounted[index], rest) : sendFile(response, root, path);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const origin = `http://127.0.0.1:${server.address().port}`;
+  return {
+    origin,
+    mount: (folder) => `${origin}/mounted/${mounted.push(resolve(folder)) - 1}`,
+    close() {
+      server.close();
+      server.closeAllConnections();
+    },
+  };
+}

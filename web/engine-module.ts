@@ -1,0 +1,72 @@
+// Chooses a build of the engine, and compiles it once for all models.
+import { causedBy, TenrecError } from './error.js';
+import { host } from './host.js';
+import { checkStatus } from './sources.js';
+import { classOf, describe } from './wording.js';
+
+// Bundlers copy a file that is named in exactly this form. They are functions because a worklet has no URL.
+const engineUrls = {
+  simd: () => new URL('./engine-simd.wasm', import.meta.url),
+  relaxed: () => new URL('./engine-relaxed.wasm', import.meta.url),
+};
+
+export type EngineBuild = keyof typeof engineUrls;
+
+export interface EngineOptions {
+  /** `false` avoids relaxed SIMD, whose results may differ between processors in the last bits. */
+  relaxed?: boolean;
+}
+
+function hasRelaxedSimd(): boolean {
+  const header = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
+  const oneFunctionReturningVector = [1, 5, 1, 0x60, 0, 1, 0x7b, 3, 2, 1, 0];
+  const zeros = [0x41, 0, 0xfd, 0x0f];
+  const relaxedMultiplyAdd = [0xfd, 0x85, 0x02];
+  const body = [0, ...zeros, ...zeros, ...zeros, ...relaxedMultiplyAdd, 0x0b];
+  const code = [10, body.length + 2, 1, body.length, ...body];
+  return WebAssembly.validate(Uint8Array.of(...header, ...oneFunctionReturningVector, ...code));
+}
+
+async function compileFrom(url: string): Promise<WebAssembly.Module> {
+  const file = await host.openLocal?.(url);
+  if (file) {
+    const bytes = new Uint8Array(file.size);
+    file.read(0, bytes);
+    file.close?.();
+    return WebAssembly.compile(bytes);
+  }
+  const response = checkStatus(await fetch(url));
+  // Streaming refuses any other type, and not every server knows this one.
+  return response.headers.get('Content-Type') === 'application/wasm' && WebAssembly.compileStreaming
+    ? WebAssembly.compileStreaming(response)
+    : WebAssembly.compile(await response.arrayBuffer());
+}
+
+const compilations = new Map<EngineBuild, Promise<WebAssembly.Module>>();
+
+/** Compiles the best engine for this host, for `loadSync` or ahead of `load`. After a failure, it can be called again. */
+export async function compileEngine(options?: EngineOptions): Promise<WebAssembly.Module> {
+  let build: EngineBuild = 'simd';
+  try {
+    if (options?.relaxed !== false && hasRelaxedSimd()) build = 'relaxed';
+    const compilation = compilations.get(build) ?? compileFrom(engineUrls[build]().href);
+    compilations.set(build, compilation);
+    return await compilation;
+  } catch (error) {
+    compilations.delete(build);
+    throw causedBy(error, 'engine-failed', `the engine (engine-${build}.wasm) could not be compiled`);
+  }
+}
+
+/** Tells from the label that the build leaves in each engine, which survives being posted to another thread. */
+export function buildOf(module: WebAssembly.Module): EngineBuild {
+  const isModule = classOf(module) === 'WebAssembly.Module';
+  const build = (Object.keys(engineUrls) as EngineBuild[]).find(
+    (build) => isModule && WebAssembly.Module.customSections(module, `tenrec.${build}`).length > 0,
+  );
+  if (build) return build;
+  throw new TenrecError(
+    'invalid-input',
+    `option "module" is ${describe(module)}, not Tenrec's engine. Get it from compileEngine() or 'tenrec/engine.wasm'.`,
+  );
+}

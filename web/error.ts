@@ -1,0 +1,50 @@
+export type ErrorCode =
+  | 'invalid-model'
+  | 'unsupported'
+  | 'invalid-input'
+  | 'invalid-graph'
+  | 'limit'
+  | 'out-of-memory'
+  | 'fetch-failed'
+  | 'operator-failed'
+  | 'engine-failed'
+  | 'disposed';
+
+export interface ErrorDetails {
+  node?: string;
+  input?: string;
+  cause?: unknown;
+}
+
+/** Every failure of Tenrec, other than an abort. */
+export class TenrecError extends Error {
+  static {
+    Object.defineProperty(TenrecError.prototype, 'name', { value: 'TenrecError', writable: true, configurable: true });
+  }
+
+  readonly code: ErrorCode;
+  /** The node at fault, where there is one. */
+  declare readonly node?: string;
+  /** The input at fault, where there is one. */
+  declare readonly input?: string;
+
+  constructor(code: ErrorCode, message: string, { node, input, cause }: ErrorDetails = {}) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.code = code;
+    if (node) this.node = node;
+    if (input) this.input = input;
+    // Consoles print the stack, so the code goes there too.
+    this.stack = this.stack?.replace(/^TenrecError:/, `TenrecError [${code}]:`);
+  }
+
+  override toString(): string {
+    return `${this.name} [${this.code}]: ${this.message}`;
+  }
+}
+
+/** Wraps an error of the host. `what` says what failed, and the host's own words follow. */
+export function causedBy(cause: unknown, code: ErrorCode, what: string): TenrecError {
+  if (cause instanceof TenrecError) return cause;
+  const reason = cause instanceof Error ? cause.message : String(cause);
+  return new TenrecError(code, `${what}: ${reason.replace(/\.$/, '')}.`, { cause });
+}

@@ -1,0 +1,16 @@
+import type { ByteSource } from './bindings.js';
+
+export interface OpenFile extends ByteSource {
+  /** Opens a file by its location relative to this one's folder. Absent where there is no folder. */
+  openBeside?(location: string): Promise<OpenFile>;
+  close?(): void;
+}
+
+/**
+ * What only some hosts can do. The package's entry points for Node.js fill this in, so that a bundler for the web
+ * never meets a Node.js module.
+ */
+export const host: {
+  /** Opens a path or a file: URL. Returns undefined for any other URL. */
+  openLocal?(location: string): Promise<OpenFile> | undefined;
+} = {};

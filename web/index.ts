@@ -1,0 +1,21 @@
+export type { ProfileStep } from './bindings.js';
+export type { ElementType, TensorDataOf } from './element-types.js';
+export { compileEngine, type EngineBuild, type EngineOptions } from './engine-module.js';
+export { type ErrorCode, TenrecError } from './error.js';
+export type { Feeds } from './inputs.js';
+export { type LoadOptions, type LoadSyncOptions, load, loadSync } from './load.js';
+export type {
+  EngineInfo,
+  MemoryUse,
+  Metadata,
+  Model,
+  Results,
+  RunOptions,
+  RunSyncOptions,
+  ValueInfo,
+} from './model.js';
+export type { Bytes, Source } from './sources.js';
+export type { State } from './state.js';
+export { type Tensor, type TensorSource, tensor } from './tensor.js';
+export { toFloat32 } from './to-float32.js';
+export type { Value, ValueMap } from './values.js';

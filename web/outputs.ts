@@ -1,0 +1,118 @@
+import type { NativeValueInfo } from './bindings.js';
+import type { TypedArray } from './element-types.js';
+import type { Engine } from './engine.js';
+import { TenrecError } from './error.js';
+import { HeapTensor } from './heap-tensor.js';
+import type { Tensor } from './tensor.js';
+import { checkTensor } from './tensor-check.js';
+import { isNumbers, readValue, type Value } from './values.js';
+import { describe, formatDims, formatNames } from './wording.js';
+
+/** Tensors to be filled, by the names of the model's outputs. */
+export type Targets = Readonly<Record<string, Tensor>>;
+
+interface Slot {
+  readonly index: number;
+  readonly info: NativeValueInfo;
+  /** Where the output lies, if it is a numeric tensor and has been asked for since it last moved. */
+  place: HeapTensor | undefined;
+}
+
+/** The outputs that a run returns. */
+export interface Selection {
+  readonly slots: readonly Slot[];
+  /** Results start as copies of this, because assigning to `__proto__` would not make a property. */
+  readonly blank: Record<string, Value>;
+}
+
+function toSelection(slots: Slot[]): Selection {
+  return { slots, blank: Object.fromEntries(slots.map(({ info }) => [info.name, null])) };
+}
+
+/** Throws unless the target can take an output. Symbolic dimensions match any size. */
+function checkTarget(target: unknown, name: string, { type, dims }: Pick<NativeValueInfo, 'type' | 'dims'>): void {
+  const subject = `the tensor given in "into" for output "${name}"`;
+  checkTensor(target, subject);
+  if (target.type === 'string') throw new TenrecError('invalid-input', `${subject} must be numeric.`);
+  const sameDims =
+    !dims ||
+    (dims.length === target.dims.length &&
+      dims.every((dim, axis) => typeof dim === 'string' || dim === target.dims[axis]));
+  if (target.type === type && sameDims) return;
+  const expected = dims ? `${type} ${formatDims(dims)}` : type;
+  const message = `${subject} is ${target.type} ${formatDims(target.dims)}, but the output is ${expected}.`;
+  throw new TenrecError('invalid-input', message);
+}
+
+/** A model's outputs in its engine. While they stay where they are, reading them needs no call of the engine. */
+export class Outputs {
+  readonly infos: readonly NativeValueInfo[];
+  readonly #engine: Engine;
+  readonly #slots: Slot[];
+  readonly #slotsByName: Map<string, Slot>;
+  readonly #usual: Selection;
+
+  /** Outputs that feed the state are returned only if `named` has them, or a run names them. */
+  constructor(engine: Engine, named: readonly string[]) {
+    this.#engine = engine;
+    this.infos = engine.call((model) => model.outputs());
+    this.#slots = this.infos.map((info, index) => ({ index, info, place: undefined }));
+    this.#slotsByName = new Map(this.#slots.map((slot) => [slot.info.name, slot]));
+    this.#usual = toSelection(this.#slots.filter(({ info }) => !info.state || named.includes(info.name)));
+  }
+
+  select(names: readonly string[] | undefined): Selection {
+    if (names === undefined) return this.#usual;
+    if (!Array.isArray(names)) {
+      throw new TenrecError('invalid-input', `option "outputs" must be an array of names, not ${describe(names)}.`);
+    }
+    return toSelection(Array.from(names, (name) => this.#find(name)));
+  }
+
+  /** Finds what can be found before the run, while a refusal still leaves the state as it is. */
+  checkTargets(selection: Selection, targets: Targets): void {
+    for (const name of Object.keys(targets)) {
+      const { info, place } = this.#find(name);
+      if (!Object.hasOwn(selection.blank, name)) {
+        throw new TenrecError('invalid-input', `"into" has output "${name}", which this run does not return.`);
+      }
+      if (!place?.fits(targets[name])) checkTarget(targets[name], name, info);
+    }
+  }
+
+  forgetPlaces(): void {
+    for (const slot of this.#slots) slot.place = undefined;
+  }
+
+  read({ slots, blank }: Selection, targets: Targets | undefined): Record<string, Value> {
+    const results = { ...blank };
+    for (const slot of slots) {
+      const { name } = slot.info;
+      results[name] = this.#readOne(slot, targets && Object.hasOwn(targets, name) ? targets[name] : undefined);
+    }
+    return results;
+  }
+
+  #readOne(slot: Slot, target: Tensor | undefined): Value {
+    if (!slot.place) {
+      const described = this.#describe(slot.index);
+      if (!isNumbers(described)) return readValue(this.#engine, described);
+      slot.place = new HeapTensor(this.#engine, described);
+    }
+    if (!target) return slot.place.read();
+    if (!slot.place.fits(target)) checkTarget(target, slot.info.name, slot.place);
+    slot.place.readInto(target.data as TypedArray);
+    return target;
+  }
+
+  #describe(index: number) {
+    return this.#engine.call((model) => model.output(index));
+  }
+
+  #find(name: string): Slot {
+    const slot = this.#slotsByName.get(name);
+    if (slot) return slot;
+    const message = `the model has no output "${String(name)}". Its outputs are: ${formatNames(this.infos)}.`;
+    throw new TenrecError('invalid-input', message);
+  }
+}

@@ -1,0 +1,97 @@
+import type { NativeValueInfo } from './bindings.js';
+import { Resource } from './disposable.js';
+import type { Engine } from './engine.js';
+import { TenrecError } from './error.js';
+import type { Feeds } from './inputs.js';
+import type { Tensor } from './tensor.js';
+import { readValue, writeValue } from './values.js';
+import { formatNames } from './wording.js';
+
+/** What the states of one model share. A state never holds the engine itself, so that disposing the model frees it. */
+export interface StateOwner {
+  /** Throws if the model is disposed. */
+  engine(): Engine;
+  isDisposed(): boolean;
+  inputs: readonly NativeValueInfo[];
+}
+
+/** What one stream carries from run to run. It lives in the model's engine. */
+export class State extends Resource {
+  readonly #owner: StateOwner;
+  #id: number | undefined;
+
+  private constructor(owner: StateOwner, id: number) {
+    super();
+    this.#owner = owner;
+    this.#id = id;
+  }
+
+  /** @internal */
+  static create(owner: StateOwner, initial: Feeds): State {
+    const engine = owner.engine();
+    if (!owner.inputs.some((input) => input.state)) {
+      throw new TenrecError('invalid-input', 'the model has no state. Say what it is with the option "state" of load.');
+    }
+    const id = engine.call((model) => model.createState());
+    const state = new State(owner, id);
+    try {
+      for (const [name, value] of Object.entries(initial)) state.#write(name, value);
+    } catch (error) {
+      state.dispose();
+      throw error;
+    }
+    return state;
+  }
+
+  /** @internal */
+  static idOf(state: State, owner: StateOwner): number {
+    if (state instanceof State && state.#owner === owner) return state.#liveId();
+    throw new TenrecError('invalid-input', 'option "state" must come from createState() of the same model.');
+  }
+
+  /** A copy of the values, by the names of the inputs that they feed. */
+  read(): Record<string, Tensor> {
+    const id = this.#liveId();
+    const engine = this.#owner.engine();
+    const entries = this.#owner.inputs.flatMap(({ name, state }, index) => {
+      if (!state) return [];
+      const described = engine.call((model) => model.readState(id, index));
+      return [[name, readValue(engine, described)]];
+    });
+    return Object.fromEntries(entries);
+  }
+
+  /** Goes back to zeros, or to empty along a growing axis. */
+  reset(): void {
+    const id = this.#liveId();
+    this.#owner.engine().call((model) => model.resetState(id));
+  }
+
+  clone(): State {
+    const id = this.#liveId();
+    const cloneId = this.#owner.engine().call((model) => model.cloneState(id));
+    return new State(this.#owner, cloneId);
+  }
+
+  dispose(): void {
+    const id = this.#id;
+    this.#id = undefined;
+    if (id !== undefined && !this.#owner.isDisposed()) this.#owner.engine().call((model) => model.deleteState(id));
+  }
+
+  #write(input: string, value: unknown): void {
+    const { inputs } = this.#owner;
+    const index = inputs.findIndex(({ name, state }) => state && name === input);
+    if (index < 0) {
+      const names = formatNames(inputs.filter(({ state }) => state));
+      throw new TenrecError('invalid-input', `"${input}" is not a state input. Those are: ${names}.`, { input });
+    }
+    const id = this.#liveId();
+    writeValue(this.#owner.engine(), value, input, (model, described) => model.writeState(id, index, described));
+  }
+
+  #liveId(): number {
+    if (this.#id === undefined) throw new TenrecError('disposed', 'the state has been disposed.');
+    return this.#id;
+  }
+}
