@@ -39,7 +39,7 @@ function tensorProto({ type, dims, data, external }, name) {
 function typeProto(type) {
   if (type.sequence) return { sequence: { element: typeProto(type.sequence) } };
   if (type.optional) return { maybe: { element: typeProto(type.optional) } };
-  if (type.map) return { map: { key: typeNumber(type.map[0]), value: typeProto(type.map[1]) } };
+  if (!Array.isArray(type)) return { map: { key: typeNumber(type.map[0]), value: typeProto(type.map[1]) } };
   const [element, dims] = type;
   const shape = dims && { dims: dims.map((dim) => (typeof dim === 'number' ? { value: dim } : { name: dim })) };
   return { tensor: { element: typeNumber(element), shape } };
