@@ -54,14 +54,20 @@ size_t packed_size(size_t depth, size_t columns) {
   return checked_size(depth, columns <= kMostDotColumns ? columns : round_up<uint64_t>(columns, kLanes));
 }
 
-void pack_right(const StridedMatrix& b, float* packed, float scale) {
-  for (size_t column = 0; column < b.columns;) {
-    const size_t width = panel_width(b.columns - column);
-    for (size_t strip = 0; strip < width; strip += kLanes) {
-      pack_strip(b, column + strip, scale, packed + column * b.rows + strip, width);
-    }
+void pack_rows(const StridedMatrix& rows, size_t first_row, size_t depth, float scale, float* packed) {
+  for (size_t column = 0; column < rows.columns;) {
+    const size_t width = panel_width(rows.columns - column);
+    float* panel = packed + column * depth + first_row * width;
+    for (size_t strip = 0; strip < width; strip += kLanes)
+      pack_strip(rows, column + strip, scale, panel + strip, width);
     column += width;
   }
+}
+
+void pack_right(const StridedMatrix& b, float* packed, float scale) { pack_rows(b, 0, b.rows, scale, packed); }
+
+void copy_by_rows(const StridedMatrix& matrix, float* to, size_t stride) {
+  for (size_t column = 0; column < matrix.columns; column += kLanes) pack_strip(matrix, column, 1, to + column, stride);
 }
 
 void gemm(const Gemm& product) {
@@ -75,10 +81,9 @@ void gemm(const Gemm& product) {
   for_each_block(divide_up(product.rows, height), product.columns, uint64_t{height} * product.depth,
                  [&](size_t index, ColumnRange range, size_t) {
                    RowBlock block({.length = product.depth});
-                   const size_t end = std::min(product.rows, (index + 1) * height);
-                   for (size_t row = index * height; row < end; ++row) {
-                     block.add(product.a + row * product.a_stride, row);
-                   }
+                   const size_t first = index * height;
+                   block.add_rows(std::min(height, product.rows - first), product.a + first * product.a_stride,
+                                  product.a_stride, first, 1);
                    multiply_blocks({&block, 1}, product, range);
                  });
 }

@@ -24,6 +24,12 @@ constexpr size_t panel_width(size_t columns_left) {
   return columns_left <= kWidestPanel ? (columns_left + kLanes - 1) / kLanes * kLanes : kPanelWidth;
 }
 
+// Packs some rows of a right operand that has `depth` rows in all.
+void pack_rows(const StridedMatrix& rows, size_t first_row, size_t depth, float scale, float* packed);
+
+// Copies a matrix into rows `stride` apart, which is a multiple of four.
+void copy_by_rows(const StridedMatrix& matrix, float* to, size_t stride);
+
 constexpr size_t kMostBlockRows = 96;
 // The heights of all common tiles divide this.
 constexpr size_t kRowMultiple = 12;
@@ -49,7 +55,13 @@ struct RowBlock {
   };
 
   explicit RowBlock(const Runs& runs) : runs(runs) {}
-  void add(const float* start, size_t result_row) { rows[count++] = {start, result_row}; }
+
+  // Evenly spaced rows, which make evenly spaced rows of the result.
+  void add_rows(size_t added, const float* start, size_t stride, size_t result_row, size_t result_step) {
+    Row* row = &rows[count];
+    count += added;
+    for (size_t i = 0; i < added; ++i) row[i] = {start + i * stride, result_row + i * result_step};
+  }
 
   Runs runs;
   size_t count = 0;
@@ -68,9 +80,23 @@ void multiply_blocks(std::span<RowBlock> blocks, const Gemm& product, ColumnRang
 // The same for a product of one row, which reads its left operand as `gemm` does.
 void multiply_row(const Gemm& product, ColumnRange range);
 
+constexpr uint64_t kProductsPerCycle = 8;
+constexpr size_t kMostRangePanels = 24;
+constexpr size_t kWidestRange = (kMostRangePanels - 1) * kPanelWidth + kWidestPanel;
+
 // Shares out all `columns` of `blocks` blocks, in ranges narrow enough for their results to stay in cache.
 void for_each_block(size_t blocks, size_t columns, uint64_t products_per_column,
                     FunctionRef<void(size_t block, ColumnRange range, size_t thread)> body);
+
+// For short stretches, where the host's bulk operations are slow to start. Both write whole vectors, so up to three
+// floats too many.
+TENREC_INLINE void copy_vectors(const float* from, float* to, size_t count) {
+  for (const float* end = to + count; to < end; advance(from, kLanes), advance(to, kLanes)) store(to, load(from));
+}
+
+TENREC_INLINE void zero_vectors(float* to, size_t count) {
+  for (const float* end = to + count; to < end; advance(to, kLanes)) store(to, F32x4{});
+}
 
 // The part of an activation that kernels apply in registers.
 struct Clamp {

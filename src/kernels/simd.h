@@ -29,12 +29,18 @@ constexpr bool kFusedMultiplyAdd = false;
 // For loops over the registers of a tile. Kernels are otherwise compiled without unrolling.
 #define TENREC_UNROLL _Pragma("clang loop unroll(full)")
 
+// The same pointer or integer, with LLVM kept from reasoning about where it came from.
+template <class T>
+TENREC_INLINE T opaque(T value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
 // `pointer += count`, kept as written. LLVM would share one index among a loop's pointers, which costs WebAssembly an
 // addition before every load, where constant offsets from a pointer are free.
 template <class T>
 TENREC_INLINE void advance(T*& pointer, size_t count) {
-  pointer += count;
-  asm("" : "+r"(pointer));
+  pointer = opaque(pointer + count);
 }
 
 TENREC_INLINE F32x4 splat(float value) { return F32x4{value, value, value, value}; }

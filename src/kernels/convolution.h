@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "base/function.h"
+#include "base/small_vector.h"
+#include "kernels/gemm.h"
+#include "kernels/window.h"
+
+namespace tenrec::kernels {
+
+// Positions are computed modulo the range of size_t, so `pad_before` may stand for a negative number, which crops.
+struct ConvolutionAxis : WindowAxis {
+  // Pixels from one position to the next.
+  size_t input_step = 1;
+  size_t output_step = 1;
+
+  size_t input_position(size_t position, size_t tap) const { return position * stride + tap * dilation - pad_before; }
+};
+
+// A channels-last convolution. Its first axis is the batch, with one tap. The input is dense; the output need not be,
+// which is how a transposed convolution is made of plain ones.
+struct Convolution {
+  size_t groups = 1;
+  size_t group_inputs = 0;  // Channels in each group.
+  size_t group_outputs = 0;
+  SmallVector<ConvolutionAxis, 3> axes;
+
+  size_t input_channels() const { return groups * group_inputs; }
+  size_t output_channels() const { return groups * group_outputs; }
+  size_t taps() const;
+  size_t output_pixels() const;
+};
+
+// Where each weight lies, in elements. Taps are in row-major order.
+struct WeightLayout {
+  size_t group_stride = 0;
+  size_t input_stride = 0;
+  size_t output_stride = 0;
+  std::span<const size_t> tap_offsets;
+};
+
+struct ConvolutionOperands {
+  const float* x = nullptr;
+  const float* packed = nullptr;
+  float* y = nullptr;
+  size_t y_stride = 0;  // Floats from one pixel to the next.
+  Epilogue epilogue;
+  float* scratch = nullptr;
+};
+
+struct ConvolutionPlan {
+  size_t scratch_size = 0;  // In floats, for all threads.
+  Function<void(const ConvolutionOperands&)> run;
+};
+
+// One way to compute a convolution, and the form in which it wants its weights.
+class ConvolutionMethod {
+ public:
+  virtual ~ConvolutionMethod() = default;
+
+  // In floats.
+  virtual size_t packed_size() const = 0;
+  virtual void pack(const float* weights, const WeightLayout& layout, float* packed) const = 0;
+  // `convolution` differs from the one that the method was made for in sizes, steps and padding alone. It has output.
+  virtual ConvolutionPlan plan(const Convolution& convolution) const = 0;
+};
+
+// The fastest method. An axis's `output` is a hint here, and 0 if it isn't known yet.
+std::unique_ptr<ConvolutionMethod> choose_convolution_method(const Convolution& convolution);
+
+// Serves every convolution.
+std::unique_ptr<ConvolutionMethod> direct_convolution(const Convolution& convolution);
+
+// For one input channel in each group, and at least four output channels in all.
+std::unique_ptr<ConvolutionMethod> depthwise_convolution(const Convolution& convolution);
+
+// In float64 and without any packing. `bias` may be null.
+void convolve_doubles(const Convolution& convolution, const double* x, const double* weights,
+                      const WeightLayout& layout, const double* bias, double* y);
+
+}  // namespace tenrec::kernels

@@ -1,0 +1,188 @@
+#include "kernels/convolution.h"
+
+#include <numeric>
+
+#include "base/text.h"
+#include "kernels/product_checks.h"
+
+namespace tenrec::kernels::products {
+namespace {
+
+struct Channels {
+  size_t groups;
+  size_t inputs;
+  size_t outputs;
+};
+
+// Fills in the outputs and steps. Output pixels are `spacing` apart along the last axis.
+Convolution make_convolution(size_t batch, Channels channels, const std::vector<WindowAxis>& windows,
+                             size_t spacing = 1) {
+  Convolution convolution{
+      .groups = channels.groups, .group_inputs = channels.inputs, .group_outputs = channels.outputs};
+  convolution.axes.push_back({{.input = batch}});
+  for (const WindowAxis& window : windows) convolution.axes.push_back({window});
+  size_t input_step = 1;
+  size_t output_step = spacing;
+  for (size_t a = convolution.axes.size(); a-- > 0;) {
+    ConvolutionAxis& axis = convolution.axes[a];
+    const size_t padded = axis.input + axis.pad_before + axis.pad_after;
+    const size_t extent = (axis.taps - 1) * axis.dilation + 1;
+    axis.output = padded < extent ? 0 : (padded - extent) / axis.stride + 1;
+    axis.input_step = std::exchange(input_step, input_step * axis.input);
+    axis.output_step = std::exchange(output_step, output_step * axis.output);
+  }
+  return convolution;
+}
+
+std::string describe(const Convolution& convolution) {
+  std::string words =
+      text("{} groups of {} to {}", convolution.groups, convolution.group_inputs, convolution.group_outputs);
+  for (const ConvolutionAxis& axis : convolution.axes) {
+    words += text("; {} to {}, taps {}, stride {}, dilation {}, pad {}", axis.input, axis.output, axis.taps,
+                  axis.stride, axis.dilation, axis.pad_before);
+  }
+  return words;
+}
+
+// Random operands, with the weights in ONNX's layout.
+struct Problem {
+  explicit Problem(const Convolution& convolution)
+      : convolution(convolution),
+        x(quarters(convolution.axes[0].input * convolution.axes[0].input_step * convolution.input_channels())),
+        weights(quarters(convolution.output_channels() * convolution.group_inputs * convolution.taps())),
+        tap_offsets(convolution.taps()) {
+    std::iota(tap_offsets.begin(), tap_offsets.end(), 0);
+    const size_t filter = convolution.group_inputs * convolution.taps();
+    layout = {convolution.group_outputs * filter, convolution.taps(), filter, tap_offsets};
+  }
+
+  double plain_sum(size_t pixel, size_t channel) const {
+    double sum = 0;
+    for (size_t tap = 0; tap < convolution.taps(); ++tap) {
+      size_t input = 0;
+      bool inside = true;
+      for (size_t a = convolution.axes.size(), pixels = pixel, taps = tap; a-- > 0;) {
+        const ConvolutionAxis& axis = convolution.axes[a];
+        const auto position = static_cast<int64_t>(pixels % axis.output * axis.stride +
+                                                   taps % axis.taps * axis.dilation - axis.pad_before);
+        inside = inside && position >= 0 && position < static_cast<int64_t>(axis.input);
+        input += position * axis.input_step;
+        pixels /= axis.output;
+        taps /= axis.taps;
+      }
+      if (!inside) continue;
+      const size_t first =
+          (input * convolution.groups + channel / convolution.group_outputs) * convolution.group_inputs;
+      for (size_t c = 0; c < convolution.group_inputs; ++c) {
+        sum += x[first + c] * weights[channel * layout.output_stride + c * layout.input_stride + tap];
+      }
+    }
+    return sum;
+  }
+
+  const Convolution& convolution;
+  std::vector<float> x;
+  std::vector<float> weights;
+  std::vector<size_t> tap_offsets;
+  WeightLayout layout;
+};
+
+void check_method(const ConvolutionMethod& method, const Convolution& convolution, float tolerance = 0) {
+  static size_t variant = 0;
+  if (convolution.output_pixels() == 0) return;
+  INFO(describe(convolution), "; variant ", variant);
+  const Problem problem(convolution);
+  std::vector<float> packed = poisoned(method.packed_size());
+  method.pack(problem.weights.data(), problem.layout, packed.data());
+
+  const ConvolutionPlan plan = method.plan(convolution);
+  std::vector<float> scratch = poisoned(plan.scratch_size);
+  const size_t spacing = convolution.axes.back().output_step;
+  Result result(convolution.output_pixels() * spacing, convolution.output_channels(), variant++);
+  plan.run({problem.x.data(), packed.data(), result.data(), result.stride, result.epilogue, scratch.data()});
+
+  for (size_t pixel = 0; pixel < convolution.output_pixels(); ++pixel) {
+    for (size_t m = 0; m < convolution.output_channels(); ++m)
+      result.expect(pixel * spacing, m, problem.plain_sum(pixel, m));
+  }
+  result.check(tolerance);
+  CHECK(std::isnan(packed[method.packed_size()]));
+  CHECK(std::isnan(scratch[plan.scratch_size]));
+}
+
+void check_direct(const Convolution& convolution) { check_method(*direct_convolution(convolution), convolution); }
+
+void check_depthwise(const Convolution& convolution) { check_method(*depthwise_convolution(convolution), convolution); }
+
+// Every combination of these sizes with strides, dilations and paddings, one of which crops.
+template <class Body>
+void for_each_window(std::initializer_list<size_t> inputs, std::initializer_list<size_t> tap_counts, const Body& body) {
+  for (const size_t input : inputs) {
+    for (const size_t taps : tap_counts) {
+      for (const auto& [stride, dilation] : {std::pair<size_t, size_t>{1, 1}, {2, 1}, {1, 2}, {3, 2}}) {
+        for (const auto& [before, after] : {std::pair<size_t, size_t>{0, 0}, {1, 2}, {taps * dilation, 0}, {-1, 3}}) {
+          body(WindowAxis{input, 0, taps, stride, dilation, before, after});
+        }
+      }
+    }
+  }
+}
+
+constexpr WindowAxis kPaddedThreeTaps{.input = 4, .taps = 3, .pad_before = 1, .pad_after = 1};
+
+TEST_CASE("direct convolution matches a plain one for every window") {
+  with_each_register_file([] {
+    for (const Channels channels : {Channels{1, 1, 1}, {1, 3, 9}, {2, 5, 2}, {3, 2, 5}}) {
+      for_each_window({1, 9}, {1, 2, 5}, [&](const WindowAxis& window) {
+        check_direct(make_convolution(1, channels, {window}));
+        check_direct(make_convolution(2, channels, {kPaddedThreeTaps, window}));
+        check_direct(make_convolution(1, channels, {window, {.input = 3}}, 2));
+      });
+    }
+  });
+}
+
+TEST_CASE("direct convolution covers several blocks, three axes and empty sums") {
+  check_direct(make_convolution(2, {1, 2, 18}, {kPaddedThreeTaps, {.input = 70, .taps = 3, .pad_before = 1}}));
+  check_direct(
+      make_convolution(2, {2, 3, 4}, {kPaddedThreeTaps, {.input = 5, .taps = 2, .stride = 2}, kPaddedThreeTaps}));
+  check_direct(make_convolution(3, {1, 4, 300}, {{.input = 5}, {.input = 7}}));
+  check_direct(make_convolution(1, {1, 0, 5}, {kPaddedThreeTaps}));
+  check_direct(make_convolution(1, {1, 2, 5}, {{.input = 0, .pad_before = 2}}));
+}
+
+TEST_CASE("depthwise convolution matches a plain one for every window") {
+  for (const Channels channels : {Channels{4, 1, 1}, {9, 1, 1}, {2, 1, 3}}) {
+    for_each_window({1, 8, 37}, {1, 3, 4, 5, 7}, [&](const WindowAxis& window) {
+      check_depthwise(make_convolution(1, channels, {window}, 2));
+      check_depthwise(make_convolution(2, channels, {kPaddedThreeTaps, window}));
+    });
+  }
+  for_each_window({6}, {3}, [](const WindowAxis& window) {
+    check_depthwise(make_convolution(1, {5, 1, 1}, {window, {.input = 1}}));
+    check_depthwise(make_convolution(1, {5, 1, 1}, {window, kPaddedThreeTaps, kPaddedThreeTaps}));
+  });
+}
+
+TEST_CASE("depthwise convolution splits long lines") {
+  for_each_window({1000}, {3},
+                  [](const WindowAxis& window) { check_depthwise(make_convolution(1, {4, 1, 1}, {window})); });
+}
+
+TEST_CASE("float64 convolution matches a plain one and keeps its precision") {
+  for_each_window({7}, {1, 3}, [](const WindowAxis& window) {
+    const Convolution convolution = make_convolution(2, {2, 3, 2}, {window, kPaddedThreeTaps});
+    const Problem problem(convolution);
+    const std::vector<double> x(problem.x.begin(), problem.x.end());
+    const std::vector<double> weights(problem.weights.begin(), problem.weights.end());
+    const std::vector<double> bias(4, 0x1p-40);
+    std::vector<double> y(convolution.output_pixels() * 4);
+    convolve_doubles(convolution, x.data(), weights.data(), problem.layout, bias.data(), y.data());
+    std::vector<double> expected(y.size());
+    for (size_t i = 0; i < y.size(); ++i) expected[i] = problem.plain_sum(i / 4, i % 4) + 0x1p-40;
+    CHECK(y == expected);
+  });
+}
+
+}  // namespace
+}  // namespace tenrec::kernels::products
