@@ -1,0 +1,45 @@
+"""Case folders in ONNX's test layout, with native ONNX Runtime as the reference."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import onnx
+import onnxruntime
+from numpy.typing import NDArray
+from onnx import numpy_helper
+
+Feeds = dict[str, NDArray[Any]]
+
+MODEL = "model.onnx"
+DATA_SET = "test_data_set_0"
+
+
+def open_session(model: Path, options: onnxruntime.SessionOptions) -> onnxruntime.InferenceSession:
+    options.log_severity_level = 3
+    # Without this, uint8 x int8 products saturate on AVX2 and give wrong results.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def read_feeds(case: Path, session: onnxruntime.InferenceSession) -> Feeds:
+    return {
+        value.name: numpy_helper.to_array(onnx.load_tensor(case / DATA_SET / f"input_{index}.pb"))
+        for index, value in enumerate(session.get_inputs())
+    }
+
+
+def write_data_set(case: Path, feeds: Feeds, relative_tolerance: float) -> None:
+    """Completes a folder that holds a model with inputs, expected outputs and a tolerance."""
+    session = open_session(case / MODEL, onnxruntime.SessionOptions())
+    inputs = {value.name: feeds[value.name] for value in session.get_inputs()}
+    names = [value.name for value in session.get_outputs()]
+    outputs = dict(zip(names, session.run(names, inputs), strict=True))
+
+    (case / DATA_SET).mkdir()
+    for kind, tensors in (("input", inputs), ("output", outputs)):
+        for index, (name, array) in enumerate(tensors.items()):
+            path = case / DATA_SET / f"{kind}_{index}.pb"
+            onnx.save_tensor(numpy_helper.from_array(array, name), path)
+    tolerance = {"rtol": relative_tolerance, "atol": 1e-6, "ofPeak": True}
+    (case / "tolerance.json").write_text(json.dumps(tolerance) + "\n")

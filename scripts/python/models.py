@@ -1,0 +1,80 @@
+"""Fetches models from huggingface.co into the cache folder, as cases in ONNX's test layout.
+
+Prints each case's folder. A case that is already there is kept.
+"""
+
+import argparse
+import contextlib
+import pkgutil
+import shutil
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
+
+import cases
+import environment
+from recipes import RECIPES, Recipe
+
+CASES = environment.CACHE / "models"
+# sysexits.h's EX_UNAVAILABLE, by which callers tell an unreachable hub from a broken recipe.
+HUB_UNAVAILABLE = 69
+
+
+def build(recipe: Recipe, case: Path) -> None:
+    environment.install(recipe.requirements)
+    builder = pkgutil.resolve_name(f"recipes.{recipe.builder}")
+    # Built aside and then moved, so that an interrupted run leaves no half-made case.
+    with TemporaryDirectory(dir=environment.CACHE) as folder:
+        draft = Path(folder) / case.name
+        draft.mkdir()
+        feeds = builder(recipe.repository, draft / cases.MODEL)
+        cases.write_data_set(draft, feeds, recipe.relative_tolerance)
+        shutil.rmtree(case, ignore_errors=True)
+        case.parent.mkdir(exist_ok=True)
+        draft.rename(case)
+
+
+def is_download_failure(error: BaseException | None) -> bool:
+    """Looks through the chain of causes, since transformers wraps the hub client's errors."""
+    return error is not None and (
+        isinstance(error, HfHubHTTPError | LocalEntryNotFoundError) or is_download_failure(error.__cause__)
+    )
+
+
+def recipe_name(argument: str) -> str:
+    for name, recipe in RECIPES.items():
+        if argument in (name, recipe.repository):
+            return name
+    raise argparse.ArgumentTypeError(f"no recipe for '{argument}'; there are {', '.join(RECIPES)}")
+
+
+def main() -> None:
+    table = "\n".join(f"  {name:24}{recipe.repository}" for name, recipe in RECIPES.items())
+    parser = argparse.ArgumentParser(
+        prog="npm run models --",
+        description=__doc__,
+        epilog=f"models, by either name:\n{table}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("names", nargs="+", type=recipe_name, metavar="NAME")
+    parser.add_argument("--force", action="store_true", help="build existing cases again")
+    arguments = parser.parse_args()
+
+    for name in arguments.names:
+        case = CASES / name
+        if arguments.force or not case.exists():
+            try:
+                with contextlib.redirect_stdout(sys.stderr):
+                    build(RECIPES[name], case)
+            except Exception as error:
+                if not is_download_failure(error):
+                    raise
+                print(f"Could not download {RECIPES[name].repository}: {error}", file=sys.stderr)
+                sys.exit(HUB_UNAVAILABLE)
+        print(case, flush=True)
+
+
+if __name__ == "__main__":
+    main()
