@@ -14,6 +14,12 @@ const supportImports = {
   protobufjs: '/tests/support/protobuf-in-browser.js',
 };
 
+/** The HTML of a page that can import 'tenrec', the test support and whatever `imports` maps. */
+export function emptyPage(imports) {
+  const importMap = JSON.stringify({ imports: { ...supportImports, ...imports } });
+  return `<!doctype html><link rel="icon" href="data:,"><script type="importmap">${importMap}</script>`;
+}
+
 /**
  * Opens an empty page, on which `page.evaluate` can import 'tenrec' and any module of the repository by its path.
  * Returns `{ page, version, origin, mount, close }`. `imports` adds to the page's import map; for the other options
@@ -21,11 +27,7 @@ const supportImports = {
  */
 export async function openChromium({ imports, isolated, routes } = {}) {
   if (!chromiumPath) throw new Error('Chromium is not on PATH. Install it, or set TENREC_CHROMIUM to its path.');
-  const importMap = JSON.stringify({ imports: { ...supportImports, ...imports } });
-  const sendPage = (_, response) =>
-    response
-      .writeHead(200, { 'Content-Type': 'text/html' })
-      .end(`<!doctype html><link rel="icon" href="data:,"><script type="importmap">${importMap}</script>`);
+  const sendPage = (_, response) => response.writeHead(200, { 'Content-Type': 'text/html' }).end(emptyPage(imports));
 
   const browser = await chromium.launch({ executablePath: chromiumPath, args: ['--disable-gpu', '--disable-quic'] });
   const server = await startServer({ isolated, routes: { '/': sendPage, ...routes } });

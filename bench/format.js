@@ -1,0 +1,18 @@
+// @ts-check
+/**
+ * Three significant digits, or more where the whole part has them.
+ * @param {number} milliseconds
+ */
+export function formatTime(milliseconds) {
+  return milliseconds >= 100 ? milliseconds.toFixed(0) : milliseconds.toPrecision(3);
+}
+
+/** @param {number} ratio */
+export function formatRatio(ratio) {
+  return `${ratio.toFixed(2)}x`;
+}
+
+/** @param {number} threads */
+export function formatThreads(threads) {
+  return threads === 1 ? '1 thread' : `${threads} threads`;
+}

@@ -1,0 +1,36 @@
+// @ts-check
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { findPrograms, outputOf, ScriptError } from '../../scripts/lib/commands.js';
+import { cacheFolder } from '../../scripts/lib/paths.js';
+
+/** @import { Host, Outcome } from '../types.js' */
+
+/** This Node.js, those on PATH and the toolchain's, newest first. */
+function installations() {
+  return [process.execPath, ...findPrograms('node'), join(cacheFolder, 'llvm/bin/node')]
+    .map((path) => ({ path, major: Number.parseInt(outputOf(path, ['--version']).slice(1), 10) }))
+    .filter(({ major }) => major > 0)
+    .sort((a, b) => b.major - a.major);
+}
+
+/**
+ * @param {number | undefined} major The version to use, or undefined for the newest.
+ * @returns {Host}
+ */
+export function nodeHost(major) {
+  const node = installations().find((candidate) => major === undefined || candidate.major === major);
+  if (!node) throw new ScriptError(`Node.js ${major} is not on PATH.`);
+  const name = `Node.js ${node.major}`;
+  return {
+    name,
+    async run(job, report) {
+      const child = fork(new URL('node-child.js', import.meta.url), { execPath: node.path });
+      child.on('message', (outcome) => report(/** @type {Outcome} */ (outcome)));
+      child.send(job);
+      const [code, signal] = await once(child, 'close');
+      if (code !== 0) throw new ScriptError(`${name} failed (${signal ?? `exit code ${code}`}).`);
+    },
+  };
+}

@@ -1,0 +1,95 @@
+// @ts-check
+// The measurements themselves. Works in Node.js and in browsers.
+import { load } from 'tenrec';
+import { readCase } from '../tests/support/case-reader.js';
+import { outputsMismatch } from '../tests/support/compare.js';
+import { median } from './statistics.js';
+import { timeInTurns } from './timing.js';
+
+/** @import { Model, Tensor } from 'tenrec' */
+/** @import { Case, Job, Outcome, Profile, Timing } from './types.js' */
+
+/**
+ * @typedef {object} Subject
+ * @property {string} name
+ * @property {Model} model
+ * @property {Uint8Array} modelBytes
+ * @property {Record<string, Tensor>} feeds
+ * @property {(outputs: object) => string | undefined} mismatchOf
+ */
+
+const fewestProfiles = 3;
+const mostProfiles = 101;
+
+/**
+ * @param {Subject} subject
+ * @param {Job} job
+ * @returns {Promise<Timing>}
+ */
+async function compare({ name, model, modelBytes, feeds, mismatchOf }, job) {
+  // Imported here, so that profiling doesn't wait for it.
+  const { loadPeer, toPeerFeeds } = await import('./peer.js');
+  const session = await loadPeer(modelBytes, job.threads);
+  try {
+    const peerFeeds = toPeerFeeds(feeds);
+    const runs = { tenrec: () => model.run(feeds), peer: () => session.run(peerFeeds) };
+    for (const [engine, run] of Object.entries(runs)) {
+      const mismatch = mismatchOf(await run());
+      if (mismatch) throw new Error(`wrong output from ${engine}: ${mismatch}`);
+    }
+    return { model: name, threads: model.engine.threads, ...(await timeInTurns(runs, job)) };
+  } finally {
+    await session.release();
+  }
+}
+
+/**
+ * @param {Subject} subject
+ * @param {Job} job
+ * @returns {Promise<Profile>}
+ */
+async function profile({ name, model, feeds, mismatchOf }, job) {
+  const mismatch = mismatchOf(await model.run(feeds));
+  const { milliseconds } = await timeInTurns({ milliseconds: () => model.run(feeds) }, { ...job, seconds: 0 });
+
+  const deadline = performance.now() + job.seconds * 1000;
+  const first = await model.profile(feeds);
+  const profiles = [first];
+  while (profiles.length < fewestProfiles || (profiles.length < mostProfiles && performance.now() < deadline)) {
+    profiles.push(await model.profile(feeds));
+  }
+  const steps = first.map((step, index) => ({
+    ...step,
+    milliseconds: median(profiles.flatMap((steps) => steps[index]?.milliseconds ?? [])),
+  }));
+  return { model: name, milliseconds, steps, mismatch };
+}
+
+/**
+ * @param {Case} testCase
+ * @param {Job} job
+ */
+async function measure(testCase, job) {
+  const { modelBytes, dataSets } = await readCase(testCase);
+  if (dataSets.length === 0) throw new Error('the case has no test_data_set folder');
+  const [{ feeds, expected }] = dataSets;
+  /** @param {object} outputs */
+  const mismatchOf = (outputs) => outputsMismatch(outputs, expected, testCase.tolerance);
+  const options = { threads: job.threads, relaxed: job.relaxed };
+  const model = await load(modelBytes, options);
+  try {
+    return await { compare, profile }[job.task]({ name: testCase.name, model, modelBytes, feeds, mismatchOf }, job);
+  } finally {
+    model.dispose();
+  }
+}
+
+/**
+ * @param {Job} job
+ * @param {(outcome: Outcome) => Promise<unknown>} report
+ */
+export async function runJob(job, report) {
+  for (const testCase of job.cases) {
+    await report(await measure(testCase, job).catch((error) => ({ model: testCase.name, error: String(error) })));
+  }
+}

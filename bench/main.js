@@ -1,0 +1,74 @@
+// @ts-check
+// The body of `npm run bench`. It needs a built package.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { cpus } from 'node:os';
+import { join } from 'node:path';
+import { main, ScriptError } from '../scripts/lib/commands.js';
+import { root } from '../scripts/lib/paths.js';
+import { runPython } from '../scripts/lib/python.js';
+import { formatThreads } from './format.js';
+import { readOptions } from './options.js';
+import { formatColumnTitles, formatProfile, formatSummary, formatTiming } from './terminal.js';
+
+/** @import { Host, HostResults, Job, NativeResults, Results } from './types.js' */
+
+/**
+ * @param {Job} job
+ * @returns {NativeResults}
+ */
+function timeNative({ cases, threads, seconds }) {
+  console.error('Timing native ONNX Runtime.');
+  // The same share of the time as each of the other two engines has.
+  const options = [`--threads=${threads}`, `--seconds=${seconds / 2}`];
+  const { status, stdout } = runPython('time_native.py', [...options, ...cases.map(({ folder }) => folder)]);
+  if (status !== 0) throw new ScriptError('Native ONNX Runtime could not be timed.');
+  return JSON.parse(stdout);
+}
+
+/**
+ * Runs the job, and prints each outcome as it comes.
+ * @param {Host} host
+ * @param {Job} job
+ * @param {NativeResults | undefined} native
+ * @param {number} top
+ */
+async function runOn(host, job, native, top) {
+  /** @type {HostResults} */
+  const results = { host: host.name, timings: [], failures: [] };
+  console.log(`\n== ${host.name}, ${formatThreads(job.threads)}`);
+  if (job.task === 'compare') console.log(formatColumnTitles(native));
+  await host.run(job, (outcome) => {
+    if ('error' in outcome) {
+      results.failures.push(outcome);
+      console.log(`FAIL ${outcome.model}: ${outcome.error}`);
+    } else if ('steps' in outcome) {
+      if (outcome.mismatch) results.failures.push({ model: outcome.model, error: outcome.mismatch });
+      console.log(formatProfile(outcome, top));
+    } else {
+      results.timings.push(outcome);
+      console.log(formatTiming(outcome, job.threads, native));
+    }
+  });
+  if (results.timings.length > 0) console.log(formatSummary(results.timings, native));
+  return results;
+}
+
+await main(async () => {
+  const { job, hosts, native, json, top } = readOptions();
+  /** @type {Results} */
+  const results = {
+    date: new Date().toISOString().slice(0, 10),
+    hardware: cpus()[0]?.model.trim() ?? process.arch,
+    peerVersion: JSON.parse(readFileSync(join(root, 'node_modules/onnxruntime-web/package.json'), 'utf8')).version,
+    threads: job.threads,
+    hosts: [],
+    native: native ? timeNative(job) : undefined,
+  };
+  if (job.task === 'compare') console.log(`The peer is onnxruntime-web ${results.peerVersion}. Times are medians.`);
+  for (const host of hosts) {
+    results.hosts.push(await runOn(host, job, results.native, top));
+    if (json) writeFileSync(json, `${JSON.stringify(results, undefined, 2)}\n`);
+  }
+  const failed = new Set(results.hosts.flatMap(({ failures }) => failures.map(({ model }) => model)));
+  if (failed.size > 0) throw new ScriptError(`These models failed: ${[...failed].join(', ')}.`);
+});

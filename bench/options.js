@@ -1,0 +1,88 @@
+// @ts-check
+import { parseArgs } from 'node:util';
+import { ScriptError } from '../scripts/lib/commands.js';
+import { chromiumHost, firefoxHost } from './hosts/browsers.js';
+import { nodeHost } from './hosts/node.js';
+import { chooseCases } from './suite.js';
+
+const usage = `Usage: npm run bench -- [options] [model or folder...]
+
+Times Tenrec beside onnxruntime-web, by default on the suite of 20 float models.
+
+  --hosts LIST     from node (the newest found), node20 and the like, chromium, firefox, or all
+                   (default: node,chromium; with --profile, node)
+  --threads N      for each engine (default: 1)
+  --filter REGEX   only models whose names match
+  --seconds S      time for each model after its warm-up (default: 3; with --profile, 0.5)
+  --no-relaxed     keep Tenrec from using relaxed SIMD
+  --native         add native ONNX Runtime, by way of Python
+  --json FILE      write the results there, for npm run bench:report
+  --profile        Tenrec alone: time by operator, and by operator and shapes
+  --top N          lines of shapes in a profile (default: 15)`;
+
+const allHosts = 'chromium,node,node20,firefox';
+
+/** @param {string} name */
+function hostNamed(name) {
+  if (name === 'chromium') return chromiumHost();
+  if (name === 'firefox') return firefoxHost();
+  const node = /^node(\d+)?$/.exec(name);
+  if (node) return nodeHost(node[1] ? Number(node[1]) : undefined);
+  throw new ScriptError(`There is no host "${name}". Choose from: ${allHosts}.`);
+}
+
+/**
+ * @param {string} option
+ * @param {string} text
+ */
+function count(option, text) {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new ScriptError(`--${option} must be a whole number above zero, not "${text}".`);
+}
+
+function parse() {
+  try {
+    const { values, positionals } = parseArgs({
+      allowPositionals: true,
+      options: {
+        hosts: { type: 'string' },
+        threads: { type: 'string', default: '1' },
+        filter: { type: 'string', default: '' },
+        seconds: { type: 'string' },
+        'no-relaxed': { type: 'boolean' },
+        native: { type: 'boolean' },
+        json: { type: 'string' },
+        profile: { type: 'boolean' },
+        top: { type: 'string', default: '15' },
+        help: { type: 'boolean' },
+      },
+    });
+    return { ...values, positionals, filter: new RegExp(values.filter) };
+  } catch (error) {
+    throw new ScriptError(`${error instanceof Error ? error.message : error}\n${usage}`);
+  }
+}
+
+/** Reads the command line, and finds the hosts and cases that it names. */
+export function readOptions() {
+  const values = parse();
+  if (values.help) {
+    console.log(usage);
+    process.exit();
+  }
+  const { profile, native, json } = values;
+  if (profile && (native || json)) throw new ScriptError('--profile goes with neither --native nor --json.');
+  const seconds = Number(values.seconds ?? (profile ? 0.5 : 3));
+  if (!(seconds >= 0)) throw new ScriptError(`--seconds must be a number, zero or more, not "${values.seconds}".`);
+  const hosts = values.hosts === 'all' ? allHosts : (values.hosts ?? (profile ? 'node' : 'node,chromium'));
+
+  /** @type {import('./types.js').Job} */
+  const job = {
+    task: profile ? 'profile' : 'compare',
+    cases: chooseCases(values.positionals, values.filter),
+    threads: count('threads', values.threads),
+    relaxed: !values['no-relaxed'],
+    seconds,
+  };
+  return { job, hosts: hosts.split(',').map(hostNamed), native, json, top: count('top', values.top) };
+}

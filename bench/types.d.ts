@@ -1,0 +1,80 @@
+/** A folder in ONNX's test layout, as tests/support/case-finder.js describes it. */
+export interface Case {
+  name: string;
+  folder: string;
+  tolerance?: object;
+  dataSets: { inputs: string[]; outputs: string[] }[];
+}
+
+/** What a host is asked to do. */
+export interface Job {
+  task: 'compare' | 'profile';
+  cases: Case[];
+  threads: number;
+  relaxed: boolean;
+  /** Time to spend on each model after its warm-up. Slow models overrun it. */
+  seconds: number;
+}
+
+/** Median times of one run, in milliseconds. */
+export interface Timing {
+  model: string;
+  tenrec: number;
+  peer: number;
+  /** The threads that Tenrec used, which may be fewer than were asked for. */
+  threads: number;
+}
+
+/** Median times, in milliseconds. */
+export interface Profile {
+  model: string;
+  /** A whole run without the profiler, copying included. */
+  milliseconds: number;
+  steps: import('tenrec').ProfileStep[];
+  /** How the outputs differ from the expected ones, if they do. */
+  mismatch: string | undefined;
+}
+
+/** A model that didn't load, didn't run, or gave wrong outputs. */
+export interface Failure {
+  model: string;
+  error: string;
+}
+
+export type Outcome = Timing | Profile | Failure;
+
+export interface Host {
+  /** With its version, as in "Chromium 156". */
+  name: string;
+  /** Reports one outcome for each case, as it comes. */
+  run(job: Job, report: (outcome: Outcome) => void): Promise<void>;
+}
+
+export interface HostResults {
+  host: string;
+  timings: Timing[];
+  failures: Failure[];
+}
+
+export interface NativeResults {
+  version: string;
+  milliseconds: Record<string, number>;
+}
+
+/** What `--json` writes, and the report reads. */
+export interface Results {
+  date: string;
+  hardware: string;
+  peerVersion: string;
+  threads: number;
+  hosts: HostResults[];
+  native: NativeResults | undefined;
+}
+
+/** How many times as fast as the peer an engine is on a model, and both their times. */
+export interface Speedup {
+  model: string;
+  ratio: number;
+  milliseconds: number;
+  peer: number;
+}
