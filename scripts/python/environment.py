@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = Path(os.environ.get("TENREC_CACHE") or USER_CACHE / "tenrec").resolve()
@@ -19,6 +20,14 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 REQUIREMENTS = Path(__file__).parent / "requirements"
 # The versions for which the pinned packages have wheels.
 PYTHON_VERSIONS = ("3.11", "3.12", "3.13", "3.14")
+# sysexits.h's EX_UNAVAILABLE.
+UNAVAILABLE = 69
+
+
+def exit_unavailable(message: str) -> NoReturn:
+    """Ends with the status by which tests tell a missing tool or network from a broken script."""
+    print(message, file=sys.stderr)
+    sys.exit(UNAVAILABLE)
 
 
 def suitable_interpreter() -> str:
@@ -27,7 +36,7 @@ def suitable_interpreter() -> str:
     for version in PYTHON_VERSIONS:
         if interpreter := shutil.which(f"python{version}"):
             return interpreter
-    sys.exit(f"These scripts need Python {PYTHON_VERSIONS[0]} to {PYTHON_VERSIONS[-1]} on PATH.")
+    exit_unavailable(f"These scripts need Python {PYTHON_VERSIONS[0]} to {PYTHON_VERSIONS[-1]} on PATH.")
 
 
 def pinned_packages(requirements: Path) -> list[str]:
@@ -44,7 +53,7 @@ def pinned_packages(requirements: Path) -> list[str]:
 def set_up(command: list[str | Path], advice: str) -> None:
     # Standard output is left to the script, whose caller may parse it.
     if subprocess.run(command, stdout=sys.stderr, check=False).returncode != 0:
-        sys.exit(f"Could not set up {ENVIRONMENT}. {advice}")
+        exit_unavailable(f"Could not set up {ENVIRONMENT}. {advice}")
 
 
 def install(group: str) -> None:

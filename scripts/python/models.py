@@ -18,8 +18,6 @@ import environment
 from recipes import RECIPES, Recipe
 
 CASES = environment.CACHE / "models"
-# sysexits.h's EX_UNAVAILABLE, by which callers tell an unreachable hub from a broken recipe.
-HUB_UNAVAILABLE = 69
 
 
 def build(recipe: Recipe, case: Path) -> None:
@@ -71,8 +69,7 @@ def main() -> None:
             except Exception as error:
                 if not is_download_failure(error):
                     raise
-                print(f"Could not download {RECIPES[name].repository}: {error}", file=sys.stderr)
-                sys.exit(HUB_UNAVAILABLE)
+                environment.exit_unavailable(f"Could not download {RECIPES[name].repository}: {error}")
         print(case, flush=True)
 
 
