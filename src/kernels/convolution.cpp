@@ -1,7 +1,6 @@
 #include "kernels/convolution.h"
 
 #include "kernels/convolution_lines.h"
-#include "kernels/simd.h"
 
 namespace tenrec::kernels {
 
@@ -15,13 +14,6 @@ size_t Convolution::output_pixels() const {
   size_t count = 1;
   for (const ConvolutionAxis& axis : axes) count *= axis.output;
   return count;
-}
-
-[[clang::minsize]] std::unique_ptr<ConvolutionMethod> choose_convolution_method(const Convolution& convolution) {
-  if (convolution.groups > 1 && convolution.group_inputs == 1 && convolution.output_channels() >= kLanes) {
-    return depthwise_convolution(convolution);
-  }
-  return direct_convolution(convolution);
 }
 
 [[clang::minsize]] void convolve_doubles(const Convolution& convolution, const double* x, const double* weights,

@@ -68,14 +68,30 @@ class ConvolutionMethod {
   virtual ConvolutionPlan plan(const Convolution& convolution) const = 0;
 };
 
+// Whether weights are packed for many runs, or again for each.
+enum class WeightUse : uint8_t { ManyRuns, OneRun };
+
 // The fastest method. An axis's `output` is a hint here, and 0 if it isn't known yet.
-std::unique_ptr<ConvolutionMethod> choose_convolution_method(const Convolution& convolution);
+std::unique_ptr<ConvolutionMethod> choose_convolution_method(const Convolution& convolution, WeightUse use);
 
 // Serves every convolution.
 std::unique_ptr<ConvolutionMethod> direct_convolution(const Convolution& convolution);
 
 // For one input channel in each group, and at least four output channels in all.
 std::unique_ptr<ConvolutionMethod> depthwise_convolution(const Convolution& convolution);
+
+// F(outputs, taps) along `axis`, which has stride one and is the last axis or the one before. No earlier axis has
+// several taps. If `nested`, the last axis has the same taps, no stride and no dilation, and is transformed too.
+struct WinogradChoice {
+  size_t axis = 0;
+  size_t outputs = 0;
+  size_t taps = 0;
+  bool nested = false;
+};
+
+// For one group. Its rounding errors are relative to the largest values nearby, and an infinity or a NaN in the input
+// spoils a whole tile of outputs.
+std::unique_ptr<ConvolutionMethod> winograd_convolution(const Convolution& convolution, const WinogradChoice& choice);
 
 // In float64 and without any packing. `bias` may be null.
 void convolve_doubles(const Convolution& convolution, const double* x, const double* weights,

@@ -36,30 +36,10 @@ struct TileRun {
   Epilogue epilogue;
 };
 
-template <size_t kWidth>
-TENREC_INLINE void finish(F32x4 (&sums)[kWidth], const TileRun& run, size_t first, size_t channel) {
-  const size_t count = run.outputs - first;
-  if (run.epilogue.residual != nullptr) {
-    const float* residual = run.epilogue.residual + first * run.epilogue.residual_stride + channel;
-    TENREC_UNROLL for (size_t i = 0; i < kWidth; ++i) {
-      sums[i] += load(residual + std::min(i, count - 1) * run.epilogue.residual_stride);
-    }
-  }
-  if (const Clamp clamp(run.epilogue.activation); clamp.active) {
-    TENREC_UNROLL for (F32x4& sum : sums) sum = at_most(at_least(sum, splat(clamp.low)), splat(clamp.high));
-  }
-  const size_t y_stride = run.y_stride;
-  float* y = run.y + first * y_stride + channel;
-  TENREC_UNROLL for (size_t i = 0; i < kWidth; ++i) {
-    store(y, sums[i]);
-    if (count == i + 1) break;
-    advance(y, y_stride);
-  }
-}
-
 template <size_t kTaps, size_t kStride, size_t kWidth>
 [[gnu::noinline]] void convolve_tiles(const TileRun& run) {
   static_assert((kWidth - 1) * kStride + kTaps <= kWidestSpan);
+  const Clamp clamp(run.epilogue.activation);
   for (size_t first = 0, shift = 0; first < run.outputs; first += kWidth, shift += run.input_advance) {
     const float* weights = run.weights;
     for (size_t next = 0; next < run.channels; next += kLanes, weights += run.vector_weights) {
@@ -77,7 +57,13 @@ template <size_t kTaps, size_t kStride, size_t kWidth>
           }
         }
       }
-      finish(sums, run, first, channel);
+      const size_t count = run.outputs - first;
+      if (const Epilogue& epilogue = run.epilogue; epilogue.residual != nullptr) {
+        add_residual(sums, epilogue.residual + first * epilogue.residual_stride + channel, epilogue.residual_stride,
+                     count);
+      }
+      clamp.apply(sums);
+      store_strided(sums, run.y + first * run.y_stride + channel, run.y_stride, count);
     }
   }
 }

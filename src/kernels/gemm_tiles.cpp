@@ -211,9 +211,8 @@ RegisterFile register_file() { return host_registers; }
 
 void force_register_file(RegisterFile file) { host_registers = file; }
 
-size_t block_rows(size_t rows, size_t depth) {
-  constexpr size_t kBlockFloats = 56 * 1024;
-  const size_t fitting = kBlockFloats / std::max<size_t>(depth, 1) / kRowMultiple * kRowMultiple;
+size_t block_rows(size_t rows, size_t row_floats, size_t block_floats) {
+  const size_t fitting = block_floats / std::max<size_t>(row_floats, 1) / kRowMultiple * kRowMultiple;
   const size_t most = std::clamp(fitting, 2 * kRowMultiple, kMostBlockRows);
   if (rows <= most) return std::max<size_t>(rows, 1);
   return round_up(divide_up(rows, divide_up(rows, most)), kRowMultiple);

@@ -36,7 +36,7 @@ constexpr size_t kRowMultiple = 12;
 constexpr size_t kTallestTile = 8;
 
 // How many of `rows` rows to take at a time, so that they stay in the second-level cache while the panels pass.
-size_t block_rows(size_t rows, size_t depth);
+size_t block_rows(size_t rows, size_t row_floats, size_t block_floats = size_t{56} * 1024);
 
 // A row of the left operand is `count` runs of `length` floats. A convolution's rows are windows of its input.
 struct Runs {
@@ -103,10 +103,34 @@ struct Clamp {
   explicit Clamp(const Unary& activation)
       : active(activation.op == UnaryOp::Clip), low(activation.alpha), high(activation.beta) {}
 
+  template <size_t kCount>
+  TENREC_INLINE void apply(F32x4 (&values)[kCount]) const {
+    if (!active) return;
+    TENREC_UNROLL for (F32x4& value : values) value = at_most(at_least(value, splat(low)), splat(high));
+  }
+
   bool active;
   float low;
   float high;
 };
+
+// These two touch only the first `count` of the vectors' places, and at least one.
+template <size_t kCount>
+TENREC_INLINE void add_residual(F32x4 (&values)[kCount], const float* residual, size_t stride, size_t count) {
+  TENREC_UNROLL for (size_t i = 0; i < kCount; ++i) {
+    values[i] += load(residual);
+    advance(residual, i + 1 < count ? stride : 0);
+  }
+}
+
+template <size_t kCount>
+TENREC_INLINE void store_strided(const F32x4 (&values)[kCount], float* to, size_t stride, size_t count) {
+  TENREC_UNROLL for (size_t i = 0; i < kCount; ++i) {
+    store(to, values[i]);
+    if (i + 1 == count) break;
+    advance(to, stride);
+  }
+}
 
 // Whether an activation is left to `apply_unary`.
 constexpr bool runs_afterwards(const Unary& activation) {

@@ -169,6 +169,56 @@ TEST_CASE("depthwise convolution splits long lines") {
                   [](const WindowAxis& window) { check_depthwise(make_convolution(1, {4, 1, 1}, {window})); });
 }
 
+void check_winograd(const Convolution& convolution, const WinogradChoice& choice) {
+  INFO("F(", choice.outputs, ", ", choice.taps, "), nested ", choice.nested);
+  check_method(*winograd_convolution(convolution, choice), convolution, 1e-3F);
+}
+
+TEST_CASE("Winograd along one axis matches a plain convolution") {
+  for (const auto& [outputs, taps] : {std::pair<size_t, size_t>{2, 3}, {4, 3}, {6, 3}, {5, 4}, {4, 5}}) {
+    const WinogradChoice choice{.axis = 1, .outputs = outputs, .taps = taps};
+    for_each_window({2, 15}, {taps, 7}, [&](const WindowAxis& window) {
+      if (window.stride != 1) return;
+      check_winograd(make_convolution(2, {1, 5, 6}, {window}, 2), choice);
+      check_winograd(make_convolution(1, {1, 1, 1}, {window, kPaddedThreeTaps}), choice);
+      check_winograd(make_convolution(2, {1, 4, 3}, {{.input = 3, .stride = 2, .pad_before = 1}, window}),
+                     {.axis = 2, .outputs = outputs, .taps = taps});
+    });
+  }
+  for_each_window({1, 9, 130}, {1, 4}, [](const WindowAxis& window) {
+    check_winograd(make_convolution(2, {1, 3, 5}, {kPaddedThreeTaps, window}), {.axis = 1, .outputs = 2, .taps = 3});
+  });
+  check_winograd(make_convolution(1, {1, 2, 70}, {{.input = 450, .taps = 5}}), {.axis = 1, .outputs = 4, .taps = 5});
+}
+
+TEST_CASE("nested Winograd matches a plain convolution") {
+  for (const size_t outputs : {2, 4}) {
+    const WinogradChoice choice{.axis = 1, .outputs = outputs, .taps = 3, .nested = true};
+    for_each_window({1, 6, 11}, {3}, [&](const WindowAxis& window) {
+      if (window.stride != 1) return;
+      check_winograd(make_convolution(2, {1, 5, 7}, {window, kPaddedThreeTaps}), choice);
+      if (window.dilation == 1) check_winograd(make_convolution(1, {1, 4, 2}, {kPaddedThreeTaps, window}, 2), choice);
+    });
+    check_winograd(make_convolution(1, {1, 2, 70}, {{.input = 45, .taps = 3}, {.input = 42, .taps = 3}}), choice);
+    check_winograd(make_convolution(1, {1, 70, 4}, {kPaddedThreeTaps, {.input = 42, .taps = 3}}), choice);
+  }
+}
+
+// How many times larger than the filter its packed form is, for a square image and as many outputs as inputs.
+double growth(size_t channels, size_t size, WeightUse use = WeightUse::ManyRuns) {
+  const WindowAxis window{.input = size, .taps = 3, .pad_before = 1, .pad_after = 1};
+  const auto method = choose_convolution_method(make_convolution(1, {1, channels, channels}, {window, window}), use);
+  return static_cast<double>(method->packed_size()) / static_cast<double>(9 * channels * channels);
+}
+
+TEST_CASE("Winograd is chosen only where it repays its memory") {
+  CHECK(growth(64, 56) == 4);
+  CHECK(growth(512, 56) < 1.8);
+  CHECK(growth(64, 1) == 1);
+  CHECK(growth(4, 5) == 1);
+  CHECK(growth(64, 56, WeightUse::OneRun) == 1);
+}
+
 TEST_CASE("float64 convolution matches a plain one and keeps its precision") {
   for_each_window({7}, {1, 3}, [](const WindowAxis& window) {
     const Convolution convolution = make_convolution(2, {2, 3, 2}, {window, kPaddedThreeTaps});

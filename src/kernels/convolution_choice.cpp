@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "kernels/convolution.h"
+#include "kernels/gemm_tiles.h"
+
+// Costs are in cycles for one image, as measured on x86. Only their order matters.
+namespace tenrec::kernels {
+namespace {
+
+constexpr double kTransformCost = 0.85;   // For one float at one point.
+constexpr double kBandCost = 200;         // For finding a band's inputs and outputs.
+constexpr double kWeightFetchCost = 0.7;  // For one weight, from memory, once in each run.
+constexpr double kStartCost = 2000;
+// Winograd takes more memory and rounds worse, so it must win clearly.
+constexpr double kLeastGain = 1.15;
+
+// Winograd multiplies the size of a filter by up to four. Most of a large model is a few huge filters on small images,
+// where that buys little, so those may grow less.
+constexpr double kHugeFilter = 1 << 20;
+constexpr double kMostGrowthIfHuge = 1.8;
+
+class CostModel {
+ public:
+  [[clang::minsize]] CostModel(const Convolution& convolution, size_t axis)
+      : rows_(convolution.axes[axis]),
+        columns_(axis + 1 < convolution.axes.size() ? convolution.axes.back() : ConvolutionAxis{}),
+        inputs_(static_cast<double>(convolution.group_inputs)),
+        outputs_(static_cast<double>(convolution.group_outputs)),
+        // Dot products do less with each load, and other panels round up to whole vectors.
+        lanes_(outputs_ <= kMostDotColumns ? 2.3 * outputs_ : std::ceil(outputs_ / kLanes) * kLanes),
+        weights_(static_cast<double>(convolution.taps()) * inputs_ * outputs_) {
+    constexpr size_t kUsualSize = 60;
+    for (size_t outer = 0; outer < axis; ++outer)
+      images_ *= static_cast<double>(std::max<size_t>(convolution.axes[outer].output, 1));
+    if (rows_.output == 0) rows_.output = kUsualSize;
+    if (columns_.output == 0) columns_.output = kUsualSize;
+  }
+
+  bool can_nest() const {
+    return rows_.taps == 3 && columns_.taps == 3 && columns_.stride == 1 && columns_.dilation == 1;
+  }
+
+  double direct() const { return products(images_ * pieces(rows_.output, 1) * pieces(columns_.output, 1), weights_); }
+
+  [[clang::minsize]] double winograd(const WinogradChoice& choice) const {
+    const auto points = static_cast<double>(choice.outputs + choice.taps - 1);
+    const double chunks = pieces(rows_.taps, choice.taps);
+    const double growth = chunks * points / static_cast<double>(rows_.taps) * (choice.nested ? points / 3 : 1);
+    if (weights_ > kHugeFilter && growth > kMostGrowthIfHuge) return INFINITY;
+
+    const double bands =
+        images_ * std::min(pieces(rows_.output, 1),
+                           pieces(rows_.output, choice.outputs * rows_.dilation) * static_cast<double>(rows_.dilation));
+    const double items = bands * pieces(columns_.output, choice.nested ? choice.outputs : 1);
+    const double item_points = points * (choice.nested ? points + static_cast<double>(choice.outputs) : 1);
+    const double point_floats =
+        chunks * static_cast<double>(columns_.stride) * inputs_ + std::max<double>(outputs_, kLanes);
+    return kStartCost + bands * kBandCost + items * item_points * point_floats * kTransformCost +
+           products(items, weights_ * growth);
+  }
+
+ private:
+  static double pieces(size_t size, size_t piece) {
+    return std::ceil(static_cast<double>(size) / static_cast<double>(piece));
+  }
+
+  double products(double rows, double weights) const {
+    constexpr double kTileRows = 3;
+    return weights *
+           (std::ceil(rows / kTileRows) * kTileRows * lanes_ / outputs_ / kProductsPerCycle + kWeightFetchCost);
+  }
+
+  ConvolutionAxis rows_;
+  ConvolutionAxis columns_;
+  double inputs_;
+  double outputs_;
+  double lanes_;
+  double weights_;
+  double images_ = 1;
+};
+
+[[clang::minsize]] std::optional<WinogradChoice> best_winograd(const Convolution& convolution) {
+  size_t axis = 0;
+  while (axis < convolution.axes.size() && convolution.axes[axis].taps == 1) ++axis;
+  if (axis == convolution.axes.size() || axis + 2 < convolution.axes.size()) return std::nullopt;
+  if (convolution.groups != 1 || convolution.group_inputs == 0 || convolution.axes[axis].stride != 1)
+    return std::nullopt;
+
+  // Nesting eight points would be faster still on large images, but loses another digit.
+  constexpr WinogradChoice kChoices[] = {{0, 2, 3, false}, {0, 4, 3, false}, {0, 6, 3, false}, {0, 5, 4, false},
+                                         {0, 4, 5, false}, {0, 2, 3, true},  {0, 4, 3, true}};
+  const CostModel model(convolution, axis);
+  std::optional<WinogradChoice> best;
+  double least = model.direct() / kLeastGain;
+  for (WinogradChoice choice : kChoices) {
+    if (choice.nested && !model.can_nest()) continue;
+    choice.axis = axis;
+    if (const double cost = model.winograd(choice); cost < least) {
+      least = cost;
+      best = choice;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+[[clang::minsize]] std::unique_ptr<ConvolutionMethod> choose_convolution_method(const Convolution& convolution,
+                                                                                WeightUse use) {
+  if (convolution.groups > 1 && convolution.group_inputs == 1 && convolution.output_channels() >= kLanes) {
+    return depthwise_convolution(convolution);
+  }
+  const std::optional<WinogradChoice> winograd = use == WeightUse::ManyRuns ? best_winograd(convolution) : std::nullopt;
+  return winograd ? winograd_convolution(convolution, *winograd) : direct_convolution(convolution);
+}
+
+}  // namespace tenrec::kernels
