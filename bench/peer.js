@@ -10,11 +10,12 @@ const errorsOnly = 3;
  * The peer starts its workers once, so `threads` must be the same on every call in a process.
  * @param {Uint8Array} modelBytes
  * @param {number} threads
+ * @param {ort.InferenceSession.SessionOptions} [options]
  */
-export function loadPeer(modelBytes, threads) {
+export function loadPeer(modelBytes, threads, options) {
   ort.env.wasm.numThreads = threads;
   ort.env.logLevel = 'error';
-  return ort.InferenceSession.create(modelBytes, { logSeverityLevel: errorsOnly });
+  return ort.InferenceSession.create(modelBytes, { logSeverityLevel: errorsOnly, ...options });
 }
 
 /** @param {Record<string, Tensor>} feeds */

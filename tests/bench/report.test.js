@@ -1,0 +1,54 @@
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { root } from '../../scripts/lib/paths.js';
+
+const emptyPage = 'Before\n<!-- results:start -->\nstale\n<!-- results:end -->\nAfter\n';
+
+/** Runs the report on two models' results, and returns how it ended and a reader of its files. */
+function report(t, failures) {
+  const folder = mkdtempSync(join(tmpdir(), 'tenrec-report-'));
+  t.after(() => rmSync(folder, { recursive: true }));
+  const timings = [
+    { model: 'small', tenrec: 0.5, peer: 1, threads: 1 },
+    { model: 'a&b', tenrec: 100, peer: 800, threads: 1 },
+  ];
+  const results = {
+    date: '2026-01-01',
+    hardware: 'a processor',
+    peerVersion: '1.30.0',
+    threads: 1,
+    hosts: [{ host: 'Chromium 156', timings, failures }],
+    native: { version: '1.32.0', milliseconds: { small: 1, 'a&b': 200 } },
+  };
+  writeFileSync(join(folder, 'results.json'), JSON.stringify(results));
+  writeFileSync(join(folder, 'page.md'), emptyPage);
+  const command = [join(root, 'bench/report/main.js'), '--page', 'page.md', 'results.json'];
+  const { status, stderr } = spawnSync(process.execPath, command, { cwd: folder, encoding: 'utf8' });
+  return { status, stderr, read: (file) => readFileSync(join(folder, file), 'utf8') };
+}
+
+test('the report replaces what is between the markers with ratios, their mean and the lowest', (t) => {
+  const { status, stderr, read } = report(t, []);
+  assert.equal(status, 0, stderr);
+  const page = read('page.md');
+  assert.match(page, /^Before\n<!-- results:start -->\n.*\n<!-- results:end -->\nAfter\n$/s);
+  assert.doesNotMatch(page, /stale/);
+  assert.deepEqual(page.match(/^\|.*/gm).slice(2), [
+    '| small | **2.00x** (0.500 / 1.00) | **1.00x** (1.00 / 1.00) |',
+    '| a&b | **8.00x** (100 / 800) | **4.00x** (200 / 800) |',
+    '| **Geometric mean** | **4.00x** | **2.00x** |',
+    '| **Lowest** | **2.00x** | **1.00x** |',
+  ]);
+  assert.match(read('performance.svg'), />a&amp;b<.*>8\.00x<.*>small<.*>2\.00x<.*>Geometric mean<.*>4\.00x</s);
+});
+
+test('the report refuses results in which a model failed', (t) => {
+  const { status, stderr, read } = report(t, [{ model: 'broken', error: 'wrong output' }]);
+  assert.equal(status, 1);
+  assert.match(stderr, /broken failed in Chromium 156/);
+  assert.equal(read('page.md'), emptyPage);
+});
