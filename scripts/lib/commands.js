@@ -16,8 +16,8 @@ export async function main(body) {
   try {
     await body();
   } catch (error) {
-    const explained = error instanceof ScriptError || (error instanceof Error && error.name === 'TenrecError');
-    console.error(explained ? String(error) : error);
+    if (error instanceof ScriptError) console.error(error.message);
+    else console.error(error instanceof Error && error.name === 'TenrecError' ? String(error) : error);
     process.exitCode = 1;
   }
 }
@@ -44,9 +44,10 @@ export const setupOutput = ['ignore', 2, 2];
  * What a program prints, or '' if it fails.
  * @param {string} program
  * @param {string[]} args
+ * @param {SpawnOptions} [options]
  */
-export function outputOf(program, args) {
-  const { status, stdout } = spawnSync(program, args, { cwd: root, encoding: 'utf8' });
+export function outputOf(program, args, options) {
+  const { status, stdout } = spawnSync(program, args, { cwd: root, ...options, encoding: 'utf8' });
   return status === 0 ? stdout.trim() : '';
 }
 

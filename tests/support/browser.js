@@ -7,6 +7,9 @@ import { startServer } from './server.js';
 export const chromiumPath =
   process.env.TENREC_CHROMIUM || findPrograms('chromium', 'chromium-browser', 'google-chrome')[0];
 
+/** Options for a test that is skipped where there is no browser. */
+export const needsChromium = { skip: !chromiumPath && 'Chromium is not on PATH, and TENREC_CHROMIUM is not set' };
+
 const supportImports = {
   tenrec: '/dist/index.js',
   'tenrec/ort': '/dist/ort/index.js',
@@ -43,4 +46,12 @@ export async function openChromium({ imports, isolated, routes } = {}) {
     await close();
     throw error;
   }
+}
+
+/** `runCase`, on the page that `openChromium` opened. */
+export function runCaseOnPage({ page, mount }, testCase, options) {
+  return page.evaluate(
+    async (args) => (await import('/tests/support/case-runner.js')).runCase(...args),
+    [{ ...testCase, folder: mount(testCase.folder) }, options],
+  );
 }

@@ -14,14 +14,9 @@ const hosts = {
     return { runCase, close() {} };
   },
   async chromium() {
-    const { openChromium } = await import('./browser.js');
-    const { page, mount, close } = await openChromium();
-    const runCase = (testCase, options) =>
-      page.evaluate(
-        async (args) => (await import('/tests/support/case-runner.js')).runCase(...args),
-        [{ ...testCase, folder: mount(testCase.folder) }, options],
-      );
-    return { runCase, close };
+    const { openChromium, runCaseOnPage } = await import('./browser.js');
+    const browser = await openChromium();
+    return { runCase: (testCase, options) => runCaseOnPage(browser, testCase, options), close: browser.close };
   },
 };
 

@@ -1,0 +1,70 @@
+// Usage: npm test [-- step ...]
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { buildNative, buildPackage, nativeFolder } from './lib/build.js';
+import { findPrograms, main, outputOf, run, runSteps } from './lib/commands.js';
+import { root } from './lib/paths.js';
+import { skip } from './lib/skips.js';
+import { pinnedNode } from './lib/toolchain.js';
+
+/** Suites that test other programs, so that the version of Node.js which drives them doesn't matter. */
+const outerSuites = ['bench', 'browser', 'hub', 'package', 'scripts'];
+
+/** @param {(folder: string) => boolean} isWanted */
+function testFiles(isWanted) {
+  return readdirSync(join(root, 'tests'), { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.test.js') && isWanted(file.split('/')[0] ?? ''))
+    .map((file) => join('tests', file))
+    .sort();
+}
+
+/**
+ * @param {string} node
+ * @param {string[]} files
+ */
+function runTests(node, files) {
+  const reporters = ['spec', './scripts/lib/skips.js'].flatMap((reporter) => [
+    `--test-reporter=${reporter}`,
+    '--test-reporter-destination=stdout',
+  ]);
+  run(node, ['--test', ...reporters, ...files]);
+}
+
+/**
+ * Runs the package's own suites on the first Node.js with a wanted major version.
+ * @param {string} description
+ * @param {(major: number) => boolean} isWanted
+ */
+function runOnNode(description, isWanted) {
+  const node = [pinnedNode, process.execPath, ...findPrograms('node')].find(
+    (path) => existsSync(path) && isWanted(Number.parseInt(outputOf(path, ['--version']).slice(1), 10)),
+  );
+  if (!node) return skip(`the suites on ${description}: there is none on PATH.`);
+  const files = testFiles((folder) => !outerSuites.includes(folder));
+  return runTests(node, files);
+}
+
+const steps = {
+  async cpp() {
+    await buildNative();
+    run(join(nativeFolder, 'unit_tests'), []);
+  },
+  // Node.js 20 has no relaxed SIMD, so these two also cover both engines.
+  'node-20': () => runOnNode('Node.js 20', (major) => major === 20),
+  'node-current': () => runOnNode('Node.js 22 or later', (major) => major >= 22),
+  ...Object.fromEntries(
+    outerSuites.map((suite) => [
+      suite,
+      () =>
+        runTests(
+          process.execPath,
+          testFiles((folder) => folder === suite),
+        ),
+    ]),
+  ),
+};
+
+await main(async () => {
+  await buildPackage();
+  await runSteps(steps, process.argv.slice(2));
+});

@@ -1,0 +1,15 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { sharedFolder } from '../../scripts/lib/paths.js';
+import { findCases } from './case-finder.js';
+
+/** Options for a test that is skipped where the real models are absent. */
+export const needsShared = { skip: !existsSync(sharedFolder) && `${sharedFolder} is not there` };
+
+/** These need ai.onnx.ml, quantised operators and float16 models. */
+const notYetSupported = ['xgboost-wine', 'heed-kws-int8', 'squeezenet-fp16'];
+
+/** The real models that must give their expected outputs. */
+export function sharedModels() {
+  return findCases(join(sharedFolder, 'models')).filter(({ name }) => !notYetSupported.includes(name));
+}

@@ -1,0 +1,100 @@
+import assert from 'node:assert/strict';
+import { Readable } from 'node:stream';
+import { after, test } from 'node:test';
+import { load } from 'tenrec';
+import { assertOffsets, externalModel, externalWeights, offsetModel, tenrecError } from '../support/fixtures.js';
+import { startServer } from '../support/server.js';
+
+const send = (body) => (_, response) => response.end(body);
+const redirect = (location) => (_, response) => response.writeHead(302, { location }).end();
+const guarded = (body) => (request, response) => {
+  const isAllowed = request.headers.authorization === 'open' || request.url.endsWith('?token=open');
+  response.writeHead(isAllowed ? 200 : 403).end(body);
+};
+
+const { origin, close } = await startServer({
+  routes: {
+    '/offset.onnx': send(offsetModel),
+    '/stalls.onnx': (_, response) => response.write(offsetModel.subarray(0, 9)),
+    '/breaks.onnx': (_, response) => response.write(offsetModel.subarray(0, 9), () => response.destroy()),
+    '/split/model.onnx': send(externalModel('./data/a#b.bin')),
+    '/split/data/a#b.bin': send(externalWeights),
+    '/latest/model.onnx': redirect('/split/model.onnx'),
+    '/hub/model.onnx': redirect('/storage/1'),
+    '/hub/weights.bin': redirect('/storage/2'),
+    '/storage/1': send(externalModel('weights.bin')),
+    '/storage/2': send(externalWeights),
+    '/private/model.onnx': guarded(externalModel('weights.bin')),
+    '/private/weights.bin': guarded(externalWeights),
+  },
+});
+after(close);
+
+const halves = () => [offsetModel.subarray(0, 9), offsetModel.subarray(9)];
+function copyInto(buffer, offset) {
+  const view = new Uint8Array(buffer, offset, offsetModel.length);
+  view.set(offsetModel);
+  return view;
+}
+
+const sources = {
+  'a URL as a string': () => `${origin}/offset.onnx`,
+  'a URL': () => new URL('/offset.onnx', origin),
+  'a data: URL': () => `data:;base64,${Buffer.from(offsetModel).toString('base64')}`,
+  'a Request': () => new Request(`${origin}/offset.onnx`),
+  'a Response': () => new Response(offsetModel),
+  'a Blob': () => new Blob(halves()),
+  'a web stream': () => new Blob(halves()).stream(),
+  'a Node.js stream': () => Readable.from(halves()),
+  'an ArrayBuffer': () => offsetModel.slice().buffer,
+  'a Buffer': () => Buffer.from(offsetModel),
+  'a view at an odd offset': () => copyInto(new ArrayBuffer(1000), 3),
+  'a SharedArrayBuffer': () => copyInto(new SharedArrayBuffer(offsetModel.length), 0).buffer,
+};
+for (const [name, source] of Object.entries(sources)) {
+  test(`a model loads from ${name}`, async () => assertOffsets(await load(source())));
+}
+
+const splitSources = {
+  'a URL': () => `${origin}/split/model.onnx`,
+  'a Response': () => fetch(`${origin}/split/model.onnx`),
+  'the URL that a redirect leads to': () => `${origin}/latest/model.onnx`,
+  'the URL that a redirect starts from': () => `${origin}/hub/model.onnx`,
+  'a URL, with its query': () => `${origin}/private/model.onnx?token=open`,
+  'a Request, with its headers': () =>
+    new Request(`${origin}/private/model.onnx`, { headers: { authorization: 'open' } }),
+};
+for (const [name, source] of Object.entries(splitSources)) {
+  test(`external data is found beside ${name}`, async () => assertOffsets(await load(await source())));
+}
+
+test('something that is no source is refused', async () => {
+  await assert.rejects(load(undefined), tenrecError('invalid-input', /must be a URL.*but it is undefined/));
+  await assert.rejects(load(Promise.resolve()), tenrecError('invalid-input', /it is a Promise/));
+  await assert.rejects(load(Readable.from(['text'])), tenrecError('invalid-input', /chunk.*a string/));
+});
+
+test('a failed download names the URL and the status', async () => {
+  await assert.rejects(load(`${origin}/absent.onnx`), tenrecError('fetch-failed', /absent\.onnx.*404/));
+  await assert.rejects(load(`${origin}/breaks.onnx`), tenrecError('fetch-failed', /breaks\.onnx/));
+  await assert.rejects(load(`${origin}/storage/1`), tenrecError('fetch-failed', /storage\/weights\.bin.*404/));
+});
+
+test("an abort rejects with the signal's reason, and cancels a stream", async () => {
+  const reason = new Error('enough');
+  const isReason = (error) => error === reason;
+  await assert.rejects(load(offsetModel, { signal: AbortSignal.abort(reason) }), isReason);
+
+  let cancelled;
+  const stream = new ReadableStream({
+    cancel(why) {
+      cancelled = why;
+    },
+  });
+  for (const source of [`${origin}/stalls.onnx`, stream]) {
+    const controller = new AbortController();
+    setTimeout(() => controller.abort(reason), 20);
+    await assert.rejects(load(source, { signal: controller.signal }), isReason);
+  }
+  assert.equal(cancelled, reason);
+});
