@@ -54,7 +54,7 @@ async function runOn(host, job, native, top) {
 }
 
 await main(async () => {
-  const { job, hosts, native, json, top } = readOptions();
+  const { job, hosts, native, json, top } = await readOptions();
   /** @type {Results} */
   const results = {
     date: new Date().toISOString().slice(0, 10),

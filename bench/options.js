@@ -1,7 +1,6 @@
 // @ts-check
 import { parseArgs } from 'node:util';
 import { ScriptError } from '../scripts/lib/commands.js';
-import { chromiumHost, firefoxHost } from './hosts/browsers.js';
 import { nodeHost } from './hosts/node.js';
 import { chooseCases } from './suite.js';
 
@@ -23,9 +22,10 @@ Times Tenrec beside onnxruntime-web, by default on the suite of 20 float models.
 const allHosts = 'chromium,node,node20,firefox';
 
 /** @param {string} name */
-function hostNamed(name) {
-  if (name === 'chromium') return chromiumHost();
-  if (name === 'firefox') return firefoxHost();
+async function hostNamed(name) {
+  // Loading the browser driver would delay every quick run in Node.js.
+  if (name === 'chromium') return (await import('./hosts/browsers.js')).chromiumHost();
+  if (name === 'firefox') return (await import('./hosts/browsers.js')).firefoxHost();
   const node = /^node(\d+)?$/.exec(name);
   if (node) return nodeHost(node[1] ? Number(node[1]) : undefined);
   throw new ScriptError(`There is no host "${name}". Choose from: ${allHosts}.`);
@@ -64,7 +64,7 @@ function parse() {
 }
 
 /** Reads the command line, and finds the hosts and cases that it names. */
-export function readOptions() {
+export async function readOptions() {
   const values = parse();
   if (values.help) {
     console.log(usage);
@@ -84,5 +84,11 @@ export function readOptions() {
     relaxed: !values['no-relaxed'],
     seconds,
   };
-  return { job, hosts: hosts.split(',').map(hostNamed), native, json, top: count('top', values.top) };
+  return {
+    job,
+    hosts: await Promise.all(hosts.split(',').map(hostNamed)),
+    native,
+    json,
+    top: count('top', values.top),
+  };
 }

@@ -1,15 +1,14 @@
 // @ts-check
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { join } from 'node:path';
 import { findPrograms, outputOf, ScriptError } from '../../scripts/lib/commands.js';
-import { cacheFolder } from '../../scripts/lib/paths.js';
+import { pinnedNode } from '../../scripts/lib/toolchain.js';
 
 /** @import { Host, Outcome } from '../types.js' */
 
 /** This Node.js, those on PATH and the toolchain's, newest first. */
 function installations() {
-  return [process.execPath, ...findPrograms('node'), join(cacheFolder, 'llvm/bin/node')]
+  return [process.execPath, ...findPrograms('node'), pinnedNode]
     .map((path) => ({ path, major: Number.parseInt(outputOf(path, ['--version']).slice(1), 10) }))
     .filter(({ major }) => major > 0)
     .sort((a, b) => b.major - a.major);
