@@ -10,10 +10,12 @@ const turnMilliseconds = 25;
 // Workers spin for a while after a run. A pause lets them fall asleep, and a longer turn hides their waking.
 const spinDownMilliseconds = 60;
 const threadedTurnMilliseconds = 100;
-// The JIT has settled once turns have gone this long without beating the best by this factor.
-const settledMilliseconds = 250;
+// The JIT has settled once turns have gone a while without beating the best by this factor. It compiles in the
+// background, slowly on a busy machine, so that while grows with the time budget.
 const improvement = 0.95;
-const longestWarmUpMilliseconds = 1000;
+const shortestSettlingMilliseconds = 250;
+const settlingShareOfBudget = 0.2;
+const longestWarmUpInSettlings = 4;
 
 /**
  * Returns the mean time of `count` runs.
@@ -35,11 +37,12 @@ async function takeTurn(run, count, { threads }) {
  */
 async function warmUp(run, schedule) {
   const turn = schedule.threads > 1 ? threadedTurnMilliseconds : turnMilliseconds;
+  const settling = Math.max(shortestSettlingMilliseconds, settlingShareOfBudget * schedule.seconds * 1000);
   let best = Number.POSITIVE_INFINITY;
   let count = 1;
   let total = 0;
   let steady = 0;
-  while (steady < settledMilliseconds && total < longestWarmUpMilliseconds) {
+  while (steady < settling && total < longestWarmUpInSettlings * settling) {
     const milliseconds = await takeTurn(run, count, schedule);
     total += milliseconds * count;
     steady = milliseconds < best * improvement ? 0 : steady + milliseconds * count;
