@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "graph/shape_context.h"
+#include "graph/step_context.h"
+
+namespace tenrec {
+
+// All that the engine knows of a core operator.
+struct OpDef {
+  enum Flag : uint8_t {
+    // Each output element depends on the same position of the broadcast inputs alone, so any layout will do.
+    kElementwise = 1 << 0,
+    // Its results differ between runs, so it is never folded or merged with its twin.
+    kImpure = 1 << 1,
+    // It reads its input's shape and none of the elements.
+    kShapeOnly = 1 << 2,
+  };
+
+  std::string_view name;
+  uint8_t flags = 0;
+  // A bit for each input whose elements `infer` or `prepare` reads; see `slots`.
+  uint32_t shape_inputs = 0;
+
+  // The one shape rule: symbolic at load, concrete for each plan. It also checks the inputs, for `prepare`'s sake.
+  void (*infer)(ShapeContext&) = nullptr;
+  // Optional. Runs once for each node, to pack weights or to build tables that all plans share.
+  void (*pack)(PackContext&) = nullptr;
+  // Picks the algorithm for concrete shapes. It isn't called when all outputs are empty.
+  Step (*prepare)(StepContext&) = nullptr;
+  // In place of `prepare`, for an operator whose output shapes depend on data, or that handles sequences, maps,
+  // optionals or subgraphs. It ends a segment of the plan. `infer` then runs at load only, so this checks its inputs.
+  void (*evaluate)(DynamicContext&) = nullptr;
+
+  bool has(Flag flag) const { return (flags & flag) != 0; }
+  bool reads_elements_of(size_t slot) const { return slot < 32 && (shape_inputs >> slot & 1) != 0; }
+};
+
+template <class... Slots>
+constexpr uint32_t slots(Slots... slot) {
+  return ((1U << slot) | ...);
+}
+
+}  // namespace tenrec

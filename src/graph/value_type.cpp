@@ -1,0 +1,38 @@
+#include "graph/value_type.h"
+
+#include "base/error.h"
+
+namespace tenrec {
+
+ValueType type_of(const Tensor& tensor) {
+  ValueType type{.element = tensor.type(), .container = tensor.container(), .optional = tensor.is_none()};
+  if (type.container == Container::Tensor && !type.optional) type.dims = to_dims(tensor.shape());
+  return type;
+}
+
+ValueType common_type(const ValueType& a, const ValueType& b) {
+  const bool both_known = a.element != ElementType::Undefined && b.element != ElementType::Undefined;
+  require(!both_known || (a.element == b.element && a.container == b.container), "the types {} and {} don't agree", a,
+          b);
+  ValueType common = a.element == ElementType::Undefined ? b : a;
+  common.optional = a.optional || b.optional;
+  common.dims.reset();
+  if (a.dims && b.dims && a.dims->size() == b.dims->size()) {
+    Dims dims = *a.dims;
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      if (dims[axis] != (*b.dims)[axis]) dims[axis] = Dim::unknown();
+    }
+    common.dims = dims;
+  }
+  return common;
+}
+
+void append_text(std::string& out, const ValueType& type) {
+  if (type.optional) out += "optional ";
+  if (type.container == Container::Sequence) out += "sequence of ";
+  if (type.container == Container::Map) out += "map to ";
+  append_text(out, type.element);
+  if (type.dims) append_text(out, *type.dims);
+}
+
+}  // namespace tenrec

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/small_vector.h"
+#include "tensor/byte_source.h"
+#include "tensor/element_type.h"
+
+namespace tenrec {
+
+enum class Container : uint8_t { Tensor, Sequence, Map };
+
+// What flows along an edge at run time: a dense row-major tensor, or else a sequence of values or a map, which is a
+// tensor of keys and one of values. The default is an empty optional. Copies share their storage, which nobody
+// changes once it is shared.
+class Tensor {
+ public:
+  Tensor();
+  Tensor(const Tensor& other);
+  Tensor& operator=(const Tensor& other);
+  ~Tensor();
+
+  static Tensor uninitialized(ElementType type, const Ints& shape);
+  static Tensor zeros(ElementType type, const Ints& shape);
+  // A type and shape with no elements behind them.
+  static Tensor outline(ElementType type, const Ints& shape);
+  // Elements that stay in their file, in encoded form, until `loaded` is called.
+  static Tensor deferred(ElementType type, const Ints& shape, std::shared_ptr<const ByteSource> file, uint64_t offset);
+  static Tensor of_ints(std::span<const int64_t> values);
+  static Tensor of_floats(std::span<const float> values);
+  static Tensor of_strings(std::span<const std::string> values);
+  static Tensor sequence(ElementType type, std::vector<Tensor> items);
+  static Tensor map(const Tensor& keys, const Tensor& values);
+
+  bool is_none() const { return type_ == ElementType::Undefined && container_ == Container::Tensor; }
+  Container container() const { return container_; }
+  ElementType type() const { return type_; }
+  const Ints& shape() const { return shape_; }
+  size_t rank() const { return shape_.size(); }
+  size_t dim(size_t axis) const { return static_cast<size_t>(shape_[axis]); }
+  size_t count() const { return count_; }
+  size_t bytes() const { return count_ * element_size(type_); }
+  const std::vector<Tensor>& items() const;
+
+  // Null for an outline or a deferred tensor.
+  std::byte* data() const { return data_; }
+  template <class T>
+  T* as() const {
+    return reinterpret_cast<T*>(data_);
+  }
+  template <class T>
+  std::span<T> span() const {
+    return {as<T>(), count_};
+  }
+  // The elements of an integer or bool tensor.
+  Ints to_ints() const;
+
+  bool is_shared() const { return storage_.use_count() > 1; }
+
+  // This tensor, or a copy in memory if it is deferred.
+  Tensor loaded() const;
+  // Some of the same storage, from `offset` bytes on.
+  Tensor view(ElementType type, const Ints& shape, size_t offset = 0) const;
+  Tensor reshaped(const Ints& shape) const { return view(type_, shape); }
+  // Makes this such a view of `owner`, and keeps its type and shape.
+  void share(const Tensor& owner, size_t offset);
+  // Lets go of the storage, and becomes an empty optional.
+  void clear();
+  // Like `uninitialized`, but keeps the storage if it is about the right size and nothing else shares it.
+  void renew(ElementType type, const Ints& shape);
+
+ private:
+  struct Storage;
+
+  ElementType type_ = ElementType::Undefined;
+  Container container_ = Container::Tensor;
+  size_t count_ = 0;
+  std::byte* data_ = nullptr;
+  std::shared_ptr<Storage> storage_;
+  Ints shape_;
+};
+
+// The same type, shape and bits. Both must be in memory.
+bool identical(const Tensor& a, const Tensor& b);
+
+}  // namespace tenrec
