@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "graph/node.h"
+#include "kernels/unary.h"
+
+// A unary function is a core operator of its name, or the `activation` of an operator with an epilogue. Either way its
+// parameters are the attributes `alpha` and `beta`.
+namespace tenrec {
+
+std::optional<kernels::UnaryOp> unary_op_named(std::string_view name);
+
+// The function that the node is, if it is one.
+std::optional<kernels::Unary> as_unary(const Node& node);
+
+// The function that the node ends with: Identity if it has none.
+kernels::Unary activation_of(const Node& node);
+
+}  // namespace tenrec

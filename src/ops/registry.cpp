@@ -1,0 +1,28 @@
+#include "ops/registry.h"
+
+namespace tenrec {
+namespace {
+
+// clang-format off
+constexpr std::span<const OpDef> (*kFamilies[])() = {
+    cast_ops,
+    control_flow_ops,
+    indexing_ops,
+    movement_ops,
+    pad_ops,
+    shape_ops,
+};
+// clang-format on
+
+}  // namespace
+
+const OpDef& core_op(std::string_view name) {
+  for (const auto family : kFamilies) {
+    for (const OpDef& definition : family()) {
+      if (definition.name == name) return definition;
+    }
+  }
+  fail(ErrorCode::Unsupported, "there is no core operator {}", name);
+}
+
+}  // namespace tenrec

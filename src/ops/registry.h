@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "graph/operator.h"
+
+namespace tenrec {
+
+// Each family's file defines its table, and registry.cpp lists them all.
+std::span<const OpDef> cast_ops();
+std::span<const OpDef> control_flow_ops();
+std::span<const OpDef> indexing_ops();
+std::span<const OpDef> movement_ops();
+std::span<const OpDef> pad_ops();
+std::span<const OpDef> shape_ops();
+
+// Throws `unsupported` if there is none.
+const OpDef& core_op(std::string_view name);
+
+}  // namespace tenrec

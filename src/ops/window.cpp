@@ -1,0 +1,69 @@
+#include "ops/window.h"
+
+#include <algorithm>
+
+#include "base/checked.h"
+#include "base/error.h"
+
+namespace tenrec {
+namespace {
+
+// Small enough that a kernel can add a few of them in 32 bits.
+constexpr int64_t kLargestWindowNumber = int64_t{1} << 28;
+
+Ints checked_list(const char* name, const Ints& given, size_t count, int64_t least) {
+  if (given.empty()) return Ints(count, least);
+  require(given.size() == count, "{} is {}, but must have {} numbers", name, given, count);
+  for (const int64_t number : given) {
+    require(number >= least && number <= kLargestWindowNumber, "{} is {}, which is out of range", name, given);
+  }
+  return given;
+}
+
+}  // namespace
+
+Window::Window(const Attributes& attributes, const Ints& taps)
+    : taps(checked_list("the kernel's shape", taps, taps.size(), 1)),
+      strides(checked_list("strides", attributes.ints("strides"), rank(), 1)),
+      dilations(checked_list("dilations", attributes.ints("dilations"), rank(), 1)),
+      pads(checked_list("pads", attributes.ints("pads"), 2 * rank(), 0)),
+      auto_pad(
+          static_cast<AutoPad>(attributes.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", ""}) % 4)),
+      ceil_mode(attributes.flag("ceil_mode")) {
+  if (auto_pad != AutoPad::NotSet) pads = Ints(2 * rank());
+  for (size_t axis = 0; axis < rank(); ++axis) {
+    require(extent(axis) <= kLargestWindowNumber, "a window of {} taps dilated by {} is too large", taps, dilations);
+  }
+}
+
+Dim Window::output_size(size_t axis, Dim input) const {
+  if (pads_to_same()) return ceil_divide(input, strides[axis]);
+  const Dim room = input + pads[axis] + pads[rank() + axis] - extent(axis);
+  Dim size = floor_divide(room, strides[axis]) + 1;
+  // A window must start inside the input or the padding before it.
+  if (ceil_mode) size = min(ceil_divide(room, strides[axis]) + 1, ceil_divide(input + pads[axis], strides[axis]));
+  require(!size.is_number() || size.number() > 0 || (input == 0 && size == 0),
+          "a window of {} doesn't fit an input of {}", extent(axis), input);
+  return size;
+}
+
+kernels::WindowAxis Window::along(size_t axis, size_t input) const {
+  const auto size = static_cast<int64_t>(input);
+  const int64_t output = output_size(axis, size).number();
+  int64_t before = pads[axis];
+  int64_t after = pads[rank() + axis];
+  if (pads_to_same()) {
+    const int64_t total = std::max<int64_t>((output - 1) * strides[axis] + extent(axis) - size, 0);
+    before = auto_pad == AutoPad::SameUpper ? total / 2 : total - total / 2;
+    after = total - before;
+  }
+  return {.input = input,
+          .output = checked_size(output),
+          .taps = checked_size(taps[axis]),
+          .stride = checked_size(strides[axis]),
+          .dilation = checked_size(dilations[axis]),
+          .pad_before = checked_size(before),
+          .pad_after = checked_size(after)};
+}
+
+}  // namespace tenrec
