@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+
+// The field numbers of onnx.proto, for the messages and fields that Tenrec reads.
+namespace tenrec::fields {
+
+namespace model {
+enum : uint8_t {
+  kIrVersion = 1,
+  kProducerName = 2,
+  kProducerVersion = 3,
+  kDomain = 4,
+  kModelVersion = 5,
+  kDocString = 6,
+  kGraph = 7,
+  kOpsetImport = 8,
+  kMetadataProps = 14,
+  kFunctions = 25,
+};
+}
+
+namespace graph {
+enum : uint8_t { kNode = 1, kName = 2, kInitializer = 5, kInput = 11, kOutput = 12, kSparseInitializer = 15 };
+}
+
+namespace function {
+enum : uint8_t {
+  kName = 1,
+  kInput = 4,
+  kOutput = 5,
+  kNode = 7,
+  kOpsetImport = 9,
+  kDomain = 10,
+  kAttributeProto = 11,
+  kOverload = 13,
+};
+}
+
+namespace node {
+enum : uint8_t { kInput = 1, kOutput = 2, kName = 3, kOpType = 4, kAttribute = 5, kDomain = 7, kOverload = 8 };
+}
+
+namespace attribute {
+enum : uint8_t {
+  kName = 1,
+  kFloat = 2,
+  kInt = 3,
+  kString = 4,
+  kTensor = 5,
+  kGraph = 6,
+  kFloats = 7,
+  kInts = 8,
+  kStrings = 9,
+  kTypeProto = 14,
+  kType = 20,
+  kReference = 21,
+  kSparseTensor = 22,
+};
+}
+
+namespace tensor {
+enum : uint16_t {
+  kDims = 1,
+  kDataType = 2,
+  kFloatData = 4,
+  kInt32Data = 5,
+  kStringData = 6,
+  kInt64Data = 7,
+  kName = 8,
+  kRawData = 9,
+  kDoubleData = 10,
+  kUint64Data = 11,
+  kExternalData = 13,
+  kDataLocation = 14,
+  // Not ONNX's: where `read_skeleton` left the elements in the file.
+  kElementsOffset = 0x7E01,
+  kElementsLength = 0x7E02,
+};
+}
+
+namespace sparse_tensor {
+enum : uint8_t { kValues = 1, kIndices = 2, kDims = 3 };
+}
+
+namespace value_info {
+enum : uint8_t { kName = 1, kType = 2 };
+}
+
+namespace type {
+enum : uint8_t { kTensor = 1, kSequence = 4, kMap = 5, kSparseTensor = 8, kOptional = 9 };
+}
+
+// Opset ids, metadata entries, tensor and map types, and dimensions each have two fields.
+namespace pair {
+enum : uint8_t { kFirst = 1, kSecond = 2 };
+}
+
+}  // namespace tenrec::fields

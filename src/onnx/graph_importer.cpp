@@ -1,0 +1,208 @@
+#include "onnx/graph_importer.h"
+
+#include <algorithm>
+
+#include "base/limits.h"
+#include "onnx/importer_table.h"
+
+namespace tenrec {
+namespace {
+
+constexpr size_t kMostImportedNodes = 4'000'000;
+
+std::string function_key(const std::string& domain, const std::string& name) { return text("{} {}", domain, name); }
+
+// Some exporters leave a vendor's domain out of the opsets. Those domains have one version.
+const Importer* importer_for(const Node& node) {
+  return find_importer(node.domain, node.op, std::max<int64_t>(node.version, 1));
+}
+
+class UnknownOperators {
+ public:
+  explicit UnknownOperators(const ImportSession& session) : session_(session) {}
+
+  void visit(const Node& node) {
+    for (const Subgraph& subgraph : node.subgraphs) waiting_.push_back(subgraph.graph.get());
+    if (importer_for(node) != nullptr) return;
+    const std::string name = node.domain.empty() ? node.op : text("{}.{}", node.domain, node.op);
+    if (!seen_.reserve(name)) return;
+    if (const OnnxFunction* function = session_.find_function(node)) return waiting_.push_back(&function->body);
+    if (count_++ == 0) first_node_ = node.name();
+    list_ += text(list_.empty() ? "{} (opset {})" : ", {} (opset {})", name, node.version);
+  }
+
+  void refuse() {
+    while (!waiting_.empty()) {
+      const Graph* graph = waiting_.back();
+      waiting_.pop_back();
+      for (const Node& node : graph->nodes()) visit(node);
+    }
+    if (count_ == 0) return;
+    Error error(ErrorCode::Unsupported, text("the model uses {} that Tenrec doesn't support: {}",
+                                             count_ == 1 ? "an operator" : text("{} operators", count_), list_));
+    error.node = first_node_;
+    throw error;
+  }
+
+ private:
+  const ImportSession& session_;
+  std::vector<const Graph*> waiting_;
+  NameSupply seen_;
+  size_t count_ = 0;
+  std::string list_;
+  std::string first_node_;
+};
+
+}  // namespace
+
+ImportSession::ImportSession(const OnnxModel& model) : model_(model) {
+  for (size_t index = 0; index < model.functions.size(); ++index) {
+    function_indices_[function_key(model.functions[index]->domain, model.functions[index]->name)] = index;
+  }
+}
+
+const OnnxFunction* ImportSession::find_function(const Node& node) const {
+  if (function_indices_.empty()) return nullptr;
+  const auto found = function_indices_.find(function_key(node.domain, node.op));
+  return found == function_indices_.end() ? nullptr : model_.functions[found->second].get();
+}
+
+void ImportSession::count_node() {
+  if (++node_count_ > kMostImportedNodes) {
+    fail(ErrorCode::Limit, "with its functions expanded, the model has more than {} nodes", kMostImportedNodes);
+  }
+}
+
+GraphImporter::GraphImporter(ImportSession& session, const Graph& source, const Values& outputs, Graph& target)
+    : session_(session),
+      source_(source),
+      outputs_(outputs),
+      target_(target),
+      needed_(source.value_id_limit()),
+      needed_nodes_(source.node_id_limit()),
+      imported_(source.value_id_limit()) {
+  for (const Value* output : outputs) needed_[output->id()] = true;
+  for (const Node* node = source.nodes().last(); node != nullptr; node = node->link.previous) {
+    bool needed = false;
+    for (const Value* output : node->outputs()) needed = needed || is_needed(output);
+    for (const ControlEdge& edge : node->control_successors()) needed = needed || is_needed(*edge.to);
+    needed_nodes_[node->id()] = needed;
+    for (const Value* input : node->inputs()) {
+      if (needed && input != nullptr) needed_[input->id()] = true;
+    }
+  }
+}
+
+void GraphImporter::refuse_unknown_operators() const {
+  UnknownOperators unknown(session_);
+  for (const Node& node : source_.nodes()) {
+    if (is_needed(node)) unknown.visit(node);
+  }
+  unknown.refuse();
+}
+
+Values GraphImporter::run_on(const Values& inputs) {
+  require(inputs.size() == source_.inputs().size(), "a subgraph or function has {} inputs, but is given {}",
+          source_.inputs().size(), inputs.size());
+  for (size_t index = 0; index < inputs.size(); ++index) imported_[source_.inputs()[index]->id()] = inputs[index];
+  return run();
+}
+
+Values GraphImporter::run() {
+  for (const Node& node : source_.nodes()) {
+    if (is_needed(node)) import_node(node);
+  }
+  Values outputs;
+  for (const Value* output : outputs_) {
+    outputs.push_back(imported(output));
+    require(outputs.back() != nullptr, "output \"{}\" is an input that was left out", output->name());
+  }
+  return outputs;
+}
+
+Value* GraphImporter::imported(const Value* source_value) {
+  if (source_value == nullptr) return nullptr;
+  Value*& value = imported_[source_value->id()];
+  if (value == nullptr && !source_value->initializer.is_none())
+    value = &target_.add_constant(source_value->initializer);
+  return value;
+}
+
+void GraphImporter::import_node(const Node& node) {
+  const Origin origin{node.name(), node.op};
+  try {
+    session_.count_node();
+    Values inputs;
+    for (const Value* input : node.inputs()) inputs.push_back(imported(input));
+    const Attributes resolved = caller_attributes_ == nullptr ? Attributes() : resolve_references(node.attributes);
+    const Attributes& attributes = caller_attributes_ == nullptr ? node.attributes : resolved;
+
+    const OnnxFunction* function = session_.find_function(node);
+    const Importer* importer = importer_for(node);
+    Values outputs;
+    if (function != nullptr && (importer == nullptr || !node.domain.empty())) {
+      outputs = call(*function, node, inputs, attributes);
+    } else {
+      if (importer == nullptr) fail(ErrorCode::Unsupported, "it is not supported in opset {}", node.version);
+      outputs = ImportContext(*this, &node, origin, node.op, std::max<int64_t>(node.version, 1), inputs, attributes,
+                              node.outputs().size())
+                    .run(importer->import);
+    }
+    for (size_t slot = 0; slot < node.outputs().size(); ++slot) {
+      if (node.output(slot) != nullptr) imported_[node.output(slot)->id()] = outputs[slot];
+    }
+  } catch (Error& error) {
+    origin.blame(error);
+    throw;
+  }
+}
+
+// A reference to an attribute that the caller doesn't have leaves the attribute out.
+Attributes GraphImporter::resolve_references(const Attributes& attributes) const {
+  Attributes resolved;
+  for (const Attribute& attribute : attributes) {
+    const bool refers = attribute.kind == Attribute::Kind::Reference;
+    const Attribute* actual = refers ? caller_attributes_->find(attribute.strings[0]) : &attribute;
+    if (actual == nullptr) continue;
+    Attribute renamed = *actual;
+    renamed.name = attribute.name;
+    resolved.set(renamed);
+  }
+  return resolved;
+}
+
+Values GraphImporter::call(const OnnxFunction& function, const Node& node, const Values& inputs,
+                           const Attributes& attributes) const {
+  if (!node.subgraphs.empty()) fail(ErrorCode::Unsupported, "passing a graph to a function is not supported");
+  const Graph& body = function.body;
+  require(inputs.size() <= body.inputs().size() && node.outputs().size() <= body.outputs().size(),
+          "it has more inputs or outputs than its function");
+  Attributes merged = function.defaults;
+  for (const Attribute& attribute : attributes) merged.set(attribute);
+  Values padded = inputs;
+  padded.resize(body.inputs().size());
+  GraphImporter importer = nested(body, target_);
+  importer.caller_attributes_ = &merged;
+  return importer.run_on(padded);
+}
+
+GraphImporter GraphImporter::nested(const Graph& source, Graph& target) const {
+  if (depth_ >= kMaxNesting)
+    fail(ErrorCode::Limit, "subgraphs and functions are nested more than {} deep", kMaxNesting);
+  GraphImporter importer(session_, source, source.outputs(), target);
+  importer.depth_ = depth_ + 1;
+  importer.caller_attributes_ = caller_attributes_;
+  return importer;
+}
+
+Values GraphImporter::import_nested(const Graph& source, Graph& target, const Values& inputs) const {
+  // Old files list a subgraph's initializers among its inputs.
+  const bool skips_initializers = inputs.size() < source.inputs().size();
+  Values all = inputs;
+  for (size_t index = 0; skips_initializers && index < source.inputs().size() && index <= all.size(); ++index) {
+    if (!source.inputs()[index]->initializer.is_none()) all.insert(index, nullptr);
+  }
+  return nested(source, target).run_on(all);
+}
+
+}  // namespace tenrec

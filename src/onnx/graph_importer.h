@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "onnx/onnx_model.h"
+
+namespace tenrec {
+
+// What the graphs of one import share.
+class ImportSession {
+ public:
+  explicit ImportSession(const OnnxModel& model);
+
+  const OnnxFunction* find_function(const Node& node) const;
+  // Functions that call functions can expand without bound, so this throws past a limit.
+  void count_node();
+
+ private:
+  const OnnxModel& model_;
+  std::unordered_map<std::string, size_t> function_indices_;
+  size_t node_count_ = 0;
+};
+
+// Imports the nodes of one graph, subgraph or function body that its outputs need.
+class GraphImporter {
+ public:
+  // `outputs` may be any values of `source`.
+  GraphImporter(ImportSession& session, const Graph& source, const Values& outputs, Graph& target);
+
+  // Throws one `unsupported` error that lists every operator without an importer, in subgraphs and functions too.
+  void refuse_unknown_operators() const;
+
+  // Makes a value of the target stand for one of the source's inputs or initializers.
+  void substitute(const Value& source_value, Value& value) { imported_[source_value.id()] = &value; }
+  // Returns the outputs.
+  Values run();
+
+  Graph& target() const { return target_; }
+  bool is_needed(const Value* source_value) const { return source_value != nullptr && needed_[source_value->id()]; }
+  // Imports a subgraph of one of the source's nodes.
+  Values import_nested(const Graph& source, Graph& target, const Values& inputs) const;
+
+ private:
+  bool is_needed(const Node& node) const { return needed_nodes_[node.id()]; }
+  // Takes a value for each input of the source, or null where it has an initializer or is absent.
+  Values run_on(const Values& inputs);
+  Value* imported(const Value* source_value);
+  void import_node(const Node& node);
+  Attributes resolve_references(const Attributes& attributes) const;
+  Values call(const OnnxFunction& function, const Node& node, const Values& inputs, const Attributes& attributes) const;
+  GraphImporter nested(const Graph& source, Graph& target) const;
+
+  ImportSession& session_;
+  const Graph& source_;
+  Values outputs_;
+  Graph& target_;
+  size_t depth_ = 0;
+  const Attributes* caller_attributes_ = nullptr;  // Inside a function.
+  std::vector<bool> needed_;
+  std::vector<bool> needed_nodes_;
+  std::vector<Value*> imported_;
+};
+
+}  // namespace tenrec

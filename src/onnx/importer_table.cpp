@@ -1,0 +1,29 @@
+#include "onnx/importer_table.h"
+
+namespace tenrec {
+namespace {
+
+// clang-format off
+constexpr std::span<const Importer> (*kFamilies[])() = {
+    cast_importers,
+    control_flow_importers,
+    indexing_importers,
+    movement_importers,
+    shape_importers,
+};
+// clang-format on
+
+}  // namespace
+
+const Importer* find_importer(std::string_view domain, std::string_view name, int64_t version) {
+  const Importer* best = nullptr;
+  for (const auto family : kFamilies) {
+    for (const Importer& row : family()) {
+      if (row.name != name || row.domain != domain || row.since > version) continue;
+      if (best == nullptr || row.since > best->since) best = &row;
+    }
+  }
+  return best;
+}
+
+}  // namespace tenrec

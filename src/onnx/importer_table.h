@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "onnx/import_context.h"
+
+namespace tenrec {
+
+// The newest opset of ONNX's own domain that the importers were written against. Later ones get the same rows.
+constexpr int64_t kNewestOpset = 27;
+
+constexpr std::string_view kMicrosoftDomain = "com.microsoft";
+constexpr std::string_view kMlDomain = "ai.onnx.ml";
+
+// Serves an operator from version `since` up to the next row of that name.
+struct Importer {
+  std::string_view name;
+  int16_t since;
+  void (*import)(ImportContext&);
+  std::string_view domain{};
+};
+
+// Each file of importers/ defines its rows, and importer_table.cpp lists them all.
+std::span<const Importer> cast_importers();
+std::span<const Importer> control_flow_importers();
+std::span<const Importer> indexing_importers();
+std::span<const Importer> movement_importers();
+std::span<const Importer> shape_importers();
+
+// Null if there is none.
+const Importer* find_importer(std::string_view domain, std::string_view name, int64_t version);
+
+}  // namespace tenrec

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+// protozero asserts on some kinds of damage, such as a field numbered 0.
+#define protozero_assert(holds) ((holds) ? void() : throw protozero::exception())  // NOLINT
+#include <protozero/exception.hpp>
+#include <protozero/pbf_reader.hpp>
+#include <protozero/pbf_writer.hpp>
+
+#include "base/small_vector.h"
+
+namespace tenrec {
+
+// A protobuf message, read a field at a time. protozero leaves the wire type to its caller; this checks it. Damage
+// throws protozero::exception.
+class Message {
+ public:
+  explicit Message(std::string_view bytes) : reader_(bytes.data(), bytes.size()), end_(bytes.data() + bytes.size()) {}
+
+  // Moves to the next field, past the current one if that wasn't read.
+  bool next();
+  uint32_t field() const { return reader_.tag(); }
+
+  int64_t integer();
+  float real();
+  std::string_view bytes();
+  // A repeated field may be packed or not.
+  void append_integers(Ints& values);
+  void append_fixed(size_t width, std::string& little_endian);
+
+ private:
+  void take(protozero::pbf_wire_type expected);
+
+  protozero::pbf_reader reader_;
+  const char* end_;
+  bool unread_ = false;
+};
+
+// The last occurrence of a field that holds bytes, a string or a message; empty if there is none.
+std::string_view find_bytes(std::string_view message, uint32_t field);
+int64_t find_integer(std::string_view message, uint32_t field, int64_t fallback = 0);
+
+}  // namespace tenrec

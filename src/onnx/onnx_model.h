@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "graph/graph.h"
+#include "tensor/byte_source.h"
+
+namespace tenrec {
+
+// ONNX's own domain is "".
+struct Opset {
+  std::string domain;
+  int64_t version = 0;
+};
+
+struct Metadata {
+  int64_t ir_version = 0;
+  int64_t model_version = 0;
+  std::string producer_name;
+  std::string producer_version;
+  std::string domain;
+  std::string description;
+  std::string graph_name;
+  std::vector<Opset> opsets;
+  std::vector<std::pair<std::string, std::string>> properties;
+};
+
+// A model-local function. An overload's name follows the function's after a colon, here and in the nodes that call it.
+struct OnnxFunction {
+  std::string domain;
+  std::string name;
+  Attributes defaults;
+  Graph body;
+};
+
+// A model as its file has it. Values have the types that the file declares for them, if any.
+struct OnnxModel {
+  Metadata metadata;
+  Graph graph;
+  std::vector<std::unique_ptr<OnnxFunction>> functions;
+  // Named by their normalised locations. The host fills them in before the model is imported.
+  std::vector<std::shared_ptr<ByteSource>> external_files;
+};
+
+}  // namespace tenrec

@@ -1,0 +1,346 @@
+#include "onnx/reader.h"
+
+#include <cstring>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "onnx/fields.h"
+#include "onnx/message.h"
+#include "onnx/other_formats.h"
+#include "onnx/skeleton.h"
+#include "onnx/tensor_reader.h"
+
+namespace tenrec {
+namespace {
+
+using fields::pair::kFirst;
+using fields::pair::kSecond;
+
+void check_nesting(size_t depth) {
+  if (depth > kMaxNesting) fail(ErrorCode::Limit, "subgraphs or types are nested more than {} deep", kMaxNesting);
+}
+
+Dims read_dims(std::string_view shape) {
+  Dims dims;
+  for (Message list(shape); list.next();) {
+    if (list.field() != kFirst) continue;
+    const std::string_view dimension = list.bytes();
+    const int64_t size = find_integer(dimension, kFirst, -1);
+    const std::string_view name = find_bytes(dimension, kSecond);
+    dims.push_back(size >= 0 ? size : name.empty() || name == "?" ? Dim::unknown() : Dim::symbol(name));
+  }
+  return dims;
+}
+
+ValueType read_type(std::string_view message, size_t depth) {
+  check_nesting(depth);
+  ValueType type;
+  for (Message choice(message); choice.next();) {
+    const uint32_t field = choice.field();
+    if (field == fields::type::kTensor || field == fields::type::kSparseTensor) {
+      for (Message tensor(choice.bytes()); tensor.next();) {
+        if (tensor.field() == kSecond) type.dims = read_dims(tensor.bytes());
+        if (tensor.field() != kFirst) continue;
+        if (const int64_t number = tensor.integer(); number != 0) type.element = element_type_numbered(number);
+      }
+    } else if (field == fields::type::kOptional) {
+      type = read_type(find_bytes(choice.bytes(), kFirst), depth + 1);
+      type.optional = true;
+    } else if (field == fields::type::kSequence || field == fields::type::kMap) {
+      const bool is_map = field == fields::type::kMap;
+      type = read_type(find_bytes(choice.bytes(), is_map ? kSecond : kFirst), depth + 1);
+      if (type.container != Container::Tensor) type = {};
+      type.container = is_map ? Container::Map : Container::Sequence;
+    }
+  }
+  return type;
+}
+
+std::string read_domain(std::string_view domain) { return std::string(domain == "ai.onnx" ? "" : domain); }
+
+std::vector<Opset> read_opsets(std::string_view message, uint32_t field) {
+  std::vector<Opset> opsets;
+  for (Message parent(message); parent.next();) {
+    if (parent.field() != field) continue;
+    const std::string_view opset = parent.bytes();
+    opsets.push_back({read_domain(find_bytes(opset, kFirst)), find_integer(opset, kSecond)});
+  }
+  return opsets;
+}
+
+std::string with_overload(std::string_view name, std::string_view overload) {
+  return text(overload.empty() ? "{}" : "{}:{}", name, overload);
+}
+
+// Reads one graph or function body. A name makes a value when it is first met, so nodes may come in any order.
+class GraphReader {
+ public:
+  GraphReader(Graph& graph, TensorReader& tensors, const std::vector<Opset>& opsets, size_t depth)
+      : graph_(graph), tensors_(tensors), opsets_(opsets), depth_(depth) {
+    check_nesting(depth);
+  }
+
+  // Values that are still undefined afterwards belong to an outer graph.
+  void read_graph(std::string_view message) {
+    using namespace fields::graph;
+    for (Message graph(message); graph.next();) {
+      if (graph.field() == kInput) graph_.define_input(read_value_info(graph.bytes()));
+    }
+    for (Message graph(message); graph.next();) {
+      switch (graph.field()) {
+        case kName: graph_.name = graph.bytes(); break;
+        case kNode: read_node(graph.bytes()); break;
+        case kOutput: graph_.add_output(read_value_info(graph.bytes())); break;
+        case kInitializer: read_initializer(graph.bytes(), false); break;
+        case kSparseInitializer: read_initializer(graph.bytes(), true); break;
+        default: break;
+      }
+    }
+    finish();
+  }
+
+  void read_function(std::string_view message, Attributes& defaults) {
+    using namespace fields::function;
+    std::vector<Subgraph> graph_defaults;
+    for (Message function(message); function.next();) {
+      switch (function.field()) {
+        case kInput: graph_.define_input(value_named(function.bytes())); break;
+        case kOutput: graph_.add_output(value_named(function.bytes())); break;
+        case kNode: read_node(function.bytes()); break;
+        case kAttributeProto: read_attribute(function.bytes(), defaults, graph_defaults); break;
+        default: break;
+      }
+    }
+    finish();
+  }
+
+ private:
+  Value& value_named(std::string_view name) {
+    require(!name.empty(), "a graph's input, output or initializer has no name");
+    const std::string key(name);
+    Value* known = graph_.find_value(key);
+    return known != nullptr ? *known : graph_.add_value(key);
+  }
+
+  Value* slot_named(std::string_view name) { return name.empty() ? nullptr : &value_named(name); }
+
+  Value& read_value_info(std::string_view message) {
+    Value& value = value_named(find_bytes(message, fields::value_info::kName));
+    if (value.kind() != Value::Kind::Input && !value.is_constant()) {
+      value.type = read_type(find_bytes(message, fields::value_info::kType), 0);
+    }
+    return value;
+  }
+
+  void read_initializer(std::string_view message, bool sparse) {
+    const std::string_view named = sparse ? find_bytes(message, fields::sparse_tensor::kValues) : message;
+    Value& value = value_named(find_bytes(named, fields::tensor::kName));
+    const Tensor data = sparse ? tensors_.read_sparse(message) : tensors_.read(message);
+    if (value.kind() == Value::Kind::Input) {
+      value.initializer = data;
+    } else {
+      graph_.define_constant(value, data);
+    }
+  }
+
+  void read_node(std::string_view message) {
+    using namespace fields::node;
+    Values inputs;
+    Values outputs;
+    std::string_view op;
+    std::string_view overload;
+    std::string_view name;
+    std::string_view domain;
+    Attributes attributes;
+    std::vector<Subgraph> subgraphs;
+    for (Message node(message); node.next();) {
+      switch (node.field()) {
+        case kInput: inputs.push_back(slot_named(node.bytes())); break;
+        case kOutput: outputs.push_back(slot_named(node.bytes())); break;
+        case kOpType: op = node.bytes(); break;
+        case kOverload: overload = node.bytes(); break;
+        case kName: name = node.bytes(); break;
+        case kDomain: domain = node.bytes(); break;
+        case kAttribute: read_attribute(node.bytes(), attributes, subgraphs); break;
+        default: break;
+      }
+    }
+    const size_t own_inputs = inputs.size();
+    capture_outer_values(subgraphs, inputs);
+    Node& node = graph_.add_node(with_overload(op, overload), inputs, outputs);
+    graph_.name_node(node, std::string(name));
+    node.domain = read_domain(domain);
+    for (const Opset& opset : opsets_) {
+      if (opset.domain == node.domain) node.version = std::max(node.version, opset.version);
+    }
+    node.attributes = attributes;
+    node.subgraphs = std::move(subgraphs);
+    node.capture_count = inputs.size() - own_inputs;
+  }
+
+  // Every subgraph of a node gets the same captures.
+  void capture_outer_values(const std::vector<Subgraph>& subgraphs, Values& inputs) {
+    if (subgraphs.empty()) return;
+    const size_t first = inputs.size();
+    NameSupply captured;
+    for (const Subgraph& subgraph : subgraphs) {
+      for (size_t id = 0; id < subgraph.graph->value_id_limit(); ++id) {
+        const Value& inner = subgraph.graph->value_with_id(id);
+        if (inner.kind() == Value::Kind::Undefined && captured.reserve(inner.name())) {
+          inputs.push_back(&value_named(inner.name()));
+        }
+      }
+    }
+    for (const Subgraph& subgraph : subgraphs) {
+      for (const Value* outer : inputs.slice(first)) {
+        Value* inner = subgraph.graph->find_value(outer->name());
+        const bool reads_it = inner != nullptr && inner->kind() == Value::Kind::Undefined;
+        subgraph.graph->define_input(reads_it ? *inner : subgraph.graph->add_value());
+      }
+    }
+  }
+
+  void read_attribute(std::string_view message, Attributes& attributes, std::vector<Subgraph>& subgraphs) {
+    using namespace fields::attribute;
+    using enum Attribute::Kind;
+    // AttributeProto.AttributeType, in order from 1. Writers leave out a value that is zero or empty.
+    constexpr uint32_t kFieldOfType[] = {kFloat,   kInt, kString, kTensor,       kGraph, kFloats,   kInts,
+                                         kStrings, 0,    0,       kSparseTensor, 0,      kTypeProto};
+
+    Attribute attribute("", Int);
+    uint32_t held = 0;
+    int64_t declared = 0;
+    std::string floats;
+    std::string_view payload;
+    std::string_view reference;
+    for (Message reader(message); reader.next();) {
+      switch (reader.field()) {
+        case kName: attribute.name = reader.bytes(); continue;
+        case kType: declared = reader.integer(); continue;
+        case kReference: reference = reader.bytes(); continue;
+        case kFloat:
+        case kFloats: reader.append_fixed(sizeof(float), floats); break;
+        case kInt:
+        case kInts: reader.append_integers(attribute.ints); break;
+        case kString:
+        case kStrings: attribute.strings.emplace_back(reader.bytes()); break;
+        case kTensor:
+        case kSparseTensor:
+        case kGraph:
+        case kTypeProto: payload = reader.bytes(); break;
+        default: continue;
+      }
+      held = reader.field();
+    }
+    if (declared > 0) held = declared <= std::ssize(kFieldOfType) ? kFieldOfType[declared - 1] : 0;
+    attribute.floats.resize(floats.size() / sizeof(float));
+    if (!floats.empty()) std::memcpy(attribute.floats.data(), floats.data(), floats.size());
+
+    switch (reference.empty() ? held : kReference) {
+      case kInt: attribute.ints.resize(1); break;
+      case kFloat: attribute.kind = Float, attribute.floats.resize(1); break;
+      case kString: attribute.kind = String, attribute.strings.resize(1); break;
+      case kInts: attribute.kind = Ints; break;
+      case kFloats: attribute.kind = Floats; break;
+      case kStrings: attribute.kind = Strings; break;
+      case kTensor: attribute = {attribute.name, tensors_.read(payload)}; break;
+      case kSparseTensor: attribute = {attribute.name, tensors_.read_sparse(payload)}; break;
+      case kTypeProto: attribute = {attribute.name, payload}, attribute.kind = Type; break;
+      case kReference: attribute = {attribute.name, reference}, attribute.kind = Reference; break;
+      case kGraph:
+        subgraphs.push_back({attribute.name, std::make_unique<Graph>()});
+        return GraphReader(*subgraphs.back().graph, tensors_, opsets_, depth_ + 1).read_graph(payload);
+      default: fail(ErrorCode::Unsupported, "attribute \"{}\" is of a type that is not supported", attribute.name);
+    }
+    attributes.set(attribute);
+  }
+
+  void finish() {
+    for (Node& node : graph_.nodes()) {
+      if (node.name().empty()) graph_.name_node(node, graph_.names.fresh(text("{}_{}", node.op, node.id())));
+    }
+    sort_topologically(graph_);
+    for (size_t id = 0; depth_ == 0 && id < graph_.value_id_limit(); ++id) {
+      const Value& value = graph_.value_with_id(id);
+      require(value.kind() != Value::Kind::Undefined, "value \"{}\" is used, but nothing produces it", value.name());
+    }
+  }
+
+  Graph& graph_;
+  TensorReader& tensors_;
+  const std::vector<Opset>& opsets_;
+  size_t depth_;
+};
+
+std::unique_ptr<OnnxFunction> read_function(std::string_view message, TensorReader& tensors, const Metadata& model) {
+  using namespace fields::function;
+  auto function = std::make_unique<OnnxFunction>();
+  function->domain = read_domain(find_bytes(message, kDomain));
+  function->name = with_overload(find_bytes(message, kName), find_bytes(message, kOverload));
+  const std::vector<Opset> opsets = read_opsets(message, kOpsetImport);
+  GraphReader(function->body, tensors, opsets.empty() ? model.opsets : opsets, 0)
+      .read_function(message, function->defaults);
+  return function;
+}
+
+std::unique_ptr<OnnxModel> read_model(const std::shared_ptr<const ByteSource>& file) {
+  using namespace fields::model;
+  const std::string skeleton = read_skeleton(*file);
+  auto model = std::make_unique<OnnxModel>();
+  Metadata& metadata = model->metadata;
+  metadata.ir_version = find_integer(skeleton, kIrVersion);
+  metadata.opsets = read_opsets(skeleton, kOpsetImport);
+  const std::string_view graph = find_bytes(skeleton, kGraph);
+  require(!graph.empty(), "{} has no graph: it is cut short, or is not an ONNX model", file->name);
+  // Opsets came with IR version 3, and follow the graph in the file.
+  if (metadata.opsets.empty()) {
+    require(metadata.ir_version < 3, "{} names no opset: it may be cut short", file->name);
+    metadata.opsets.push_back({"", 1});
+  }
+
+  TensorReader tensors(file, model->external_files);
+  GraphReader(model->graph, tensors, metadata.opsets, 0).read_graph(graph);
+  metadata.graph_name = model->graph.name;
+  for (Message reader(skeleton); reader.next();) {
+    switch (reader.field()) {
+      case kProducerName: metadata.producer_name = reader.bytes(); break;
+      case kProducerVersion: metadata.producer_version = reader.bytes(); break;
+      case kDomain: metadata.domain = reader.bytes(); break;
+      case kModelVersion: metadata.model_version = reader.integer(); break;
+      case kDocString: metadata.description = reader.bytes(); break;
+      case kFunctions: model->functions.push_back(read_function(reader.bytes(), tensors, metadata)); break;
+      case kMetadataProps: {
+        const std::string_view entry = reader.bytes();
+        metadata.properties.emplace_back(find_bytes(entry, kFirst), find_bytes(entry, kSecond));
+        break;
+      }
+      default: break;
+    }
+  }
+  return model;
+}
+
+}  // namespace
+
+std::unique_ptr<OnnxModel> read_onnx(const std::shared_ptr<const ByteSource>& file) {
+  try {
+    return read_model(file);
+  } catch (const protozero::exception&) {
+    refuse_other_formats(*file);
+    fail(ErrorCode::InvalidModel, "{} is damaged: it is not valid protobuf", file->name);
+  } catch (Error& error) {
+    if (error.code == ErrorCode::InvalidGraph) error.code = ErrorCode::InvalidModel;
+    if (error.code == ErrorCode::InvalidModel) refuse_other_formats(*file);
+    throw;
+  }
+}
+
+ValueType read_value_type(std::string_view message) {
+  try {
+    return read_type(message, 0);
+  } catch (const protozero::exception&) {
+    fail(ErrorCode::InvalidModel, "a type is not valid protobuf");
+  }
+}
+
+}  // namespace tenrec

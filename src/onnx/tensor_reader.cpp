@@ -1,0 +1,172 @@
+#include "onnx/tensor_reader.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/checked.h"
+#include "base/error.h"
+#include "graph/value_type.h"
+#include "onnx/fields.h"
+#include "onnx/message.h"
+#include "tensor/encoding.h"
+
+namespace tenrec {
+namespace {
+
+// With forward slashes, and without empty or "." parts.
+std::string normalize_location(std::string_view given) {
+  std::string path(given);
+  std::replace(path.begin(), path.end(), '\\', '/');
+  bool escapes = path.starts_with('/') || path.contains(':') || path.contains('\0');
+  std::string location;
+  for (size_t start = 0, end = 0; start <= path.size(); start = end + 1) {
+    end = std::min(path.find('/', start), path.size());
+    const std::string_view part = std::string_view(path).substr(start, end - start);
+    if (part == "..") {
+      escapes = escapes || location.empty();
+      location.resize(location.contains('/') ? location.rfind('/') : 0);
+    } else if (!part.empty() && part != ".") {
+      location += text(location.empty() ? "{}" : "/{}", part);
+    }
+  }
+  require(!escapes, "its external data is at \"{}\", which leaves the model's folder", given);
+  require(!location.empty(), "its external data has no location");
+  return location;
+}
+
+uint64_t parse_size(std::string_view digits) {
+  require(!digits.empty() && digits.size() < 19 && digits.find_first_not_of("0123456789") == std::string_view::npos,
+          "its external data has \"{}\" for an offset or a length", digits);
+  uint64_t size = 0;
+  for (const char digit : digits) size = size * 10 + (digit - '0');
+  return size;
+}
+
+void require_length(const Tensor& outline, uint64_t length) {
+  const uint64_t expected = encoded_size(outline.type(), outline.count());
+  require(length == expected, "it is {}, which takes {} bytes, but has {}", type_of(outline), expected, length);
+}
+
+}  // namespace
+
+struct TensorReader::Fields {
+  std::string_view name;
+  int64_t type = 0;
+  Ints shape;
+  std::string bytes;
+  Ints integers;
+  std::vector<std::string> strings;
+  uint64_t offset_in_file = 0;
+  uint64_t length_in_file = 0;
+  bool external = false;
+  std::vector<std::string_view> external_entries;
+};
+
+Tensor TensorReader::read(std::string_view message) {
+  using namespace fields::tensor;
+  Fields fields;
+  for (Message tensor(message); tensor.next();) {
+    switch (tensor.field()) {
+      case kName: fields.name = tensor.bytes(); break;
+      case kDataType: fields.type = tensor.integer(); break;
+      case kDims: tensor.append_integers(fields.shape); break;
+      case kRawData: fields.bytes += tensor.bytes(); break;
+      case kFloatData: tensor.append_fixed(4, fields.bytes); break;
+      case kDoubleData: tensor.append_fixed(8, fields.bytes); break;
+      case kInt32Data:
+      case kInt64Data:
+      case kUint64Data: tensor.append_integers(fields.integers); break;
+      case kStringData: fields.strings.emplace_back(tensor.bytes()); break;
+      case kElementsOffset: fields.offset_in_file = tensor.integer(); break;
+      case kElementsLength: fields.length_in_file = tensor.integer(); break;
+      case kDataLocation: fields.external = tensor.integer() == 1; break;
+      case kExternalData: fields.external_entries.push_back(tensor.bytes()); break;
+      default: break;
+    }
+  }
+  try {
+    return read_elements(fields);
+  } catch (Error& error) {
+    error.message = text("tensor \"{}\": {}", fields.name, error.message);
+    throw;
+  }
+}
+
+Tensor TensorReader::read_elements(Fields& fields) {
+  const Tensor outline = Tensor::outline(element_type_numbered(fields.type), fields.shape);
+  const ElementType type = outline.type();
+  if (type == ElementType::String) {
+    require(fields.strings.size() == outline.count(), "it has {} strings for the shape {}", fields.strings.size(),
+            fields.shape);
+    return Tensor::of_strings(fields.strings).reshaped(fields.shape);
+  }
+  if (fields.external) return read_external(fields, outline);
+  if (fields.length_in_file > 0) {
+    require_length(outline, fields.length_in_file + fields.bytes.size());
+    if (fields.bytes.empty()) return Tensor::deferred(type, fields.shape, file_, fields.offset_in_file);
+    file_->check_range(fields.offset_in_file, fields.length_in_file);
+    std::string first(checked_size(fields.length_in_file), '\0');
+    file_->read(fields.offset_in_file, std::as_writable_bytes(std::span(first)));
+    fields.bytes.insert(0, first);
+  }
+  // Each integer holds one element's bits, or one byte of packed elements.
+  const size_t width = divide_up(encoded_bits(type), 8);
+  for (const int64_t& integer : fields.integers) fields.bytes.append(reinterpret_cast<const char*>(&integer), width);
+  require_length(outline, fields.bytes.size());
+  const Tensor tensor = Tensor::uninitialized(type, fields.shape);
+  decode_elements(type, reinterpret_cast<const std::byte*>(fields.bytes.data()), tensor.data(), tensor.count());
+  return tensor;
+}
+
+Tensor TensorReader::read_external(const Fields& fields, const Tensor& outline) {
+  std::string_view given;
+  uint64_t offset = 0;
+  for (const std::string_view entry : fields.external_entries) {
+    const std::string_view key = find_bytes(entry, fields::pair::kFirst);
+    const std::string_view value = find_bytes(entry, fields::pair::kSecond);
+    if (key == "location") given = value;
+    if (key == "offset") offset = parse_size(value);
+    if (key == "length" && parse_size(value) != 0) require_length(outline, parse_size(value));
+  }
+  const std::string location = normalize_location(given);
+  // From the back, since tensors that share a file are neighbours.
+  auto file = std::find_if(external_files_.rbegin(), external_files_.rend(),
+                           [&](const std::shared_ptr<ByteSource>& known) { return known->name == location; });
+  if (file == external_files_.rend()) {
+    external_files_.push_back(std::make_shared<ByteSource>());
+    file = external_files_.rbegin();
+    (*file)->name = location;
+  }
+  return Tensor::deferred(outline.type(), outline.shape(), *file, offset);
+}
+
+Tensor TensorReader::read_sparse(std::string_view message) {
+  using namespace fields::sparse_tensor;
+  Ints shape;
+  for (Message sparse(message); sparse.next();) {
+    if (sparse.field() == kDims) sparse.append_integers(shape);
+  }
+  const Tensor values = read(find_bytes(message, kValues)).loaded();
+  const Tensor dense = Tensor::zeros(values.type(), shape);
+  if (values.count() == 0) return dense;
+
+  // An index is either a position among all the elements, or a coordinate for each axis.
+  const Tensor index_tensor = read(find_bytes(message, kIndices));
+  const Ints limits = index_tensor.rank() == 2 ? shape : Ints{static_cast<int64_t>(dense.count())};
+  const Ints indices = index_tensor.to_ints();
+  require(indices.size() == uint64_t{values.count()} * limits.size(),
+          "a sparse tensor has {} values, but indices of shape {}", values.count(), index_tensor.shape());
+  const size_t size = element_size(values.type());
+  for (size_t value = 0, next = 0; value < values.count(); ++value) {
+    size_t position = 0;
+    for (const int64_t limit : limits) {
+      const int64_t index = indices[next++];
+      require(index >= 0 && index < limit, "a sparse tensor of shape {} has the index {}", shape, index);
+      position = static_cast<size_t>(position * limit + index);
+    }
+    std::memcpy(dense.data() + position * size, values.data() + value * size, size);
+  }
+  return dense;
+}
+
+}  // namespace tenrec
