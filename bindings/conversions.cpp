@@ -1,0 +1,152 @@
+#include "conversions.h"
+
+#include <new>
+#include <stdexcept>
+
+#include <emscripten/bind.h>
+
+namespace tenrec::bindings {
+namespace {
+
+void report(const Error& error) {
+  val failure = val::object();
+  failure.set("code", std::string(code_name(error.code)));
+  failure.set("message", error.message + ".");
+  failure.set("node", error.node);
+  failure.set("input", error.input);
+  val::module_property("fail")(failure);
+}
+
+void for_each(const val& array, FunctionRef<void(const val&)> visit) {
+  for (unsigned index = 0, length = array["length"].as<unsigned>(); index < length; ++index) visit(array[index]);
+}
+
+std::vector<std::string> to_strings(const val& array) {
+  std::vector<std::string> strings;
+  for_each(array, [&](const val& item) { strings.push_back(item.as<std::string>()); });
+  return strings;
+}
+
+int64_t to_integer(const val& number) { return static_cast<int64_t>(number.as<double>()); }
+val from_integer(int64_t number) { return val(static_cast<double>(number)); }
+
+val pair_of(const val& first, const val& second) {
+  val pair = val::array();
+  pair.set(0U, first);
+  pair.set(1U, second);
+  return pair;
+}
+
+std::string type_name(Container container, ElementType element) {
+  return container == Container::Tensor ? std::string(name_of(element))
+         : container == Container::Map  ? "map"
+                                        : "sequence";
+}
+
+}  // namespace
+
+void guard(FunctionRef<void()> call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    report(error);
+  } catch (const std::bad_alloc&) {
+    report({ErrorCode::OutOfMemory, "the engine is out of memory"});
+  } catch (const std::length_error&) {
+    report({ErrorCode::OutOfMemory, "the engine is out of memory"});
+  }
+}
+
+void to_byte_source(const val& source, ByteSource& target) {
+  target.name = source["name"].as<std::string>();
+  target.size = to_integer(source["size"]);
+  target.fill = [source](uint64_t offset, std::span<std::byte> bytes) {
+    const auto view = emscripten::typed_memory_view(bytes.size(), reinterpret_cast<uint8_t*>(bytes.data()));
+    return source.call<bool>("read", static_cast<double>(offset), val(view));
+  };
+}
+
+LoadOptions to_load_options(const val& options) {
+  LoadOptions result{.optimize = options["optimize"].isTrue(),
+                     .outputs = to_strings(options["outputs"]),
+                     .overridable = to_strings(options["overridable"])};
+  for_each(options["dims"],
+           [&](const val& pair) { result.dims.emplace_back(pair[0U].as<std::string>(), to_integer(pair[1U])); });
+  for_each(options["state"],
+           [&](const val& pair) { result.state.emplace_back(pair[0U].as<std::string>(), pair[1U].as<std::string>()); });
+  return result;
+}
+
+HostValue to_host_value(const val& described) {
+  if (described.isNull()) return {};
+  const auto type = described["type"].as<std::string>();
+  if (type == "sequence" || type == "map") {
+    std::vector<HostValue> items;
+    for_each(described["items"], [&](const val& item) { items.push_back(to_host_value(item)); });
+    return {type == "map" ? Container::Map : Container::Sequence, std::move(items)};
+  }
+  Ints shape;
+  for_each(described["dims"], [&](const val& size) { shape.push_back(to_integer(size)); });
+  if (type == "string") return {to_strings(described["strings"]), shape};
+  const std::optional<ElementType> element = element_type_named(type);
+  if (!element) fail(ErrorCode::InvalidInput, "\"{}\" is not an element type", type);
+  return {*element, shape};
+}
+
+val to_js(const HostValue& value) {
+  if (value.container() == Container::Tensor && value.type() == ElementType::Undefined) return val::null();
+  val described = val::object();
+  described.set("type", type_name(value.container(), value.type()));
+  if (value.container() != Container::Tensor) {
+    described.set("items", to_js(value.items()));
+    return described;
+  }
+  described.set("dims", array_of(value.shape(), from_integer));
+  if (value.type() == ElementType::String) {
+    described.set("strings", array_of(value.strings(), [](const std::string& string) { return val(string); }));
+  } else {
+    described.set("address", from_integer(reinterpret_cast<uintptr_t>(value.address())));
+    described.set("byteLength", from_integer(value.byte_length()));
+  }
+  return described;
+}
+
+val to_js(const Port& port) {
+  const auto from_dim = [](Dim dim) { return dim.is_number() ? from_integer(dim.number()) : val(text("{}", dim)); };
+  const ValueType& type = port.type;
+  val info = val::object();
+  info.set("name", port.name);
+  info.set("type", type.optional ? "optional" : type_name(type.container, type.element));
+  info.set("dims", type.dims && type.container == Container::Tensor ? array_of(*type.dims, from_dim) : val::null());
+  info.set("optional", port.may_be_left_out());
+  info.set("state", port.is_state);
+  return info;
+}
+
+val to_js(const Metadata& metadata) {
+  val info = val::object();
+  info.set("producerName", metadata.producer_name);
+  info.set("producerVersion", metadata.producer_version);
+  info.set("domain", metadata.domain);
+  info.set("description", metadata.description);
+  info.set("graphName", metadata.graph_name);
+  info.set("modelVersion", from_integer(metadata.model_version));
+  info.set("irVersion", from_integer(metadata.ir_version));
+  info.set("opsets", array_of(metadata.opsets, [](const Opset& opset) {
+             return pair_of(val(opset.domain), from_integer(opset.version));
+           }));
+  info.set("properties", array_of(metadata.properties,
+                                  [](const auto& entry) { return pair_of(val(entry.first), val(entry.second)); }));
+  return info;
+}
+
+val to_js(const ProfileEntry& entry) {
+  val info = val::object();
+  info.set("node", entry.node);
+  info.set("op", entry.op);
+  info.set("shapes", entry.shapes);
+  info.set("milliseconds", entry.milliseconds);
+  return info;
+}
+
+}  // namespace tenrec::bindings

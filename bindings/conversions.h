@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include <emscripten/val.h>
+
+#include "base/function.h"
+#include "runtime/model.h"
+
+// Between the engine's types and the JavaScript objects that web/ declares for them.
+namespace tenrec::bindings {
+
+using emscripten::val;
+
+// Runs `call`. If it throws, this sets the module's `failure` instead: an exception that left through JavaScript would
+// not give the engine's stack back.
+void guard(FunctionRef<void()> call);
+
+void to_byte_source(const val& source, ByteSource& target);
+LoadOptions to_load_options(const val& options);
+HostValue to_host_value(const val& described);
+
+val to_js(const HostValue& value);
+val to_js(const Port& port);
+val to_js(const Metadata& metadata);
+val to_js(const ProfileEntry& entry);
+
+template <class Range, class Convert>
+val array_of(const Range& items, Convert convert) {
+  val array = val::array();
+  unsigned index = 0;
+  for (const auto& item : items) array.set(index++, convert(item));
+  return array;
+}
+
+template <class Item>
+val to_js(const std::vector<Item>& items) {
+  return array_of(items, [](const Item& item) { return to_js(item); });
+}
+
+}  // namespace tenrec::bindings

@@ -1,0 +1,41 @@
+#include "passes/dead_code.h"
+
+#include <algorithm>
+
+namespace tenrec {
+namespace {
+
+bool is_dead(const Node& node) {
+  const auto is_unused = [](const Value* output) { return output == nullptr || output->uses().empty(); };
+  return node.control_successors().empty() && std::all_of(node.outputs().begin(), node.outputs().end(), is_unused);
+}
+
+void free_if_unused(Value& value) {
+  if (value.is_constant() && value.uses().empty()) value.graph().remove(value);
+}
+
+}  // namespace
+
+void remove_if_dead(Node& node) {
+  SmallVector<Node*> waiting{&node};
+  while (!waiting.empty()) {
+    Node& next = *waiting.back();
+    waiting.pop_back();
+    if (next.is_removed() || !is_dead(next)) continue;
+    const Values inputs = next.inputs();
+    for (const ControlEdge& edge : next.control_predecessors()) waiting.push_back(edge.from);
+    next.graph().remove(next);
+    for (Value* input : inputs) {
+      if (input == nullptr) continue;
+      if (input->producer() != nullptr) waiting.push_back(input->producer());
+      free_if_unused(*input);
+    }
+  }
+}
+
+void remove_dead_code(Graph& graph) {
+  for (Node& node : graph.nodes()) remove_if_dead(node);
+  for (size_t id = 0; id < graph.value_id_limit(); ++id) free_if_unused(graph.value_with_id(id));
+}
+
+}  // namespace tenrec

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "graph/graph.h"
+
+namespace tenrec {
+
+// Removes the nodes that no output depends on, by data or by a control edge, and frees unused constants.
+void remove_dead_code(Graph& graph);
+
+// Removes `node` if it is dead, and then whatever that leaves dead.
+void remove_if_dead(Node& node);
+
+}  // namespace tenrec

@@ -1,0 +1,131 @@
+#include "runtime/model.h"
+
+#include <utility>
+
+#include "onnx/graph_importer.h"
+#include "passes/pipeline.h"
+#include "tensor/strings.h"
+
+namespace tenrec {
+namespace {
+
+// Files reuse a dimension's name for sizes that differ, so no pass may take two inputs' dimensions to be equal.
+ValueType with_unique_dims(ValueType type) {
+  if (type.container != Container::Tensor) type.dims.reset();
+  if (!type.dims) return type;
+  for (Dim& dim : *type.dims) {
+    if (!dim.is_number()) dim = Dim::unknown(text("{}", dim));
+  }
+  return type;
+}
+
+}  // namespace
+
+Model::Model(std::unique_ptr<OnnxModel> source, const LoadOptions& options)
+    : metadata_(source->metadata),
+      signature_(source->graph, options),
+      bound_(signature_.inputs.size()),
+      arguments_(signature_.inputs.size()),
+      results_(signature_.outputs.size()),
+      outputs_(signature_.outputs.size()) {
+  import(*source, !options.outputs.empty());
+  source.reset();
+  run_passes(graph_, options.optimize);
+  program_ = std::make_unique<Program>(graph_);
+  weight_bytes_ = Buffer::total_bytes();
+  constant_strings_ = interned_count();
+}
+
+void Model::import(const OnnxModel& source, bool is_cut) {
+  Values outputs;
+  for (const Port& output : signature_.outputs) outputs.push_back(source.graph.find_value(output.name));
+  ImportSession session(source);
+  GraphImporter importer(session, source.graph, outputs, graph_);
+  importer.refuse_unknown_operators();
+
+  for (Port& input : signature_.inputs) {
+    const Value* declared = source.graph.find_value(input.name);
+    importer.substitute(*declared, graph_.add_input(with_unique_dims(input.type), input.name));
+    input.fallback = input.fallback.loaded();
+    if (input.type.container == Container::Tensor && input.type.element == ElementType::Undefined) {
+      fail(ErrorCode::InvalidModel, "input \"{}\" has no element type", input.name);
+    }
+    // With `outputs`, what they don't need is dropped, inputs too.
+    input.is_needed = !is_cut || importer.is_needed(declared);
+  }
+  const Values imported = importer.run();
+  for (size_t index = 0; index < imported.size(); ++index) {
+    graph_.add_output(*imported[index]);
+    signature_.refine_output(index, imported[index]->type);
+  }
+}
+
+const HostValue& Model::bind_input(size_t index, HostValue value) {
+  std::optional<HostValue>& binding = bound_.at(index);
+  signature_.check_input(index, value);
+  return binding.emplace(std::move(value));
+}
+
+size_t Model::feedback_of(size_t input) const {
+  for (size_t feedback = 0; feedback < signature_.feedbacks.size(); ++feedback) {
+    if (signature_.feedbacks[feedback].input == input) return feedback;
+  }
+  refuse_input(signature_.inputs.at(input), "is not part of the state");
+}
+
+void Model::gather_inputs(State& state) {
+  for (size_t index = 0; index < bound_.size(); ++index) {
+    const Port& input = signature_.inputs[index];
+    std::optional<HostValue>& binding = bound_[index];
+    if (!binding && !input.may_be_left_out()) refuse_input(input, "is missing");
+    arguments_[index] = binding ? &binding->decode() : input.is_state ? nullptr : &input.fallback;
+  }
+  for (size_t feedback = 0; feedback < signature_.feedbacks.size(); ++feedback) {
+    const Tensor*& argument = arguments_[signature_.feedbacks[feedback].input];
+    if (argument == nullptr) argument = &state.value(feedback, arguments_);
+  }
+}
+
+void Model::execute(State& state) {
+  for (HostValue& output : outputs_) output.release();
+  state_read_.release();
+  for (Tensor& result : results_) result.clear();
+  forget_strings_after(constant_strings_);
+  gather_inputs(state);
+  try {
+    program_->run(arguments_, results_, workspace_);
+  } catch (Error& error) {
+    // The model passed every check that didn't depend on this run's inputs.
+    if (error.code == ErrorCode::InvalidModel) {
+      error.code = ErrorCode::InvalidInput;
+      signature_.blame_named_dims(arguments_, error);
+    }
+    throw;
+  }
+}
+
+bool Model::run(State& state) {
+  bool unchanged = std::exchange(outputs_are_known_, false);
+  execute(state);
+  for (size_t index = 0; index < outputs_.size(); ++index)
+    unchanged = outputs_[index].encode(results_[index]) && unchanged;
+  state.advance(results_);
+  outputs_are_known_ = true;
+  return unchanged;
+}
+
+std::vector<ProfileEntry> Model::profile(State& state, FunctionRef<double()> clock) {
+  Profiler profiler(clock);
+  const std::unique_ptr<Workspace, void (*)(Workspace*)> guard(&workspace_,
+                                                               [](Workspace* used) { used->profiler = nullptr; });
+  workspace_.profiler = &profiler;
+  execute(state);
+  return std::move(profiler.entries);
+}
+
+const HostValue& Model::read_state(State& state, size_t input) {
+  state_read_.encode(state.value(feedback_of(input), {}));
+  return state_read_;
+}
+
+}  // namespace tenrec

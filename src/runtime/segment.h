@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/plan.h"
+#include "runtime/workspace.h"
+
+namespace tenrec {
+
+// Runs a segment's code, with a plan for each recent set of input shapes.
+class Segment {
+ public:
+  explicit Segment(SegmentCode code) : code_(std::move(code)) {}
+  Segment(Segment&&) = default;
+
+  const SegmentCode& code() const { return code_; }
+
+  // Reads its inputs from `registers`, which go by value id, and writes its outputs there.
+  void run(std::span<Tensor> registers, Workspace& workspace);
+
+ private:
+  bool fits(const Plan& plan, std::span<const Tensor> registers) const;
+  Plan& plan_for(std::span<const Tensor> registers, bool for_profiler);
+  const Tensor& base(const Plan& plan, std::span<const Tensor> registers, size_t number) const;
+  void bind(Plan& plan, std::span<const Tensor> registers, Workspace& workspace);
+
+  SegmentCode code_;
+  std::vector<std::unique_ptr<Plan>> plans_;  // The most recently used first.
+  // The storage of outputs. It is used again on the next run, unless something still shares it.
+  std::vector<Tensor> kept_;
+};
+
+}  // namespace tenrec
