@@ -16,6 +16,7 @@ namespace tenrec::kernels {
 using F32x4 = float __attribute__((vector_size(16)));
 using I32x4 = int32_t __attribute__((vector_size(16)));
 using U32x4 = uint32_t __attribute__((vector_size(16)));
+using F64x4 = double __attribute__((vector_size(32)));  // Two registers.
 
 constexpr size_t kLanes = 4;
 
@@ -43,6 +44,18 @@ TENREC_INLINE void advance(T*& pointer, size_t count) {
   pointer = opaque(pointer + count);
 }
 
+template <class T>
+TENREC_INLINE T load_as(const void* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class T>
+TENREC_INLINE void store_as(void* to, T value) {
+  std::memcpy(to, &value, sizeof value);
+}
+
 TENREC_INLINE F32x4 splat(float value) { return F32x4{value, value, value, value}; }
 
 // A vector literal for a hot loop. V8 rebuilds `splat(1.5f)` from three instructions at every use, which halves the
@@ -52,24 +65,26 @@ template <float kValue>
 
 template <float kValue>
 TENREC_INLINE F32x4 constant() {
-  float value;
-  std::memcpy(&value, &kStoredConstant<kValue>, sizeof value);
-  return splat(value);
+  return splat(load_as<float>(&kStoredConstant<kValue>));
 }
 
-TENREC_INLINE F32x4 load(const float* from) {
-  F32x4 vector;
-  std::memcpy(&vector, from, sizeof vector);
-  return vector;
-}
-
-TENREC_INLINE void store(float* to, F32x4 vector) { std::memcpy(to, &vector, sizeof vector); }
+TENREC_INLINE F32x4 load(const float* from) { return load_as<F32x4>(from); }
+TENREC_INLINE void store(float* to, F32x4 vector) { store_as(to, vector); }
 
 // Stores the first `count` lanes, fewer than four.
 TENREC_INLINE void store_first(float* to, F32x4 vector, size_t count) {
   if (count > 0) to[0] = vector[0];
   if (count > 1) to[1] = vector[1];
   if (count > 2) to[2] = vector[2];
+}
+
+// Stores a whole vector, or `count` lanes if that is fewer.
+TENREC_INLINE void store_up_to(float* to, F32x4 vector, size_t count) {
+  if (count >= kLanes) [[likely]] {
+    store(to, vector);
+  } else {
+    store_first(to, vector, count);
+  }
 }
 
 // a * b + c, rounded once or twice as the host likes.
@@ -98,6 +113,14 @@ TENREC_INLINE F32x4 at_most(F32x4 x, F32x4 bound) {
 #endif
 }
 
+// A NaN on either side gives NaN. Still cheaper on x86 than the IEEE ones, which also order the zeros.
+TENREC_INLINE F32x4 maximum(F32x4 a, F32x4 b) {
+  return std::bit_cast<F32x4>(std::bit_cast<I32x4>(at_least(a, b)) | (b != b));
+}
+TENREC_INLINE F32x4 minimum(F32x4 a, F32x4 b) {
+  return std::bit_cast<F32x4>(std::bit_cast<I32x4>(at_most(a, b)) | (b != b));
+}
+
 TENREC_INLINE F32x4 absolute(F32x4 x) { return __builtin_elementwise_abs(x); }
 
 // Whether a comparison holds in some lane.
@@ -109,7 +132,38 @@ TENREC_INLINE bool any_lane(I32x4 mask) {
 #endif
 }
 
+// The compiler's own conversion goes a lane at a time.
+TENREC_INLINE F32x4 to_floats(const F64x4& x) {
+#if defined(__wasm_simd128__)
+  const F32x4 low = __builtin_bit_cast(F32x4, wasm_f32x4_demote_f64x2_zero(__builtin_shufflevector(x, x, 0, 1)));
+  const F32x4 high = __builtin_bit_cast(F32x4, wasm_f32x4_demote_f64x2_zero(__builtin_shufflevector(x, x, 2, 3)));
+  return __builtin_shufflevector(low, high, 0, 1, 4, 5);
+#else
+  return __builtin_convertvector(x, F32x4);
+#endif
+}
+
+// Sixteen lanes of comparison results as a byte each.
+TENREC_INLINE I32x4 narrow_masks(I32x4 a, I32x4 b, I32x4 c, I32x4 d) {
+#if defined(__wasm_simd128__)
+  return wasm_i8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4(a, b), wasm_i16x8_narrow_i32x4(c, d));
+#else
+  using Quarter = int8_t __attribute__((vector_size(4)));
+  const auto narrow = [](I32x4 mask) { return std::bit_cast<int32_t>(__builtin_convertvector(mask, Quarter)); };
+  return I32x4{narrow(a), narrow(b), narrow(c), narrow(d)};
+#endif
+}
+
 TENREC_INLINE float sum_lanes(F32x4 vector) { return (vector[0] + vector[2]) + (vector[1] + vector[3]); }
+
+// Bit `i` tells whether a comparison holds in lane `i`.
+TENREC_INLINE unsigned lane_bits(I32x4 mask) {
+#if defined(__wasm_simd128__)
+  return wasm_i32x4_bitmask(mask);
+#else
+  return __builtin_reduce_or(mask & I32x4{1, 2, 4, 8});
+#endif
+}
 
 // Turns four rows into four columns.
 TENREC_INLINE void transpose_4x4(F32x4& a, F32x4& b, F32x4& c, F32x4& d) {
