@@ -9,7 +9,12 @@ constexpr std::span<const Importer> (*kFamilies[])() = {
     control_flow_importers,
     indexing_importers,
     movement_importers,
+    pooling_importers,
+    recurrent_importers,
+    resize_importers,
+    sampling_importers,
     shape_importers,
+    sorting_importers,
 };
 // clang-format on
 

@@ -9,8 +9,14 @@ constexpr std::span<const OpDef> (*kFamilies[])() = {
     control_flow_ops,
     indexing_ops,
     movement_ops,
+    non_max_suppression_ops,
     pad_ops,
+    pooling_ops,
+    recurrent_ops,
+    resize_ops,
+    sampling_ops,
     shape_ops,
+    sorting_ops,
 };
 // clang-format on
 

@@ -12,8 +12,14 @@ std::span<const OpDef> cast_ops();
 std::span<const OpDef> control_flow_ops();
 std::span<const OpDef> indexing_ops();
 std::span<const OpDef> movement_ops();
+std::span<const OpDef> non_max_suppression_ops();
 std::span<const OpDef> pad_ops();
+std::span<const OpDef> pooling_ops();
+std::span<const OpDef> recurrent_ops();
+std::span<const OpDef> resize_ops();
+std::span<const OpDef> sampling_ops();
 std::span<const OpDef> shape_ops();
+std::span<const OpDef> sorting_ops();
 
 // Throws `unsupported` if there is none.
 const OpDef& core_op(std::string_view name);
