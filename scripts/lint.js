@@ -10,7 +10,7 @@ async function clangTidy() {
   // The build writes the compile commands and the precompiled header.
   await buildNative();
   const env = await nativeToolchain();
-  run('run-clang-tidy', ['-quiet', '-hide-progress', '-p', nativeFolder, `${root}/src/`], { env });
+  run('run-clang-tidy', ['-quiet', '-p', nativeFolder, `${root}/src/`], { env });
 
   // The bindings compile only against Emscripten's headers.
   const flags = outputOf('em++', ['-fwasm-exceptions', '--cflags'], { env: await wasmToolchain() }).split(' ');

@@ -22,18 +22,20 @@ export type ValueMetadata =
 /** The outputs to return: their names, or by name a tensor to fill or null. */
 export type Fetches = readonly string[] | Readonly<Record<string, Tensor | null>>;
 
-function toLoadOptions({ graphOptimizationLevel, freeDimensionOverrides, externalData }: SessionOptions): LoadOptions {
+function toLoadOptions({ graphOptimizationLevel, externalData }: SessionOptions): LoadOptions {
   const files = externalData?.map((file) => (typeof file === 'string' ? [file, file] : [file.path, file.data]));
   return {
     optimize: graphOptimizationLevel !== 'disabled',
     relaxed: env.wasm.simd !== 'fixed',
-    dims: freeDimensionOverrides,
     externalData: Object.fromEntries(files ?? []),
   };
 }
 
-function toMetadata({ name, type, dims }: ValueInfo): ValueMetadata {
-  return isElementType(type) ? { name, isTensor: true, type, shape: dims ?? [] } : { name, isTensor: false };
+/** Overrides show here and go no further: they may name dimensions that the model lacks, which `load` would refuse. */
+function toMetadata({ name, type, dims }: ValueInfo, { freeDimensionOverrides }: SessionOptions): ValueMetadata {
+  if (!isElementType(type)) return { name, isTensor: false };
+  const sizes = new Map<string | number, number>(Object.entries(freeDimensionOverrides ?? {}));
+  return { name, isTensor: true, type, shape: dims?.map((dim) => sizes.get(dim) ?? dim) ?? [] };
 }
 
 function toOrtValue(value: Value): unknown {
@@ -51,12 +53,12 @@ export class InferenceSession {
   // Not a #field, which a Proxy can't reach: UI frameworks wrap the objects that they are given in one.
   declare private readonly model: () => Model;
 
-  private constructor(model: Model) {
+  private constructor(model: Model, options: SessionOptions) {
     Object.defineProperty(this, 'model', { value: () => model });
     this.inputNames = model.inputs.map(({ name }) => name);
     this.outputNames = model.outputs.map(({ name }) => name);
-    this.inputMetadata = model.inputs.map(toMetadata);
-    this.outputMetadata = model.outputs.map(toMetadata);
+    this.inputMetadata = model.inputs.map((input) => toMetadata(input, options));
+    this.outputMetadata = model.outputs.map((output) => toMetadata(output, options));
   }
 
   static create(source: Source, options?: SessionOptions): Promise<InferenceSession>;
@@ -70,7 +72,7 @@ export class InferenceSession {
     if (typeof second === 'number') {
       return InferenceSession.create(new Uint8Array(source as ArrayBufferLike, second, length), options);
     }
-    return new InferenceSession(await load(source, toLoadOptions(second ?? {})));
+    return new InferenceSession(await load(source, toLoadOptions(second ?? {})), second ?? {});
   }
 
   /** Run options are accepted, in second or third place, and have no effect. */

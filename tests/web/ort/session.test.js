@@ -41,7 +41,7 @@ test("settings meant for onnxruntime's own engine do no harm", async () => {
   await assertWorks(await InferenceSession.create(offsetModel, { executionProviders: [], logSeverityLevel: 3 }));
 });
 
-test('freeDimensionOverrides fixes the dimensions that the model has, and ignores others', async () => {
+test('freeDimensionOverrides show in the metadata, and may name dimensions that the model lacks', async () => {
   const session = await InferenceSession.create(offsetModel, { freeDimensionOverrides: { batch: 1, other: 2 } });
   assert.deepEqual(session.inputMetadata[0].shape, [1, 2]);
 });
