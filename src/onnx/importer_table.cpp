@@ -10,6 +10,7 @@ constexpr std::span<const Importer> (*kFamilies[])() = {
     indexing_importers,
     movement_importers,
     pooling_importers,
+    product_importers,
     recurrent_importers,
     resize_importers,
     sampling_importers,

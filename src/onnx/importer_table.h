@@ -28,6 +28,7 @@ std::span<const Importer> control_flow_importers();
 std::span<const Importer> indexing_importers();
 std::span<const Importer> movement_importers();
 std::span<const Importer> pooling_importers();
+std::span<const Importer> product_importers();
 std::span<const Importer> recurrent_importers();
 std::span<const Importer> resize_importers();
 std::span<const Importer> sampling_importers();

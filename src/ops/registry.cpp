@@ -5,9 +5,12 @@ namespace {
 
 // clang-format off
 constexpr std::span<const OpDef> (*kFamilies[])() = {
+    attention_ops,
     cast_ops,
     control_flow_ops,
+    convolution_ops,
     indexing_ops,
+    matmul_ops,
     movement_ops,
     non_max_suppression_ops,
     pad_ops,

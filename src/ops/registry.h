@@ -8,9 +8,12 @@
 namespace tenrec {
 
 // Each family's file defines its table, and registry.cpp lists them all.
+std::span<const OpDef> attention_ops();
 std::span<const OpDef> cast_ops();
 std::span<const OpDef> control_flow_ops();
+std::span<const OpDef> convolution_ops();
 std::span<const OpDef> indexing_ops();
+std::span<const OpDef> matmul_ops();
 std::span<const OpDef> movement_ops();
 std::span<const OpDef> non_max_suppression_ops();
 std::span<const OpDef> pad_ops();

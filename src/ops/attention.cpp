@@ -1,0 +1,90 @@
+#include "kernels/attention.h"
+
+#include "ops/registry.h"
+
+// Attention(q [B, Sq, H, D], k [B, Sk, Hkv, D], v [B, Sk, Hkv, Dv], mask?) -> [B, Sq, H, Dv], or with `heads_first`
+// all four as [B, H, S, D]. The mask is added to the scaled scores, and broadcasts to [B, H, Sq, Sk]. A batch of one
+// broadcasts too. With `causal`, the last query sees all keys and each one before it a key less.
+namespace tenrec {
+namespace {
+
+constexpr size_t kRank = 4;
+constexpr size_t kMaskInput = 3;
+
+size_t head_axis(const Attributes& attributes) { return attributes.flag("heads_first") ? 1 : 2; }
+size_t sequence_axis(const Attributes& attributes) { return 3 - head_axis(attributes); }
+
+void infer_attention(ShapeContext& context) {
+  for (size_t input = 0; input <= kMaskInput; ++input) context.require_float32(input);
+  context.set_dims(0, unknown_dims(kRank));
+  const Dims& q = context.dims(0);
+  const Dims& k = context.dims(1);
+  const Dims& v = context.dims(2);
+  require(q.size() == kRank && k.size() == kRank && v.size() == kRank,
+          "queries, keys and values have shapes {}, {} and {}, but must have four axes", q, k, v);
+  const size_t head = head_axis(context.attributes);
+  const size_t sequence = sequence_axis(context.attributes);
+  unify(q.back(), k.back(), "the sizes of a query and a key");
+  const Dim keys = unify(k[sequence], v[sequence], "the numbers of keys and values");
+  const Dim key_heads = unify(k[head], v[head], "the heads of keys and values");
+  if (q[head].is_number() && key_heads.is_number() && q[head] != 0) {
+    require(key_heads != 0 && q[head].number() % key_heads.number() == 0,
+            "{} heads of queries can't share {} heads of keys", q[head], key_heads);
+  }
+
+  Dims batch = broadcast(Dims{q[0]}, broadcast(Dims{k[0]}, Dims{v[0]}));
+  if (context.has(kMaskInput)) {
+    const Dims& mask = context.dims(kMaskInput);
+    if (mask.size() == kRank) batch = broadcast(batch, Dims{mask[0]});
+    const Dims scores{batch[0], q[head], q[sequence], keys};
+    bool fits = mask.size() <= kRank;
+    for (size_t axis = 0; fits && axis < mask.size(); ++axis) {
+      fits = !mask[axis].is_number() || mask[axis] == 1 || !conflicts(mask[axis], scores[kRank - mask.size() + axis]);
+    }
+    require(fits, "a mask of shape {} doesn't broadcast to scores of shape {}", mask, scores);
+  }
+  context.set_dims(0, {batch[0], q[1], q[2], v.back()});
+}
+
+kernels::Attention::Strides strides_of(const Tensor& tensor, size_t head, size_t row) {
+  const Ints strides = broadcast_strides(tensor.shape(), kRank);
+  return {.batch = checked_size(strides[0]), .head = checked_size(strides[head]), .row = checked_size(strides[row])};
+}
+
+Step prepare_attention(StepContext& context) {
+  const size_t head = head_axis(context.attributes);
+  const size_t sequence = sequence_axis(context.attributes);
+  const Tensor& keys = context.input(1);
+  const Tensor& output = context.output();
+  kernels::Attention shape{.batches = output.dim(0),
+                           .heads = output.dim(head),
+                           .heads_per_key = output.dim(head) / keys.dim(head),
+                           .queries = output.dim(sequence),
+                           .keys = keys.dim(sequence),
+                           .key_size = keys.dim(3),
+                           .value_size = output.dim(3),
+                           .scale = context.attributes.real("scale", 1),
+                           .causal = context.attributes.flag("causal"),
+                           .q = strides_of(context.input(0), head, sequence),
+                           .k = strides_of(keys, head, sequence),
+                           .v = strides_of(context.input(2), head, sequence),
+                           .y = strides_of(output, head, sequence)};
+  if (context.has(kMaskInput)) {
+    const Tensor& mask = context.input(kMaskInput);
+    shape.mask = strides_of(mask, 1, 2);
+    shape.mask_varies_by_key = mask.rank() > 0 && mask.shape().back() != 1;
+  }
+  context.request_scratch(checked_size(kernels::scratch_size(shape), sizeof(float)));
+  return [shape](const Operands& io) {
+    kernels::attention(shape, io.in<float>(0), io.in<float>(1), io.in<float>(2), io.in<float>(kMaskInput),
+                       io.out<float>(), io.scratch<float>());
+  };
+}
+
+constexpr OpDef kOps[] = {{.name = "Attention", .infer = infer_attention, .prepare = prepare_attention}};
+
+}  // namespace
+
+std::span<const OpDef> attention_ops() { return kOps; }
+
+}  // namespace tenrec

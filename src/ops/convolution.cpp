@@ -1,0 +1,148 @@
+#include "base/buffer.h"
+#include "base/limits.h"
+#include "ops/activation.h"
+#include "ops/epilogue.h"
+#include "ops/filter.h"
+#include "ops/registry.h"
+
+// Conv and ConvTranspose(x [N, spatial..., C], weights, bias?, residual?), with the weights and attributes as in ONNX.
+namespace tenrec {
+namespace {
+
+void infer_convolution(ShapeContext& context) {
+  if (context.type(0) != ElementType::Float64) context.require_float32(0);
+  context.require_same_type(0, 1);
+  Dims dims = context.dims(0);
+  require(dims.size() > 2 && dims.size() <= kMaxRank, "an input of shape {} can't be convolved", dims);
+  Dims unknown = unknown_dims(dims.size());
+  unknown[0] = dims[0];
+  context.set_dims(0, unknown);
+
+  const Dims& weights = context.dims(1);
+  require(weights.size() == dims.size(), "the input has {} axes, but the weights have shape {}", dims.size(), weights);
+  const std::optional<Ints> weight_shape = to_numbers(weights);
+  if (!weight_shape) return;
+  const Filter filter(context.node, *weight_shape);
+  const auto inputs = static_cast<int64_t>(checked_size(filter.groups, filter.group_inputs));
+  require(!conflicts(dims.back(), inputs), "the input has {} channels, but the weights take {}", dims.back(), inputs);
+  for (size_t axis = 0; axis < filter.window.rank(); ++axis) dims[axis + 1] = filter.output_size(axis, dims[axis + 1]);
+  dims.back() = static_cast<int64_t>(checked_size(filter.groups, filter.group_outputs));
+  finish_with_epilogue(context, dims);
+}
+
+// How each part of a filter is computed, and where its weights go.
+struct Packing {
+  struct Part {
+    std::unique_ptr<kernels::ConvolutionMethod> method;
+    SmallVector<size_t> tap_offsets;
+    size_t offset;
+  };
+
+  Packing(const Node& node, const Ints& weight_shape, kernels::WeightUse use) : filter(node, weight_shape) {
+    for (size_t index = 0; index < filter.part_count(); ++index) {
+      parts.push_back({choose_convolution_method(filter.outline(index, node.output()->type.dims), use),
+                       filter.tap_offsets(index), size});
+      size = checked_size(uint64_t{size} + parts.back().method->packed_size());
+    }
+  }
+
+  size_t bytes() const { return checked_size(size, sizeof(float)); }
+
+  void pack(const float* weights, float* packed) const {
+    for (const Part& part : parts) part.method->pack(weights, filter.layout(part.tap_offsets), packed + part.offset);
+  }
+
+  Filter filter;
+  std::vector<Part> parts;
+  size_t size = 0;
+};
+
+struct PackedFilter : Packed {
+  PackedFilter(const Node& node, const Tensor& weights)
+      : packing(node, weights.shape(), kernels::WeightUse::ManyRuns), buffer(packing.bytes()) {
+    packing.pack(weights.as<float>(), buffer.as<float>());
+  }
+
+  Packing packing;
+  Buffer buffer;
+};
+
+void pack_convolution(PackContext& context) {
+  if (!context.is_constant(1) || !is_stored_as_float32(context.node.input(1)->element())) return;
+  context.result = std::make_unique<PackedFilter>(context.node, context.consume(1));
+}
+
+Step prepare_doubles(const StepContext& context) {
+  const Filter filter(context.node, context.input(1).shape());
+  std::vector<std::pair<Filter::Part, SmallVector<size_t>>> parts;
+  if (const auto background = filter.background(context.output().shape())) parts.push_back({*background, {}});
+  for (size_t index = 0; index < filter.part_count(); ++index) {
+    parts.emplace_back(filter.part(index, context.input(0).shape()), filter.tap_offsets(index));
+  }
+  return [filter, parts = std::move(parts)](const Operands& io) {
+    for (const auto& [part, tap_offsets] : parts) {
+      kernels::convolve_doubles(part.convolution, io.in<double>(0), io.in<double>(1), filter.layout(tap_offsets),
+                                io.in<double>(kBiasInput),
+                                io.out<double>() + part.first_pixel * part.convolution.output_channels());
+    }
+  };
+}
+
+Step prepare_convolution(StepContext& context) {
+  if (context.input(0).type() == ElementType::Float64) return prepare_doubles(context);
+  const auto* packed = context.packed<PackedFilter>();
+  std::unique_ptr<Packing> each_run;
+  if (packed == nullptr)
+    each_run = std::make_unique<Packing>(context.node, context.input(1).shape(), kernels::WeightUse::OneRun);
+  const Packing& packing = packed != nullptr ? packed->packing : *each_run;
+
+  struct Pass {
+    kernels::ConvolutionPlan plan;
+    size_t weight_offset;
+    size_t first_pixel;
+  };
+  std::vector<Pass> passes;
+  size_t scratch_size = 0;
+  const auto add_pass = [&](const kernels::ConvolutionMethod& method, const Filter::Part& part, size_t weight_offset) {
+    if (part.convolution.output_pixels() == 0) return;
+    passes.push_back({method.plan(part.convolution), weight_offset, part.first_pixel});
+    scratch_size = std::max(scratch_size, passes.back().plan.scratch_size);
+  };
+  if (const auto background = packing.filter.background(context.output().shape())) {
+    add_pass(*kernels::direct_convolution(background->convolution), *background, 0);
+  }
+  for (size_t index = 0; const Packing::Part& part : packing.parts) {
+    add_pass(*part.method, packing.filter.part(index++, context.input(0).shape()), part.offset);
+  }
+
+  context.allow_row_stride();
+  context.request_scratch(checked_size(scratch_size, sizeof(float)));
+  const size_t weights_at = context.request_scratch(each_run ? each_run->bytes() : 0);
+  return [passes = std::move(passes), each_run = std::move(each_run), packed, weights_at,
+          channels = checked_size(context.output().shape().back()),
+          activation = activation_of(context.node)](const Operands& io) {
+    float* weights = each_run ? io.scratch<float>() + weights_at / sizeof(float) : packed->buffer.as<float>();
+    if (each_run) each_run->pack(io.in<float>(1), weights);
+    const kernels::Epilogue epilogue = epilogue_of(io, activation, channels);
+    const size_t stride = io.row_stride(channels);
+    for (const Pass& pass : passes) {
+      pass.plan.run({.x = io.in<float>(0),
+                     .packed = weights + pass.weight_offset,
+                     .y = io.out<float>() + pass.first_pixel * stride,
+                     .y_stride = stride,
+                     .epilogue = epilogue.from(pass.first_pixel, 0),
+                     .scratch = io.scratch<float>()});
+    }
+  };
+}
+
+constexpr OpDef kOps[] = {
+    {.name = "Conv", .infer = infer_convolution, .pack = pack_convolution, .prepare = prepare_convolution},
+    {.name = "ConvTranspose", .infer = infer_convolution, .pack = pack_convolution, .prepare = prepare_convolution},
+};
+
+}  // namespace
+
+std::span<const OpDef> convolution_ops() { return kOps; }
+
+}  // namespace tenrec

@@ -1,0 +1,35 @@
+#include "ops/epilogue.h"
+
+#include "ops/activation.h"
+
+namespace tenrec {
+namespace {
+
+void require_dims(ShapeContext& context, size_t input, const char* name, const Dims& expected) {
+  context.require_same_type(0, input);
+  if (!context.has(input) || !context.has_rank(input)) return;
+  const Dims& dims = context.dims(input);
+  bool fits = dims.size() == expected.size();
+  for (size_t axis = 0; fits && axis < dims.size(); ++axis) fits = !conflicts(dims[axis], expected[axis]);
+  require(fits, "the {} has shape {}, but must have shape {}", name, dims, expected);
+}
+
+}  // namespace
+
+void finish_with_epilogue(ShapeContext& context, const Dims& output) {
+  context.set_dims(0, output);
+  if (context.has(kResidualInput) || activation_of(context.node).op != kernels::UnaryOp::Identity) {
+    context.require_float32(0);
+  }
+  require_dims(context, kBiasInput, "bias", {output.empty() ? 1 : output.back()});
+  require_dims(context, kResidualInput, "residual", output);
+}
+
+kernels::Epilogue epilogue_of(const Operands& io, const kernels::Unary& activation, size_t columns) {
+  return {.bias = io.in<float>(kBiasInput),
+          .residual = io.in<float>(kResidualInput),
+          .residual_stride = columns,
+          .activation = activation};
+}
+
+}  // namespace tenrec

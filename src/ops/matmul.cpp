@@ -1,0 +1,155 @@
+#include "base/buffer.h"
+#include "kernels/batched_gemm.h"
+#include "ops/activation.h"
+#include "ops/epilogue.h"
+#include "ops/registry.h"
+
+// MatMul(a, b, bias?, residual?), by numpy's rules. `transpose_a` and `transpose_b` swap an operand's last two axes,
+// and `scale` multiplies the product. Only float32 has a scale or an epilogue.
+namespace tenrec {
+namespace {
+
+enum Side : uint8_t { kLeft, kRight };
+
+bool is_transposed(const Attributes& attributes, Side side) {
+  return attributes.flag(side == kLeft ? "transpose_a" : "transpose_b");
+}
+
+// An operand's dimensions once it is transposed, and once a vector has become a matrix.
+Dims as_matrices(Dims dims, const Attributes& attributes, Side side) {
+  require(!dims.empty(), "a scalar can't be an operand of a matrix product");
+  if (dims.size() == 1) {
+    dims.insert(side == kLeft ? 0 : 1, 1);
+  } else if (is_transposed(attributes, side)) {
+    std::swap(dims.back(), dims[dims.size() - 2]);
+  }
+  return dims;
+}
+
+Dims batch_of(const Dims& matrices) { return Dims(matrices.slice(0, matrices.size() - 2)); }
+
+void infer_matmul(ShapeContext& context) {
+  context.require_same_type(0, 1);
+  if (context.has(kBiasInput) || context.attributes.real("scale", 1) != 1) context.require_float32(0);
+  const Dims a = as_matrices(context.dims(0), context.attributes, kLeft);
+  const Dims b = as_matrices(context.dims(1), context.attributes, kRight);
+  require(!conflicts(a.back(), b[b.size() - 2]), "matrices of shapes {} and {} can't be multiplied", a, b);
+  require(!context.has(kBiasInput) || context.rank(1) > 1, "a product with a vector can't have a bias");
+  Dims dims = broadcast(batch_of(a), batch_of(b));
+  if (context.rank(0) > 1) dims.push_back(a[a.size() - 2]);
+  if (context.rank(1) > 1) dims.push_back(b.back());
+  finish_with_epilogue(context, dims);
+}
+
+struct Operand {
+  Operand(const Tensor& tensor, const Attributes& attributes, Side side) {
+    const Dims dims = as_matrices(to_dims(tensor.shape()), attributes, side);
+    batch = *to_numbers(batch_of(dims));
+    const size_t rows = checked_size(dims[dims.size() - 2].number());
+    const size_t columns = checked_size(dims.back().number());
+    const bool by_columns = is_transposed(attributes, side) && rows != 1 && columns != 1;
+    matrix = {.rows = rows,
+              .columns = columns,
+              .row_stride = by_columns ? 1 : columns,
+              .column_stride = by_columns ? rows : 1};
+  }
+
+  size_t matrix_size() const { return matrix.rows * matrix.columns; }
+
+  Ints batch;
+  kernels::StridedMatrix matrix;
+};
+
+struct PackedRight : Packed {
+  Buffer matrices;
+};
+
+void pack_matmul(PackContext& context) {
+  if (!context.is_constant(1) || !is_stored_as_float32(context.node.input(1)->element())) return;
+  const Tensor weights = context.consume(1);
+  Operand b(weights, context.attributes, kRight);
+  const size_t count = weights.count() == 0 ? 0 : weights.count() / b.matrix_size();
+  const size_t size = kernels::packed_size(b.matrix.rows, b.matrix.columns);
+  auto packed = std::make_unique<PackedRight>();
+  packed->matrices = Buffer(checked_size(count, size, sizeof(float)));
+  for (size_t index = 0; index < count; ++index) {
+    b.matrix.data = weights.as<float>() + index * b.matrix_size();
+    kernels::pack_right(b.matrix, packed->matrices.as<float>() + index * size, context.attributes.real("scale", 1));
+  }
+  context.result = std::move(packed);
+}
+
+kernels::BatchedGemm describe_products(const StepContext& context, bool b_is_packed) {
+  const Operand a(context.input(0), context.attributes, kLeft);
+  const Operand b(context.input(1), context.attributes, kRight);
+  kernels::BatchedGemm batch{
+      .a = a.matrix, .b = b.matrix, .b_is_packed = b_is_packed, .scale = context.attributes.real("scale", 1)};
+  // Matrices that lie row after row and share their right operand are one tall matrix.
+  if (checked_size(b.batch) == 1 && a.matrix.row_stride == a.matrix.columns && a.matrix.column_stride == 1) {
+    batch.a.rows = checked_size(a.matrix.rows, checked_size(a.batch));
+    batch.products.push_back({});
+    return batch;
+  }
+  const Ints shape = *to_numbers(broadcast(to_dims(a.batch), to_dims(b.batch)));
+  const Ints a_strides = broadcast_strides(a.batch, shape.size());
+  const Ints b_strides = broadcast_strides(b.batch, shape.size());
+  const size_t b_size = b_is_packed ? kernels::packed_size(b.matrix.rows, b.matrix.columns) : b.matrix_size();
+  Ints index(shape.size());
+  do {
+    kernels::BatchedGemm::Offsets offsets{};
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      offsets.a += static_cast<size_t>(index[axis] * a_strides[axis]) * a.matrix_size();
+      offsets.b += static_cast<size_t>(index[axis] * b_strides[axis]) * b_size;
+    }
+    batch.products.push_back(offsets);
+  } while (advance(index, shape));
+  return batch;
+}
+
+template <class T>
+void multiply_plainly(const kernels::BatchedGemm& batch, const Operands& io) {
+  T* c = io.out<T>();
+  for (const auto& offsets : batch.products) {
+    for (size_t row = 0; row < batch.a.rows; ++row) {
+      const T* a = io.in<T>(0) + offsets.a + row * batch.a.row_stride;
+      for (size_t column = 0; column < batch.b.columns; ++column) {
+        const T* b = io.in<T>(1) + offsets.b + column * batch.b.column_stride;
+        T sum = 0;
+        for (size_t k = 0; k < batch.b.rows; ++k) sum += a[k * batch.a.column_stride] * b[k * batch.b.row_stride];
+        *c++ = sum;
+      }
+    }
+  }
+}
+
+// Integers wrap, so signed ones multiply as unsigned ones do.
+auto plain_product(ElementType type) {
+  if (type == ElementType::Float64) return multiply_plainly<double>;
+  if (is_integer(type) && element_size(type) == sizeof(uint32_t)) return multiply_plainly<uint32_t>;
+  if (is_integer(type) && element_size(type) == sizeof(uint64_t)) return multiply_plainly<uint64_t>;
+  fail(ErrorCode::Unsupported, "matrices of {} can't be multiplied", type);
+}
+
+Step prepare_matmul(StepContext& context) {
+  const auto* packed = context.packed<PackedRight>();
+  kernels::BatchedGemm batch = describe_products(context, packed != nullptr);
+  if (const ElementType type = context.input(0).type(); !is_stored_as_float32(type)) {
+    return [batch = std::move(batch), multiply = plain_product(type)](const Operands& io) { multiply(batch, io); };
+  }
+  context.request_scratch(checked_size(kernels::scratch_size(batch), sizeof(float)));
+  if (context.input(1).rank() > 1) context.allow_row_stride();
+  return [batch = std::move(batch), packed, activation = activation_of(context.node)](const Operands& io) {
+    const size_t columns = batch.b.columns;
+    kernels::batched_gemm(batch, io.in<float>(0), packed != nullptr ? packed->matrices.as<float>() : io.in<float>(1),
+                          io.out<float>(), io.row_stride(columns), epilogue_of(io, activation, columns),
+                          io.scratch<float>());
+  };
+}
+
+constexpr OpDef kOps[] = {{.name = "MatMul", .infer = infer_matmul, .pack = pack_matmul, .prepare = prepare_matmul}};
+
+}  // namespace
+
+std::span<const OpDef> matmul_ops() { return kOps; }
+
+}  // namespace tenrec
