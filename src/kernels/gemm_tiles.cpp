@@ -109,16 +109,30 @@ template <size_t kRows, size_t kVectors>
   }
 }
 
+TENREC_INLINE void finish_dots(F32x4* sums, const RowBlock::Row* rows, const Panel& panel) {
+  const Epilogue& epilogue = panel.epilogue;
+  transpose_4x4(sums[0], sums[1], sums[2], sums[3]);
+  F32x4 totals[] = {(sums[0] + sums[1]) + (sums[2] + sums[3])};
+  if (epilogue.bias != nullptr) totals[0] += splat(*epilogue.bias);
+  if (epilogue.residual != nullptr) {
+    const auto residual = [&](size_t r) { return epilogue.residual[rows[r].result_row * epilogue.residual_stride]; };
+    totals[0] += F32x4{residual(0), residual(1), residual(2), residual(3)};
+  }
+  panel.clamp.apply(totals);
+  float* const c = panel.c;
+  const size_t c_stride = panel.c_stride;
+  TENREC_UNROLL for (size_t r = 0; r < kLanes; ++r) c[rows[r].result_row * c_stride] = totals[0][r];
+}
+
 // A panel of one column would leave three lanes idle, so its vectors run along the depth instead.
 [[gnu::noinline]] void multiply_dots(const RowBlock& block, const Panel& panel) {
-  constexpr size_t kRows = kLanes;
+  constexpr size_t kRows = 2 * kLanes;
   const size_t tail = block.runs.length % kLanes;
   const size_t whole = block.runs.length - tail;
   const I32x4 in_tail = I32x4{0, 1, 2, 3} < static_cast<int32_t>(tail);
   const auto load_tail = [&](const float* from) {
     return std::bit_cast<F32x4>(std::bit_cast<I32x4>(load(from)) & in_tail);
   };
-  const Epilogue& epilogue = panel.epilogue;
   const RowBlock::Row* const end = block.rows.data() + block.count;
   for (const RowBlock::Row* rows = block.rows.data(); rows < end; rows += kRows) {
     F32x4 sums[kRows] = {};
@@ -139,15 +153,8 @@ template <size_t kRows, size_t kVectors>
         b += tail;
       }
     }
-    transpose_4x4(sums[0], sums[1], sums[2], sums[3]);
-    F32x4 total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-    if (epilogue.bias != nullptr) total += splat(*epilogue.bias);
-    if (epilogue.residual != nullptr) {
-      const auto residual = [&](size_t r) { return epilogue.residual[rows[r].result_row * epilogue.residual_stride]; };
-      total += F32x4{residual(0), residual(1), residual(2), residual(3)};
-    }
-    if (panel.clamp.active) total = at_most(at_least(total, splat(panel.clamp.low)), splat(panel.clamp.high));
-    TENREC_UNROLL for (size_t r = 0; r < kRows; ++r) panel.c[rows[r].result_row * panel.c_stride] = total[r];
+    finish_dots(sums, rows, panel);
+    finish_dots(sums + kLanes, rows + kLanes, panel);
   }
 }
 
@@ -242,7 +249,7 @@ void multiply_row(const Gemm& product, ColumnRange range) {
     const Panel panel(product, column);
     if (panel.width == 1) {
       RowBlock block({.length = product.depth});
-      std::fill_n(block.rows.data(), kLanes, RowBlock::Row{product.a, 0});
+      std::fill_n(block.rows.data(), kTallestTile, RowBlock::Row{product.a, 0});
       block.count = 1;
       multiply_dots(block, panel);
     } else {
