@@ -62,6 +62,22 @@ TENREC_INLINE F32x4 logistic_denominator(F32x4 x) {
   return multiply_add(exp_of_rest<-1, 1.0f>(rest), power, constant<1.0f>());
 }
 
+// A positive x = 2^exponent * mantissa, with the mantissa between sqrt(1/2) and sqrt(2).
+struct LogParts {
+  F32x4 mantissa;
+  F32x4 exponent;
+};
+
+TENREC_INLINE LogParts split_log(F32x4 x) {
+  // The bits of a subnormal, read as an integer, are its value times 2^149.
+  const I32x4 subnormal = x < constant<std::numeric_limits<float>::min()>();
+  const F32x4 normal = subnormal ? __builtin_convertvector(std::bit_cast<I32x4>(x), F32x4) : x;
+  const U32x4 bits = std::bit_cast<U32x4>(normal);
+  const I32x4 exponent = std::bit_cast<I32x4>(bits - 0x3f3504f3) >> 23;
+  const F32x4 mantissa = std::bit_cast<F32x4>(bits - (std::bit_cast<U32x4>(exponent) << 23));
+  return {mantissa, __builtin_convertvector(exponent - (subnormal & 149), F32x4)};
+}
+
 // The square, kept far enough from zero that a polynomial in it meets no subnormal.
 TENREC_INLINE F32x4 padded_square(F32x4 x) { return multiply_add(x, x, constant<1e-20f>()); }
 
@@ -116,19 +132,27 @@ TENREC_INLINE F32x4 gelu(F32x4 x) {
 TENREC_INLINE F32x4 gelu_tanh(F32x4 x) { return times_sigmoid(x, x * polynomial<1.59576912f, 0.0713548163f>(x * x)); }
 
 TENREC_INLINE F32x4 log(F32x4 x) {
-  // The bits of a subnormal, read as an integer, are its value times 2^149.
-  const I32x4 subnormal = x < constant<std::numeric_limits<float>::min()>();
-  const F32x4 normal = subnormal ? __builtin_convertvector(std::bit_cast<I32x4>(x), F32x4) : x;
-  // normal = 2^exponent * mantissa, with the mantissa between sqrt(1/2) and sqrt(2).
-  const U32x4 bits = std::bit_cast<U32x4>(normal);
-  const I32x4 exponent = std::bit_cast<I32x4>(bits - 0x3f3504f3) >> 23;
-  const F32x4 mantissa = std::bit_cast<F32x4>(bits - (std::bit_cast<U32x4>(exponent) << 23));
-  const F32x4 n = __builtin_convertvector(exponent - (subnormal & 149), F32x4);
+  const auto [mantissa, n] = math_detail::split_log(x);
   const F32x4 s = (mantissa - constant<1.0f>()) / (mantissa + constant<1.0f>());
   const F32x4 result =
       multiply_add(n, constant<0.693147181f>(), s * polynomial<2.0f, 0.66666776f, 0.3997756f, 0.29871362f>(s * s));
   const F32x4 special = x == 0 ? constant<-kInfinity>() : std::bit_cast<F32x4>(std::bit_cast<I32x4>(x) | (x < 0));
   return ((x > 0) & (x < constant<kInfinity>())) ? result : special;
+}
+
+// For a positive, finite base and a finite exponent. exp magnifies its argument's error, so that is found in doubles.
+TENREC_INLINE F32x4 power(F32x4 base, F32x4 exponent) {
+  const auto [mantissa, n] = math_detail::split_log(base);
+  const F64x4 wide_mantissa = __builtin_convertvector(mantissa, F64x4);
+  const F64x4 s = (wide_mantissa - 1) / (wide_mantissa + 1);
+  const F32x4 z = to_floats(s * s);
+  const F32x4 series = z * polynomial<2.0f / 3, 2.0f / 5, 2.0f / 7, 2.0f / 9, 2.0f / 11>(z);
+  const F64x4 logarithm =
+      __builtin_convertvector(n, F64x4) * 0.6931471805599453 + s * (__builtin_convertvector(series, F64x4) + 2);
+  const F64x4 argument = __builtin_convertvector(exponent, F64x4) * logarithm;
+  const F32x4 high = to_floats(argument);
+  const F32x4 low = to_floats(argument - __builtin_convertvector(high, F64x4));
+  return exp(high) * (clamp<-0.5f, 0.5f>(low) + constant<1.0f>());
 }
 
 // log(1 + exp(x))
@@ -151,13 +175,12 @@ constexpr float kLargestAngle = 0x1p18f;
 
 // sin(x + phase * pi) for a phase of 0 or 1/2, and |x| <= kLargestAngle.
 TENREC_INLINE F32x4 sine(F32x4 x, float phase) {
-  using F64x4 = double __attribute__((vector_size(32)));
   const F32x4 rounded = multiply_add(x, constant<0.318309886f>(), splat(phase)) + constant<math_detail::kRounder>();
   const F64x4 half_turns = __builtin_convertvector(rounded - constant<math_detail::kRounder>() - phase, F64x4);
   // Double precision keeps the digits of a result that is close to zero.
   const F64x4 wide =
       __builtin_convertvector(x, F64x4) - half_turns * 0x1.921fb544p+1 - half_turns * 1.2154201013012384e-10;
-  const F32x4 rest = __builtin_convertvector(wide, F32x4);
+  const F32x4 rest = to_floats(wide);
   const F32x4 result = rest * polynomial<1.0f, -0.16666657f, 0.008332972f, -0.00019802645f, 2.590327e-06f>(
                                   math_detail::padded_square(rest));
   return std::bit_cast<F32x4>(std::bit_cast<U32x4>(clamp<-1.0f, 1.0f>(result)) ^ (std::bit_cast<U32x4>(rounded) << 31));

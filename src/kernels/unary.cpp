@@ -13,11 +13,12 @@ namespace {
 template <size_t kVectors = 1, class Body>
 [[gnu::noinline]] void map(const float* x, float* y, size_t count, Body body) {
   if constexpr (kVectors > 1) {
-    for (; count >= kVectors * kLanes; count -= kVectors * kLanes, x += kVectors * kLanes, y += kVectors * kLanes) {
+    for (; count >= kVectors * kLanes;
+         count -= kVectors * kLanes, advance(x, kVectors * kLanes), advance(y, kVectors * kLanes)) {
       F32x4 values[kVectors];
-#pragma unroll
+      TENREC_UNROLL
       for (size_t index = 0; index < kVectors; ++index) values[index] = body(load(x + index * kLanes));
-#pragma unroll
+      TENREC_UNROLL
       for (size_t index = 0; index < kVectors; ++index) store(y + index * kLanes, values[index]);
     }
   }

@@ -1,0 +1,61 @@
+#include "kernels/chain.h"
+
+#include "kernels/padded.h"
+
+namespace tenrec::kernels::padded {
+namespace {
+
+ChainStep binary(BinaryOp op, uint8_t a, uint8_t b) { return {.is_binary = true, .binary = op, .a = a, .b = b}; }
+ChainStep unary(UnaryOp op, uint8_t a) { return {.unary = {op}, .a = a, .b = a}; }
+
+// `shape` with the axes whose bit is clear set to 1.
+Ints masked(Ints shape, unsigned bits) {
+  for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = (bits >> axis & 1) != 0 ? shape[axis] : 1;
+  return shape;
+}
+
+// Computes (|b| - a) * -b + (|b| - a), which reuses a result and has steps that read `b` alone.
+void check_chain(const Ints& shape, const Ints& a_shape, const Ints& b_shape, bool in_place = false) {
+  const ChainStep steps[] = {unary(UnaryOp::Abs, 1), binary(BinaryOp::Sub, 2, 0), unary(UnaryOp::Neg, 1),
+                             binary(BinaryOp::Mul, 3, 4), binary(BinaryOp::Add, 5, 3)};
+  const Chain chain(steps, shape, {{{a_shape, sizeof(float)}, {b_shape, sizeof(float)}}});
+  Padded<float> a = random_values(checked_size(a_shape));
+  Padded<float> b = random_values(checked_size(b_shape));
+  const std::vector<size_t> from_a = broadcast_sources(a_shape, shape);
+  const std::vector<size_t> from_b = broadcast_sources(b_shape, shape);
+  std::vector<double> expected;
+  for (size_t index = 0; index < from_a.size(); ++index) {
+    expected.push_back((std::abs(b[from_b[index]]) - a[from_a[index]]) * (1 - b[from_b[index]]));
+  }
+  Padded<float> separate(expected.size());
+  Padded<float>& y = in_place ? a : separate;
+  Padded<std::byte> scratch(chain.scratch_bytes());
+  const std::byte* inputs[] = {a.bytes(), b.bytes()};
+  chain.run(inputs, y.data(), scratch.bytes());
+  check_close(y.values(), expected);
+  scratch.values();
+}
+
+TEST_CASE("a chain is right for every way that two inputs can broadcast") {
+  for (const Ints& shape : {Ints{2, 3, 4, 5}, Ints{3, 70, 9, 2}, Ints{2, 2, 3, 1030}, Ints{2, 3, 37, 33}}) {
+    for (unsigned a = 0; a < 16; ++a) {
+      for (unsigned b = 0; b < 16; ++b) check_chain(masked(shape, a | b), masked(shape, a), masked(shape, b));
+    }
+  }
+}
+
+TEST_CASE("a chain may overwrite an input, whatever the length of the rows") {
+  for (int64_t length = 1; length <= 40; ++length) {
+    check_chain({67, length}, {67, length}, {length}, true);
+    check_chain({67, length}, {67, length}, {67, 1}, true);
+    check_chain({length}, {length}, {}, true);
+  }
+}
+
+TEST_CASE("a chain takes scalars and empty tensors") {
+  check_chain({}, {}, {});
+  check_chain({0, 3}, {0, 1}, {3});
+}
+
+}  // namespace
+}  // namespace tenrec::kernels::padded
