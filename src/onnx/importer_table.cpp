@@ -5,17 +5,22 @@ namespace {
 
 // clang-format off
 constexpr std::span<const Importer> (*kFamilies[])() = {
+    arithmetic_importers,
     cast_importers,
     control_flow_importers,
     indexing_importers,
     movement_importers,
+    normalization_importers,
     pooling_importers,
     product_importers,
     recurrent_importers,
+    reduction_importers,
     resize_importers,
     sampling_importers,
     shape_importers,
+    softmax_importers,
     sorting_importers,
+    unary_importers,
 };
 // clang-format on
 

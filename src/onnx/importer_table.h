@@ -23,17 +23,22 @@ struct Importer {
 };
 
 // Each file of importers/ defines its rows, and importer_table.cpp lists them all.
+std::span<const Importer> arithmetic_importers();
 std::span<const Importer> cast_importers();
 std::span<const Importer> control_flow_importers();
 std::span<const Importer> indexing_importers();
 std::span<const Importer> movement_importers();
+std::span<const Importer> normalization_importers();
 std::span<const Importer> pooling_importers();
 std::span<const Importer> product_importers();
 std::span<const Importer> recurrent_importers();
+std::span<const Importer> reduction_importers();
 std::span<const Importer> resize_importers();
 std::span<const Importer> sampling_importers();
 std::span<const Importer> shape_importers();
+std::span<const Importer> softmax_importers();
 std::span<const Importer> sorting_importers();
+std::span<const Importer> unary_importers();
 
 // Null if there is none.
 const Importer* find_importer(std::string_view domain, std::string_view name, int64_t version);

@@ -1,33 +1,9 @@
 #include "ops/activation.h"
 
-#include <utility>
-
 #include "base/error.h"
 
 namespace tenrec {
 namespace {
-
-using enum kernels::UnaryOp;
-
-constexpr std::pair<std::string_view, kernels::UnaryOp> kNames[] = {
-    {"Identity", Identity},
-    {"Clip", Clip},
-    {"LeakyRelu", LeakyRelu},
-    {"HardSigmoid", HardSigmoid},
-    {"HardSwish", HardSwish},
-    {"Silu", Silu},
-    {"Gelu", Gelu},
-    {"GeluTanh", GeluTanh},
-    {"Sigmoid", Sigmoid},
-    {"Tanh", Tanh},
-    {"Erf", Erf},
-    {"Exp", Exp},
-    {"Log", Log},
-    {"Sqrt", Sqrt},
-    {"Reciprocal", Reciprocal},
-    {"Neg", Neg},
-    {"Abs", Abs},
-};
 
 std::optional<kernels::Unary> function_named(std::string_view name, const Attributes& parameters) {
   const std::optional<kernels::UnaryOp> op = unary_op_named(name);
@@ -38,8 +14,8 @@ std::optional<kernels::Unary> function_named(std::string_view name, const Attrib
 }  // namespace
 
 std::optional<kernels::UnaryOp> unary_op_named(std::string_view name) {
-  for (const auto& [known, op] : kNames) {
-    if (known == name) return op;
+  for (size_t op = 0; op < std::size(kUnaryNames); ++op) {
+    if (kUnaryNames[op] == name) return static_cast<kernels::UnaryOp>(op);
   }
   return std::nullopt;
 }

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string_view>
+
+#include "ops/builder.h"
+
+// Shorthand for expansions, beside the builder's arithmetic operators. A number takes the element type of `x`.
+namespace tenrec {
+
+inline Expr apply(std::string_view op, Expr x) { return x.builder->emit(op, {x}); }
+inline Expr apply(std::string_view op, Expr x, Expr y) { return x.builder->emit(op, {x, y}); }
+inline Expr number_like(Expr x, double number) { return x.builder->scalar(x->element(), number); }
+inline Expr apply(std::string_view op, Expr x, double number) { return apply(op, x, number_like(x, number)); }
+
+inline Expr where(Expr condition, Expr chosen, Expr otherwise) {
+  return condition.builder->emit("Where", {condition, chosen, otherwise});
+}
+
+// Also for bool.
+inline Expr complement(Expr x) { return apply("Xor", x, -1); }
+
+inline Expr is_nan(Expr x) { return complement(apply("Equal", x, x)); }
+
+// Exact for integers too.
+inline Expr magnitude(Expr x) {
+  if (!is_integer(x->element())) return apply("Abs", x);
+  return is_signed_integer(x->element()) ? apply("Max", x, 0 - x) : x;
+}
+
+// Keeps the axes, with a length of 1.
+inline Expr reduce(std::string_view op, Expr x, const Ints& axes) {
+  return x.builder->emit(op, {x}, {{"axes", axes}, {"keepdims", 1}});
+}
+
+inline Expr reshape_like(Expr x, Expr model) {
+  return x.builder->emit("Reshape", {x, x.builder->shape_of(model)}, {{"allowzero", 1}});
+}
+
+// Appends axes of length 1.
+inline Expr with_trailing_axes(Expr x, int64_t count) {
+  Ints axes;
+  for (int64_t axis = -count; axis < 0; ++axis) axes.push_back(axis);
+  return x.builder->unsqueeze(x, axes);
+}
+
+}  // namespace tenrec

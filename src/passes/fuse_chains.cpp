@@ -1,0 +1,99 @@
+#include "passes/fuse_chains.h"
+
+#include <algorithm>
+
+#include "ops/builder.h"
+#include "ops/elementwise.h"
+
+namespace tenrec {
+namespace {
+
+bool is_chainable(const Node& node) {
+  if (node.definition == nullptr || node.has_control_edges() || !as_chain_step(node)) return false;
+  const Values inputs = node.inputs();
+  return std::all_of(inputs.begin(), inputs.end(), [](const Value* input) { return is_stored_as_float32(input->element()); });
+}
+
+// Whether `value` is known not to be broadcast to `result`. If it were, its work would be done many times over.
+bool is_full_size(const Value& value, const Value& result) {
+  if (!value.has_rank() || !result.has_rank() || value.rank() > result.rank()) return false;
+  Dims padded(result.rank() - value.rank(), 1);
+  padded.append(value.dims());
+  return padded == result.dims();
+}
+
+size_t position_of(const Value* value, const Values& values) {
+  return std::find(values.begin(), values.end(), value) - values.begin();
+}
+
+// Grows from the node that gives the result towards the graph's inputs. Its size is bounded, and so is its cost.
+class Group {
+ public:
+  explicit Group(Node& last) : nodes_{&last}, inputs_(with_inputs_of(last, {})) {
+    for (size_t index = 0; index < inputs_.size() && nodes_.size() < kernels::kMaxChainSteps;) {
+      // A new member may be the last outside reader of an input that was passed over.
+      index = absorb(index) ? 0 : index + 1;
+    }
+  }
+
+  void fuse(Graph& graph) const {
+    if (nodes_.size() < 2) return;
+    Values operands = inputs_;
+    SmallVector<kernels::ChainStep> steps;
+    for (size_t index = nodes_.size(); index-- > 0;) {
+      const Node& node = *nodes_[index];
+      kernels::ChainStep step = *as_chain_step(node);
+      step.a = position_of(node.input(0), operands);
+      step.b = position_of(node.input(step.is_binary ? 1 : 0), operands);
+      steps.push_back(step);
+      operands.push_back(node.output());
+    }
+    Node& last = *nodes_[0];
+    Value& result = *Builder(graph, last.origin, &last).emit("Chain", inputs_, chain_attributes(steps)).value;
+    result.type = last.output()->type;
+    graph.replace_uses(*last.output(), result);
+    for (Node* node : nodes_) graph.remove(*node);
+  }
+
+ private:
+  static Values with_inputs_of(const Node& node, Values values) {
+    for (Value* input : node.inputs()) {
+      if (!values.contains(input)) values.push_back(input);
+    }
+    return values;
+  }
+
+  bool is_read_only_inside(const Value& value) const {
+    size_t reads = 0;
+    for (const Node* node : nodes_) reads += (node->input(0) == &value ? 1 : 0) + (node->input(1) == &value ? 1 : 0);
+    return reads == value.uses().size();
+  }
+
+  bool absorb(size_t input) {
+    const Value& value = *inputs_[input];
+    Node* producer = value.producer();
+    if (producer == nullptr || !is_read_only_inside(value) || !is_chainable(*producer)) return false;
+    if (!is_full_size(value, *nodes_[0]->output())) return false;
+    Values inputs = with_inputs_of(*producer, inputs_);
+    inputs.erase(input);
+    if (inputs.size() > kernels::kMaxBroadcastInputs) return false;
+    inputs_ = inputs;
+    nodes_.push_back(producer);
+    return true;
+  }
+
+  SmallVector<Node*> nodes_;  // Each before those that it reads from.
+  Values inputs_;
+};
+
+}  // namespace
+
+void fuse_chains(Graph& graph) {
+  SmallVector<Node*> nodes;
+  for (Node& node : graph.nodes()) nodes.push_back(&node);
+  for (size_t index = nodes.size(); index-- > 0;) {
+    if (!nodes[index]->is_removed() && is_chainable(*nodes[index])) Group(*nodes[index]).fuse(graph);
+  }
+}
+
+}  // namespace tenrec
