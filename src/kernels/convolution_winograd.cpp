@@ -1,4 +1,8 @@
 #include <algorithm>
+#include <array>
+#include <limits>
+#include <new>
+#include <utility>
 
 #include "base/checked.h"
 #include "base/thread_pool.h"
@@ -85,7 +89,8 @@ class WinogradPlan : Scheme {
     const auto reserve = [&](size_t count, size_t size) {
       return std::exchange(thread_scratch_, checked_size(checked_add(thread_scratch_, checked_size(count, size))));
     };
-    reserve(1, strip_stride_);
+    reserve(1, staggered(sizeof(Block) / sizeof(float)));
+    zeros_at_ = reserve(1, staggered(strip_stride_));
     inputs_at_ = reserve(points, input_stride_);
     products_at_ = reserve(points, product_stride_);
     between_at_ = reserve(nested ? transform.points() : 0, std::max(strip_stride_, kBetweenStride));
@@ -102,9 +107,14 @@ class WinogradPlan : Scheme {
   size_t scratch_size() const { return checked_size(thread_count(), thread_scratch_); }
 
   void operator()(const ConvolutionOperands& operands) const {
+    const auto block_of = [&](size_t thread) { return operands.scratch + thread * thread_scratch_; };
+    for (size_t thread = 0; thread < thread_count(); ++thread) new (block_of(thread)) Block;
     for_each_block(divide_up(items_, height_), outputs, uint64_t{height_} * points * depth,
                    [&](size_t index, ColumnRange range, size_t thread) {
-                     run_block(operands, index, range, operands.scratch + thread * thread_scratch_);
+                     float* scratch = block_of(thread);
+                     Block& block = *reinterpret_cast<Block*>(scratch);
+                     if (block.index != index) transform_block(operands.x, index, block, scratch);
+                     multiply_block(operands, block, range, scratch);
                    });
   }
 
@@ -121,6 +131,14 @@ class WinogradPlan : Scheme {
     size_t row;
     size_t column;
     size_t items;
+  };
+
+  // The items that a thread has transformed last, which it may be asked for more columns of.
+  struct Block {
+    size_t index = std::numeric_limits<size_t>::max();
+    RowBlock rows{Runs{}};
+    size_t strip_count = 0;
+    std::array<Strip, kMostBlockRows> strips;
   };
 
   size_t input_columns(size_t items) const {
@@ -140,34 +158,36 @@ class WinogradPlan : Scheme {
             .items = std::min({strip_items_, band_items_ - item % band_items_, end - item})};
   }
 
-  [[gnu::noinline]] void run_block(const ConvolutionOperands& operands, size_t index, ColumnRange range,
-                                   float* scratch) const {
-    Strip storage[kMostBlockRows];
-    size_t count = 0;
-    RowBlock block({.length = depth / runs_, .count = runs_});
-    const float* zeros = scratch;
-    zero_vectors(scratch, strip_stride_ - kLanes);
+  [[gnu::noinline]] void transform_block(const float* x, size_t index, Block& block, float* scratch) const {
+    block.index = index;
+    block.rows.runs = {.length = depth / runs_, .count = runs_};
+    block.rows.count = block.strip_count = 0;
+    float* zeros = scratch + zeros_at_;
+    zero_vectors(zeros, strip_stride_ - kLanes);
     float* transformed = scratch + inputs_at_;
     for (size_t item = index * height_, end = std::min(items_, item + height_); item < end;) {
-      const Strip& strip = storage[count++] = strip_at(item, end);
+      const Strip& strip = block.strips[block.strip_count++] = strip_at(item, end);
       item += strip.items;
-      block.add_rows(strip.items, transformed, columns_.stride * inputs, block.count, 1);
+      block.rows.add_rows(strip.items, transformed, columns_.stride * inputs, block.rows.count, 1);
       if (nested) {
-        transform_rows(operands.x, zeros, strip, 0, scratch + between_at_, strip_stride_);
+        transform_rows(x, zeros, strip, 0, scratch + between_at_, strip_stride_);
         transform_columns(scratch + between_at_, strip.items, transformed);
         transformed += strip.items * inputs;
       } else {
         for (size_t chunk = 0; chunk < chunks; ++chunk, transformed += strip_stride_) {
-          transform_rows(operands.x, zeros, strip, chunk, transformed, input_stride_);
+          transform_rows(x, zeros, strip, chunk, transformed, input_stride_);
         }
       }
     }
+  }
 
+  [[gnu::noinline]] void multiply_block(const ConvolutionOperands& operands, Block& block, ColumnRange range,
+                                        float* scratch) const {
     for (size_t begin = range.begin, width = 0; begin < range.end; begin += width) {
       width = range.end - begin <= kMostColumns ? range.end - begin : kColumnsAtOnce;
       for (size_t point = 0; point < points; ++point) {
-        block.runs.offsets = &run_offsets_[point * runs_];
-        multiply_blocks({&block, 1},
+        block.rows.runs.offsets = &run_offsets_[point * runs_];
+        multiply_blocks({&block.rows, 1},
                         {.columns = outputs - begin,
                          .depth = depth,
                          .packed_b = operands.packed + point * point_weights + begin * depth,
@@ -176,7 +196,7 @@ class WinogradPlan : Scheme {
                         {.begin = 0, .end = width});
       }
       const float* products = scratch + products_at_;
-      for (const Strip& strip : std::span(storage, count)) {
+      for (const Strip& strip : std::span(block.strips.data(), block.strip_count)) {
         write_strip(operands, strip, {.begin = begin, .end = begin + width}, products, scratch + between_at_);
         products += strip.items * width;
       }
@@ -276,11 +296,12 @@ class WinogradPlan : Scheme {
   size_t height_ = 0;  // The items in a block.
   size_t strip_items_ = 0;
 
-  // A thread's scratch is a strip's worth of zeros, the transformed inputs and the products, both by point, and room
-  // for what lies between two nested transforms.
+  // A thread's scratch is its Block, a strip's worth of zeros, the transformed inputs and the products, both by point,
+  // and room for what lies between two nested transforms.
   size_t strip_stride_ = 0;
   size_t input_stride_ = 0;
   size_t product_stride_ = 0;
+  size_t zeros_at_ = 0;
   size_t inputs_at_ = 0;
   size_t products_at_ = 0;
   size_t between_at_ = 0;

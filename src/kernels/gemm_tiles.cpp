@@ -262,13 +262,14 @@ void multiply_row(const Gemm& product, ColumnRange range) {
 
 void for_each_block(size_t blocks, size_t columns, uint64_t products_per_column,
                     FunctionRef<void(size_t block, ColumnRange range, size_t thread)> body) {
+  constexpr size_t kMostPanels = 24;
   if (columns == 0) return;
   const size_t panels = columns <= kWidestPanel ? 1 : 1 + divide_up(columns - kWidestPanel, kPanelWidth);
   const uint64_t cost = products_per_column * kPanelWidth / kProductsPerCycle + 1;
   parallel_for(blocks * panels, cost, [&](size_t begin, size_t end, size_t thread) {
     while (begin < end) {
       const size_t first = begin % panels;
-      const size_t count = std::min({end - begin, panels - first, kMostRangePanels});
+      const size_t count = std::min({end - begin, panels - first, kMostPanels});
       const size_t end_column = first + count == panels ? columns : (first + count) * kPanelWidth;
       body(begin / panels, {.begin = first * kPanelWidth, .end = end_column}, thread);
       begin += count;

@@ -81,8 +81,6 @@ void multiply_blocks(std::span<RowBlock> blocks, const Gemm& product, ColumnRang
 void multiply_row(const Gemm& product, ColumnRange range);
 
 constexpr uint64_t kProductsPerCycle = 8;
-constexpr size_t kMostRangePanels = 24;
-constexpr size_t kWidestRange = (kMostRangePanels - 1) * kPanelWidth + kWidestPanel;
 
 // Shares out all `columns` of `blocks` blocks, in ranges narrow enough for their results to stay in cache.
 void for_each_block(size_t blocks, size_t columns, uint64_t products_per_column,

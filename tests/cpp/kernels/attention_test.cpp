@@ -91,6 +91,10 @@ TEST_CASE("attention covers several blocks of queries") {
   check_attention(101, 30, 4, 4, false, Mask::Full);
 }
 
+TEST_CASE("attention shares its heads among threads") {
+  with_three_threads([] { check_attention(101, 60, 8, 8, false, Mask::Full); });
+}
+
 TEST_CASE("attention's scratch grows with the keys alone") {
   CHECK(scratch_size(make_shape(4096, 4096, 16, 16, false, Mask::None)) < 4096 * 4096 / 32);
 }

@@ -219,6 +219,30 @@ TEST_CASE("Winograd is chosen only where it repays its memory") {
   CHECK(growth(64, 56, WeightUse::OneRun) == 1);
 }
 
+TEST_CASE("every method gives the same bits on one thread and on several") {
+  const WindowAxis window{.input = 20, .taps = 3, .pad_before = 1, .pad_after = 1};
+  for (const auto& [channels, use] : {std::pair{Channels{1, 24, 70}, WeightUse::ManyRuns},
+                                      {{1, 24, 70}, WeightUse::OneRun},
+                                      {{1, 99, 1}, WeightUse::OneRun},
+                                      {{99, 1, 1}, WeightUse::OneRun}}) {
+    const Convolution convolution = make_convolution(1, channels, {window, window});
+    Problem problem(convolution);
+    for (float& value : problem.x) value /= 3;
+    const auto method = choose_convolution_method(convolution, use);
+    std::vector<float> packed = poisoned(method->packed_size());
+    method->pack(problem.weights.data(), problem.layout, packed.data());
+    const auto compute = [&] {
+      const ConvolutionPlan plan = method->plan(convolution);
+      std::vector<float> scratch = poisoned(plan.scratch_size);
+      std::vector<float> y(convolution.output_pixels() * convolution.output_channels());
+      plan.run({problem.x.data(), packed.data(), y.data(), convolution.output_channels(), {}, scratch.data()});
+      return y;
+    };
+    const std::vector<float> alone = compute();
+    with_three_threads([&] { CHECK(compute() == alone); });
+  }
+}
+
 TEST_CASE("float64 convolution matches a plain one and keeps its precision") {
   for_each_window({7}, {1, 3}, [](const WindowAxis& window) {
     const Convolution convolution = make_convolution(2, {2, 3, 2}, {window, kPaddedThreeTaps});

@@ -70,6 +70,13 @@ TEST_CASE("gemm covers products of several blocks") {
   });
 }
 
+TEST_CASE("gemm shares a product among threads") {
+  with_three_threads([] {
+    check_product(100, 101, 64, Right::Rows, 2);
+    check_product(1, 1001, 300, Right::Rows, 0);
+  });
+}
+
 TEST_CASE("gemm keeps a NaN in its own row, even through Clip") {
   for (const size_t columns : {1, 8}) {
     std::vector<float> a = quarters(2 * 3);

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <thread>
 #include <vector>
 
 #include "base/buffer.h"
+#include "base/thread_pool.h"
 #include "kernels/gemm.h"
 
 // What the tests of matrix products, convolutions and attention share.
@@ -84,6 +86,21 @@ void with_each_register_file(const Body& body) {
     body();
   }
   force_register_file(host);
+}
+
+template <class Body>
+void with_three_threads(const Body& body) {
+  struct Workers {
+    ~Workers() {
+      stop_pool();
+      for (std::thread& thread : threads) thread.join();
+      set_thread_count(1);
+    }
+    std::thread threads[2];
+  };
+  set_thread_count(3);
+  const Workers workers{{std::thread(serve_pool, 1), std::thread(serve_pool, 2)}};
+  body();
 }
 
 }  // namespace tenrec::kernels::products
