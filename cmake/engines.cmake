@@ -22,6 +22,12 @@ function(add_engine name)
     -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker -sWASM_ASYNC_COMPILATION=0 -sDYNAMIC_EXECUTION=0
     -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB
     -sEXPORTED_RUNTIME_METHODS=HEAPU8)
+
+  add_executable(gemm-bench-${name} EXCLUDE_FROM_ALL bench/kernels/gemm.cpp $<TARGET_OBJECTS:kernels-${name}>
+    "$<FILTER:$<TARGET_OBJECTS:core>,INCLUDE,src/(base|tensor)/>")
+  set_target_properties(gemm-bench-${name} PROPERTIES SUFFIX .cjs)
+  target_compile_options(gemm-bench-${name} PRIVATE $<TARGET_PROPERTY:kernels-${name},COMPILE_OPTIONS>)
+  target_link_options(gemm-bench-${name} PRIVATE -O3 ${ARGN} -sALLOW_MEMORY_GROWTH)
 endfunction()
 
 add_engine(simd)
