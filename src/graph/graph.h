@@ -30,6 +30,7 @@ class Graph {
   // Ids are below these.
   size_t node_id_limit() const { return all_nodes_.size(); }
   size_t value_id_limit() const { return all_values_.size(); }
+  Node& node_with_id(size_t id) const { return *all_nodes_[id]; }
   Value& value_with_id(size_t id) const { return *all_values_[id]; }
 
   // Null if there is none. Of nodes that share a name, the first to be named is found.

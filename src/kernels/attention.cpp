@@ -128,7 +128,9 @@ void multiply_part(const Gemm& product, size_t columns, size_t depth) {
     const float greatest = adjust_scores(scores, count, shape.scale, shape.mask_varies_by_key ? mask : nullptr, shift);
     // Without keys the product is an empty sum, not a division by zero.
     sums[row] = shape.keys == 0 ? 1 : exponentiate(scores, count, greatest);
-    for (size_t i = round_up(count, kLanes); i < keys; i += kLanes) store(scores + i, F32x4{});
+    const bool silenced = shape.zero_nan_rows && !(sums[row] > 0);
+    if (silenced) sums[row] = 1;
+    for (size_t i = silenced ? 0 : round_up(count, kLanes); i < keys; i += kLanes) store(scores + i, F32x4{});
   }
 
   Gemm weighted{.rows = rows,

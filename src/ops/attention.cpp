@@ -4,7 +4,8 @@
 
 // Attention(q [B, Sq, H, D], k [B, Sk, Hkv, D], v [B, Sk, Hkv, Dv], mask?) -> [B, Sq, H, Dv], or with `heads_first`
 // all four as [B, H, S, D]. The mask is added to the scaled scores, and broadcasts to [B, H, Sq, Sk]. A batch of one
-// broadcasts too. With `causal`, the last query sees all keys and each one before it a key less.
+// broadcasts too. With `causal`, the last query sees all keys and each one before it a key less. With
+// `zero_nan_rows`, a fully masked query gives zeros instead of NaN.
 namespace tenrec {
 namespace {
 
@@ -65,6 +66,7 @@ Step prepare_attention(StepContext& context) {
                            .value_size = output.dim(3),
                            .scale = context.attributes.real("scale", 1),
                            .causal = context.attributes.flag("causal"),
+                           .zero_nan_rows = context.attributes.flag("zero_nan_rows"),
                            .q = strides_of(context.input(0), head, sequence),
                            .k = strides_of(keys, head, sequence),
                            .v = strides_of(context.input(2), head, sequence),

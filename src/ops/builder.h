@@ -17,6 +17,7 @@ struct Expr {
   Value* value = nullptr;
 
   operator Value*() const { return value; }
+  Value& operator*() const { return *value; }
   Value* operator->() const { return value; }
 };
 

@@ -10,11 +10,11 @@ bool is_dead(const Node& node) {
   return node.control_successors().empty() && std::all_of(node.outputs().begin(), node.outputs().end(), is_unused);
 }
 
+}  // namespace
+
 void free_if_unused(Value& value) {
   if (value.is_constant() && value.uses().empty()) value.graph().remove(value);
 }
-
-}  // namespace
 
 void remove_if_dead(Node& node) {
   SmallVector<Node*> waiting{&node};

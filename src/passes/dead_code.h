@@ -10,4 +10,7 @@ void remove_dead_code(Graph& graph);
 // Removes `node` if it is dead, and then whatever that leaves dead.
 void remove_if_dead(Node& node);
 
+// Frees `value` if it is a constant that nothing reads.
+void free_if_unused(Value& value);
+
 }  // namespace tenrec

@@ -1,18 +1,45 @@
 #include "passes/pipeline.h"
 
 #include "graph/verifier.h"
+#include "passes/common_subexpressions.h"
 #include "passes/dead_code.h"
+#include "passes/fuse_chains.h"
+#include "passes/layout.h"
+#include "passes/rules.h"
 
 namespace tenrec {
+namespace {
 
-void run_passes(Graph& graph, bool optimize) {
-  remove_dead_code(graph);
-  for (const Node& node : graph.nodes()) {
-    for (const Subgraph& subgraph : node.subgraphs) run_passes(*subgraph.graph, optimize);
-  }
+using Pass = void (*)(Graph&);
+
+// Functions and attention are recognised as the exporter wrote them. Products take in their neighbours once the layout
+// pass has removed the transposes between them, and chains get whatever elementwise work is left.
+constexpr Pass kOptimizations[] = {
+    merge_common_subexpressions,
+    [](Graph& graph) { apply_rules(graph, {simplification_rules(), function_rules(), attention_rules()}); },
+    optimize_layout,
+    merge_common_subexpressions,
+    [](Graph& graph) { apply_rules(graph, {simplification_rules(), product_rules()}); },
+    remove_dead_code,
+    fuse_chains,
+};
+
+void run_pass(Graph& graph, Pass pass) {
+  pass(graph);
 #ifndef NDEBUG
   verify(graph);
 #endif
+}
+
+}  // namespace
+
+void run_passes(Graph& graph, bool optimize) {
+  run_pass(graph, remove_dead_code);
+  for (const Node& node : graph.nodes()) {
+    for (const Subgraph& subgraph : node.subgraphs) run_passes(*subgraph.graph, optimize);
+  }
+  if (!optimize) return;
+  for (const Pass pass : kOptimizations) run_pass(graph, pass);
 }
 
 }  // namespace tenrec

@@ -1,0 +1,108 @@
+#include <cmath>
+
+#include "passes/rules.h"
+
+namespace tenrec {
+namespace {
+
+// Takes a scalar factor off `value`, if nothing else reads the product.
+Value* without_scale(Value* value, double& scale) {
+  const Node* node = value->producer();
+  if (node == nullptr || value->uses().size() != 1 || node->has_control_edges() ||
+      !(node->is("Mul") || node->is("Div")))
+    return value;
+  for (size_t slot = node->is("Mul") ? 0 : 1; slot < 2; ++slot) {
+    const std::optional<double> number = node->input(slot)->scalar();
+    Value* other = node->input(1 - slot);
+    if (!number || *number == 0 || !std::isfinite(*number) || other->type.dims != value->type.dims) continue;
+    scale *= node->is("Mul") ? *number : 1 / *number;
+    return other;
+  }
+  return value;
+}
+
+bool is_plain_product(const Node& product) {
+  return product.input_count() == 2 && product.attributes.begin() == product.attributes.end();
+}
+
+// A mask may have a larger batch than the scores. Along the other axes, its size must be theirs or 1.
+bool mask_fits(const Value& mask, const Dims& scores) {
+  if (!mask.has_rank() || mask.rank() > scores.size()) return false;
+  for (size_t back = 1; back <= mask.rank() && back < scores.size(); ++back) {
+    const Dim size = mask.dims()[mask.rank() - back];
+    const Dim expected = scores[scores.size() - back];
+    if (size != 1 && size != expected && expected.is_number()) return false;
+  }
+  return true;
+}
+
+// Choosing between the score and a number so low that it would swallow the score is adding that or zero.
+Value* additive_mask(Match& match) {
+  if (match["low"] == nullptr) return match["mask"];
+  if (match.number("low") > -1e30) return nullptr;
+  const Expr zero = match.scalar(match["low"]->element(), 0);
+  if (match["keep"] != nullptr) return match.emit("Where", {match["keep"], zero, match["low"]});
+  return match.emit("Where", {match["drop"], match["low"], zero});
+}
+
+Value* fuse_attention(Match& match) {
+  const Node& softmax = match.node("weights");
+  const Node& product = match.node("scores");
+  const Value& scores = *product.output();
+  double scale = match["scale"] == nullptr ? 1 : match.number("scale");
+  Value* q = without_scale(product.input(0), scale);
+  Value* k = without_scale(product.input(1), scale);
+  Value* v = match["v"];
+  if (!q->has_rank() || !k->has_rank() || !v->has_rank() || !is_plain_product(product) || !is_plain_product(match.root))
+    return nullptr;
+  const size_t rank = q->rank();
+  if ((rank != 3 && rank != 4) || k->rank() != rank || v->rank() != rank || softmax.output()->rank() != rank)
+    return nullptr;
+  if (normalize_axis(softmax.attributes.integer("axis"), rank) != rank - 1 || !std::isfinite(scale)) return nullptr;
+  if (rank == 4 && (k->dims()[1] != v->dims()[1] || (k->dims()[1] != q->dims()[1] && k->dims()[1] != 1)))
+    return nullptr;
+
+  Value* mask = additive_mask(match);
+  if (match["low"] != nullptr && mask == nullptr) return nullptr;
+  if (mask != nullptr && !mask_fits(*mask, scores.dims())) return nullptr;
+  Attributes attributes{{"scale", scale}, {"zero_nan_rows", match["nan"] != nullptr}};
+  if (rank == 3) {
+    if (mask != nullptr && mask->rank() == 3) mask = match.unsqueeze(mask, {1});
+    const Values inputs{match.unsqueeze(q, {2}), match.unsqueeze(match.transpose(k, {0, 2, 1}), {2}),
+                        match.unsqueeze(v, {2}), mask};
+    return match.squeeze(match.emit("Attention", inputs, attributes), {2});
+  }
+  // The layout pass cancels these transposes against the exporter's, so take the form that the values came from.
+  const Ints swap{0, 2, 1, 3};
+  const Node* moved = produced_by(v, "Transpose");
+  if (moved == nullptr || moved->attributes.ints("perm") != swap) {
+    attributes.set({"heads_first", true});
+    return match.emit("Attention", {q, match.transpose(k, {0, 1, 3, 2}), v, mask}, attributes);
+  }
+  const Values inputs{match.transpose(q, swap), match.transpose(k, {0, 3, 1, 2}), match.transpose(v, swap), mask};
+  return match.transpose(match.emit("Attention", inputs, attributes), swap);
+}
+
+// PyTorch follows the softmax with a guard that turns the NaN of a fully masked row into zeros. Its IsNaN
+// arrives expanded.
+#define TENREC_ATTENTION(scores)                                                                            \
+  {"MatMul(weights:Softmax(" scores "), v)", fuse_attention}, {                                             \
+    "MatMul(Where(nan:Xor(Equal(weights, weights), 1), 0, weights:Softmax(" scores ")), v)", fuse_attention \
+  }
+
+constexpr Rule kRules[] = {
+    TENREC_ATTENTION("scores:MatMul()"),
+    TENREC_ATTENTION("Scale(scores:MatMul(), $scale)"),
+    TENREC_ATTENTION("Add(scores:MatMul(), mask)"),
+    TENREC_ATTENTION("Add(Scale(scores:MatMul(), $scale), mask)"),
+    TENREC_ATTENTION("Where(drop, $low, scores:MatMul())"),
+    TENREC_ATTENTION("Where(keep, scores:MatMul(), $low)"),
+    TENREC_ATTENTION("Where(drop, $low, Scale(scores:MatMul(), $scale))"),
+    TENREC_ATTENTION("Where(keep, Scale(scores:MatMul(), $scale), $low)"),
+};
+
+}  // namespace
+
+std::span<const Rule> attention_rules() { return kRules; }
+
+}  // namespace tenrec

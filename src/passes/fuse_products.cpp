@@ -1,0 +1,156 @@
+#include <algorithm>
+#include <cmath>
+
+#include "ops/activation.h"
+#include "ops/epilogue.h"
+#include "passes/rules.h"
+
+namespace tenrec {
+namespace {
+
+// How far a product's epilogue has got: each part can be added only if none after it is there.
+enum class Stage : uint8_t { Linear, Residual, Activated, NotAProduct };
+
+Stage stage_of(const Node& node) {
+  const bool has_columns = node.is("MatMul") && node.input(1)->has_rank() && node.input(1)->rank() > 1;
+  if ((!has_columns && !node.is("Conv") && !node.is("ConvTranspose")) || !node.output()->has_rank())
+    return Stage::NotAProduct;
+  if (node.attributes.has("activation")) return Stage::Activated;
+  return node.input(kResidualInput) != nullptr ? Stage::Residual : Stage::Linear;
+}
+
+Values inputs_with(const Node& product, size_t slot, Value* value) {
+  Values inputs = product.inputs();
+  inputs.resize(std::max(inputs.size(), slot + 1));
+  inputs[slot] = value;
+  return inputs;
+}
+
+// A constant that varies along the product's last axis at most, with one element for each channel. Null otherwise.
+Value* per_channel(Match& match, const Node& product, Value& constant) {
+  const Dim channels = product.output()->dims().back();
+  const auto count = static_cast<int64_t>(constant.initializer.count());
+  if (!channels.is_number() || (count != 1 && (channels != count || constant.dims().back() != count))) return nullptr;
+  return match.emit("Expand", {match.reshape(&constant, {count}), match.ints({channels.number()})});
+}
+
+Value* fuse_bias(Match& match) {
+  const Node& product = match.node("product");
+  Value* bias = product.input(kBiasInput);
+  if (stage_of(product) > Stage::Residual || (bias != nullptr && !bias->is_constant())) return nullptr;
+  Value* added = per_channel(match, product, *match["c"]);
+  if (added == nullptr) return nullptr;
+  return match.rebuild(product,
+                       inputs_with(product, kBiasInput, bias == nullptr ? added : match.expr(bias) + match.expr(added)),
+                       product.attributes);
+}
+
+Value* scale_weights(Match& match, const Node& product, Value* factors) {
+  const Expr weights = match.expr(product.input(1));
+  const Ints& shape = weights->initializer.shape();
+  const int64_t channels = factors->dims()[0].number();
+  if (product.is("MatMul")) {
+    return weights *
+           match.reshape(factors, product.attributes.flag("transpose_b") ? Ints{channels, 1} : Ints{channels});
+  }
+  // A convolution's weights are [M, ...], and a transposed one's are [C, M / group, ...].
+  const int64_t groups = product.is("Conv") ? channels : product.attributes.integer("group", 1);
+  const Expr grouped = match.reshape(weights, {groups, shape[0] / groups, channels / groups, -1});
+  return match.reshape(grouped * match.reshape(factors, {groups, 1, channels / groups, 1}), shape);
+}
+
+Value* fuse_scale(Match& match) {
+  const Node& product = match.node("product");
+  Value* const bias = product.input(kBiasInput);
+  if (stage_of(product) != Stage::Linear || (bias != nullptr && !bias->is_constant())) return nullptr;
+  Value* given = match["c"];
+  if (match.root.is("Div")) given = 1.0 / match["c"];
+  // Zero times an infinite weight would be NaN where the model has none.
+  const std::span<const float> numbers = given->data().span<const float>();
+  if (!std::all_of(numbers.begin(), numbers.end(), [](float number) { return std::isfinite(number); })) return nullptr;
+
+  Values inputs = product.inputs();
+  Attributes attributes = product.attributes;
+  if (product.is("MatMul") && numbers.size() == 1) {
+    attributes.set({"scale", attributes.real("scale", 1) * numbers[0]});
+  } else {
+    const Value& weights = *product.input(1);
+    Value* factors = per_channel(match, product, *given);
+    if (factors == nullptr || !weights.is_constant() || weights.uses().size() > 1 || weights.initializer.count() == 0)
+      return nullptr;
+    inputs[1] = scale_weights(match, product, factors);
+  }
+  if (bias != nullptr) inputs[kBiasInput] = match.expr(bias) * match.reshape(given, {-1});
+  return match.rebuild(product, inputs, attributes);
+}
+
+Value* fuse_residual(Match& match) {
+  const Node& product = match.node("product");
+  const Expr other = match["other"];
+  if (stage_of(product) != Stage::Linear || other == product.output() ||
+      other->type.dims != product.output()->type.dims)
+    return nullptr;
+  return match.rebuild(product, inputs_with(product, kResidualInput, other), product.attributes);
+}
+
+Value* fuse_activation(Match& match) {
+  const Node& product = match.node("product");
+  const std::optional<kernels::Unary> function = as_unary(match.root);
+  if (!function || stage_of(product) > Stage::Residual) return nullptr;
+  return match.rebuild(
+      product, product.inputs(),
+      product.attributes.with({{"activation", match.root.op}, {"alpha", function->alpha}, {"beta", function->beta}}));
+}
+
+Value* fuse_pad(Match& match) {
+  const Node& pad = match.node("pad");
+  const Expr x = match["x"];
+  Value* const axes = pad.input(3);
+  if (pad.attributes.string("mode", "constant") != "constant" ||
+      (pad.input(2) != nullptr && pad.input(2)->scalar() != 0))
+    return nullptr;
+  if (!x->has_rank() || (axes != nullptr && !axes->is_constant())) return nullptr;
+  const std::string_view auto_pad = match.root.attributes.string("auto_pad", "NOTSET");
+  if (auto_pad.starts_with("SAME")) return nullptr;
+
+  const size_t spatial = x->rank() - 2;
+  const Ints padded = axes == nullptr ? axis_range(0, x->rank()) : normalize_axes(axes->data().to_ints(), x->rank());
+  const Ints amounts = match["amounts"]->data().to_ints();
+  Ints pads = auto_pad == "VALID" ? Ints() : match.root.attributes.ints("pads");
+  pads.resize(2 * spatial);
+  for (size_t index = 0; index < amounts.size(); ++index) {
+    const auto axis = static_cast<size_t>(padded[index % padded.size()]);
+    if (amounts[index] == 0) continue;
+    if (amounts[index] < 0 || amounts[index] > INT16_MAX || axis == 0 || axis > spatial) return nullptr;
+    pads[index / padded.size() * spatial + axis - 1] += amounts[index];
+  }
+  return match.rebuild(match.root, inputs_with(match.root, 0, x),
+                       match.root.attributes.with({{"pads", pads}, {"auto_pad", "NOTSET"}}));
+}
+
+Value* fuse_transpose(Match& match, size_t slot, const char* flag) {
+  Ints permutation = match.node("swapped").attributes.ints("perm");
+  if (permutation.size() < 2) return nullptr;
+  std::swap(permutation.back(), permutation[permutation.size() - 2]);
+  if (!is_identity(permutation)) return nullptr;
+  const Attributes& attributes = match.root.attributes;
+  return match.rebuild(match.root, inputs_with(match.root, slot, match["x"]),
+                       attributes.with({{flag, !attributes.flag(flag)}}));
+}
+
+constexpr Rule kRules[] = {
+    {"Conv(pad:Pad(x, #amounts))", fuse_pad, Rule::kShared},
+    {"MatMul(swapped:Transpose(x))", [](Match& match) { return fuse_transpose(match, 0, "transpose_a"); }},
+    {"MatMul(a, swapped:Transpose(x))", [](Match& match) { return fuse_transpose(match, 1, "transpose_b"); }},
+    {"Add(product:*(), #c)", fuse_bias},
+    {"Mul(product:*(), #c)", fuse_scale},
+    {"Div(product:*(), #c)", fuse_scale},
+    {"Add(product:*(), other)", fuse_residual},
+    {"*(product:*())", fuse_activation},
+};
+
+}  // namespace
+
+std::span<const Rule> product_rules() { return kRules; }
+
+}  // namespace tenrec
