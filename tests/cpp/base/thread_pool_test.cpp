@@ -1,0 +1,66 @@
+#include "base/thread_pool.h"
+
+#include <doctest/doctest.h>
+
+#include <atomic>
+#include <thread>
+
+namespace tenrec {
+namespace {
+
+constexpr uint64_t kCostly = 100'000;
+
+// Lends the pool its workers for as long as it lives.
+struct Workers {
+  explicit Workers(size_t count) {
+    set_thread_count(count);
+    for (size_t thread = 1; thread < count; ++thread) threads.emplace_back(serve_pool, thread);
+  }
+  ~Workers() {
+    stop_pool();
+    for (std::thread& thread : threads) thread.join();
+    set_thread_count(1);
+  }
+  std::vector<std::thread> threads;
+};
+
+TEST_CASE("parallel_for visits every item once, on a thread whose number is its own") {
+  const Workers workers(3);
+  for (size_t count = 0; count < 200; count += 7) {
+    std::vector<int> visits(count);
+    std::array<std::atomic<int>, 3> inside{};
+    std::atomic<bool> overlapped = false;
+    parallel_for(count, kCostly, [&](size_t begin, size_t end, size_t thread) {
+      if (inside.at(thread)++ != 0) overlapped = true;
+      for (size_t item = begin; item < end; ++item) ++visits[item];
+      --inside.at(thread);
+    });
+    CHECK(visits == std::vector<int>(count, 1));
+    CHECK_FALSE(overlapped.load());
+  }
+}
+
+TEST_CASE("parallel_for finishes on the calling thread when no worker has started") {
+  set_thread_count(4);
+  size_t done = 0;
+  parallel_for(100, kCostly, [&](size_t begin, size_t end, size_t thread) { done += thread == 0 ? end - begin : 0; });
+  set_thread_count(1);
+  CHECK(done == 100);
+  CHECK(pool_wants_threads());
+}
+
+TEST_CASE("small work and nested calls are not split") {
+  const Workers workers(2);
+  std::atomic<int> calls = 0;
+  parallel_for(100, 1, [&](size_t, size_t, size_t) { ++calls; });
+  CHECK(calls == 1);
+
+  std::atomic<size_t> whole = 0;
+  parallel_for(8, kCostly, [&](size_t begin, size_t end, size_t) {
+    parallel_for(50, kCostly, [&](size_t from, size_t to, size_t) { whole += to - from == 50 ? end - begin : 0; });
+  });
+  CHECK(whole == 8);
+}
+
+}  // namespace
+}  // namespace tenrec
