@@ -7,6 +7,7 @@
 #include "base/thread_pool.h"
 #include "kernels/gemm.h"
 #include "kernels/simd.h"
+#include "kernels/state_product.h"
 
 namespace tenrec::kernels {
 namespace {
@@ -25,15 +26,8 @@ size_t early_columns(const Cell& cell) {
 }
 
 size_t state_weights_size(const Cell& cell) {
-  return packed_size(cell.hidden, early_columns(cell)) +
-         packed_size(cell.hidden, gates_width(cell) - early_columns(cell));
-}
-
-// Packs the transpose of [columns, depth], and moves past both.
-void pack_next(const float*& weights, float*& packed, size_t depth, size_t columns) {
-  pack_right({.data = weights, .rows = depth, .columns = columns, .row_stride = 1, .column_stride = depth}, packed);
-  weights += depth * columns;
-  packed += packed_size(depth, columns);
+  return packed_state_size(cell.hidden, early_columns(cell)) +
+         packed_state_size(cell.hidden, gates_width(cell) - early_columns(cell));
 }
 
 template <class T>
@@ -59,10 +53,10 @@ struct Walk {
     CellStep step = whole_batch;
     step.from_input = from_input;
     step.y = y;
-    gemm(early_product);
+    multiply_state(early_product, time % 2 != 0);
     if (late_product.columns != 0) {
       reset_gru_state(cell, step, reset_h);
-      gemm(late_product);
+      multiply_state(late_product, time % 2 != 0);
     }
     if (lengths == nullptr) return update(cell, step);
 
@@ -74,7 +68,7 @@ struct Walk {
         copy_rows(nullptr, 0, step.y, 0, 1, cell.hidden);
       }
       step.from_input += gates_width(cell);
-      step.from_state += gates_width(cell);
+      step.from_state += step.from_state_stride;
       step.h += step.state_stride;
       step.c += step.state_stride;
       step.y += cell.hidden;
@@ -84,8 +78,8 @@ struct Walk {
   const Cell& cell;
   CellFunction update;
   CellStep whole_batch;
-  Gemm early_product;
-  Gemm late_product;
+  StateProduct early_product;
+  StateProduct late_product;
   float* reset_h;
   const int32_t* lengths;
 };
@@ -100,10 +94,17 @@ size_t packed_weights_bytes(const RecurrentLayer& layer) {
 
 void pack_weights(const RecurrentLayer& layer, const float* w, const float* r, float* packed) {
   const Cell& cell = layer.cells[0];
+  const size_t width = gates_width(cell);
   for (size_t direction = 0; direction < layer.directions; ++direction) {
-    pack_next(w, packed, layer.input_size, gates_width(cell));
-    pack_next(r, packed, cell.hidden, early_columns(cell));
-    pack_next(r, packed, cell.hidden, gates_width(cell) - early_columns(cell));
+    const size_t depth = layer.input_size;
+    pack_right({.data = w, .rows = depth, .columns = width, .row_stride = 1, .column_stride = depth}, packed);
+    w += depth * width;
+    packed += packed_size(depth, width);
+    for (const size_t columns : {early_columns(cell), width - early_columns(cell)}) {
+      pack_state_weights(r, cell.hidden, columns, packed);
+      r += cell.hidden * columns;
+      packed += packed_state_size(cell.hidden, columns);
+    }
   }
 }
 
@@ -113,14 +114,13 @@ RecurrentPlan::RecurrentPlan(const RecurrentLayer& layer, size_t steps, size_t b
       batch_(batch),
       chunk_steps_(std::min(steps, divide_up(kChunkRows, std::max<size_t>(batch, 1)))),
       state_stride_(round_up(layer.cells[0].hidden, kLanes)),
-      // Two states, the product of one step's state and that of a chunk's inputs, and slack between the directions.
-      direction_scratch_(
-          round_up(checked_size(batch, 2 + (1 + chunk_steps_) * gate_count(layer.cells[0].kind), state_stride_),
-                   kBufferAlignment / sizeof(float)) +
-          kBufferSlack / sizeof(float)),
+      from_state_stride_(round_up(gates_width(layer.cells[0]), kLanes) + kStatePanelWidth),
+      // Two states, the product of one step's state, that of a chunk's inputs, and slack between the directions.
+      direction_scratch_(checked_size(batch, 2 * state_stride_ + from_state_stride_ * (uint64_t{1} + chunk_steps_)) +
+                         kBufferSlack / sizeof(float)),
       input_weights_size_(packed_size(layer.input_size, gates_width(layer.cells[0]))),
       state_weights_size_(state_weights_size(layer.cells[0])),
-      early_state_weights_size_(packed_size(layer.cells[0].hidden, early_columns(layer.cells[0]))) {}
+      early_state_weights_size_(packed_state_size(layer.cells[0].hidden, early_columns(layer.cells[0]))) {}
 
 size_t RecurrentPlan::scratch_bytes() const {
   return checked_size(layer_.directions, direction_scratch_, sizeof(float));
@@ -148,26 +148,27 @@ void RecurrentPlan::run(const RecurrentOperands& operands, float* scratch) const
   float* const h = scratch;
   float* const c = h + batch_ * state_stride_;  // A GRU keeps its reset h there.
   float* const from_state = c + batch_ * state_stride_;
-  float* const from_input = from_state + batch_ * width;
+  float* const from_input = from_state + batch_ * from_state_stride_;
   const float* const input_weights = operands.packed_weights + direction * (input_weights_size_ + state_weights_size_);
   const float* const state_weights = input_weights + input_weights_size_;
   const float* const input_bias = advanced(operands.bias, direction * 2 * width);
 
   const auto state_product = [&](const float* state, size_t first_column, size_t columns, const float* weights) {
-    return Gemm{.rows = batch_,
-                .columns = columns,
-                .depth = hidden,
-                .a = state,
-                .a_stride = state_stride_,
-                .packed_b = weights,
-                .c = from_state + first_column,
-                .c_stride = width,
-                .epilogue = {.bias = advanced(input_bias, width + first_column)}};
+    return StateProduct{.rows = batch_,
+                        .columns = columns,
+                        .depth = hidden,
+                        .state = state,
+                        .state_stride = state_stride_,
+                        .packed_weights = weights,
+                        .bias = advanced(input_bias, width + first_column),
+                        .result = from_state + first_column,
+                        .result_stride = from_state_stride_};
   };
   const Walk walk{.cell = cell,
                   .update = cell_function(cell, operands.peepholes != nullptr),
                   .whole_batch = {.rows = batch_,
                                   .from_state = from_state,
+                                  .from_state_stride = from_state_stride_,
                                   .peepholes = advanced(operands.peepholes, direction * 3 * hidden),
                                   .h = h,
                                   .c = c,

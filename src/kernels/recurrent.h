@@ -49,6 +49,7 @@ class RecurrentPlan {
   size_t batch_;
   size_t chunk_steps_;  // How many steps share one product with the input weights.
   size_t state_stride_;
+  size_t from_state_stride_;
   size_t direction_scratch_;  // This and the next three are in floats, for one direction.
   size_t input_weights_size_;
   size_t state_weights_size_;

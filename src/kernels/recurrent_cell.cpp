@@ -77,8 +77,8 @@ TENREC_INLINE void for_each_units(const Cell& cell, const CellStep& step, Body b
   const size_t width = gate_count(cell.kind) * hidden;
   for (size_t row = 0; row < step.rows; ++row) {
     for (size_t first = 0; first < hidden; first += kLanes) {
-      const size_t at = row * width + first;
-      body(Units<kDefault>{cell, hidden, first, step.from_input + at, step.from_state + at, step.peepholes},
+      body(Units<kDefault>{cell, hidden, first, step.from_input + row * width + first,
+                           step.from_state + row * step.from_state_stride + first, step.peepholes},
            row * step.state_stride + first, row * hidden + first);
     }
   }

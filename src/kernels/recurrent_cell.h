@@ -46,8 +46,9 @@ struct Cell {
 struct CellStep {
   size_t rows = 0;
   const float* from_input = nullptr;  // [rows, gates * hidden], with the bias.
-  const float* from_state = nullptr;  // Likewise.
-  const float* peepholes = nullptr;   // [3 * hidden], or null.
+  const float* from_state = nullptr;  // Likewise, but with a stride.
+  size_t from_state_stride = 0;
+  const float* peepholes = nullptr;  // [3 * hidden], or null.
   // The state, which is updated in place. Its rows are padded to whole vectors.
   float* h = nullptr;
   float* c = nullptr;

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "kernels/order_key.h"
-#include "ops/filter_step.h"
 #include "ops/registry.h"
+#include "ops/separable_step.h"
 #include "ops/window.h"
 
 namespace tenrec {
@@ -64,7 +64,7 @@ void infer_pool(ShapeContext& context) {
 }
 
 Step prepare_max_pool(StepContext& context) {
-  return filter_step(context, Combine::Max, window_tables(context, 1, Divisor::One), -INFINITY);
+  return separable_step(context, Combine::Max, window_tables(context, 1, Divisor::One), -INFINITY);
 }
 
 // With `sum`, which LpPool sets, it doesn't divide.
@@ -72,7 +72,7 @@ Step prepare_average_pool(StepContext& context) {
   const Divisor divisor = context.attributes.flag("sum")                 ? Divisor::One
                           : context.attributes.flag("count_include_pad") ? Divisor::PaddedTaps
                                                                          : Divisor::InputTaps;
-  return filter_step(context, Combine::Mean, window_tables(context, 1, divisor), 0);
+  return separable_step(context, Combine::Mean, window_tables(context, 1, divisor), 0);
 }
 
 void infer_max_pool_indices(ShapeContext& context) {

@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "kernels/convert.h"
-#include "ops/filter_step.h"
 #include "ops/registry.h"
 #include "ops/resize_taps.h"
+#include "ops/separable_step.h"
 
 namespace tenrec {
 namespace {
@@ -122,8 +122,8 @@ Step prepare_resize(StepContext& context) {
     tables[axes[index]] = resize_taps(method, axis);
   }
   const bool nearest = method.mode == ResizeMethod::Mode::Nearest;
-  return filter_step(context, nearest ? kernels::Combine::Copy : kernels::Combine::WeightedSum, std::move(tables),
-                     context.attributes.real("extrapolation_value", 0));
+  return separable_step(context, nearest ? kernels::Combine::Copy : kernels::Combine::WeightedSum, std::move(tables),
+                        context.attributes.real("extrapolation_value", 0));
 }
 
 constexpr OpDef kOps[] = {

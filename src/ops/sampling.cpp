@@ -3,8 +3,8 @@
 
 #include "kernels/grid_sample.h"
 #include "kernels/region_pool.h"
-#include "ops/filter_step.h"
 #include "ops/registry.h"
+#include "ops/separable_step.h"
 
 namespace tenrec {
 namespace {

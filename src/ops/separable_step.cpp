@@ -1,4 +1,4 @@
-#include "ops/filter_step.h"
+#include "ops/separable_step.h"
 
 #include <utility>
 
@@ -22,7 +22,8 @@ void require_float(const ShapeContext& context, size_t input) {
   if (context.type(input) != ElementType::Float64) context.require_float32(input);
 }
 
-Step filter_step(StepContext& context, kernels::Combine combine, std::vector<kernels::FilterAxis> axes, double fill) {
+Step separable_step(StepContext& context, kernels::Combine combine, std::vector<kernels::FilterAxis> axes,
+                    double fill) {
   const Tensor& x = context.input(0);
   kernels::Filter filter{.combine = combine, .element_size = element_size(x.type())};
   if (x.type() != ElementType::String) kernels::convert(ElementType::Float64, &fill, x.type(), filter.fill.data(), 1);

@@ -12,6 +12,6 @@ void require_float(const ShapeContext& context, size_t input);
 
 // The step that filters input 0 into output 0. `axes` has a table for each axis, and an empty one leaves its axis as it
 // is. An output without taps is `fill`.
-Step filter_step(StepContext& context, kernels::Combine combine, std::vector<kernels::FilterAxis> axes, double fill);
+Step separable_step(StepContext& context, kernels::Combine combine, std::vector<kernels::FilterAxis> axes, double fill);
 
 }  // namespace tenrec
