@@ -43,7 +43,7 @@ template <bool kByRuns, class Body>
 TENREC_INLINE F32x4 any_power(F32x4 base, F32x4 exponent) {
   const F32x4 magnitude = absolute(base);
   const I32x4 whole = __builtin_elementwise_rint(exponent) == exponent;
-  const I32x4 odd = whole & (__builtin_elementwise_rint(exponent * 0.5f) * 2 != exponent);
+  const I32x4 odd = whole & (__builtin_elementwise_rint(exponent * 0.5F) * 2 != exponent);
   const I32x4 vanishes = (base == 0) & (exponent > 0);
   const I32x4 sign = std::bit_cast<I32x4>(base) & odd & INT32_MIN;
   const auto result = std::bit_cast<F32x4>((std::bit_cast<I32x4>(power(magnitude, exponent)) & ~vanishes) | sign);
@@ -56,11 +56,11 @@ void apply_power(Stream a, Stream b, float* y, size_t count) {
   const float exponent = b.repeated || count == 1 ? *b.as<float>() : 0;
   if (exponent == 2) return apply_binary(BinaryOp::Mul, a, a, y, count);
   if (exponent == 3) return zip<false>(a, a, y, count, [](F32x4 x, F32x4) { return x * x * x; });
-  if (exponent == -1) return zip<false>(a, a, y, count, [](F32x4 x, F32x4) { return constant<1.0f>() / x; });
-  if (exponent == 0.5f) {
+  if (exponent == -1) return zip<false>(a, a, y, count, [](F32x4 x, F32x4) { return constant<1.0F>() / x; });
+  if (exponent == 0.5F) {
     // Unlike the square root, the power is positive at -0 and at -infinity.
     return zip<false>(a, a, y, count, [](F32x4 x, F32x4) {
-      return __builtin_elementwise_sqrt(x == constant<-kInfinity>() ? -x : x + 0.0f);
+      return __builtin_elementwise_sqrt(x == constant<-kInfinity>() ? -x : x + 0.0F);
     });
   }
   zip<false>(a, b, y, count, [](F32x4 base, F32x4 power) { return any_power(base, power); });

@@ -42,7 +42,7 @@ void map_in_double(const Unary& function, const float* x, float* y, size_t count
 }
 
 void map_sine(const Unary& function, const float* x, float* y, size_t count) {
-  map(x, y, count, [&function, phase = function.op == UnaryOp::Cos ? 0.5f : 0.0f](F32x4 v) {
+  map(x, y, count, [&function, phase = function.op == UnaryOp::Cos ? 0.5F : 0.0F](F32x4 v) {
     const F32x4 result = sine(v, phase);
     return any_lane(absolute(v) > kLargestAngle) ? redo_large_angles(function, v, result) : result;
   });
@@ -53,7 +53,7 @@ void map_sine(const Unary& function, const float* x, float* y, size_t count) {
 void apply_unary(const Unary& function, const float* x, float* y, size_t count) {
   const float alpha = function.alpha;
   const float beta = function.beta;
-  const auto hard_sigmoid = [=](F32x4 v) { return clamp<0.0f, 1.0f>(multiply_add(v, splat(alpha), splat(beta))); };
+  const auto hard_sigmoid = [=](F32x4 v) { return clamp<0.0F, 1.0F>(multiply_add(v, splat(alpha), splat(beta))); };
   switch (function.op) {
     case UnaryOp::Identity:
       if (y != x) std::copy_n(x, count, y);

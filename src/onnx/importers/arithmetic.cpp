@@ -31,13 +31,11 @@ void import_not(ImportContext& node) { node.set_output(0, complement(node.input(
 
 void import_pow(ImportContext& node) {
   const Expr base = node.input(0);
-  Expr exponent = second_operand(node);
-  // A whole exponent, as in x ** 2, would otherwise keep floats from their vector kernel.
-  const std::optional<double> number = exponent->scalar();
-  if (is_stored_as_float32(base->element()) && number && static_cast<float>(*number) == *number) {
-    exponent = node.cast(exponent, is_stored_as_float32(exponent->element()) ? exponent->element() : ElementType::Float32);
-  }
-  node.become("Pow", {base, exponent});
+  const Expr exponent = second_operand(node);
+  // An exponent of another type, as in x ** 2, would keep floats from their vector kernel.
+  const bool is_mixed = is_stored_as_float32(base->element()) && !is_stored_as_float32(exponent->element());
+  const bool converts = is_mixed && exact_float(exponent);
+  node.become("Pow", {base, converts ? node.cast(exponent, ElementType::Float32) : exponent});
 }
 
 void import_mod(ImportContext& node) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "ops/builder.h"
@@ -11,6 +12,12 @@ inline Expr apply(std::string_view op, Expr x) { return x.builder->emit(op, {x})
 inline Expr apply(std::string_view op, Expr x, Expr y) { return x.builder->emit(op, {x, y}); }
 inline Expr number_like(Expr x, double number) { return x.builder->scalar(x->element(), number); }
 inline Expr apply(std::string_view op, Expr x, double number) { return apply(op, x, number_like(x, number)); }
+
+// The value of a constant with one element, if a float holds it exactly.
+inline std::optional<double> exact_float(Expr x) {
+  const std::optional<double> number = x->scalar();
+  return number && static_cast<float>(*number) == *number ? number : std::nullopt;
+}
 
 inline Expr where(Expr condition, Expr chosen, Expr otherwise) {
   return condition.builder->emit("Where", {condition, chosen, otherwise});

@@ -16,6 +16,16 @@ Expr parameter(ImportContext& node, size_t input, Expr x) {
   return node.cast(value, storage_type(x->element()));
 }
 
+// Input 0, with its spatial axes joined into one if it isn't known how many there are.
+Expr ranked_input(ImportContext& node) {
+  const Expr x = node.input(0);
+  return x->has_rank() ? x : node.reshape(x, {0, 0, -1});
+}
+
+void set_ranked_output(ImportContext& node, Expr y) {
+  node.set_output(0, node.input(0)->has_rank() ? y : reshape_like(y, node.input(0)));
+}
+
 // Lines a parameter up with axis 1 of `x`.
 Expr along_channels(Expr values, Expr x) {
   return with_trailing_axes(values, static_cast<int64_t>(x->rank()) - 1 - static_cast<int64_t>(values->rank()));
@@ -30,7 +40,8 @@ struct RowNorm {
 
   // Counted from the end, which needs no rank if `axis` is too.
   Ints axes(Expr x) const {
-    const int64_t first = axis < 0 && !x->has_rank() ? axis : static_cast<int64_t>(normalize_axis(axis, x->rank())) - static_cast<int64_t>(x->rank());
+    int64_t first = axis;
+    if (axis >= 0 || x->has_rank()) first = -static_cast<int64_t>(x->rank() - normalize_axis(axis, x->rank()));
     require(first >= -int64_t{kMaxRank}, "axis {} is out of range", axis);
     Ints result;
     for (int64_t next = first; next < 0; ++next) result.push_back(next);
@@ -43,7 +54,7 @@ struct RowNorm {
   // Whether an absent parameter, or one with an element for each of a row's, lets the core operator apply it.
   bool fits(Expr values, Expr x) const {
     if (values.value == nullptr) return true;
-    if (!values->has_rank() || values->rank() != axes(x).size()) return false;
+    if (!values->has_rank() || (axis >= 0 && !x->has_rank()) || values->rank() != axes(x).size()) return false;
     for (size_t depth = 1; depth <= values->rank(); ++depth) {
       const Dim dim = values->dims()[values->rank() - depth];
       const bool is_equal = x->has_rank() && dim == x->dims()[x->rank() - depth];
@@ -107,7 +118,7 @@ void expand_skip_layer_norm(ImportContext& node) {
 
 void expand_batch_norm(ImportContext& node) {
   node.ignore({"is_test", "spatial", "momentum"});  // The parameters' shapes say whether they are spatial.
-  const Expr x = node.input(0);
+  const Expr x = ranked_input(node);
   require(node.inputs().size() == 5, "it takes five inputs, not {}", node.input_count());
   Expr mean = parameter(node, 3, x);
   Expr variance = parameter(node, 4, x);
@@ -128,26 +139,28 @@ void expand_batch_norm(ImportContext& node) {
     mean = measured[0];
     variance = measured[1];
   }
-  const Expr factor = parameter(node, 1, x) / apply("Sqrt", variance + node.attributes.real("epsilon", kDefaultEpsilon));
-  node.set_output(0, x * along_channels(factor, x) + along_channels(parameter(node, 2, x) - mean * factor, x));
+  const Expr factor =
+      parameter(node, 1, x) / apply("Sqrt", variance + node.attributes.real("epsilon", kDefaultEpsilon));
+  set_ranked_output(node, x * along_channels(factor, x) + along_channels(parameter(node, 2, x) - mean * factor, x));
 }
 
 // Without `groups`, each channel is a group of its own.
 void normalize_groups(ImportContext& node, Expr scale, Expr bias, std::optional<int64_t> groups) {
-  const Expr x = node.input(0);
+  const Expr x = ranked_input(node);
   const size_t rank = x->rank();
   const float epsilon = node.attributes.real("epsilon", kDefaultEpsilon);
   // PyTorch spells group normalisation as instance normalisation of a reshaped tensor, whose groups are plain rows.
   const bool is_rows = !groups && rank == 3 && produced_by(x, "Reshape") != nullptr;
   if (is_rows || x->element() == ElementType::Float64) {
     const RowNorm norm{true, 2, epsilon};
-    const Expr y = is_rows ? norm(x, {}, {}) : reshape_like(norm(node.reshape(x, {0, groups.value_or(0), -1}), {}, {}), x);
-    return node.set_output(0, y * along_channels(scale, x) + along_channels(bias, x));
+    const Expr y =
+        is_rows ? norm(x, {}, {}) : reshape_like(norm(node.reshape(x, {0, groups.value_or(0), -1}), {}, {}), x);
+    return set_ranked_output(node, y * along_channels(scale, x) + along_channels(bias, x));
   }
   Attributes attributes{{"epsilon", epsilon}};
   if (groups) attributes.set({"groups", *groups});
   const Expr y = node.emit("GroupNorm", {node.transpose(x, to_channels_last(rank)), scale, bias}, attributes);
-  node.set_output(0, node.transpose(y, to_channels_first(rank)));
+  set_ranked_output(node, node.transpose(y, to_channels_first(rank)));
 }
 
 void import_instance_norm(ImportContext& node) { normalize_groups(node, node.input(1), node.input(2), std::nullopt); }
@@ -168,7 +181,8 @@ void expand_lp_norm(ImportContext& node) {
   const Ints axes{node.attributes.integer("axis", -1)};
   const int64_t p = node.attributes.integer("p", 2);
   require(p == 1 || p == 2, "attribute \"p\" must be 1 or 2, not {}", p);
-  const Expr norm = p == 1 ? reduce("ReduceSum", apply("Abs", x), axes) : apply("Sqrt", reduce("ReduceSum", x * x, axes));
+  const Expr norm =
+      p == 1 ? reduce("ReduceSum", apply("Abs", x), axes) : apply("Sqrt", reduce("ReduceSum", x * x, axes));
   node.set_output(0, x / where(apply("Equal", norm, 0), number_like(x, INFINITY), norm));
 }
 
@@ -176,12 +190,13 @@ void expand_mean_variance_norm(ImportContext& node) {
   const Expr x = node.input(0);
   const Ints axes = node.attributes.has("axes") ? node.attributes.ints("axes") : Ints{0, 2, 3};
   const Expr deviations = x - reduce("ReduceMean", x, axes);
-  node.set_output(0, deviations / (apply("Sqrt", mean_square(deviations, axes)) + node.attributes.real("epsilon", 1e-9F)));
+  node.set_output(0,
+                  deviations / (apply("Sqrt", mean_square(deviations, axes)) + node.attributes.real("epsilon", 1e-9F)));
 }
 
 // The window along the channels is an average pool, to which they are the first spatial axis.
 void expand_lrn(ImportContext& node) {
-  const Expr x = node.input(0);
+  const Expr x = ranked_input(node);
   const int64_t size = node.attributes.integer("size");
   require(size > 0 && x->rank() >= 2, "it needs channels and a positive size");
   const Expr squares = node.unsqueeze(x * x, x->rank() == 2 ? Ints{2} : Ints{});
@@ -195,7 +210,7 @@ void expand_lrn(ImportContext& node) {
                                 {{"kernel_shape", window}, {"pads", pads}, {"count_include_pad", 1}});
   const Expr mean = node.squeeze(node.transpose(pooled, to_channels_last(rank)), x->rank() == 2 ? Ints{2} : Ints{});
   const Expr base = mean * node.attributes.real("alpha", 1e-4F) + node.attributes.real("bias", 1);
-  node.set_output(0, x / apply("Pow", base, node.attributes.real("beta", 0.75F)));
+  set_ranked_output(node, x / apply("Pow", base, node.attributes.real("beta", 0.75F)));
 }
 
 constexpr Importer kImporters[] = {

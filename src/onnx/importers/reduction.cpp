@@ -75,16 +75,24 @@ void expand_log_sum_exp(ImportContext& node) {
 }
 
 Expr reduce_spatially(std::string_view op, Expr x) {
+  if (!x->has_rank()) {
+    Builder& builder = *x.builder;
+    const Expr axes = builder.slice(builder.iota(builder.size_of(builder.shape_of(x), 0)), 0, 2);
+    return builder.emit(op, {x, axes}, {{"keepdims", 1}, {"noop_with_empty_axes", 1}});
+  }
   require(x->rank() >= 2, "the input needs a batch and channels, but has shape {}", x->dims());
   return x->rank() == 2 ? x : reduce(op, x, axis_range(2, x->rank()));
 }
 
-void import_global_average_pool(ImportContext& node) { node.set_output(0, reduce_spatially("ReduceMean", node.input(0))); }
+void import_global_average_pool(ImportContext& node) {
+  node.set_output(0, reduce_spatially("ReduceMean", node.input(0)));
+}
 
 void import_global_max_pool(ImportContext& node) { node.set_output(0, reduce_spatially("ReduceMax", node.input(0))); }
 
 void expand_global_lp_pool(ImportContext& node) {
-  const double p = node.version < 2 ? node.attributes.real("p", 2) : static_cast<double>(node.attributes.integer("p", 2));
+  const double p =
+      node.version < 2 ? node.attributes.real("p", 2) : static_cast<double>(node.attributes.integer("p", 2));
   require(p > 0, "attribute \"p\" must be positive");
   const Expr powers = apply("Pow", apply("Abs", node.input(0)), p);
   node.set_output(0, apply("Pow", reduce_spatially("ReduceSum", powers), 1 / p));

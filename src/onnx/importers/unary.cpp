@@ -26,12 +26,8 @@ void import_clip(ImportContext& node) {
   Expr x = node.input(0);
   const Expr low = node.optional_input(1);
   const Expr high = node.optional_input(2);
-  const auto as_float = [](Expr bound, double absent) -> std::optional<double> {
-    const std::optional<double> number = bound.value == nullptr ? absent : bound->scalar();
-    return number && static_cast<float>(*number) == *number ? number : std::nullopt;
-  };
-  const std::optional<double> alpha = as_float(low, -INFINITY);
-  const std::optional<double> beta = as_float(high, INFINITY);
+  const std::optional<double> alpha = low.value == nullptr ? -INFINITY : exact_float(low);
+  const std::optional<double> beta = high.value == nullptr ? INFINITY : exact_float(high);
   if (is_float(x->element()) && alpha && beta) return become_function(node, "Clip", x, *alpha, *beta);
   if (low.value != nullptr) x = apply("Max", x, low);
   if (high.value != nullptr) x = apply("Min", x, high);
@@ -39,7 +35,8 @@ void import_clip(ImportContext& node) {
 }
 
 void import_clip_1(ImportContext& node) {
-  become_function(node, "Clip", node.input(0), node.attributes.real("min", -FLT_MAX), node.attributes.real("max", FLT_MAX));
+  become_function(node, "Clip", node.input(0), node.attributes.real("min", -FLT_MAX),
+                  node.attributes.real("max", FLT_MAX));
 }
 
 void import_relu(ImportContext& node) {
@@ -57,7 +54,9 @@ void expand_thresholded_relu(ImportContext& node) {
   node.set_output(0, where(apply("Greater", x, node.attributes.real("alpha", 1)), x, number_like(x, 0)));
 }
 
-void import_elu(ImportContext& node) { become_function(node, "Elu", node.input(0), node.attributes.real("alpha", 1), 1); }
+void import_elu(ImportContext& node) {
+  become_function(node, "Elu", node.input(0), node.attributes.real("alpha", 1), 1);
+}
 
 void import_selu(ImportContext& node) {
   const float alpha = node.attributes.real("alpha", node.version < 6 ? 1.6732F : 1.67326319F);
@@ -73,12 +72,15 @@ void expand_celu(ImportContext& node) {
 }
 
 void import_hard_sigmoid(ImportContext& node) {
-  become_function(node, "HardSigmoid", node.input(0), node.attributes.real("alpha", 0.2F), node.attributes.real("beta", 0.5F));
+  become_function(node, "HardSigmoid", node.input(0), node.attributes.real("alpha", 0.2F),
+                  node.attributes.real("beta", 0.5F));
 }
 
 void import_hard_swish(ImportContext& node) { become_function(node, "HardSwish", node.input(0), 1.0 / 6, 0.5); }
 
-void import_swish(ImportContext& node) { become_function(node, "Silu", node.input(0), node.attributes.real("alpha", 1)); }
+void import_swish(ImportContext& node) {
+  become_function(node, "Silu", node.input(0), node.attributes.real("alpha", 1));
+}
 
 void import_quick_gelu(ImportContext& node) {
   become_function(node, "Silu", node.input(0), node.attributes.real("alpha", 1.702F));

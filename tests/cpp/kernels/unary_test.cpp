@@ -16,7 +16,7 @@ constexpr size_t kSlack = 16;
 std::vector<Unary> all_functions() {
   std::vector<Unary> functions;
   for (int op = 0; op <= static_cast<int>(UnaryOp::Atanh); ++op) {
-    functions.push_back({.op = static_cast<UnaryOp>(op), .alpha = 0.25f, .beta = 0.5f});
+    functions.push_back({.op = static_cast<UnaryOp>(op), .alpha = 0.25F, .beta = 0.5F});
   }
   return functions;
 }
@@ -31,9 +31,9 @@ std::vector<float> mapped(const Unary& function, std::vector<float> x) {
 
 // Floats of every magnitude, and more of them where the functions bend.
 std::vector<float> sample_floats() {
-  std::vector<float> x = {0.0f, -0.0f, kInfinity, -kInfinity, NAN, 88.7f, 88.8f, 0.5f, 1.5f, 2.5f, -2.5f, 3.14159274f};
+  std::vector<float> x = {0.0F, -0.0F, kInfinity, -kInfinity, NAN, 88.7F, 88.8F, 0.5F, 1.5F, 2.5F, -2.5F, 3.14159274F};
   for (uint32_t index = 0; index < 8192; ++index) x.push_back(std::bit_cast<float>(index * 524309));
-  for (int index = -2000; index <= 2000; ++index) x.insert(x.end(), {index * 0.005f, index * 0.0451f});
+  for (int index = -2000; index <= 2000; ++index) x.insert(x.end(), {index * 0.005F, index * 0.0451F});
   return x;
 }
 
@@ -61,18 +61,18 @@ TEST_CASE("saturating functions reach their limits exactly") {
   const std::vector<float> x = {-kInfinity, -200, 0, 200, kInfinity};
   CHECK(mapped({UnaryOp::Tanh}, x) == std::vector<float>{-1, -1, 0, 1, 1});
   CHECK(mapped({UnaryOp::Erf}, x) == std::vector<float>{-1, -1, 0, 1, 1});
-  CHECK(mapped({UnaryOp::Sigmoid}, x) == std::vector<float>{0, 0, 0.5f, 1, 1});
+  CHECK(mapped({UnaryOp::Sigmoid}, x) == std::vector<float>{0, 0, 0.5F, 1, 1});
   CHECK(mapped({UnaryOp::Exp}, x) == std::vector<float>{0, 0, 1, kInfinity, kInfinity});
   CHECK(mapped({UnaryOp::Gelu}, {-200, 0, 200}) == std::vector<float>{0, 0, 200});
 }
 
 TEST_CASE("exp gives no subnormals") {
-  for (float x = -86; x > -110; x -= 0.01f) REQUIRE(std::fpclassify(mapped({UnaryOp::Exp}, {x})[0]) != FP_SUBNORMAL);
+  for (float x = -86; x > -110; x -= 0.01F) REQUIRE(std::fpclassify(mapped({UnaryOp::Exp}, {x})[0]) != FP_SUBNORMAL);
 }
 
 TEST_CASE("unary functions give the same for every length, and write nothing past it") {
   std::vector<float> x(40 + kSlack);
-  for (size_t index = 0; index < x.size(); ++index) x[index] = 0.01f + 0.017f * index;
+  for (size_t index = 0; index < x.size(); ++index) x[index] = 0.01F + 0.017F * index;
   for (const Unary& function : all_functions()) {
     if (function.op == UnaryOp::Acosh) continue;
     const std::vector<float> whole = mapped(function, x);
