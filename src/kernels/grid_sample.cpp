@@ -29,14 +29,15 @@ struct AxisTaps {
   std::array<double, 4> weights;
 };
 
-double reflect(GridUnits units, double position, double last) {
+[[gnu::noinline]] double reflect(GridUnits units, double position, double last) {
   const double low = units == GridUnits::OuterEdges ? -0.5 : 0;
   const double span = last - 2 * low;
   if (span == 0) return 0;
   return low + span - std::abs(std::fmod(std::abs(position - low), 2 * span) - span);
 }
 
-[[gnu::noinline]] AxisTaps taps_around(const GridSample& sampling, double position, size_t extent, size_t stride) {
+[[gnu::noinline, clang::minsize]] AxisTaps taps_around(const GridSample& sampling, double position, size_t extent,
+                                                       size_t stride) {
   const auto last = static_cast<double>(extent - 1);
   const bool nearest = sampling.interpolation == Interpolation::Nearest;
   const int reach = sampling.interpolation == Interpolation::Cubic ? 2 : 1;
@@ -74,7 +75,8 @@ template <class T>
 }
 
 template <class T>
-[[gnu::noinline]] void sample_anyhow(const GridSample& sampling, const T* x, const T* grid, T* y, size_t count) {
+[[gnu::noinline, clang::minsize]] void sample_anyhow(const GridSample& sampling, const T* x, const T* grid, T* y,
+                                                     size_t count) {
   const size_t axes = sampling.extents.size();
   std::array<AxisTaps, kMaxRank> taps;
   std::fill_n(y, count * sampling.channels, T{0});

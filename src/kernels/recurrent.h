@@ -20,7 +20,7 @@ size_t packed_weights_bytes(const RecurrentLayer& layer);
 // From ONNX's W and R.
 void pack_weights(const RecurrentLayer& layer, const float* w, const float* r, float* packed);
 
-// Shaped as in ONNX, with time as the first axis. Those from `bias` to `peepholes`, and the final states, may be null.
+// Shaped as in ONNX, with time as the first axis. Those from `bias` to `peepholes`, and `final_c`, may be null.
 struct RecurrentOperands {
   const float* x = nullptr;
   const float* packed_weights = nullptr;

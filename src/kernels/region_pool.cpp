@@ -10,7 +10,8 @@ namespace tenrec::kernels {
 namespace {
 
 // Calls `body(region, row, column, pixel)` for each pixel of the result.
-void for_each_bin(const RegionPool& pool, float* y, FunctionRef<void(size_t, float, float, float*)> body) {
+[[gnu::noinline]] void for_each_bin(const RegionPool& pool, float* y,
+                                    FunctionRef<void(size_t, float, float, float*)> body) {
   const size_t bins = pool.pooled_height * pool.pooled_width;
   parallel_for(pool.regions * bins, 100 + 4 * pool.channels, [&](size_t begin, size_t end, size_t) {
     for (size_t bin = begin; bin < end; ++bin) {
@@ -31,7 +32,7 @@ void for_each_bin(const RegionPool& pool, float* y, FunctionRef<void(size_t, flo
 // The evenly spaced samples of one bin along one axis. Those from `begin` to `end` are near enough to the image to
 // count.
 struct Samples {
-  Samples(const RoiAlign& align, float from, float to, float bin, size_t bins, size_t extent)
+  [[gnu::noinline]] Samples(const RoiAlign& align, float from, float to, float bin, size_t bins, size_t extent)
       : last(static_cast<float>(extent - 1)) {
     const float bin_size = (align.half_pixel ? to - from : std::max(to - from, 1.0F)) / static_cast<float>(bins);
     count = align.samples != 0 ? static_cast<float>(align.samples) : std::max(std::ceil(bin_size), 0.0F);
@@ -47,7 +48,7 @@ struct Samples {
   bool all_near() const { return count > 0 && static_cast<float>(end - begin) == count; }
 
   // Each sample has two taps, numbered `2 * sample` and the next.
-  std::pair<size_t, float> index_and_weight(size_t tap) const {
+  [[gnu::noinline]] std::pair<size_t, float> index_and_weight(size_t tap) const {
     const float inside = std::clamp(position(tap / 2), 0.0F, last);
     const float low = std::floor(inside);
     if (tap % 2 == 0) return {static_cast<size_t>(low), 1 - (inside - low)};
@@ -63,7 +64,7 @@ struct Samples {
 };
 
 // The pixels that a bin covers along one axis, as a first and an end.
-std::pair<size_t, size_t> covered(float from, float to, float bin, size_t bins, size_t extent) {
+[[gnu::noinline]] std::pair<size_t, size_t> covered(float from, float to, float bin, size_t bins, size_t extent) {
   const float first = std::round(from);
   const float bin_size = std::max(std::round(to) - first + 1, 1.0F) / static_cast<float>(bins);
   const auto inside = [&](float offset) {

@@ -166,6 +166,10 @@ TEST_CASE("a long sequence carries its state across chunks, in either direction"
   }
 }
 
+TEST_CASE("a step that is large enough to share gives the same result") {
+  Problem{.layer = layers(40).back(), .steps = 2, .batch = 23}.check();
+}
+
 TEST_CASE("a row of the batch stops at its own length") {
   for (const RecurrentLayer& layer : layers(6))
     Problem{.layer = layer, .steps = 4, .batch = 4, .lengths = {2, 4, 0, 1}}.check();
@@ -174,8 +178,8 @@ TEST_CASE("a row of the batch stops at its own length") {
 TEST_CASE("each direction has its own activations, with clipping and peepholes") {
   for (int kind = 0; kind <= static_cast<int>(HardSigmoid); ++kind) {
     for (RecurrentLayer& layer : layers(5)) {
-      layer.cells[1].activations[kind % 3] = {static_cast<GateActivation::Kind>(kind), 0.3F, 0.4F};
-      layer.cells[1].activations[0] = layer.cells[1].activations[kind % 3];
+      const GateActivation activation{static_cast<GateActivation::Kind>(kind), 0.3F, 0.4F};
+      layer.cells[1].activations[0] = layer.cells[1].activations[kind % 3] = activation;
       if (kind % 2 == 0) layer.cells[0].clip = layer.cells[1].clip = 0.7F;
       Problem{.layer = layer, .peeps = kind % 4 < 2}.check();
     }
