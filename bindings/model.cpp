@@ -64,7 +64,8 @@ class BoundModel {
 
   unsigned run(unsigned state) {
     unsigned status = 0;
-    guard([&] { status = model_->run(*states_[state]) ? 1 : 2; });
+    const bool wanted_threads = pool_wants_threads();
+    guard([&] { status = model_->run(*states_[state]) && pool_wants_threads() == wanted_threads ? 1 : 2; });
     return status;
   }
 

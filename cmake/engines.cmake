@@ -1,12 +1,16 @@
 # The WebAssembly engines. Only the kernels differ between plain and relaxed SIMD, so the rest is compiled once.
 add_compile_options(-msimd128 -fwasm-exceptions)
 add_compile_definitions(NDEBUG)
-add_link_options(-fwasm-exceptions)
+# conda-forge's nearest Binaryen is two releases older than Emscripten expects, and works.
+add_link_options(-fwasm-exceptions -Wno-version-check)
 
 file(GLOB BINDING_SOURCES CONFIGURE_DEPENDS bindings/*.cpp)
 add_library(core OBJECT ${CORE_SOURCES} ${BINDING_SOURCES})
 target_compile_options(core PRIVATE -Oz)
 target_precompile_headers(core PRIVATE ${COMMON_HEADERS})
+
+# Only the pool uses atomic instructions. Workers never enter the C++ runtime, so its single-threaded build serves.
+set_source_files_properties(src/base/thread_pool.cpp PROPERTIES COMPILE_OPTIONS "-O2;-matomics" SKIP_PRECOMPILE_HEADERS ON)
 
 set(INSTANTIATE_JS ${CMAKE_SOURCE_DIR}/bindings/instantiate.js)
 
@@ -21,7 +25,7 @@ function(add_engine name)
     -O3 ${ARGN} -lembind --pre-js=${INSTANTIATE_JS}
     -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker -sWASM_ASYNC_COMPILATION=0 -sDYNAMIC_EXECUTION=0
     -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB
-    -sEXPORTED_RUNTIME_METHODS=HEAPU8)
+    -sIMPORTED_MEMORY -Wl,--shared-memory,--no-check-features -sTEXTDECODER=0 -sEXPORTED_RUNTIME_METHODS=HEAPU8)
 
   add_executable(gemm-bench-${name} EXCLUDE_FROM_ALL bench/kernels/gemm.cpp $<TARGET_OBJECTS:kernels-${name}>
     "$<FILTER:$<TARGET_OBJECTS:core>,INCLUDE,src/(base|tensor)/>")

@@ -8,6 +8,16 @@ export interface Bindings {
   /** Set by a call that fails, which then returns undefined or 0. */
   failure?: { code: ErrorCode; message: string; node: string; input: string };
   Model: new () => NativeModel;
+  /** Whether a run has had work worth sharing. */
+  wantsThreads(): boolean;
+  prepareWorkers(): PoolEntries;
+  stopWorkers(): void;
+}
+
+/** The functions that a worker calls, by their places in the module's table. */
+export interface PoolEntries {
+  enter: number;
+  abandon: number;
 }
 
 /** A file outside the heap, from which the engine pulls ranges while it reads and compiles a model. */
@@ -74,8 +84,8 @@ export type Described =
   | { type: 'map'; items: [keys: DescribedTensor, values: DescribedTensor] }
   | null;
 
-/** What `run` returns when every output is described as it was after the last successful run. */
-export const outputsUnmoved = 1;
+/** What `run` returns when its outputs are described as after the last successful run, and no threads are newly wanted. */
+export const nothingChanged = 1;
 
 /** The state that every model has. */
 export const ownState = 0;

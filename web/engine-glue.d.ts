@@ -3,5 +3,6 @@ import type { Bindings } from './bindings.js';
 
 export default function createEngine(options: {
   wasmModule: WebAssembly.Module;
+  wasmMemory: WebAssembly.Memory;
   locateFile(path: string): string;
 }): Bindings;

@@ -2,17 +2,23 @@
 import { causedBy, TenrecError } from './error.js';
 import { host } from './host.js';
 import { checkStatus } from './sources.js';
+import { chooseThreads, type ThreadOptions } from './threads.js';
 import { classOf, describe } from './wording.js';
 
 // Bundlers copy a file that is named in exactly this form. They are functions because a worklet has no URL.
 const engineUrls = {
   simd: () => new URL('./engine-simd.wasm', import.meta.url),
   relaxed: () => new URL('./engine-relaxed.wasm', import.meta.url),
+  'simd-threads': () => new URL('./engine-simd-threads.wasm', import.meta.url),
+  'relaxed-threads': () => new URL('./engine-relaxed-threads.wasm', import.meta.url),
 };
 
-export type EngineBuild = keyof typeof engineUrls;
+type EngineFile = keyof typeof engineUrls;
 
-export interface EngineOptions {
+const builds = ['simd', 'relaxed'] as const;
+export type EngineBuild = (typeof builds)[number];
+
+export interface EngineOptions extends ThreadOptions {
   /** `false` avoids relaxed SIMD, whose results may differ between processors in the last bits. */
   relaxed?: boolean;
 }
@@ -42,13 +48,14 @@ async function compileFrom(url: string): Promise<WebAssembly.Module> {
     : WebAssembly.compile(await response.arrayBuffer());
 }
 
-const compilations = new Map<EngineBuild, Promise<WebAssembly.Module>>();
+const compilations = new Map<EngineFile, Promise<WebAssembly.Module>>();
 
 /** Compiles the best engine for this host, for `loadSync` or ahead of `load`. After a failure, it can be called again. */
 export async function compileEngine(options?: EngineOptions): Promise<WebAssembly.Module> {
-  let build: EngineBuild = 'simd';
+  const suffix = chooseThreads(options ?? {}).threads > 1 ? '-threads' : '';
+  let build: EngineFile = `simd${suffix}`;
   try {
-    if (options?.relaxed !== false && hasRelaxedSimd()) build = 'relaxed';
+    if (options?.relaxed !== false && hasRelaxedSimd()) build = `relaxed${suffix}`;
     const compilation = compilations.get(build) ?? compileFrom(engineUrls[build]().href);
     compilations.set(build, compilation);
     return await compilation;
@@ -58,12 +65,15 @@ export async function compileEngine(options?: EngineOptions): Promise<WebAssembl
   }
 }
 
-/** Tells from the label that the build leaves in each engine, which survives being posted to another thread. */
-export function buildOf(module: WebAssembly.Module): EngineBuild {
-  const isModule = classOf(module) === 'WebAssembly.Module';
-  const build = (Object.keys(engineUrls) as EngineBuild[]).find(
-    (build) => isModule && WebAssembly.Module.customSections(module, `tenrec.${build}`).length > 0,
+/** The build leaves labels in each engine, which survive being posted to another thread. */
+export function hasLabel(module: WebAssembly.Module, label: EngineBuild | 'threads'): boolean {
+  return (
+    classOf(module) === 'WebAssembly.Module' && WebAssembly.Module.customSections(module, `tenrec.${label}`).length > 0
   );
+}
+
+export function buildOf(module: WebAssembly.Module): EngineBuild {
+  const build = builds.find((build) => hasLabel(module, build));
   if (build) return build;
   throw new TenrecError(
     'invalid-input',

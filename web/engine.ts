@@ -1,19 +1,42 @@
 import type { Bindings, NativeModel } from './bindings.js';
 import createEngine from './engine-glue.js';
-import { buildOf, type EngineBuild } from './engine-module.js';
+import { buildOf, type EngineBuild, hasLabel } from './engine-module.js';
 import { causedBy, TenrecError } from './error.js';
+import { type ThreadUse, Workers } from './threads.js';
+
+/** In pages of 64 KiB. The least is INITIAL_MEMORY in cmake/engines.cmake. */
+const leastMemory = 32;
+const mostMemory = 65536;
+
+/** Shared memory reserves its maximum at once, which a phone may refuse. A lower one then serves. */
+function createMemory(shared: boolean, maximum = mostMemory): WebAssembly.Memory {
+  try {
+    return new WebAssembly.Memory({ initial: leastMemory, maximum, shared });
+  } catch (error) {
+    if (maximum <= mostMemory / 16) throw error;
+    return createMemory(shared, maximum / 2);
+  }
+}
 
 /** One instance of the engine, with its own heap and the one model that lives there. */
 export class Engine {
   readonly build: EngineBuild;
+  readonly #module: WebAssembly.Module;
+  readonly #memory: WebAssembly.Memory;
+  readonly #workers: Workers;
   readonly #bindings: Bindings;
   readonly #model: NativeModel;
   #crash: TenrecError | undefined;
 
-  constructor(module: WebAssembly.Module) {
+  constructor(module: WebAssembly.Module, use: ThreadUse) {
     this.build = buildOf(module);
+    this.#module = module;
+    const shared = hasLabel(module, 'threads');
+    const unshared = { threads: 1, reason: 'the module is an engine for one thread' };
+    this.#workers = new Workers(shared || use.threads === 1 ? use : unshared);
     try {
-      this.#bindings = createEngine({ wasmModule: module, locateFile: (path) => path });
+      this.#memory = createMemory(shared);
+      this.#bindings = createEngine({ wasmModule: module, wasmMemory: this.#memory, locateFile: (path) => path });
       this.#model = new this.#bindings.Model();
     } catch (error) {
       throw causedBy(
@@ -27,6 +50,22 @@ export class Engine {
   /** Any call may replace it. */
   get heap(): Uint8Array {
     return this.#bindings.HEAPU8;
+  }
+
+  get threadUse(): ThreadUse {
+    return this.#workers.use;
+  }
+
+  /** Starts the workers, once a run has had work worth sharing. */
+  startWorkersIfWanted(): void {
+    if (!this.#workers.canStart || !this.#bindings.wantsThreads()) return;
+    this.#workers.start(this.#module, this.#memory, () => this.call(() => this.#bindings.prepareWorkers()));
+  }
+
+  /** Workers hold on to the heap until this is called. */
+  stopWorkers(): void {
+    this.#bindings.stopWorkers();
+    this.#workers.stop();
   }
 
   /** Makes one call on the native model, and throws what that reports. */

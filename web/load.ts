@@ -6,6 +6,7 @@ import type { OpenFile } from './host.js';
 import { Model } from './model.js';
 import { type ModelOptions, toNativeOptions } from './options.js';
 import { type Bytes, openBytes, openSource, type Source } from './sources.js';
+import { chooseThreads, type ThreadOptions } from './threads.js';
 
 export interface LoadOptions extends ModelOptions, EngineOptions {
   /** Cancels the load, which then rejects with the signal's reason. */
@@ -14,7 +15,7 @@ export interface LoadOptions extends ModelOptions, EngineOptions {
   externalData?: Readonly<Record<string, Source>>;
 }
 
-export interface LoadSyncOptions extends ModelOptions {
+export interface LoadSyncOptions extends ModelOptions, ThreadOptions {
   /** From `await compileEngine()`, or from importing 'tenrec/engine.wasm'. */
   module: WebAssembly.Module;
   /** Weight files by the name that the model gives them. */
@@ -36,7 +37,12 @@ function missingExternalData(file: OpenFile, location: string): never {
   );
 }
 
-function compile(engine: Engine, externalFiles: (readonly [string, OpenFile])[], options: NativeOptions): Model {
+function compile(
+  engine: Engine,
+  externalFiles: (readonly [string, OpenFile])[],
+  checked: Omit<NativeOptions, 'threads'>,
+): Model {
+  const options = { ...checked, threads: engine.threadUse.threads };
   for (const [location, file] of externalFiles) engine.call((model) => model.attach(location, file));
   engine.call((model) => model.compile(options));
   return new Model(engine, options);
@@ -57,6 +63,7 @@ function orAbort<Result>(work: Promise<Result>, signal?: AbortSignal): Promise<R
 export async function load(source: Source, options?: LoadOptions): Promise<Model> {
   const { signal, externalData } = options ?? {};
   const nativeOptions = toNativeOptions(options ?? {});
+  const threadUse = chooseThreads(options ?? {});
   signal?.throwIfAborted();
 
   const openings: Promise<OpenFile>[] = [];
@@ -67,7 +74,7 @@ export async function load(source: Source, options?: LoadOptions): Promise<Model
   try {
     const opening = closeLater(openSource(source, modelRole, signal));
     const [module, file] = await orAbort(Promise.all([compileEngine(options), opening]), signal);
-    const engine = new Engine(module);
+    const engine = new Engine(module, threadUse);
     const externalFiles = engine
       .call((model) => model.read(file))
       .map(async (location) => {
@@ -86,7 +93,7 @@ export async function load(source: Source, options?: LoadOptions): Promise<Model
 export function loadSync(bytes: Bytes, options: LoadSyncOptions): Model {
   const nativeOptions = toNativeOptions(options ?? {});
   const file = openBytes(bytes, modelRole);
-  const engine = new Engine(options?.module);
+  const engine = new Engine(options?.module, chooseThreads(options ?? {}));
   const externalFiles = engine
     .call((model) => model.read(file))
     .map((location) => {

@@ -2,7 +2,7 @@ import {
   type NativeMetadata,
   type NativeOptions,
   type NativeValueInfo,
-  outputsUnmoved,
+  nothingChanged,
   ownState,
   type ProfileStep,
 } from './bindings.js';
@@ -14,6 +14,7 @@ import { type Feeds, Inputs } from './inputs.js';
 import { Outputs, type Targets } from './outputs.js';
 import { State, type StateOwner } from './state.js';
 import type { Tensor } from './tensor.js';
+import type { ThreadUse } from './threads.js';
 
 export interface ValueInfo {
   readonly name: string;
@@ -30,9 +31,8 @@ export interface Metadata extends Readonly<Omit<NativeMetadata, 'opsets' | 'prop
   readonly properties: Readonly<Record<string, string>>;
 }
 
-export interface EngineInfo {
+export interface EngineInfo extends ThreadUse {
   readonly build: EngineBuild;
-  readonly threads: number;
 }
 
 /** In bytes. The heap holds the other two. */
@@ -73,12 +73,19 @@ function toValueInfo({ name, type, dims }: NativeValueInfo): ValueInfo {
 
 const clock = () => (globalThis.performance ?? Date).now();
 
+let forgotten: FinalizationRegistry<Engine> | undefined;
+
+function stopWorkersWhenCollected(model: Model, engine: Engine): void {
+  forgotten ??= new FinalizationRegistry((orphan) => orphan.stopWorkers());
+  forgotten.register(model, engine, model);
+}
+
 /** A loaded model. It owns one instance of the engine, and so one heap. */
 export class Model extends Resource {
   readonly inputs: readonly ValueInfo[];
   readonly outputs: readonly ValueInfo[];
   readonly metadata: Metadata;
-  readonly engine: EngineInfo;
+  #engineInfo: EngineInfo;
   /** The only way to the heap, so that dropping it frees the heap. */
   #live: Live | undefined;
   readonly #stateOwner: StateOwner;
@@ -92,9 +99,15 @@ export class Model extends Resource {
     this.inputs = inputs.infos.map((info) => ({ ...toValueInfo(info), ...(info.optional && { optional: true }) }));
     this.outputs = outputs.infos.map(toValueInfo);
     this.metadata = { ...metadata, opsets: Object.fromEntries(opsets), properties: Object.fromEntries(properties) };
-    this.engine = { build: engine.build, threads: options.threads };
+    this.#engineInfo = { build: engine.build, ...engine.threadUse };
+    if (engine.threadUse.threads > 1) stopWorkersWhenCollected(this, engine);
     this.#live = { engine, inputs, outputs };
     this.#stateOwner = { engine: () => this.#use().engine, isDisposed: () => !this.#live, inputs: inputs.infos };
+  }
+
+  get engine(): EngineInfo {
+    if (this.#live) this.#engineInfo = { build: this.#live.engine.build, ...this.#live.engine.threadUse };
+    return this.#engineInfo;
   }
 
   get memory(): MemoryUse {
@@ -116,7 +129,10 @@ export class Model extends Resource {
     const into = options?.into;
     if (into) outputs.checkTargets(selection, into);
     inputs.write(feeds);
-    if (engine.call((model) => model.run(state)) !== outputsUnmoved) outputs.forgetPlaces();
+    if (engine.call((model) => model.run(state)) !== nothingChanged) {
+      outputs.forgetPlaces();
+      engine.startWorkersIfWanted();
+    }
     return outputs.read(selection, into) as Values;
   }
 
@@ -126,7 +142,9 @@ export class Model extends Resource {
     const state = this.#stateId(options?.state);
     inputs.write(feeds);
     outputs.forgetPlaces();
-    return engine.call((model) => model.profile(state, clock));
+    const steps = engine.call((model) => model.profile(state, clock));
+    engine.startWorkersIfWanted();
+    return steps;
   }
 
   /** Makes the state of one more stream. What `initial` doesn't give, by input name, starts as zeros or empty. */
@@ -136,6 +154,8 @@ export class Model extends Resource {
 
   /** Releases the model's heap, and its states with it. Results stay valid. */
   dispose(): void {
+    this.#live?.engine.stopWorkers();
+    forgotten?.unregister(this);
     this.#live = undefined;
   }
 

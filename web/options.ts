@@ -36,7 +36,7 @@ const rules: Record<keyof ModelOptions, [isValid: (value: unknown) => boolean, e
 const addressSpace = 2 ** 32;
 
 /** Checks the options, copies them and fills in the defaults. */
-export function toNativeOptions(options: ModelOptions): NativeOptions {
+export function toNativeOptions(options: ModelOptions): Omit<NativeOptions, 'threads'> {
   for (const [name, [isValid, expected]] of Object.entries(rules)) {
     const value = options[name as keyof ModelOptions];
     if (value !== undefined && !isValid(value)) {
@@ -46,7 +46,6 @@ export function toNativeOptions(options: ModelOptions): NativeOptions {
   const { dims = {}, outputs = [], state = {}, overridable = [], optimize = true, maxMemory = addressSpace } = options;
   return {
     optimize,
-    threads: 1,
     maxMemory: maxMemory < addressSpace ? Math.floor(maxMemory) : 0,
     dims: Object.entries(dims),
     outputs: [...outputs],

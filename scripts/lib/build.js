@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync 
 import { join } from 'node:path';
 import { run, ScriptError, setupOutput } from './commands.js';
 import { dependencyProgram, installDependencies } from './dependencies.js';
+import { engineFiles } from './engine-files.js';
 import { root } from './paths.js';
 import { nativeToolchain, wasmToolchain } from './toolchain.js';
 
@@ -23,17 +24,6 @@ function buildWithCmake(folder, env, [program, ...args]) {
   run('ninja', quiet, { ...options, cwd: folder });
 }
 
-/**
- * The engine with a custom section that names its build, so that a compiled module can tell which it is.
- * @param {string} build
- */
-function labelledEngine(build) {
-  /** @param {Buffer} bytes Fewer than 128, so that one byte holds their count. */
-  const counted = (bytes) => Buffer.concat([Buffer.of(bytes.length), bytes]);
-  const section = counted(counted(Buffer.from(`tenrec.${build}`)));
-  return Buffer.concat([readFileSync(join(wasmFolder, `engine-${build}.wasm`)), Buffer.of(0), section]);
-}
-
 /** Emscripten's JavaScript, of which the package ships one copy for all builds. */
 function sharedGlue() {
   const [glue = '', ...others] = engineBuilds.map((build) =>
@@ -53,7 +43,9 @@ function isPackageFresh() {
     web,
     ...readdirSync(web, { recursive: true, encoding: 'utf8' }).map((file) => join(web, file)),
     ...engineBuilds.map((build) => join(wasmFolder, `engine-${build}.wasm`)),
-    ...['tsconfig.json', 'package-lock.json', 'scripts/lib/build.js'].map((file) => join(root, file)),
+    ...['tsconfig.json', 'package-lock.json', 'scripts/lib/build.js', 'scripts/lib/engine-files.js'].map((file) =>
+      join(root, file),
+    ),
   ];
   const built = statSync(glueFile).mtimeMs;
   return sources.every((source) => statSync(source).mtimeMs < built);
@@ -62,7 +54,10 @@ function isPackageFresh() {
 function assemblePackage() {
   rmSync(packageFolder, { recursive: true, force: true });
   run(dependencyProgram('tsc'), ['--project', 'web'], { stdio: setupOutput });
-  for (const build of engineBuilds) writeFileSync(join(packageFolder, `engine-${build}.wasm`), labelledEngine(build));
+  for (const build of engineBuilds) {
+    const linked = readFileSync(join(wasmFolder, `engine-${build}.wasm`));
+    for (const [name, bytes] of engineFiles(build, linked)) writeFileSync(join(packageFolder, name), bytes);
+  }
   // Written last, because its age stands for the whole folder's.
   writeFileSync(glueFile, sharedGlue());
 }

@@ -10,7 +10,7 @@ namespace {
 constexpr uint64_t kLeastSharedCost = 60'000;
 constexpr uint64_t kLeastChunkCost = 8'000;
 // A worker polls through the gaps between one run's steps, since waking it takes tens of microseconds.
-constexpr int kPollsBeforeSleep = 400'000;
+constexpr int kPollsBeforeSleep = 1'500'000;
 
 using Body = FunctionRef<void(size_t, size_t, size_t)>;
 using Signal = std::atomic<int32_t>;
@@ -27,6 +27,7 @@ struct Pool {
   bool wants_threads = false;
   std::atomic<Job*> job{nullptr};
   std::atomic<bool> stopping{false};
+  std::atomic<bool> abandoned{false};
   alignas(64) Signal generation{0};
   alignas(64) std::atomic<int> visitors{0};  // Workers that may be reading `job`.
   std::atomic<int> sleepers{0};
@@ -101,6 +102,7 @@ void parallel_for(size_t count, uint64_t item_cost, Body body) {
   pool.job = nullptr;
   while (pool.visitors.load() != 0) {
   }
+  if (pool.abandoned) __builtin_trap();
 }
 
 bool pool_wants_threads() { return pool.wants_threads; }
@@ -112,6 +114,11 @@ void serve_pool(size_t thread) {
     --pool.visitors;
     await_generation_after(seen);
   }
+}
+
+void abandon_pool() {
+  pool.abandoned = true;
+  --pool.visitors;
 }
 
 void stop_pool() {

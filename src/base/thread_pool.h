@@ -25,5 +25,7 @@ bool pool_wants_threads();
 // Makes the calling thread worker number `thread`, from 1 up, until `stop_pool`. It sleeps while there is no work.
 void serve_pool(size_t thread);
 void stop_pool();
+// For a worker that trapped inside a body. The call that it was helping with then traps too, and doesn't wait for ever.
+void abandon_pool();
 
 }  // namespace tenrec

@@ -96,9 +96,10 @@ test('disposing frees the heap, though the model, a state and an error are still
   let heap;
   t.after(() => Object.assign(WebAssembly, { Instance }));
   WebAssembly.Instance = class extends Instance {
-    constructor(...args) {
-      super(...args);
-      heap = new WeakRef(Object.values(this.exports).find((value) => value instanceof WebAssembly.Memory));
+    constructor(module, imports) {
+      super(module, imports);
+      const imported = Object.values(imports).flatMap(Object.values);
+      heap = new WeakRef(imported.find((value) => value instanceof WebAssembly.Memory));
     }
   };
   const model = await loadSum();

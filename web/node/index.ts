@@ -1,3 +1,4 @@
 import './files.js';
+import './workers.js';
 
 export * from '../index.js';

@@ -3,7 +3,7 @@ export interface Env {
   /** Tenrec reports through errors, and logs nothing at any level. */
   logLevel: 'verbose' | 'info' | 'warning' | 'error' | 'fatal';
   wasm: {
-    /** The most threads that a session may use. */
+    /** The threads of sessions that are created from now on. 0 leaves it to the host. */
     numThreads?: number;
     /** 'fixed' avoids relaxed SIMD. */
     simd?: boolean | 'fixed' | 'relaxed';

@@ -3,6 +3,7 @@ import type { Feeds } from '../inputs.js';
 import { type LoadOptions, load } from '../load.js';
 import type { Model, ValueInfo } from '../model.js';
 import type { Source } from '../sources.js';
+import { mostThreads } from '../threads.js';
 import type { Value } from '../values.js';
 import { env } from './env.js';
 import { Tensor } from './tensor.js';
@@ -27,6 +28,7 @@ function toLoadOptions({ graphOptimizationLevel, externalData }: SessionOptions)
   return {
     optimize: graphOptimizationLevel !== 'disabled',
     relaxed: env.wasm.simd !== 'fixed',
+    threads: Math.min(env.wasm.numThreads ?? 0, mostThreads) || undefined,
     externalData: Object.fromEntries(files ?? []),
   };
 }

@@ -1,0 +1,67 @@
+// Turns a linked engine into the files that the package ships.
+import { ScriptError } from './commands.js';
+
+const importSection = 2;
+const functionImport = 0;
+const memoryImport = 2;
+const sharedBit = 2;
+
+/**
+ * Where the limits of the imported memory start.
+ * @param {Buffer} wasm
+ */
+function memoryLimitsOffset(wasm) {
+  let offset = 8;
+  const number = () => {
+    let value = 0;
+    for (let shift = 0, more = true; more; shift += 7) {
+      const byte = wasm.readUInt8(offset++);
+      value += (byte & 0x7f) * 2 ** shift;
+      more = byte >= 0x80;
+    }
+    return value;
+  };
+  const skipCounted = () => {
+    const length = number();
+    offset += length;
+  };
+  while (number() !== importSection) skipCounted();
+  number();
+  for (let count = number(); count > 0; count--) {
+    skipCounted();
+    skipCounted();
+    const kind = number();
+    if (kind === memoryImport) return offset;
+    if (kind !== functionImport) break;
+    number();
+  }
+  throw new ScriptError('The engine must import its memory, and otherwise only functions.');
+}
+
+/**
+ * A custom section with this name, by which a compiled module can tell which build it is.
+ * @param {string} name
+ */
+function label(name) {
+  /** @param {Buffer} bytes Fewer than 128, so that one byte holds their count. */
+  const counted = (bytes) => Buffer.concat([Buffer.of(bytes.length), bytes]);
+  return Buffer.concat([Buffer.of(0), counted(counted(Buffer.from(`tenrec.${name}`)))]);
+}
+
+/**
+ * An engine is linked for shared memory. Its twin for one thread is the same code, since atomic instructions work on
+ * any memory, with the one bit cleared that says the memory is shared.
+ * @param {string} build
+ * @param {Buffer} linked
+ * @returns {[name: string, bytes: Buffer][]}
+ */
+export function engineFiles(build, linked) {
+  const unshared = Buffer.concat([linked, label(build)]);
+  const shared = Buffer.concat([unshared, label('threads')]);
+  const offset = memoryLimitsOffset(linked);
+  unshared.writeUInt8(linked.readUInt8(offset) & ~sharedBit, offset);
+  return [
+    [`engine-${build}.wasm`, unshared],
+    [`engine-${build}-threads.wasm`, shared],
+  ];
+}

@@ -1,0 +1,14 @@
+// Importing this gives the thread pool Node.js's workers.
+import { availableParallelism } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import { host } from '../host.js';
+
+host.cores = availableParallelism();
+
+host.startWorker = (invitation, onFailure) => {
+  // The program's own flags, such as --input-type or a loader, are not for this script.
+  const worker = new Worker(new URL('./pool-worker.js', import.meta.url), { workerData: invitation, execArgv: [] });
+  worker.on('error', onFailure);
+  worker.unref();
+  return worker;
+};

@@ -1,0 +1,30 @@
+// The worker's side of the thread pool. See bindings/threads.cpp.
+import type { PoolEntries } from './bindings.js';
+
+export interface PoolInvitation extends PoolEntries {
+  module: WebAssembly.Module;
+  memory: WebAssembly.Memory;
+  /** From 1 up. */
+  thread: number;
+}
+
+function callOut(): never {
+  throw new Error('A kernel called out of the engine.');
+}
+
+/** Blocks until the pool stops. */
+export function servePool({ module, memory, thread, enter, abandon }: PoolInvitation): void {
+  // Release builds shorten the names of imports and exports, so they are found by kind.
+  const imports: Record<string, WebAssembly.ModuleImports> = {};
+  for (const { module: group, name, kind } of WebAssembly.Module.imports(module)) {
+    imports[group] = { ...imports[group], [name]: kind === 'memory' ? memory : callOut };
+  }
+  const { exports } = new WebAssembly.Instance(module, imports);
+  const table = Object.values(exports).find((item) => item instanceof WebAssembly.Table) as WebAssembly.Table;
+  try {
+    table.get(enter)(thread);
+  } catch (error) {
+    table.get(abandon)();
+    throw error;
+  }
+}
