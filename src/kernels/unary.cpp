@@ -63,7 +63,9 @@ void apply_unary(const Unary& function, const float* x, float* y, size_t count) 
     case UnaryOp::LeakyRelu: return map<4>(x, y, count, [=](F32x4 v) { return v < 0 ? v * alpha : v; });
     case UnaryOp::HardSigmoid: return map<2>(x, y, count, hard_sigmoid);
     case UnaryOp::HardSwish: return map<4>(x, y, count, [=](F32x4 v) { return v * hard_sigmoid(v); });
-    case UnaryOp::Silu: return map(x, y, count, [=](F32x4 v) { return times_sigmoid(v, v * alpha); });
+    case UnaryOp::Silu:
+      if (alpha == 1) return map(x, y, count, [](F32x4 v) { return times_sigmoid(v, v); });
+      return map(x, y, count, [=](F32x4 v) { return times_sigmoid(v, v * alpha); });
     case UnaryOp::Gelu: return map(x, y, count, [](F32x4 v) { return gelu(v); });
     case UnaryOp::GeluTanh: return map(x, y, count, [](F32x4 v) { return gelu_tanh(v); });
     case UnaryOp::Sigmoid: return map(x, y, count, [](F32x4 v) { return sigmoid(v); });

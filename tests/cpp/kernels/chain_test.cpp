@@ -57,5 +57,9 @@ TEST_CASE("a chain takes scalars and empty tensors") {
   check_chain({0, 3}, {0, 1}, {3});
 }
 
+TEST_CASE("threads each expand inputs in scratch of their own") {
+  products::with_three_threads([] { check_chain({4, 1000, 9}, {4, 1, 9}, {1000, 1}); });
+}
+
 }  // namespace
 }  // namespace tenrec::kernels::padded

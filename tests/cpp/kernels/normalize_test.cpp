@@ -31,7 +31,8 @@ void check_rows(size_t length, int mean) {
     Padded<float> x = around(mean, 2 * length), scale = around(0, length), bias = around(0, length);
     std::vector<double> expected = standardized(x, centred, [&](size_t index) { return index / length; });
     for (size_t index = 0; index < x.size(); ++index) {
-      expected[index] = expected[index] * (has_scale ? scale[index % length] : 1) + (has_bias ? bias[index % length] : 0);
+      expected[index] =
+          expected[index] * (has_scale ? scale[index % length] : 1) + (has_bias ? bias[index % length] : 0);
     }
     RowNormalization{2, length, kEpsilon, centred}.run(x.data(), has_scale ? scale.data() : nullptr,
                                                        has_bias ? bias.data() : nullptr, x.data());
@@ -45,7 +46,8 @@ void check_groups(size_t positions, size_t channels, size_t groups, int mean) {
   std::vector<double> expected = standardized(x, true, [&](size_t index) {
     return index / (positions * channels) * groups + index % channels / (channels / groups);
   });
-  for (size_t index = 0; index < x.size(); ++index) expected[index] = expected[index] * scale[index % channels] + bias[index % channels];
+  for (size_t index = 0; index < x.size(); ++index)
+    expected[index] = expected[index] * scale[index % channels] + bias[index % channels];
   Padded<float> scratch(normalization.scratch_bytes() / sizeof(float));
   normalization.run(x.data(), scale.data(), bias.data(), x.data(), scratch.data());
   check_close(x.values(), expected, 0, 4e-6);
@@ -68,6 +70,17 @@ TEST_CASE("group normalisation is right for any channels and positions") {
 TEST_CASE("a large mean doesn't cancel the variance") {
   check_rows(771, 100'000);
   check_groups(300, 6, 2, 100'000);
+}
+
+TEST_CASE("normalisations don't depend on the number of threads") {
+  Padded<float> x = random_values(70'000, -99, 99, 0.1F);
+  check_same_on_threads([&] {
+    const GroupNormalization groups{1, 1000, 70, 7, kEpsilon};
+    Padded<float> y(x.size()), scratch(groups.scratch_bytes() / sizeof(float));
+    RowNormalization{1000, 70, kEpsilon, true}.run(x.data(), x.data(), nullptr, y.data());
+    groups.run(y.data(), x.data(), x.data(), y.data(), scratch.data());
+    return y.values();
+  });
 }
 
 }  // namespace

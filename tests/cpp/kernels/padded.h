@@ -10,6 +10,7 @@
 #include "base/buffer.h"
 #include "base/checked.h"
 #include "base/small_vector.h"
+#include "kernels/product_checks.h"
 #include "tensor/shape.h"
 
 // What the tests of elementwise, reducing and normalising kernels share.
@@ -45,7 +46,8 @@ template <class T = float>
 Padded<T> random_values(size_t count, int low = -16, int high = 16, T unit = 1) {
   static std::minstd_rand random;
   Padded<T> values(count);
-  for (size_t index = 0; index < count; ++index) values[index] = (static_cast<int>(random() % (high - low + 1)) + low) * unit;
+  for (size_t index = 0; index < count; ++index)
+    values[index] = (static_cast<int>(random() % (high - low + 1)) + low) * unit;
   return values;
 }
 
@@ -59,6 +61,13 @@ inline std::vector<size_t> broadcast_sources(const Ints& source, const Ints& sha
     tenrec::advance(index, shape);
   }
   return sources;
+}
+
+// `compute` returns a vector, and should have enough work to share.
+template <class Compute>
+void check_same_on_threads(const Compute& compute) {
+  const auto alone = compute();
+  products::with_three_threads([&] { CHECK(compute() == alone); });
 }
 
 // Within `relative` times the expected value, plus `absolute`. NaN matches NaN.

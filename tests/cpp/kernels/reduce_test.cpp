@@ -93,5 +93,12 @@ TEST_CASE("an empty reduction gives its identity") {
   CHECK(reduced(Min, false, Bool, Padded<uint8_t>(0), {0}, {0})[0] == 1);
 }
 
+TEST_CASE("sums don't depend on the number of threads") {
+  const Padded<float> x = random_values(210'000, -99, 99, 0.1F);
+  for (const Ints& shape : {Ints{1, 210'000, 1}, Ints{30'000, 7, 1}, Ints{2, 350, 300}}) {
+    check_same_on_threads([&] { return reduced(Add, false, Float32, x, shape, {1}); });
+  }
+}
+
 }  // namespace
 }  // namespace tenrec::kernels::padded

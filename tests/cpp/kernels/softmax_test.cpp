@@ -49,5 +49,16 @@ TEST_CASE("softmax doesn't overflow, gives masked elements nothing, and spreads 
   }
 }
 
+TEST_CASE("softmax doesn't depend on the number of threads") {
+  Padded<float> x = random_values(42'000, -99, 99, 0.1F);
+  for (const AroundAxis shape : {AroundAxis{6000, 7, 1}, AroundAxis{2000, 21, 1}, AroundAxis{2, 70, 300}}) {
+    check_same_on_threads([&] {
+      Padded<float> y(x.size());
+      softmax(shape, false, x.data(), y.data());
+      return y.values();
+    });
+  }
+}
+
 }  // namespace
 }  // namespace tenrec::kernels::padded

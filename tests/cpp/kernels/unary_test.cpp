@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -14,7 +15,7 @@ constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr size_t kSlack = 16;
 
 std::vector<Unary> all_functions() {
-  std::vector<Unary> functions;
+  std::vector<Unary> functions = {{.op = UnaryOp::Silu, .alpha = 1}};
   for (int op = 0; op <= static_cast<int>(UnaryOp::Atanh); ++op) {
     functions.push_back({.op = static_cast<UnaryOp>(op), .alpha = 0.25F, .beta = 0.5F});
   }
