@@ -6,6 +6,7 @@
 #include "base/thread_pool.h"
 #include "kernels/gemm_tiles.h"
 #include "kernels/simd_math.h"
+#include "kernels/softmax.h"
 
 namespace tenrec::kernels {
 namespace {
@@ -18,7 +19,7 @@ struct Layout {
   explicit Layout(const Attention& shape)
       : packs(shape.queries >= kLeastPackedQueries),
         height(block_rows(shape.queries, shape.keys)),
-        score_stride(round_up(shape.keys, kLanes)),
+        score_stride(round_up(shape.keys, kLanes) + kLanes),
         keys(checked_size(height, score_stride)),
         values(checked_size(checked_add(keys, packs ? packed_size(shape.key_size, shape.keys) : 0))),
         size(checked_size(checked_add(values, packs ? packed_size(shape.keys, shape.value_size) : 0))) {}
@@ -31,7 +32,7 @@ struct Layout {
   size_t size;
 };
 
-// Scales and masks the first `count` scores, pads them to a whole vector, and returns the greatest.
+// Scales and masks the first `count` scores, which have room for a whole last vector, and returns the greatest.
 [[gnu::noinline]] float adjust_scores(float* scores, size_t count, float scale, const float* mask, float shift) {
   const F32x4 factor = splat(scale);
   const F32x4 nothing = splat(-kInfinity);
@@ -51,23 +52,6 @@ struct Layout {
     greatest = at_least(greatest, score);
   }
   return std::max(std::max(greatest[0], greatest[1]), std::max(greatest[2], greatest[3]));
-}
-
-// Returns the sum.
-[[gnu::noinline]] float exponentiate(float* scores, size_t count, float greatest) {
-  F32x4 sum{};
-  for (size_t i = 0; i < count; i += kLanes) {
-    const F32x4 weight = exp_without_overflow(load(scores + i) - greatest);
-    store(scores + i, weight);
-    sum += weight;
-  }
-  return sum_lanes(sum);
-}
-
-void scale_row(float* row, size_t count, float factor) {
-  size_t i = 0;
-  for (; i + kLanes <= count; i += kLanes) store(row + i, load(row + i) * factor);
-  if (i < count) store_first(row + i, load(row + i) * factor, count - i);
 }
 
 // One head's operands.
@@ -119,18 +103,24 @@ void multiply_part(const Gemm& product, size_t columns, size_t depth) {
     }
   }
 
+  // A pass over a row must wait for the one before it, so all rows take each pass in turn.
+  float maxima[kMostBlockRows];
+  for (size_t row = 0; row < rows; ++row) {
+    const float* mask = head.mask != nullptr ? head.mask + (first + row) * shape.mask.row : nullptr;
+    const float shift = mask != nullptr && !shape.mask_varies_by_key ? *mask : 0;
+    maxima[row] = adjust_scores(scratch + row * layout.score_stride, visible_keys(shape, first + row), shape.scale,
+                                shape.mask_varies_by_key ? mask : nullptr, shift);
+  }
   float sums[kMostBlockRows];
   for (size_t row = 0; row < rows; ++row) {
     float* scores = scratch + row * layout.score_stride;
     const size_t count = visible_keys(shape, first + row);
-    const float* mask = head.mask != nullptr ? head.mask + (first + row) * shape.mask.row : nullptr;
-    const float shift = mask != nullptr && !shape.mask_varies_by_key ? *mask : 0;
-    const float greatest = adjust_scores(scores, count, shape.scale, shape.mask_varies_by_key ? mask : nullptr, shift);
     // Without keys the product is an empty sum, not a division by zero.
-    sums[row] = shape.keys == 0 ? 1 : exponentiate(scores, count, greatest);
+    sums[row] = shape.keys == 0 ? 1 : exp_and_sum(scores, maxima[row], scores, count);
     const bool silenced = shape.zero_nan_rows && !(sums[row] > 0);
     if (silenced) sums[row] = 1;
-    for (size_t i = silenced ? 0 : round_up(count, kLanes); i < keys; i += kLanes) store(scores + i, F32x4{});
+    const size_t kept = silenced ? 0 : count;
+    zero_vectors(scores + kept, keys - kept);
   }
 
   Gemm weighted{.rows = rows,
@@ -148,7 +138,10 @@ void multiply_part(const Gemm& product, size_t columns, size_t depth) {
     weighted.b_stride = shape.v.row;
     gemm(weighted);
   }
-  for (size_t row = 0; row < rows; ++row) scale_row(weighted.c + row * shape.y.row, shape.value_size, 1 / sums[row]);
+  for (size_t row = 0; row < rows; ++row) {
+    float* y = weighted.c + row * shape.y.row;
+    scale_row(y, 1 / sums[row], y, shape.value_size);
+  }
 }
 
 }  // namespace
