@@ -5,7 +5,7 @@
 #include "kernels/convolution.h"
 #include "kernels/gemm_tiles.h"
 
-// Costs are in cycles for one image, as measured on x86. Only their order matters.
+// Costs are in cycles, as measured on x86. Only their order matters.
 namespace tenrec::kernels {
 namespace {
 
@@ -20,6 +20,7 @@ constexpr double kLeastGain = 1.15;
 // where that buys little, so those may grow less.
 constexpr double kHugeFilter = 1 << 20;
 constexpr double kMostGrowthIfHuge = 1.8;
+constexpr size_t kSmallFilter = 1 << 17;
 
 class CostModel {
  public:
@@ -31,11 +32,13 @@ class CostModel {
         // Dot products do less with each load, and other panels round up to whole vectors.
         lanes_(outputs_ <= kMostDotColumns ? 2.3 * outputs_ : std::ceil(outputs_ / kLanes) * kLanes),
         weights_(static_cast<double>(convolution.taps()) * inputs_ * outputs_) {
-    constexpr size_t kUsualSize = 60;
-    for (size_t outer = 0; outer < axis; ++outer)
+    constexpr size_t kUsualSide = 60;
+    constexpr size_t kUsualLength = 1000;
+    for (size_t outer = 0; outer < axis; ++outer) {
       images_ *= static_cast<double>(std::max<size_t>(convolution.axes[outer].output, 1));
-    if (rows_.output == 0) rows_.output = kUsualSize;
-    if (columns_.output == 0) columns_.output = kUsualSize;
+    }
+    if (rows_.output == 0) rows_.output = columns_.output == 1 ? kUsualLength : kUsualSide;
+    if (columns_.output == 0) columns_.output = kUsualSide;
   }
 
   bool can_nest() const {
@@ -85,8 +88,9 @@ class CostModel {
   size_t axis = 0;
   while (axis < convolution.axes.size() && convolution.axes[axis].taps == 1) ++axis;
   if (axis == convolution.axes.size() || axis + 2 < convolution.axes.size()) return std::nullopt;
-  if (convolution.groups != 1 || convolution.group_inputs == 0 || convolution.axes[axis].stride != 1)
+  if (convolution.groups != 1 || convolution.group_inputs == 0 || convolution.axes[axis].stride != 1) {
     return std::nullopt;
+  }
 
   // Nesting eight points would be faster still on large images, but loses another digit.
   constexpr WinogradChoice kChoices[] = {{0, 2, 3, false}, {0, 4, 3, false}, {0, 6, 3, false}, {0, 5, 4, false},
@@ -105,6 +109,39 @@ class CostModel {
   return best;
 }
 
+// A streaming model leaves its lengths open and then runs on a few positions, where Winograd only multiplies the
+// weights to fetch. So a small filter for an input of unknown size is packed both ways.
+class EitherMethod final : public ConvolutionMethod {
+ public:
+  [[clang::minsize]] EitherMethod(const Convolution& convolution, const WinogradChoice& choice)
+      : direct_(direct_convolution(convolution)),
+        winograd_(winograd_convolution(convolution, choice)),
+        choice_(choice) {}
+
+  size_t packed_size() const override { return direct_->packed_size() + winograd_->packed_size(); }
+
+  void pack(const float* weights, const WeightLayout& layout, float* packed) const override {
+    direct_->pack(weights, layout, packed);
+    winograd_->pack(weights, layout, packed + direct_->packed_size());
+  }
+
+  [[clang::minsize]] ConvolutionPlan plan(const Convolution& convolution) const override {
+    const CostModel model(convolution, choice_.axis);
+    if (model.direct() < model.winograd(choice_) * kLeastGain) return direct_->plan(convolution);
+    ConvolutionPlan plan = winograd_->plan(convolution);
+    return {.scratch_size = plan.scratch_size,
+            .run = [run = std::move(plan.run), offset = direct_->packed_size()](ConvolutionOperands operands) {
+              operands.packed += offset;
+              run(operands);
+            }};
+  }
+
+ private:
+  std::unique_ptr<ConvolutionMethod> direct_;
+  std::unique_ptr<ConvolutionMethod> winograd_;
+  WinogradChoice choice_;
+};
+
 }  // namespace
 
 [[clang::minsize]] std::unique_ptr<ConvolutionMethod> choose_convolution_method(const Convolution& convolution,
@@ -112,8 +149,12 @@ class CostModel {
   if (convolution.groups > 1 && convolution.group_inputs == 1 && convolution.output_channels() >= kLanes) {
     return depthwise_convolution(convolution);
   }
-  const std::optional<WinogradChoice> winograd = use == WeightUse::ManyRuns ? best_winograd(convolution) : std::nullopt;
-  return winograd ? winograd_convolution(convolution, *winograd) : direct_convolution(convolution);
+  const std::optional<WinogradChoice> choice = use == WeightUse::ManyRuns ? best_winograd(convolution) : std::nullopt;
+  if (!choice) return direct_convolution(convolution);
+  const bool is_small = convolution.taps() * convolution.group_inputs * convolution.group_outputs <= kSmallFilter;
+  if (is_small && convolution.axes[choice->axis].output == 0)
+    return std::make_unique<EitherMethod>(convolution, *choice);
+  return winograd_convolution(convolution, *choice);
 }
 
 }  // namespace tenrec::kernels

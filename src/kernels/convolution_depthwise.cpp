@@ -68,6 +68,13 @@ template <size_t kTaps, size_t kStride, size_t kWidth>
   }
 }
 
+// Writes up to three floats too many.
+[[gnu::noinline]] void repeat_each(const float* from, size_t count, size_t times, float* to) {
+  for (const float* end = from + count; from != end; ++from, to += times) {
+    for (size_t i = 0; i < times; i += kLanes) store(to + i, splat(*from));
+  }
+}
+
 struct Tile {
   size_t taps;
   size_t stride;
@@ -114,15 +121,13 @@ class DepthwisePlan {
   }
 
   size_t scratch_size() const {
-    return checked_size(checked_add(checked_size(thread_count(), table_size_), repeated_size_));
+    return checked_size(checked_add(checked_size(thread_count(), table_size_), uint64_t{repeated_size_} + kLanes));
   }
 
   void operator()(ConvolutionOperands operands) const {
     if (multiplier_ > 1) {
       float* repeated = operands.scratch + thread_count() * table_size_;
-      for (size_t i = 0; i < repeated_size_ / multiplier_; ++i) {
-        std::fill_n(repeated + i * multiplier_, multiplier_, operands.x[i]);
-      }
+      repeat_each(operands.x, repeated_size_ / multiplier_, multiplier_, repeated);
       operands.x = repeated;
     }
     const size_t segments = divide_up(lines_.inner.output, segment_);

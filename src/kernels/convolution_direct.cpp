@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 
 #include "base/checked.h"
 #include "base/thread_pool.h"
@@ -7,7 +8,8 @@
 #include "kernels/gemm_tiles.h"
 
 // A convolution as a matrix product whose rows are windows. The tiles read a window where it lies in the input, as
-// runs of neighbouring taps. Only windows that hang over the edge are copied out, with their zeros.
+// runs of neighbouring taps. Only windows that hang over the edge are copied out, with their zeros,
+// unless the input is so small that it is quicker to pad all of it.
 namespace tenrec::kernels {
 namespace {
 
@@ -146,6 +148,61 @@ class DirectPlan {
   bool is_product_ = false;  // Whether the windows are the rows of a plain matrix.
 };
 
+// The convolution that copies an input with all the padding that `convolution` reads. Nothing unless the input is small
+// and so much of it is padding that this beats copying windows.
+[[clang::minsize]] std::optional<Convolution> worthwhile_padding(const Convolution& convolution) {
+  constexpr uint64_t kMostFloats = 256 * 1024;
+  Convolution copy = convolution;
+  uint64_t pixels = 1;
+  uint64_t inside = 1;
+  for (size_t a = copy.axes.size(); a-- > 0;) {
+    ConvolutionAxis& axis = copy.axes[a];
+    axis.output = (axis.output - 1) * axis.stride + (axis.taps - 1) * axis.dilation + 1;
+    axis.taps = axis.stride = axis.dilation = 1;
+    axis.output_step = pixels;
+    pixels *= axis.output;
+    inside *= std::min(axis.input, axis.output);
+    if (pixels > kMostFloats / std::max<size_t>(copy.input_channels(), 1)) return std::nullopt;
+  }
+  if (8 * inside > 7 * pixels) return std::nullopt;
+  return copy;
+}
+
+// Writes up to three floats too many.
+[[gnu::noinline]] void copy_with_padding(const ConvolutionLines& lines, size_t channels, const float* x, float* to) {
+  const size_t length = lines.inner.output * channels;
+  for (size_t index = 0; index < lines.count; ++index, to += length) {
+    const size_t start = lines.input_pixel(lines.line(index), 0);
+    const size_t begin = lines.interior_begin;
+    const size_t end = start == ConvolutionLines::kPadding ? begin : lines.interior_end;
+    zero_vectors(to, begin * channels);
+    if (begin < end) {
+      copy_vectors(x + (start + lines.inner.input_position(begin, 0)) * channels, to + begin * channels,
+                   (end - begin) * channels);
+    }
+    zero_vectors(to + end * channels, length - end * channels);
+  }
+}
+
+[[clang::minsize]] ConvolutionPlan plan_direct(Convolution convolution) {
+  const std::optional<Convolution> copy = worthwhile_padding(convolution);
+  for (size_t a = 0; copy && a < convolution.axes.size(); ++a) {
+    convolution.axes[a].input = copy->axes[a].output;
+    convolution.axes[a].input_step = copy->axes[a].output_step;
+    convolution.axes[a].pad_before = 0;
+  }
+  const DirectPlan plan(convolution);
+  if (!copy) return {.scratch_size = plan.scratch_size(), .run = plan};
+  // No window reaches past the copy, so the plan needs no scratch of its own.
+  return {
+      .scratch_size = copy->output_pixels() * copy->input_channels() + kLanes,
+      .run = [plan, lines = ConvolutionLines(*copy), channels = copy->input_channels()](ConvolutionOperands operands) {
+        copy_with_padding(lines, channels, operands.x, operands.scratch);
+        operands.x = operands.scratch;
+        plan(operands);
+      }};
+}
+
 class DirectMethod final : public ConvolutionMethod {
  public:
   explicit DirectMethod(const Convolution& convolution)
@@ -170,10 +227,7 @@ class DirectMethod final : public ConvolutionMethod {
     }
   }
 
-  [[clang::minsize]] ConvolutionPlan plan(const Convolution& convolution) const override {
-    const DirectPlan plan(convolution);
-    return {.scratch_size = plan.scratch_size(), .run = plan};
-  }
+  ConvolutionPlan plan(const Convolution& convolution) const override { return plan_direct(convolution); }
 
  private:
   size_t groups_;

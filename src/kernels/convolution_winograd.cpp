@@ -114,7 +114,7 @@ class WinogradPlan : Scheme {
                      float* scratch = block_of(thread);
                      Block& block = *reinterpret_cast<Block*>(scratch);
                      if (block.index != index) transform_block(operands.x, index, block, scratch);
-                     multiply_block(operands, block, range, scratch);
+                     finish_block(operands, block, range, scratch);
                    });
   }
 
@@ -181,8 +181,8 @@ class WinogradPlan : Scheme {
     }
   }
 
-  [[gnu::noinline]] void multiply_block(const ConvolutionOperands& operands, Block& block, ColumnRange range,
-                                        float* scratch) const {
+  [[gnu::noinline]] void finish_block(const ConvolutionOperands& operands, Block& block, ColumnRange range,
+                                      float* scratch) const {
     for (size_t begin = range.begin, width = 0; begin < range.end; begin += width) {
       width = range.end - begin <= kMostColumns ? range.end - begin : kColumnsAtOnce;
       for (size_t point = 0; point < points; ++point) {

@@ -71,14 +71,9 @@ void copy_by_rows(const StridedMatrix& matrix, float* to, size_t stride) {
 }
 
 void gemm(const Gemm& product) {
-  if (product.rows == 1) {
-    // Loading a weight takes about twice as long as multiplying by it.
-    for_each_block(1, product.columns, uint64_t{2} * product.depth,
-                   [&](size_t, ColumnRange range, size_t) { multiply_row(product, range); });
-    return;
-  }
   const size_t height = block_rows(product.rows, product.depth);
-  for_each_block(divide_up(product.rows, height), product.columns, uint64_t{height} * product.depth,
+  // Fetching the weights costs about as much as one more row.
+  for_each_block(divide_up(product.rows, height), product.columns, uint64_t{height + 1} * product.depth,
                  [&](size_t index, ColumnRange range, size_t) {
                    RowBlock block({.length = product.depth});
                    const size_t first = index * height;

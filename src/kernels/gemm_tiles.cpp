@@ -83,8 +83,8 @@ TENREC_INLINE void finish(Sums<kRows, kVectors>& sums, const RowBlock::Row* rows
 }
 
 template <size_t kRows, size_t kVectors>
-[[gnu::noinline]] void multiply_tiles(const RowBlock& block, const Panel& panel) {
-  const RowBlock::Row* const end = block.rows.data() + block.count;
+[[gnu::noinline]] void multiply_tiles(const RowBlock& block, size_t count, const Panel& panel) {
+  const RowBlock::Row* const end = block.rows.data() + count;
   for (const RowBlock::Row* rows = block.rows.data(); rows < end; rows += kRows) {
     Sums<kRows, kVectors> sums;
     start_from_bias(sums, panel.epilogue.bias);
@@ -125,15 +125,16 @@ TENREC_INLINE void finish_dots(F32x4* sums, const RowBlock::Row* rows, const Pan
 }
 
 // A panel of one column would leave three lanes idle, so its vectors run along the depth instead.
-[[gnu::noinline]] void multiply_dots(const RowBlock& block, const Panel& panel) {
-  constexpr size_t kRows = 2 * kLanes;
+[[gnu::noinline]] void multiply_dots(const RowBlock& block, size_t count, const Panel& panel) {
+  constexpr size_t kRows = kTallestTile;
+  static_assert(kRows == 2 * kLanes);
   const size_t tail = block.runs.length % kLanes;
   const size_t whole = block.runs.length - tail;
   const I32x4 in_tail = I32x4{0, 1, 2, 3} < static_cast<int32_t>(tail);
   const auto load_tail = [&](const float* from) {
     return std::bit_cast<F32x4>(std::bit_cast<I32x4>(load(from)) & in_tail);
   };
-  const RowBlock::Row* const end = block.rows.data() + block.count;
+  const RowBlock::Row* const end = block.rows.data() + count;
   for (const RowBlock::Row* rows = block.rows.data(); rows < end; rows += kRows) {
     F32x4 sums[kRows] = {};
     const float* b = panel.b;
@@ -158,42 +159,75 @@ TENREC_INLINE void finish_dots(F32x4* sums, const RowBlock::Row* rows, const Pan
   }
 }
 
-// One row has too few sums to hide their latency, so each half of the depth gets sums of its own. Memory also serves
-// two streams faster than one.
-template <size_t kVectors>
-[[gnu::noinline]] void multiply_vector(const float* a, size_t depth, const Panel& panel) {
-  const size_t b_stride = panel.b_stride;
-  const auto step = [b_stride](const float*& left, const float*& right, F32x4* into) {
-    const F32x4 factor = splat(*left);
-    TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) into[v] =
-        multiply_add(factor, load(right + v * kLanes), into[v]);
-    advance(left, 1);
-    advance(right, b_stride);
+// A lone row has too few sums in one panel to hide their latency, so it takes several neighbouring strips of
+// `kPanelWidth` columns at once. Memory also serves several streams faster than one.
+struct Strips {
+  static constexpr size_t kMost = kFusedMultiplyAdd ? 3 : 2;
+
+  struct Strip {
+    const float* b;
+    size_t b_stride;
+    size_t column;
   };
-  Sums<1, kVectors> sums;
-  start_from_bias(sums, panel.epilogue.bias);
-  F32x4 later_sums[kVectors] = {};
-  const float* b = panel.b;
-  const float* later_a = a + depth / 2;
-  const float* later_b = b + depth / 2 * b_stride;
-  for (size_t left = depth / 2; left != 0; --left) {
-    step(a, b, sums[0]);
-    step(later_a, later_b, later_sums);
+
+  size_t count = 0;
+  Strip strips[kMost];
+};
+
+// For the block's last row. It adds in the same order as the tiles do.
+[[gnu::noinline]] void multiply_lone_row(const RowBlock& block, const Strips& strips, const Gemm& product) {
+  constexpr size_t kVectors = kPanelWidth / kLanes;
+  const RowBlock::Row row = block.rows[block.count - 1];
+  const Epilogue epilogue = product.epilogue.from(row.result_row, 0);
+  Sums<1, kVectors> sums[Strips::kMost];
+  const float* b[Strips::kMost];
+  size_t b_strides[Strips::kMost];
+  TENREC_UNROLL for (size_t s = 0; s < Strips::kMost; ++s) {
+    const Strips::Strip& strip = strips.strips[s < strips.count ? s : 0];
+    start_from_bias(sums[s], epilogue.from(0, strip.column).bias);
+    b[s] = strip.b;
+    b_strides[s] = strip.b_stride;
   }
-  if (depth % 2 != 0) step(later_a, later_b, later_sums);
-  TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[0][v] += later_sums[v];
-  const RowBlock::Row row{};
-  finish(sums, &row, panel);
+  for (size_t run = 0; run < block.runs.count; ++run) {
+    const float* a = row.start + block.runs.offsets[run];
+    for (const float* const end = a + block.runs.length; a != end; advance(a, 1)) {
+      const F32x4 left = splat(*a);
+      TENREC_UNROLL for (size_t s = 0; s < Strips::kMost; ++s) {
+        TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+          sums[s][0][v] = multiply_add(left, load(b[s] + v * kLanes), sums[s][0][v]);
+        }
+        advance(b[s], b_strides[s]);
+      }
+    }
+  }
+
+  F32x4 totals[Strips::kMost * kVectors];
+  TENREC_UNROLL for (size_t i = 0; i < std::size(totals); ++i) totals[i] = sums[i / kVectors][0][i % kVectors];
+  const Clamp clamp(epilogue.activation);
+  float* const c = product.c + row.result_row * product.c_stride;
+  const size_t end = std::min(product.columns, strips.strips[0].column + strips.count * kPanelWidth);
+  const F32x4* next = totals;
+  for (size_t column = strips.strips[0].column; column < end; column += kLanes) {
+    F32x4 total[] = {*next++};
+    if (epilogue.residual != nullptr) total[0] += load(epilogue.residual + column);
+    clamp.apply(total);
+    store_up_to(c + column, total[0], end - column);
+  }
 }
 
-using Tile = void (*)(const RowBlock&, const Panel&);
+struct Tile {
+  size_t rows;
+  void (*multiply)(const RowBlock&, size_t count, const Panel&);
+};
+
+template <size_t kRows, size_t kVectors>
+constexpr Tile kTile{kRows, multiply_tiles<kRows, kVectors>};
+constexpr Tile kDots{kTallestTile, multiply_dots};
 
 // By the panel's width in vectors. On x86 a tile's sums and operands must fit 15 registers even if the compiler loads
 // all operands first, as some do; a tile that spills runs at half the speed.
-constexpr Tile kSmallTiles[] = {multiply_dots, multiply_tiles<6, 1>, multiply_tiles<4, 2>, multiply_tiles<3, 3>,
-                                multiply_tiles<2, 4>};
-constexpr Tile kLargeTiles[] = {multiply_dots, multiply_tiles<6, 1>, multiply_tiles<8, 2>, multiply_tiles<6, 3>,
-                                multiply_tiles<4, 4>};
+constexpr Tile kSmallTiles[] = {kDots, kTile<6, 1>, kTile<4, 2>, kTile<3, 3>, kTile<2, 4>};
+constexpr Tile kLargeTiles[] = {kDots, kTile<6, 1>, kTile<8, 2>, kTile<6, 3>, kTile<4, 4>};
 
 // x86 alone sets the sign of a NaN that it makes.
 RegisterFile probe_register_file() {
@@ -228,36 +262,35 @@ size_t block_rows(size_t rows, size_t row_floats, size_t block_floats) {
 void multiply_blocks(std::span<RowBlock> blocks, const Gemm& product, ColumnRange range) {
   for (RowBlock& block : blocks) {
     if (block.count == 0) continue;
-    // The last tile makes its last row several times, rather than having a shorter variant.
-    std::fill_n(&block.rows[block.count], kTallestTile - 1, block.rows[block.count - 1]);
     if (block.runs.length == 0) block.runs.count = 0;
+    // The last tile makes its last row several times, rather than having a shorter variant.
+    const RowBlock::Row last = block.rows[block.count - 1];
+    TENREC_UNROLL for (size_t i = 0; i + 1 < kTallestTile; ++i) block.rows[block.count + i] = last;
   }
-  const Tile* tiles = host_registers == RegisterFile::Small ? kSmallTiles : kLargeTiles;
-  for (size_t column = range.begin; column < range.end;) {
-    const Panel panel(product, column);
-    for (const RowBlock& block : blocks) tiles[panel.width / kLanes](block, panel);
-    column += panel.width;
-  }
-  if (!runs_afterwards(product.epilogue.activation)) return;
-  for (const RowBlock& block : blocks) activate_block(block, product, range);
-}
 
-void multiply_row(const Gemm& product, ColumnRange range) {
-  static constexpr void (*kByWidth[])(const float*, size_t, const Panel&) = {multiply_vector<1>, multiply_vector<2>,
-                                                                             multiply_vector<3>, multiply_vector<4>};
+  const Tile* tiles = host_registers == RegisterFile::Small ? kSmallTiles : kLargeTiles;
+  const RowBlock& first = blocks.front();
+  const bool has_lone_row = first.count == 1 || (range.end - range.begin > kWidestPanel &&
+                                                 first.count % tiles[kPanelWidth / kLanes].rows == 1);
+  Strips strips;
   for (size_t column = range.begin; column < range.end;) {
     const Panel panel(product, column);
-    if (panel.width == 1) {
-      RowBlock block({.length = product.depth});
-      std::fill_n(block.rows.data(), kTallestTile, RowBlock::Row{product.a, 0});
-      block.count = 1;
-      multiply_dots(block, panel);
-    } else {
-      kByWidth[panel.width / kLanes - 1](product.a, product.depth, panel);
+    const bool leaves_row = has_lone_row && panel.width > 1;
+    for (const RowBlock& block : blocks) {
+      const size_t count = block.count - (leaves_row && &block == &first ? 1 : 0);
+      if (count > 0) tiles[panel.width / kLanes].multiply(block, count, panel);
+    }
+    for (size_t offset = 0; leaves_row && offset < panel.width; offset += kPanelWidth) {
+      strips.strips[strips.count++] = {panel.b + offset, panel.b_stride, column + offset};
+      if (strips.count < Strips::kMost) continue;
+      multiply_lone_row(first, strips, product);
+      strips.count = 0;
     }
     column += panel.width;
   }
-  activate_rows(product.epilogue.activation, product.c + range.begin, 0, 1, range.end - range.begin);
+  if (strips.count > 0) multiply_lone_row(first, strips, product);
+  if (!runs_afterwards(product.epilogue.activation)) return;
+  for (const RowBlock& block : blocks) activate_block(block, product, range);
 }
 
 void for_each_block(size_t blocks, size_t columns, uint64_t products_per_column,

@@ -77,9 +77,6 @@ struct ColumnRange {
 // Computes some columns of `product`, with these blocks of rows standing in for its left operand.
 void multiply_blocks(std::span<RowBlock> blocks, const Gemm& product, ColumnRange range);
 
-// The same for a product of one row, which reads its left operand as `gemm` does.
-void multiply_row(const Gemm& product, ColumnRange range);
-
 constexpr uint64_t kProductsPerCycle = 8;
 
 // Shares out all `columns` of `blocks` blocks, in ranges narrow enough for their results to stay in cache.

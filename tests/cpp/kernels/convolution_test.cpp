@@ -133,7 +133,7 @@ constexpr WindowAxis kPaddedThreeTaps{.input = 4, .taps = 3, .pad_before = 1, .p
 TEST_CASE("direct convolution matches a plain one for every window") {
   with_each_register_file([] {
     for (const Channels channels : {Channels{1, 1, 1}, {1, 3, 9}, {2, 5, 2}, {3, 2, 5}}) {
-      for_each_window({1, 9}, {1, 2, 5}, [&](const WindowAxis& window) {
+      for_each_window({1, 9, 40}, {1, 2, 5}, [&](const WindowAxis& window) {
         check_direct(make_convolution(1, channels, {window}));
         check_direct(make_convolution(2, channels, {kPaddedThreeTaps, window}));
         check_direct(make_convolution(1, channels, {window, {.input = 3}}, 2));
@@ -146,6 +146,9 @@ TEST_CASE("direct convolution covers several blocks, three axes and empty sums")
   check_direct(make_convolution(2, {1, 2, 18}, {kPaddedThreeTaps, {.input = 70, .taps = 3, .pad_before = 1}}));
   check_direct(
       make_convolution(2, {2, 3, 4}, {kPaddedThreeTaps, {.input = 5, .taps = 2, .stride = 2}, kPaddedThreeTaps}));
+  const WindowAxis wide{.input = 41, .taps = 3, .pad_before = 1, .pad_after = 1};
+  for (const Channels channels : {Channels{1, 1, 1}, {2, 3, 20}})
+    check_direct(make_convolution(1, channels, {wide, wide}));
   check_direct(make_convolution(3, {1, 4, 300}, {{.input = 5}, {.input = 7}}));
   check_direct(make_convolution(1, {1, 0, 5}, {kPaddedThreeTaps}));
   check_direct(make_convolution(1, {1, 2, 5}, {{.input = 0, .pad_before = 2}}));
@@ -217,6 +220,16 @@ TEST_CASE("Winograd is chosen only where it repays its memory") {
   CHECK(growth(64, 1) == 1);
   CHECK(growth(4, 5) == 1);
   CHECK(growth(64, 56, WeightUse::OneRun) == 1);
+}
+
+TEST_CASE("a filter packed for an unknown length is exact on a short input, and close on a long one") {
+  const auto with_length = [](size_t length) {
+    return make_convolution(1, {1, 32, 32}, {{.input = length, .taps = 3, .pad_before = 1, .pad_after = 1}});
+  };
+  const auto method = choose_convolution_method(with_length(0), WeightUse::ManyRuns);
+  CHECK(method->packed_size() > 3 * 32 * 32);
+  check_method(*method, with_length(2));
+  check_method(*method, with_length(900), 1e-3F);
 }
 
 TEST_CASE("every method gives the same bits on one thread and on several") {

@@ -49,8 +49,8 @@ void check_product(size_t rows, size_t columns, size_t depth, Right layout, size
 TEST_CASE("gemm matches a plain product for every tail, layout and epilogue") {
   with_each_register_file([] {
     size_t variant = 0;
-    for (const size_t rows : {0, 1, 2, 3, 5, 7, 9}) {
-      for (size_t columns = 0; columns <= 35; ++columns) {
+    for (const size_t rows : {0, 1, 2, 4, 5, 7, 9}) {
+      for (size_t columns = 0; columns <= 41; ++columns) {
         for (const size_t depth : {0, 1, 4, 7}) {
           for (const Right layout : {Right::Rows, Right::Columns, Right::Scattered, Right::Unpacked}) {
             check_product(rows, columns, depth, layout, variant++);
