@@ -1,5 +1,7 @@
 #include "kernels/arg_reduce.h"
 
+#include <cmath>
+
 #include "base/thread_pool.h"
 #include "kernels/convert.h"
 #include "kernels/simd_rows.h"
@@ -52,7 +54,8 @@ TENREC_INLINE I32x4 search_columns(const Ranking& ranking, const float* x, size_
 }
 
 template <class Combine>
-[[gnu::noinline]] void search_floats(const ArgReduction& plan, const float* x, int64_t* y, size_t count, Combine combine) {
+[[gnu::noinline]] void search_floats(const ArgReduction& plan, const float* x, int64_t* y, size_t count,
+                                     Combine combine) {
   const Ranking ranking(plan);
   const size_t inner = plan.shape.inner;
   for (; count > 0; --count, x += plan.shape.length * inner, y += inner) {
@@ -62,7 +65,8 @@ template <class Combine>
     }
     for (size_t column = 0; column < inner; column += kLanes) {
       const I32x4 best = search_columns(ranking, x + column, inner, combine);
-      for (size_t lane = 0; lane < kLanes && column + lane < inner; ++lane) y[column + lane] = ranking.position_of(best[lane]);
+      for (size_t lane = 0; lane < kLanes && column + lane < inner; ++lane)
+        y[column + lane] = ranking.position_of(best[lane]);
     }
   }
 }
@@ -75,7 +79,7 @@ template <class Combine>
   for (size_t step = 0; step < plan.shape.length; ++step) {
     const size_t index = plan.last ? plan.shape.length - 1 - step : step;
     convert(plan.type, x + index * stride, wide, value, 1);
-    if (wide == ElementType::Float64 && load_as<double>(value) != load_as<double>(value)) return static_cast<int64_t>(index);
+    if (wide == ElementType::Float64 && std::isnan(load_as<double>(value))) return static_cast<int64_t>(index);
     if (step > 0) {
       apply_wide(plan.smallest ? BinaryOp::Less : BinaryOp::Greater, wide, {.a = value, .b = best, .y = outcome}, 1);
       if (load_as<uint64_t>(outcome) == 0) continue;

@@ -13,8 +13,8 @@ using enum BinaryOp;
 template <class T>
 TENREC_INLINE T apply_ordering(BinaryOp op, T a, T b, bool less, bool greater) {
   switch (op) {
-    case Max: return less || b != b ? b : a;
-    case Min: return greater || b != b ? b : a;
+    case Max: return less || std::isnan(b) ? b : a;
+    case Min: return greater || std::isnan(b) ? b : a;
     case Less: return less;
     case LessOrEqual: return less || a == b;
     case Greater: return greater;
