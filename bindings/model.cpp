@@ -5,6 +5,7 @@
 #include "base/thread_pool.h"
 #include "conversions.h"
 #include "onnx/reader.h"
+#include "ops/random.h"
 
 namespace tenrec::bindings {
 namespace {
@@ -38,6 +39,8 @@ class BoundModel {
       const auto max_memory = options["maxMemory"].as<double>();
       if (max_memory > 0 && max_memory < SIZE_MAX) Buffer::limit_total_bytes(static_cast<size_t>(max_memory));
       set_thread_count(options["threads"].as<unsigned>());
+      // Unlike `crypto`, `Math` is there in audio worklets too.
+      set_entropy(val::global("Math").call<double>("random"));
       model_ = std::make_unique<Model>(std::move(source_), to_load_options(options));
       add_state(State(model_->signature()));
     });

@@ -16,7 +16,8 @@ ValueType common_type(const ValueType& a, const ValueType& b) {
           b);
   ValueType common = a.element == ElementType::Undefined ? b : a;
   common.optional = a.optional || b.optional;
-  common.dims.reset();
+  common.has_no_items = a.has_no_items && b.has_no_items;
+  common.dims = a.has_no_items ? b.dims : b.has_no_items ? a.dims : std::nullopt;
   if (a.dims && b.dims && a.dims->size() == b.dims->size()) {
     Dims dims = *a.dims;
     for (size_t axis = 0; axis < dims.size(); ++axis) {

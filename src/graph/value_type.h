@@ -9,12 +9,13 @@
 namespace tenrec {
 
 // What is known of a value before it is computed. For a sequence or a map, `element` and `dims` describe the tensors
-// in it, as far as they are all alike.
+// in it, as far as they are all alike: a dimension that isn't a number may differ from one to the next.
 struct ValueType {
   ElementType element = ElementType::Undefined;
   std::optional<Dims> dims;  // Nothing if even the rank is unknown.
   Container container = Container::Tensor;
   bool optional = false;
+  bool has_no_items = false;  // A sequence that is known to be empty, and so rules out no shape of item.
 };
 
 ValueType type_of(const Tensor& tensor);

@@ -13,6 +13,7 @@ constexpr std::span<const Importer> (*kFamilies[])() = {
     normalization_importers,
     pooling_importers,
     product_importers,
+    random_importers,
     recurrent_importers,
     reduction_importers,
     resize_importers,

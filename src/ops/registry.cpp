@@ -17,6 +17,7 @@ constexpr std::span<const OpDef> (*kFamilies[])() = {
     normalization_ops,
     pad_ops,
     pooling_ops,
+    random_ops,
     recurrent_ops,
     reduction_ops,
     resize_ops,

@@ -81,6 +81,7 @@ Tensor Tensor::sequence(ElementType type, std::vector<Tensor> items) {
   tensor.type_ = type;
   tensor.container_ = Container::Sequence;
   tensor.storage_ = std::make_shared<Storage>();
+  tensor.item_count_ = items.size();
   tensor.storage_->items = std::move(items);
   return tensor;
 }
@@ -91,9 +92,18 @@ Tensor Tensor::map(const Tensor& keys, const Tensor& values) {
   return tensor;
 }
 
-const std::vector<Tensor>& Tensor::items() const {
+std::span<const Tensor> Tensor::items() const {
   require(container_ != Container::Tensor, "a tensor stands where a sequence or a map should");
-  return storage_->items;
+  return {storage_->items.data(), item_count_};
+}
+
+Tensor Tensor::appended(const Tensor& item) const {
+  const std::span<const Tensor> own = items();
+  Tensor longer = own.size() == storage_->items.size() ? *this : sequence(type_, {own.begin(), own.end()});
+  longer.storage_->items.push_back(item);
+  longer.type_ = item.type_;
+  ++longer.item_count_;
+  return longer;
 }
 
 Ints Tensor::to_ints() const {

@@ -44,7 +44,9 @@ class Tensor {
   size_t dim(size_t axis) const { return static_cast<size_t>(shape_[axis]); }
   size_t count() const { return count_; }
   size_t bytes() const { return count_ * element_size(type_); }
-  const std::vector<Tensor>& items() const;
+  std::span<const Tensor> items() const;
+  // This sequence and one more item, in amortised constant time. Sequences that extend one another share one list.
+  Tensor appended(const Tensor& item) const;
 
   // Null for an outline or a deferred tensor.
   std::byte* data() const { return data_; }
@@ -79,6 +81,7 @@ class Tensor {
   ElementType type_ = ElementType::Undefined;
   Container container_ = Container::Tensor;
   size_t count_ = 0;
+  size_t item_count_ = 0;
   std::byte* data_ = nullptr;
   std::shared_ptr<Storage> storage_;
   Ints shape_;
