@@ -8,7 +8,7 @@
 //   });
 //
 // A type is `[element, dims?]`, `{ sequence: type }`, `{ optional: type }` or `{ map: [key, type] }`. A dimension is a
-// number, a name or null. Outputs are types by name, or only names.
+// number, a name or null. Outputs are types by name, or only names. A sparse tensor is `{ dims, values, indices }`.
 import { elementTypes, schema } from './onnx-schema.js';
 
 const typeNumbers = new Map([...elementTypes].map(([number, [name]]) => [name, number]));
@@ -26,6 +26,9 @@ class TypedAttribute {
 export const float = (value) =>
   new TypedAttribute(Array.isArray(value) ? { type: 6, floats: value } : { type: 1, float: value });
 
+/** Stands in a function's body for its caller's attribute. */
+export const reference = (name) => new TypedAttribute({ reference: name });
+
 const entries = (object = {}) => Object.entries(object).map(([key, value]) => ({ key, value: String(value) }));
 
 /** With `external: { location, offset, length }` in place of `data`, the tensor's bytes are in another file. */
@@ -35,6 +38,12 @@ function tensorProto({ type, dims, data, external }, name) {
   if (type === 'string') return { ...header, stringData: data };
   return { ...header, rawData: new Uint8Array(data.buffer, data.byteOffset, data.byteLength) };
 }
+
+const sparseProto = ({ dims, values, indices }, name) => ({
+  dims,
+  values: tensorProto(values, name),
+  indices: tensorProto(indices),
+});
 
 function typeProto(type) {
   if (type.sequence) return { sequence: { element: typeProto(type.sequence) } };
@@ -49,6 +58,7 @@ function attributeProto(value) {
   if (value instanceof TypedAttribute) return value.fields;
   if (typeof value === 'string') return { type: 3, string: value };
   if (value.nodes) return { type: 5, graph: graphProto(value) };
+  if (value.indices) return { type: 11, sparseTensor: sparseProto(value) };
   if (value.data) return { type: 4, tensor: tensorProto(value) };
   const items = [value].flat();
   if (typeof items[0] === 'string') return { type: 8, strings: value };
@@ -56,7 +66,12 @@ function attributeProto(value) {
   return Array.isArray(value) ? { type: 7, ints: value.map(String) } : { type: 2, int: String(value) };
 }
 
-function graphProto({ name = 'test', inputs = {}, initializers = {}, nodes, outputs }) {
+const attributeProtos = (attributes = {}) =>
+  Object.entries(attributes).map(([name, value]) => ({ name, ...attributeProto(value) }));
+const opsetProtos = (opsets = {}) => Object.entries(opsets).map(([domain, version]) => ({ domain, version }));
+
+function graphProto({ name = 'test', inputs = {}, initializers = {}, nodes, outputs, valueInfo = {} }) {
+  const tensors = Object.entries(initializers);
   const valueInfos = (values) =>
     Array.isArray(values)
       ? values.map((name) => ({ name }))
@@ -66,7 +81,9 @@ function graphProto({ name = 'test', inputs = {}, initializers = {}, nodes, outp
     nodes,
     inputs: valueInfos(inputs),
     outputs: valueInfos(outputs),
-    initializers: Object.entries(initializers).map(([name, tensor]) => tensorProto(tensor, name)),
+    valueInfo: valueInfos(valueInfo),
+    initializers: tensors.flatMap(([name, tensor]) => (tensor.indices ? [] : tensorProto(tensor, name))),
+    sparseInitializers: tensors.flatMap(([name, tensor]) => (tensor.indices ? sparseProto(tensor, name) : [])),
   };
 }
 
@@ -81,17 +98,25 @@ export function node(op, inputs, outputs, attributes = {}) {
     domain: parts.join('.'),
     inputs: [inputs].flat(),
     outputs: [outputs].flat(),
-    attributes: Object.entries(attributes).map(([name, value]) => ({ name, ...attributeProto(value) })),
+    attributes: attributeProtos(attributes),
   };
 }
 
-/** Returns the file's bytes. `opset` is the default domain's version, and `opsets` has those of other domains. */
-export function buildModel({ opset = 21, opsets, irVersion = 10, properties, ...graph }) {
+/**
+ * Returns the file's bytes. `opset` is the default domain's version, and `opsets` has those of other domains. A function
+ * is `{ domain, name, inputs, outputs, nodes }`, perhaps with `overload`, `defaults` and `opsets`.
+ */
+export function buildModel({ opset = 21, opsets, irVersion = 10, properties, functions = [], ...graph }) {
   const model = schema.Model.fromObject({
     irVersion,
     producerName: 'tenrec-tests',
     graph: graphProto(graph),
-    opsets: Object.entries({ '': opset, ...opsets }).map(([domain, version]) => ({ domain, version })),
+    opsets: opsetProtos({ '': opset, ...opsets }),
+    functions: functions.map((each) => ({
+      ...each,
+      defaults: attributeProtos(each.defaults),
+      opsets: opsetProtos(each.opsets),
+    })),
     properties: entries(properties),
   });
   return new Uint8Array(schema.Model.encode(model).finish());

@@ -14,6 +14,7 @@ export const schema = protobuf.parse(`
     repeated int64 int64Data = 7; repeated double doubleData = 10; repeated uint64 uint64Data = 11;
     repeated Entry externalData = 13; optional int32 dataLocation = 14;
   }
+  message SparseTensor { optional Tensor values = 1; optional Tensor indices = 2; repeated int64 dims = 3; }
   message Sequence { repeated Tensor tensors = 3; repeated Sequence sequences = 5; repeated Map maps = 6; }
   message Map { repeated int64 keys = 3; repeated string stringKeys = 4; optional Sequence values = 5; }
   message Optional { optional Tensor tensor = 3; optional Sequence sequence = 5; optional Map map = 6; }
@@ -31,19 +32,26 @@ export const schema = protobuf.parse(`
     optional string name = 1; optional int32 type = 20;
     optional float float = 2; optional int64 int = 3; optional string string = 4; optional Tensor tensor = 5;
     optional Graph graph = 6; repeated float floats = 7; repeated int64 ints = 8; repeated string strings = 9;
+    optional string reference = 21; optional SparseTensor sparseTensor = 22;
   }
   message Node {
     repeated string inputs = 1; repeated string outputs = 2; optional string name = 3; optional string op = 4;
-    repeated Attribute attributes = 5; optional string domain = 7;
+    repeated Attribute attributes = 5; optional string domain = 7; optional string overload = 8;
   }
   message Graph {
     repeated Node nodes = 1; optional string name = 2; repeated Tensor initializers = 5;
-    repeated ValueInfo inputs = 11; repeated ValueInfo outputs = 12;
+    repeated ValueInfo inputs = 11; repeated ValueInfo outputs = 12; repeated ValueInfo valueInfo = 13;
+    repeated SparseTensor sparseInitializers = 15;
   }
   message Opset { optional string domain = 1; optional int64 version = 2; }
+  message Function {
+    optional string name = 1; repeated string inputs = 4; repeated string outputs = 5; repeated Node nodes = 7;
+    repeated Opset opsets = 9; optional string domain = 10; repeated Attribute defaults = 11;
+    optional string overload = 13;
+  }
   message Model {
     optional int64 irVersion = 1; optional string producerName = 2; optional Graph graph = 7;
-    repeated Opset opsets = 8; repeated Entry properties = 14;
+    repeated Opset opsets = 8; repeated Entry properties = 14; repeated Function functions = 25;
   }
 `).root;
 
