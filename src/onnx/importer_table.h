@@ -27,6 +27,7 @@ std::span<const Importer> arithmetic_importers();
 std::span<const Importer> cast_importers();
 std::span<const Importer> control_flow_importers();
 std::span<const Importer> indexing_importers();
+std::span<const Importer> loop_importers();
 std::span<const Importer> movement_importers();
 std::span<const Importer> normalization_importers();
 std::span<const Importer> pooling_importers();

@@ -1,14 +1,9 @@
 #include "graph/graph.h"
 #include "ops/registry.h"
+#include "ops/scalars.h"
 
 namespace tenrec {
 namespace {
-
-bool truth_of(const Tensor& condition) {
-  require(condition.type() == ElementType::Bool && condition.count() == 1, "the condition must be one bool, but is {}",
-          type_of(condition));
-  return *condition.as<bool>();
-}
 
 // If(condition, captures...) has two subgraphs: then and else.
 void infer_if(ShapeContext& context) {

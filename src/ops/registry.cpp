@@ -10,7 +10,9 @@ constexpr std::span<const OpDef> (*kFamilies[])() = {
     control_flow_ops,
     convolution_ops,
     elementwise_ops,
+    fourier_ops,
     indexing_ops,
+    loop_ops,
     matmul_ops,
     movement_ops,
     non_max_suppression_ops,
@@ -22,6 +24,7 @@ constexpr std::span<const OpDef> (*kFamilies[])() = {
     reduction_ops,
     resize_ops,
     sampling_ops,
+    sequence_ops,
     shape_ops,
     sorting_ops,
 };

@@ -15,6 +15,7 @@ std::span<const OpDef> convolution_ops();
 std::span<const OpDef> elementwise_ops();
 std::span<const OpDef> fourier_ops();
 std::span<const OpDef> indexing_ops();
+std::span<const OpDef> loop_ops();
 std::span<const OpDef> matmul_ops();
 std::span<const OpDef> movement_ops();
 std::span<const OpDef> non_max_suppression_ops();
