@@ -2,14 +2,14 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
-#include <vector>
 
 #include "base/buffer.h"
 #include "kernels/simd.h"
 
 // Sets large matrix products beside a bare register tile, whose operands never leave the first-level cache. The two
-// take turns, so that whatever else the machine is doing slows both alike.
+// take turns, so that whatever else the machine is doing slows both alike, and the best time of each counts.
 namespace tenrec::kernels {
 namespace {
 
@@ -18,7 +18,7 @@ constexpr size_t kTileRows = kFusedMultiplyAdd ? 3 : 2;
 constexpr size_t kTileVectors = kFusedMultiplyAdd ? 3 : 4;
 constexpr size_t kTileDepth = 384;
 
-[[gnu::noinline]] void bare_tile(const float* a, const float* b, float* c) {
+void bare_tile(const float* a, const float* b, float* c) {
   F32x4 sums[kTileRows][kTileVectors] = {};
   for (const float* end = a + kTileDepth; a != end; advance(a, 1), advance(b, kTileVectors * kLanes)) {
     TENREC_UNROLL for (size_t r = 0; r < kTileRows; ++r) {
@@ -30,7 +30,11 @@ constexpr size_t kTileDepth = 384;
   std::memcpy(c, sums, sizeof sums);
 }
 
-std::vector<float> filled(size_t count) { return std::vector<float>(count + kBufferSlack / sizeof(float), 0.5F); }
+Buffer filled(size_t count) {
+  Buffer buffer(count * sizeof(float));
+  std::fill_n(buffer.as<float>(), count, 0.5F);
+  return buffer;
+}
 
 double nanoseconds_of(const auto& work) {
   const auto start = std::chrono::steady_clock::now();
@@ -38,37 +42,35 @@ double nanoseconds_of(const auto& work) {
   return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
 }
 
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
-}
-
 void compare(size_t rows, size_t depth, size_t columns) {
   constexpr int kRounds = 21;
-  const std::vector<float> a = filled(rows * depth);
-  const std::vector<float> b = filled(packed_size(depth, columns));
-  std::vector<float> c = filled(rows * columns);
+  const Buffer a = filled(rows * depth);
+  const Buffer b = filled(packed_size(depth, columns));
+  const Buffer c = filled(rows * columns);
   const Gemm product{.rows = rows,
                      .columns = columns,
                      .depth = depth,
-                     .a = a.data(),
+                     .a = a.as<float>(),
                      .a_stride = depth,
-                     .packed_b = b.data(),
-                     .c = c.data(),
+                     .packed_b = b.as<float>(),
+                     .c = c.as<float>(),
                      .c_stride = columns};
   const uint64_t products = uint64_t{rows} * depth * columns;
   const uint64_t tiles = products / (kTileRows * kTileVectors * kLanes * kTileDepth);
 
-  std::vector<double> tile_times;
-  std::vector<double> gemm_times;
+  // Through a pointer, or it would be inlined into a function that is never called again, and so never optimised.
+  const auto tile = opaque(&bare_tile);
+  const auto run_tiles = [&] {
+    for (uint64_t i = 0; i < tiles; ++i) tile(a.as<float>(), b.as<float>(), c.as<float>());
+  };
+  double tile_time = INFINITY;
+  double gemm_time = INFINITY;
   for (int round = 0; round < kRounds; ++round) {
-    tile_times.push_back(nanoseconds_of([&] {
-      for (uint64_t tile = 0; tile < tiles; ++tile) bare_tile(a.data(), b.data(), opaque(c.data()));
-    }));
-    gemm_times.push_back(nanoseconds_of([&] { gemm(product); }));
+    tile_time = std::min(tile_time, nanoseconds_of(run_tiles));
+    gemm_time = std::min(gemm_time, nanoseconds_of([&] { gemm(product); }));
   }
-  const double tile_rate = 2 * static_cast<double>(products) / median(tile_times);
-  const double gemm_rate = 2 * static_cast<double>(products) / median(gemm_times);
+  const double tile_rate = 2 * static_cast<double>(products) / tile_time;
+  const double gemm_rate = 2 * static_cast<double>(products) / gemm_time;
   std::printf("%5zu x %4zu x %4zu %10.1f %10.1f %7.0f%%\n", rows, depth, columns, tile_rate, gemm_rate,
               100 * gemm_rate / tile_rate);
 }

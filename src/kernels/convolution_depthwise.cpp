@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/buffer.h"
 #include "base/checked.h"
 #include "base/thread_pool.h"
 #include "kernels/convolution.h"
@@ -115,7 +116,7 @@ class DepthwisePlan {
     }
     constexpr size_t kSegmentTiles = 32;
     segment_ = std::min<uint64_t>(uint64_t{output_gap_} * tile_.width * kSegmentTiles, inner.output);
-    table_size_ = checked_size(taps_ / tile_.taps, sizeof(TapRow) / sizeof(float));
+    table_size_ = round_up(checked_size(taps_ / tile_.taps, sizeof(TapRow)), kBufferAlignment) / sizeof(float);
     if (multiplier_ > 1)
       repeated_size_ = checked_size(convolution.axes[0].input, convolution.axes[0].input_step, channels_);
   }

@@ -15,7 +15,7 @@ namespace {
 
 class DirectPlan {
  public:
-  [[clang::minsize]] explicit DirectPlan(const Convolution& convolution)
+  [[clang::minsize, gnu::noinline]] explicit DirectPlan(const Convolution& convolution)
       : lines_(convolution),
         groups_(convolution.groups),
         group_inputs_(convolution.group_inputs),
@@ -191,16 +191,18 @@ class DirectPlan {
     convolution.axes[a].input_step = copy->axes[a].output_step;
     convolution.axes[a].pad_before = 0;
   }
-  const DirectPlan plan(convolution);
-  if (!copy) return {.scratch_size = plan.scratch_size(), .run = plan};
-  // No window reaches past the copy, so the plan needs no scratch of its own.
-  return {
-      .scratch_size = copy->output_pixels() * copy->input_channels() + kLanes,
-      .run = [plan, lines = ConvolutionLines(*copy), channels = copy->input_channels()](ConvolutionOperands operands) {
-        copy_with_padding(lines, channels, operands.x, operands.scratch);
-        operands.x = operands.scratch;
-        plan(operands);
-      }};
+  auto plan = std::make_unique<const DirectPlan>(convolution);
+  auto lines = copy ? std::make_unique<const ConvolutionLines>(*copy) : nullptr;
+  const size_t channels = convolution.input_channels();
+  // No window reaches past a copy, so the plan then needs no scratch of its own.
+  return {.scratch_size = copy ? copy->output_pixels() * channels + kLanes : plan->scratch_size(),
+          .run = [plan = std::move(plan), lines = std::move(lines), channels](ConvolutionOperands operands) {
+            if (lines) {
+              copy_with_padding(*lines, channels, operands.x, operands.scratch);
+              operands.x = operands.scratch;
+            }
+            (*plan)(operands);
+          }};
 }
 
 class DirectMethod final : public ConvolutionMethod {
@@ -227,7 +229,9 @@ class DirectMethod final : public ConvolutionMethod {
     }
   }
 
-  ConvolutionPlan plan(const Convolution& convolution) const override { return plan_direct(convolution); }
+  [[clang::minsize]] ConvolutionPlan plan(const Convolution& convolution) const override {
+    return plan_direct(convolution);
+  }
 
  private:
   size_t groups_;
