@@ -232,7 +232,8 @@ constexpr Tile kLargeTiles[] = {kDots, kTile<6, 1>, kTile<8, 2>, kTile<6, 3>, kT
 // x86 alone sets the sign of a NaN that it makes.
 RegisterFile probe_register_file() {
   const volatile float infinity = std::numeric_limits<float>::infinity();
-  return std::signbit(infinity - infinity) ? RegisterFile::Small : RegisterFile::Large;
+  const float same = infinity;
+  return std::signbit(infinity - same) ? RegisterFile::Small : RegisterFile::Large;
 }
 
 RegisterFile host_registers = probe_register_file();

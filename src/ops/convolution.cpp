@@ -121,7 +121,7 @@ Step prepare_convolution(StepContext& context) {
   return [passes = std::move(passes), each_run = std::move(each_run), packed, weights_at,
           channels = checked_size(context.output().shape().back()),
           activation = activation_of(context.node)](const Operands& io) {
-    float* weights = each_run ? io.scratch<float>() + weights_at / sizeof(float) : packed->buffer.as<float>();
+    float* weights = each_run ? reinterpret_cast<float*>(io.scratch() + weights_at) : packed->buffer.as<float>();
     if (each_run) each_run->pack(io.in<float>(1), weights);
     const kernels::Epilogue epilogue = epilogue_of(io, activation, channels);
     const size_t stride = io.row_stride(channels);
