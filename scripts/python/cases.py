@@ -1,8 +1,9 @@
 """Case folders in ONNX's test layout, with native ONNX Runtime as the reference."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import onnx
 import onnxruntime
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from onnx import numpy_helper
 
 Feeds = dict[str, NDArray[Any]]
+Value: TypeAlias = onnx.TensorProto | onnx.SequenceProto
 
 MODEL = "model.onnx"
 DATA_SET = "test_data_set_0"
@@ -34,12 +36,18 @@ def write_data_set(case: Path, feeds: Feeds, relative_tolerance: float) -> None:
     session = open_session(case / MODEL, onnxruntime.SessionOptions())
     inputs = {value.name: feeds[value.name] for value in session.get_inputs()}
     names = [value.name for value in session.get_outputs()]
-    outputs = dict(zip(names, session.run(names, inputs), strict=True))
+    write_values(
+        case,
+        map(numpy_helper.from_array, inputs.values(), inputs),
+        map(numpy_helper.from_array, session.run(names, inputs), names),
+        relative_tolerance,
+    )
 
+
+def write_values(case: Path, inputs: Iterable[Value], outputs: Iterable[Value], relative_tolerance: float) -> None:
     (case / DATA_SET).mkdir()
-    for kind, tensors in (("input", inputs), ("output", outputs)):
-        for index, (name, array) in enumerate(tensors.items()):
-            path = case / DATA_SET / f"{kind}_{index}.pb"
-            onnx.save_tensor(numpy_helper.from_array(array, name), path)
+    for kind, values in (("input", inputs), ("output", outputs)):
+        for index, value in enumerate(values):
+            (case / DATA_SET / f"{kind}_{index}.pb").write_bytes(value.SerializeToString())
     tolerance = {"rtol": relative_tolerance, "atol": 1e-6, "ofPeak": True}
     (case / "tolerance.json").write_text(json.dumps(tolerance) + "\n")

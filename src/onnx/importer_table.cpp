@@ -8,7 +8,9 @@ constexpr std::span<const Importer> (*kFamilies[])() = {
     arithmetic_importers,
     cast_importers,
     control_flow_importers,
+    feature_importers,
     indexing_importers,
+    linear_model_importers,
     loop_importers,
     movement_importers,
     normalization_importers,
@@ -24,6 +26,8 @@ constexpr std::span<const Importer> (*kFamilies[])() = {
     signal_importers,
     softmax_importers,
     sorting_importers,
+    string_importers,
+    tree_importers,
     unary_importers,
 };
 // clang-format on

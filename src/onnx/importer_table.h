@@ -26,7 +26,9 @@ struct Importer {
 std::span<const Importer> arithmetic_importers();
 std::span<const Importer> cast_importers();
 std::span<const Importer> control_flow_importers();
+std::span<const Importer> feature_importers();
 std::span<const Importer> indexing_importers();
+std::span<const Importer> linear_model_importers();
 std::span<const Importer> loop_importers();
 std::span<const Importer> movement_importers();
 std::span<const Importer> normalization_importers();
@@ -42,6 +44,8 @@ std::span<const Importer> shape_importers();
 std::span<const Importer> signal_importers();
 std::span<const Importer> softmax_importers();
 std::span<const Importer> sorting_importers();
+std::span<const Importer> string_importers();
+std::span<const Importer> tree_importers();
 std::span<const Importer> unary_importers();
 
 // Null if there is none.

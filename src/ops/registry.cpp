@@ -9,6 +9,7 @@ constexpr std::span<const OpDef> (*kFamilies[])() = {
     cast_ops,
     control_flow_ops,
     convolution_ops,
+    dictionary_ops,
     elementwise_ops,
     fourier_ops,
     indexing_ops,
@@ -19,6 +20,7 @@ constexpr std::span<const OpDef> (*kFamilies[])() = {
     normalization_ops,
     pad_ops,
     pooling_ops,
+    predictor_ops,
     random_ops,
     recurrent_ops,
     reduction_ops,
@@ -27,6 +29,7 @@ constexpr std::span<const OpDef> (*kFamilies[])() = {
     sequence_ops,
     shape_ops,
     sorting_ops,
+    string_ops,
 };
 // clang-format on
 

@@ -12,6 +12,7 @@ std::span<const OpDef> attention_ops();
 std::span<const OpDef> cast_ops();
 std::span<const OpDef> control_flow_ops();
 std::span<const OpDef> convolution_ops();
+std::span<const OpDef> dictionary_ops();
 std::span<const OpDef> elementwise_ops();
 std::span<const OpDef> fourier_ops();
 std::span<const OpDef> indexing_ops();
@@ -22,6 +23,7 @@ std::span<const OpDef> non_max_suppression_ops();
 std::span<const OpDef> normalization_ops();
 std::span<const OpDef> pad_ops();
 std::span<const OpDef> pooling_ops();
+std::span<const OpDef> predictor_ops();
 std::span<const OpDef> random_ops();
 std::span<const OpDef> recurrent_ops();
 std::span<const OpDef> reduction_ops();
@@ -30,6 +32,7 @@ std::span<const OpDef> sampling_ops();
 std::span<const OpDef> sequence_ops();
 std::span<const OpDef> shape_ops();
 std::span<const OpDef> sorting_ops();
+std::span<const OpDef> string_ops();
 
 // Throws `unsupported` if there is none.
 const OpDef& core_op(std::string_view name);

@@ -1,16 +1,26 @@
-// Hub models for tests, by way of the script behind `npm run models`.
+// Cases that the Python scripts fetch or make for tests.
 import { runPython } from '../../scripts/lib/python.js';
 import { findCases } from './case-finder.js';
 
 /** The status with which the Python scripts say that a tool or the network is missing. */
 const unavailable = 69;
 
+/** The cases in the folder that a script printed. If it couldn't run, skips the test `t` for that reason instead. */
+function casesFrom(t, { error, status, stdout }, command, reason) {
+  if (error?.code === 'ENOENT') return t.skip('python3 is not on PATH');
+  if (status === unavailable) return t.skip(`${reason}; ${command} says why`);
+  if (status !== 0) throw new Error(`${command} failed.`, { cause: error });
+  return findCases(stdout.trim());
+}
+
 /** Returns the case of a recipe, fetching it if need be. Where that can't be done, skips the test `t` instead. */
 export function hubCase(t, name) {
-  const { error, status, stdout } = runPython('models.py', [name]);
-  if (error?.code === 'ENOENT') return t.skip('python3 is not on PATH');
-  if (status === unavailable)
-    return t.skip(`${name} can't be fetched from the hub; npm run models -- ${name} says why`);
-  if (status !== 0) throw new Error(`npm run models -- ${name} failed.`, { cause: error });
-  return findCases(stdout.trim())[0];
+  const reason = `${name} can't be fetched from the hub`;
+  return casesFrom(t, runPython('models.py', [name]), `npm run models -- ${name}`, reason)?.[0];
+}
+
+/** Returns the cases of scikit-learn's pipelines, training them if need be, or skips the test `t`. */
+export function classicalCases(t) {
+  const command = 'python3 scripts/python/launch.py classical scripts/python/classical_models.py';
+  return casesFrom(t, runPython('classical_models.py', [], 'classical'), command, "scikit-learn can't be installed");
 }

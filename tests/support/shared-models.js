@@ -6,8 +6,8 @@ import { findCases } from './case-finder.js';
 /** Options for a test that is skipped where the real models are absent. */
 export const needsShared = { skip: !existsSync(sharedFolder) && `${sharedFolder} is not there` };
 
-/** These need ai.onnx.ml, quantised operators and float16 models. */
-const notYetSupported = ['xgboost-wine', 'heed-kws-int8', 'squeezenet-fp16'];
+/** These need quantised operators. */
+const notYetSupported = ['heed-kws-int8'];
 
 /** The real models that must give their expected outputs. */
 export function sharedModels() {
