@@ -7,6 +7,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "graph/provisional_dims.h"
 
 namespace tenrec {
 namespace {
@@ -34,6 +35,7 @@ struct Tables {
   std::vector<Terms> polynomials{1};
   std::unordered_map<std::string, size_t> atom_numbers;
   std::unordered_map<std::string, size_t> polynomial_numbers;
+  size_t provisional_scopes = 0;
 };
 Tables tables;
 
@@ -152,7 +154,13 @@ struct DimAlgebra {
 };
 
 Dim Dim::symbol(std::string_view name) { return DimAlgebra::from_atom(text("${}", name), {std::string(name), true}); }
-Dim Dim::unknown(std::string_view name) { return DimAlgebra::from_atom("", {std::string(name), true}); }
+Dim Dim::unknown(std::string_view name) {
+  return DimAlgebra::from_atom(tables.provisional_scopes > 0 ? "provisional" : "", {std::string(name), true});
+}
+
+ProvisionalDims::ProvisionalDims() { ++tables.provisional_scopes; }
+
+ProvisionalDims::~ProvisionalDims() { --tables.provisional_scopes; }
 Dim Dim::unknown_integer() { return DimAlgebra::from_atom("", {"?", false}); }
 
 bool Dim::is_increasing() const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/buffer.h"
+#include "graph/provisional_dims.h"
 
 namespace tenrec {
 
@@ -34,6 +35,7 @@ std::vector<Tensor> infer_concretely(const Node& node, std::span<const Tensor* c
     facts[slot] = {.type = &types[slot], .data = input->data() == nullptr ? nullptr : input};
   }
   const std::span<ValueType> output_types = std::span(types).subspan(inputs.size());
+  const ProvisionalDims provisional;
   ShapeContext context(node, facts, output_types);
   node.definition->infer(context);
 

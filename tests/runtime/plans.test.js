@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { tensor } from 'tenrec';
-import { counting, ints, loadGraph, plain, runGraph, scalar } from '../support/graphs.js';
+import { counting, formula, ints, loadGraph, noise, plain, runGraph, scalar } from '../support/graphs.js';
 import { node } from '../support/model-builder.js';
 
 const bool = (value) => tensor(Uint8Array.of(value), [], 'bool');
@@ -152,4 +152,17 @@ test('a long chain reuses its memory', async () => {
   const model = await loadGraph({ nodes, outputs: ['v200'] }, { v0 });
   model.runSync({ v0 });
   assert.ok(model.memory.arena <= 2 * v0.data.byteLength, `${model.memory.arena} bytes`);
+});
+
+test('planning again and again takes no more memory', async () => {
+  const source = Array.from({ length: 20 }).reduce((inner) => `Conv(${inner}, w)`, 'x');
+  const inputs = { x: ['float32', [1, 1, 1, 'width']] };
+  const model = await loadGraph({ ...formula(source, { w: noise([1, 1, 1, 1]) }), inputs });
+  const heapAfter = (runs) => {
+    for (let run = 0; run < runs; run++) model.runSync({ x: noise([1, 1, 1, 1 + (run % 20)]) });
+    return model.memory.heap;
+  };
+  const warm = heapAfter(40);
+  assert.equal(heapAfter(300), warm);
+  model.dispose();
 });
