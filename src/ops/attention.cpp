@@ -3,9 +3,9 @@
 #include "ops/registry.h"
 
 // Attention(q [B, Sq, H, D], k [B, Sk, Hkv, D], v [B, Sk, Hkv, Dv], mask?) -> [B, Sq, H, Dv], or with `heads_first`
-// all four as [B, H, S, D]. The mask is added to the scaled scores, and broadcasts to [B, H, Sq, Sk]. A batch of one
-// broadcasts too. With `causal`, the last query sees all keys and each one before it a key less. With
-// `zero_nan_rows`, a fully masked query gives zeros instead of NaN.
+// all four as [B, H, S, D]. The mask is added to the scaled scores, [B, H, Sq, Sk], and either may broadcast the
+// other. A batch of one broadcasts too. With `causal`, the last query sees all keys and each one before it a key less.
+// With `zero_nan_rows`, a fully masked query gives zeros instead of NaN.
 namespace tenrec {
 namespace {
 
@@ -26,25 +26,22 @@ void infer_attention(ShapeContext& context) {
   const size_t head = head_axis(context.attributes);
   const size_t sequence = sequence_axis(context.attributes);
   unify(q.back(), k.back(), "the sizes of a query and a key");
-  const Dim keys = unify(k[sequence], v[sequence], "the numbers of keys and values");
-  const Dim key_heads = unify(k[head], v[head], "the heads of keys and values");
-  if (q[head].is_number() && key_heads.is_number() && q[head] != 0) {
-    require(key_heads != 0 && q[head].number() % key_heads.number() == 0,
-            "{} heads of queries can't share {} heads of keys", q[head], key_heads);
-  }
-
-  Dims batch = broadcast(Dims{q[0]}, broadcast(Dims{k[0]}, Dims{v[0]}));
+  Dims scores =
+      broadcast(Dims{q[0], q[head], q[sequence], k[sequence]}, broadcast(Dims{k[0], 1, 1, 1}, Dims{v[0], 1, 1, 1}));
   if (context.has(kMaskInput)) {
-    const Dims& mask = context.dims(kMaskInput);
-    if (mask.size() == kRank) batch = broadcast(batch, Dims{mask[0]});
-    const Dims scores{batch[0], q[head], q[sequence], keys};
-    bool fits = mask.size() <= kRank;
-    for (size_t axis = 0; fits && axis < mask.size(); ++axis) {
-      fits = !mask[axis].is_number() || mask[axis] == 1 || !conflicts(mask[axis], scores[kRank - mask.size() + axis]);
-    }
-    require(fits, "a mask of shape {} doesn't broadcast to scores of shape {}", mask, scores);
+    require(context.rank(kMaskInput) <= kRank, "a mask of shape {} has too many axes", context.dims(kMaskInput));
+    scores = broadcast(scores, context.dims(kMaskInput));
   }
-  context.set_dims(0, {batch[0], q[1], q[2], v.back()});
+  unify(scores.back(), v[sequence], "the numbers of keys and values");
+  const Dim heads = scores[1];
+  const Dim key_heads = unify(k[head], v[head], "the heads of keys and values");
+  if (heads.is_number() && key_heads.is_number() && heads != 0) {
+    require(key_heads != 0 && heads.number() % key_heads.number() == 0,
+            "{} heads of queries can't share {} heads of keys", heads, key_heads);
+  }
+  if (head != 1) std::swap(scores[1], scores[2]);
+  scores.back() = v.back();
+  context.set_dims(0, scores);
 }
 
 kernels::Attention::Strides strides_of(const Tensor& tensor, size_t head, size_t row) {
@@ -61,7 +58,7 @@ Step prepare_attention(StepContext& context) {
                            .heads = output.dim(head),
                            .heads_per_key = output.dim(head) / keys.dim(head),
                            .queries = output.dim(sequence),
-                           .keys = keys.dim(sequence),
+                           .keys = context.input(2).dim(sequence),
                            .key_size = keys.dim(3),
                            .value_size = output.dim(3),
                            .scale = context.attributes.real("scale", 1),

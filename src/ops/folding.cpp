@@ -1,5 +1,7 @@
 #include "ops/folding.h"
 
+#include <cstring>
+
 #include "base/buffer.h"
 #include "graph/evaluation.h"
 #include "kernels/convert.h"
@@ -22,6 +24,14 @@ bool within_budget(std::span<const Tensor> inputs, std::span<const Tensor> outpu
   return made <= allowed;
 }
 
+// A view of a few rows would keep a whole table in memory, and each reader of a file's table has a copy of its own.
+void detach_if_small(Tensor& output, std::span<const Tensor> inputs) {
+  if (!output.is_shared() || output.bytes() >= inputs[0].bytes()) return;
+  const Tensor copy = Tensor::uninitialized(output.type(), output.shape());
+  std::memcpy(copy.data(), output.data(), output.bytes());
+  output = copy;
+}
+
 std::vector<Tensor> run_on_constants(const Node& node) {
   std::vector<Tensor> inputs(node.input_count());
   SmallVector<const Tensor*> pointers(node.input_count());
@@ -40,6 +50,7 @@ std::vector<Tensor> run_on_constants(const Node& node) {
   if (definition.pack != nullptr) definition.pack(packing);
   if (definition.prepare != nullptr) {
     run_now(node, packing.result.get(), pointers, outputs);
+    for (Tensor& output : outputs) detach_if_small(output, inputs);
     return outputs;
   }
   const auto no_subgraphs = [](size_t, std::span<const Tensor* const>, std::span<Tensor>) {};

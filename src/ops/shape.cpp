@@ -73,6 +73,15 @@ void infer_regroup(ShapeContext& context) {
   for (size_t axis = 0; axis < dims.size(); ++axis) {
     if (sources[axis] >= 0) dims[axis] = dims[axis] * input_dim(context, sources[axis]);
   }
+  // The dimensions that are carried over say nothing about the one that is left, and may be 0.
+  const Dim divisor = 0 - product(to_dims(context.attributes.ints("factors")));
+  if (divisor.number() > 0 && context.has_rank(0)) {
+    Dims rest = context.dims(0);
+    for (const int64_t source : sources) {
+      if (source >= 0) rest[source] = 1;
+    }
+    std::replace(dims.begin(), dims.end(), Dim(-1), floor_divide(product(rest), divisor));
+  }
   set_reshaped(context, dims);
 }
 

@@ -25,17 +25,6 @@ bool is_plain_product(const Node& product) {
   return product.input_count() == 2 && product.attributes.begin() == product.attributes.end();
 }
 
-// A mask may have a larger batch than the scores. Along the other axes, its size must be theirs or 1.
-bool mask_fits(const Value& mask, const Dims& scores) {
-  if (!mask.has_rank() || mask.rank() > scores.size()) return false;
-  for (size_t back = 1; back <= mask.rank() && back < scores.size(); ++back) {
-    const Dim size = mask.dims()[mask.rank() - back];
-    const Dim expected = scores[scores.size() - back];
-    if (size != 1 && size != expected && expected.is_number()) return false;
-  }
-  return true;
-}
-
 // Choosing between the score and a number so low that it would swallow the score is adding that or zero.
 Value* additive_mask(Match& match) {
   if (match["low"] == nullptr) return match["mask"];
@@ -48,7 +37,7 @@ Value* additive_mask(Match& match) {
 Value* fuse_attention(Match& match) {
   const Node& softmax = match.node("weights");
   const Node& product = match.node("scores");
-  const Value& scores = *product.output();
+
   double scale = match["scale"] == nullptr ? 1 : match.number("scale");
   Value* q = without_scale(product.input(0), scale);
   Value* k = without_scale(product.input(1), scale);
@@ -64,7 +53,7 @@ Value* fuse_attention(Match& match) {
 
   Value* mask = additive_mask(match);
   if (match["low"] != nullptr && mask == nullptr) return nullptr;
-  if (mask != nullptr && !mask_fits(*mask, scores.dims())) return nullptr;
+  if (mask != nullptr && !mask->has_rank()) return nullptr;
   Attributes attributes{{"scale", scale}, {"zero_nan_rows", match["nan"] != nullptr}};
   if (rank == 3) {
     if (mask != nullptr && mask->rank() == 3) mask = match.unsqueeze(mask, {1});

@@ -1,7 +1,6 @@
 #include "passes/pattern.h"
 
 #include <cctype>
-#include <cmath>
 #include <cstdlib>
 
 namespace tenrec {
@@ -105,8 +104,7 @@ class Pattern::Search {
     const std::optional<double> scalar = value.scalar();
     if (!scalar) return false;
     number = goal.is_divisor ? 1 / *scalar : *scalar;
-    const double slack = term.number == std::floor(term.number) ? 0 : 5e-4 * term.number;
-    return term.kind == Scalar || std::fabs(number - term.number) <= slack;
+    return term.kind == Scalar || number == term.number;
   }
 
   bool solve_operands(const Term& term, const Node& node, const Goals& goals) {

@@ -27,7 +27,7 @@ struct Bindings {
 //   x             any value; a name that comes twice is the same value
 //   #w            a constant
 //   $c            a constant with one element
-//   0.5           such a constant with that value, to float16's precision unless it is whole
+//   0.5           such a constant with exactly that value
 //   Op(a, b)      output 0 of such a node, whatever further inputs it has; Add and Mul match either way round
 //   name:Op(a)    the same, with a name for the output
 //   Scale(x, c)   Mul(x, c) or Div(x, 1 / c), for a `c` with one element

@@ -40,12 +40,22 @@ bool can_stand_for(const Value& replacement, const Value& old, const Bindings& m
   return std::equal(old.dims().begin(), old.dims().end(), replacement.dims().begin(), replacement.dims().end(), agree);
 }
 
+// A core operator may refuse operands that the matched nodes took, such as floats of two widths. The match then stays.
+Value* replacement_for(const Rule& rule, Match& match) {
+  try {
+    return rule.rewrite(match);
+  } catch (const Error& error) {
+    if (error.code == ErrorCode::OutOfMemory) throw;
+    return nullptr;
+  }
+}
+
 bool try_rule(const Rule& rule, Node& root, const Bindings& bindings) {
   if (!is_self_contained(bindings, (rule.flags & Rule::kShared) != 0)) return false;
   const Node* const earlier = root.link.previous;
   const size_t first_new_value = root.graph().value_id_limit();
   Match match(root, bindings);
-  Value* const replacement = rule.rewrite(match);
+  Value* const replacement = replacement_for(rule, match);
   const bool accepted = replacement != nullptr && can_stand_for(*replacement, *root.output(), bindings);
   Graph& graph = root.graph();
   if (accepted) {

@@ -96,6 +96,8 @@ void MemoryPlan::finish() {
     }
     for (const MemoryRequests::Placement& placement : use.placements) place(step, placement);
   }
+  // Nested Concats make long chains of parents, which `locate` would follow for every operand.
+  for (size_t index = blocks_.size(); index-- > 0;) blocks_[index].parent = resolve(blocks_[index].parent);
   SmallVector<LiveRange*> ranges;
   for (Block& block : blocks_) {
     if (block.parent.block != Region::kNoBlock) continue;

@@ -53,6 +53,7 @@ class Planner {
   struct Slot {
     Tensor tensor;
     Region region;
+    bool is_view = false;
   };
 
   Region region_of(Slot& slot) {
@@ -113,15 +114,19 @@ class Planner {
       results[view.output] = {whole.block, whole.offset + view.offset, outputs[view.output].bytes()};
     }
     for (size_t index = 0; index < outputs.size(); ++index) {
-      if (results[index].block == Region::kNoBlock) results[index] = memory_.add_temporary(outputs[index].bytes());
-      slots_[instruction.slots[input_count + index]] = {outputs[index], results[index]};
+      const bool is_view = results[index].block != Region::kNoBlock;
+      if (!is_view) results[index] = memory_.add_temporary(outputs[index].bytes());
+      slots_[instruction.slots[input_count + index]] = {outputs[index], results[index], is_view};
     }
     if (!step) return;
 
     if (requests.scratch_bytes > 0) regions[0] = memory_.add_temporary(requests.scratch_bytes);
-    // A view may give the output other rows than those that its producer would be told the stride of.
-    const Node* consumer = node.output()->sole_consumer();
-    if (consumer == nullptr || !consumer->is("Concat")) requests.accepts_row_stride = false;
+    // A view may have other rows than those that its producer would be told the stride of.
+    for (size_t index = requests.placements.size(); index-- > 0;) {
+      const MemoryRequests::Placement& placement = requests.placements[index];
+      if (placement.row_stride != 0 && slots_[instruction.slots[placement.input]].is_view)
+        requests.placements.erase(index);
+    }
     memory_.add_step(inputs, results[0], requests);
     plan_->entries.push_back({std::move(step), {.input_count = input_count}, &node, regions_.size()});
     regions_.append(regions);

@@ -19,7 +19,7 @@ Expr parameter(ImportContext& node, size_t input, Expr x) {
 // Input 0, with its spatial axes joined into one if it isn't known how many there are.
 Expr ranked_input(ImportContext& node) {
   const Expr x = node.input(0);
-  return x->has_rank() ? x : node.reshape(x, {0, 0, -1});
+  return x->has_rank() ? x : node.regroup(x, {1, 1, -1}, {0, 1, -1});
 }
 
 void set_ranked_output(ImportContext& node, Expr y) {
@@ -154,7 +154,8 @@ void normalize_groups(ImportContext& node, Expr scale, Expr bias, std::optional<
   if (is_rows || x->element() == ElementType::Float64) {
     const RowNorm norm{true, 2, epsilon};
     const Expr y =
-        is_rows ? norm(x, {}, {}) : reshape_like(norm(node.reshape(x, {0, groups.value_or(0), -1}), {}, {}), x);
+        is_rows ? norm(x, {}, {})
+                : reshape_like(norm(node.regroup(x, {1, groups.value_or(1), -1}, {0, groups ? -1 : 1, -1}), {}, {}), x);
     return set_ranked_output(node, y * along_channels(scale, x) + along_channels(bias, x));
   }
   Attributes attributes{{"epsilon", epsilon}};
