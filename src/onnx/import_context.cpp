@@ -85,10 +85,15 @@ Values ImportContext::onnx_all(std::string_view onnx_op, const Values& inputs, c
       .run(row->import);
 }
 
-const Graph& ImportContext::source_subgraph(std::string_view name) const {
+const Graph* ImportContext::find_subgraph(std::string_view name) const {
   for (size_t index = 0; source_ != nullptr && index < source_->subgraphs.size(); ++index) {
-    if (source_->subgraphs[index].name == name) return *source_->subgraphs[index].graph;
+    if (source_->subgraphs[index].name == name) return source_->subgraphs[index].graph.get();
   }
+  return nullptr;
+}
+
+const Graph& ImportContext::source_subgraph(std::string_view name) const {
+  if (const Graph* subgraph = find_subgraph(name)) return *subgraph;
   fail(ErrorCode::InvalidModel, "attribute \"{}\" is missing", name);
 }
 

@@ -45,6 +45,7 @@ class ImportContext : public Builder {
   Values onnx_all(std::string_view onnx_op, const Values& inputs, const Attributes& onnx_attributes,
                   size_t output_count);
 
+  bool has_subgraph(std::string_view name) const { return find_subgraph(name) != nullptr; }
   // A subgraph as the file has it, for its declared types. Its last inputs are captures.
   const Graph& source_subgraph(std::string_view name) const;
   // The outer values that imported subgraphs take after their own inputs. Constants aren't among them: they are copied
@@ -60,6 +61,8 @@ class ImportContext : public Builder {
   const Attributes& attributes;
 
  private:
+  const Graph* find_subgraph(std::string_view name) const;
+
   GraphImporter& importer_;
   const Node* source_;
   Values inputs_;

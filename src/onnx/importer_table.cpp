@@ -4,18 +4,23 @@ namespace tenrec {
 namespace {
 
 // clang-format off
-constexpr std::span<const Importer> (*kFamilies[])() = {
+constexpr ImporterFamily kFamilies[] = {
     arithmetic_importers,
+    attention_importers,
     cast_importers,
     control_flow_importers,
     feature_importers,
     indexing_importers,
+    linear_algebra_importers,
     linear_model_importers,
     loop_importers,
+    loss_importers,
     movement_importers,
     normalization_importers,
     pooling_importers,
+    positional_importers,
     product_importers,
+    quantization_importers,
     random_importers,
     recurrent_importers,
     reduction_importers,
@@ -27,12 +32,15 @@ constexpr std::span<const Importer> (*kFamilies[])() = {
     softmax_importers,
     sorting_importers,
     string_importers,
+    transformer_importers,
     tree_importers,
     unary_importers,
 };
 // clang-format on
 
 }  // namespace
+
+std::span<const ImporterFamily> importer_families() { return kFamilies; }
 
 const Importer* find_importer(std::string_view domain, std::string_view name, int64_t version) {
   const Importer* best = nullptr;

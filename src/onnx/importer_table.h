@@ -24,16 +24,21 @@ struct Importer {
 
 // Each file of importers/ defines its rows, and importer_table.cpp lists them all.
 std::span<const Importer> arithmetic_importers();
+std::span<const Importer> attention_importers();
 std::span<const Importer> cast_importers();
 std::span<const Importer> control_flow_importers();
 std::span<const Importer> feature_importers();
 std::span<const Importer> indexing_importers();
+std::span<const Importer> linear_algebra_importers();
 std::span<const Importer> linear_model_importers();
 std::span<const Importer> loop_importers();
+std::span<const Importer> loss_importers();
 std::span<const Importer> movement_importers();
 std::span<const Importer> normalization_importers();
 std::span<const Importer> pooling_importers();
+std::span<const Importer> positional_importers();
 std::span<const Importer> product_importers();
+std::span<const Importer> quantization_importers();
 std::span<const Importer> random_importers();
 std::span<const Importer> recurrent_importers();
 std::span<const Importer> reduction_importers();
@@ -45,8 +50,12 @@ std::span<const Importer> signal_importers();
 std::span<const Importer> softmax_importers();
 std::span<const Importer> sorting_importers();
 std::span<const Importer> string_importers();
+std::span<const Importer> transformer_importers();
 std::span<const Importer> tree_importers();
 std::span<const Importer> unary_importers();
+
+using ImporterFamily = std::span<const Importer> (*)();
+std::span<const ImporterFamily> importer_families();
 
 // Null if there is none.
 const Importer* find_importer(std::string_view domain, std::string_view name, int64_t version);

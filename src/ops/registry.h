@@ -9,13 +9,16 @@ namespace tenrec {
 
 // Each family's file defines its table, and registry.cpp lists them all.
 std::span<const OpDef> attention_ops();
+std::span<const OpDef> bounds_ops();
 std::span<const OpDef> cast_ops();
 std::span<const OpDef> control_flow_ops();
 std::span<const OpDef> convolution_ops();
+std::span<const OpDef> determinant_ops();
 std::span<const OpDef> dictionary_ops();
 std::span<const OpDef> elementwise_ops();
 std::span<const OpDef> fourier_ops();
 std::span<const OpDef> indexing_ops();
+std::span<const OpDef> linear_attention_ops();
 std::span<const OpDef> loop_ops();
 std::span<const OpDef> matmul_ops();
 std::span<const OpDef> movement_ops();
@@ -24,6 +27,7 @@ std::span<const OpDef> normalization_ops();
 std::span<const OpDef> pad_ops();
 std::span<const OpDef> pooling_ops();
 std::span<const OpDef> predictor_ops();
+std::span<const OpDef> quantization_ops();
 std::span<const OpDef> random_ops();
 std::span<const OpDef> recurrent_ops();
 std::span<const OpDef> reduction_ops();

@@ -11,10 +11,11 @@ namespace {
 enum class Kind : uint8_t {
   Fixed,
   Elementwise,
-  Join,       // All inputs, and an `axis` attribute.
-  OneAxis,    // An `axis` attribute.
-  LastAxis,   // Works along the last axis, which must stay last.
-  AxesInput,  // Input 3 lists the axes.
+  FirstInput,  // Elementwise in input 0, with parameters for the whole of it.
+  Join,        // All inputs, and an `axis` attribute.
+  OneAxis,     // An `axis` attribute.
+  LastAxis,    // Works along the last axis, which must stay last.
+  AxesInput,   // Input 3 lists the axes.
   Resize,
   Reduce,
   Gather,
@@ -46,6 +47,7 @@ Kind kind_of(const Node& node) {
   if (node.definition->has(OpDef::kElementwise)) return Kind::Elementwise;
   if (node.is("Concat")) return Kind::Join;
   if (node.input(0)->is_constant()) return Kind::Fixed;
+  if (is_any(node, {"Quantize", "Dequantize"}) && node.input(1)->rank() == 0) return Kind::FirstInput;
   if (is_any(node, {"Split", "Softmax", "LogSoftmax"})) return Kind::OneAxis;
   if (is_any(node, {"Slice", "Pad"}) && has_known_axes(node)) return Kind::AxesInput;
   if (node.is("Resize")) return Kind::Resize;

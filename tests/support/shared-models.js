@@ -6,10 +6,7 @@ import { findCases } from './case-finder.js';
 /** Options for a test that is skipped where the real models are absent. */
 export const needsShared = { skip: !existsSync(sharedFolder) && `${sharedFolder} is not there` };
 
-/** These need quantised operators. */
-const notYetSupported = ['heed-kws-int8'];
-
 /** The real models that must give their expected outputs. */
 export function sharedModels() {
-  return findCases(join(sharedFolder, 'models')).filter(({ name }) => !notYetSupported.includes(name));
+  return findCases(join(sharedFolder, 'models'));
 }

@@ -39,8 +39,23 @@ inline Expr reduce(std::string_view op, Expr x, const Ints& axes) {
   return x.builder->emit(op, {x}, {{"axes", axes}, {"keepdims", 1}});
 }
 
-inline Expr reshape_like(Expr x, Expr model) {
-  return x.builder->emit("Reshape", {x, x.builder->shape_of(model)}, {{"allowzero", 1}});
+// Takes a shape in which 0 is a size like any other.
+inline Expr reshape_to(Expr x, Expr shape) { return x.builder->emit("Reshape", {x, shape}, {{"allowzero", 1}}); }
+
+inline Expr reshape_like(Expr x, Expr model) { return reshape_to(x, x.builder->shape_of(model)); }
+
+// Of rank 0.
+inline Expr reduce_all(std::string_view op, Expr x) {
+  const Ints axes = axis_range(0, x->has_rank() ? x->rank() : 0);
+  return x.builder->reshape(axes.empty() ? apply(op, x) : reduce(op, x, axes), {});
+}
+
+// 0, 1, ... for each place along an axis.
+inline Expr positions_along(Expr x, int64_t axis) { return x.builder->iota(x.builder->size_of(x, axis)); }
+
+// `indices` as int64. It is an error, which calls them `what`, if one is negative or reaches `limit`.
+inline Expr bounded(Expr indices, Expr limit, std::string_view what) {
+  return limit.builder->emit("Bounded", {limit.builder->cast(indices, ElementType::Int64), limit}, {{"what", what}});
 }
 
 // Appends axes of length 1.

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "onnx/import_context.h"
+#include "onnx/importers/formulas.h"
+
+// What the operators that divide their last axis among heads share.
+namespace tenrec {
+
+inline int64_t head_count(const ImportContext& node, std::string_view name) {
+  const int64_t count = node.attributes.integer(name);
+  require(count > 0 && count <= INT32_MAX, "{} is {}", name, count);
+  return count;
+}
+
+// Whether `x` is [batch, sequence, hidden] rather than [batch, heads, sequence, size]. Only then is `count` needed.
+inline bool has_packed_heads(const ImportContext& node, Expr x, std::string_view count) {
+  return x->has_rank() ? x->rank() == 3 : node.attributes.integer(count, 0) != 0;
+}
+
+// From [batch, sequence, hidden] to [batch, sequence, heads, size].
+inline Expr split_heads(Expr x, int64_t heads) {
+  Builder& builder = *x.builder;
+  const Expr count = builder.ints({heads});
+  return reshape_to(
+      x, builder.concat({builder.size_of(x, 0), builder.size_of(x, 1), count, builder.size_of(x, 2) / count}));
+}
+
+inline Expr merge_heads(Expr x) {
+  Builder& builder = *x.builder;
+  return reshape_to(
+      x, builder.concat({builder.size_of(x, 0), builder.size_of(x, 1), builder.size_of(x, 2) * builder.size_of(x, 3)}));
+}
+
+// 1 / sqrt(size of a head), which is a constant if that size is.
+inline Expr default_scale(Expr queries) {
+  Builder& builder = *queries.builder;
+  const Expr size = builder.cast(builder.size_of(queries, 3), ElementType::Float64);
+  return builder.cast(1 / apply("Sqrt", size), storage_type(queries->element()));
+}
+
+}  // namespace tenrec

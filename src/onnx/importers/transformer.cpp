@@ -1,0 +1,110 @@
+// The layers of language models other than softmax attention.
+#include "onnx/importer_table.h"
+#include "onnx/importers/heads.h"
+
+namespace tenrec {
+namespace {
+
+using enum ElementType;
+
+Expr look_up(Expr table, Expr indices, std::string_view what) {
+  return table.builder->gather(table, bounded(indices, table.builder->size_of(table, 0), what));
+}
+
+// The rotated part of each head is seen as pairs, along an axis of its own.
+void expand_rotary_embedding(ImportContext& node) {
+  const bool packed = has_packed_heads(node, node.input(0), "num_heads");
+  node.ignore({"num_heads"});
+  const Expr x = packed ? split_heads(node.input(0), head_count(node, "num_heads")) : node.input(0);
+  const int64_t width = node.attributes.integer("rotary_embedding_dim", 0);
+  require(width >= 0, "rotary_embedding_dim is {}", width);
+  const int64_t pair_axis = node.attributes.flag("interleaved") ? 4 : 3;
+  const auto table = [&](size_t input) {
+    const Expr rows = node.has_input(3) ? look_up(node.input(input), node.input(3), "the position") : node.input(input);
+    return node.unsqueeze(rows, {packed ? 2 : 1, pair_axis});
+  };
+  const Expr cosines = table(1);
+  const Expr sines = table(2);
+
+  const Expr turning = width == 0 ? x : node.slice(x, 3, 0, width);
+  const Expr half = node.size_of(node.input(1), -1);
+  const Expr outer = node.slice(node.shape_of(x), 0, 0, 3);
+  const Expr two = node.ints({2});
+  const Expr pairs =
+      reshape_to(turning, node.concat({outer, pair_axis == 3 ? two : half, pair_axis == 3 ? half : two}));
+  const Expr first = node.slice(pairs, pair_axis, 0, 1);
+  const Expr second = node.slice(pairs, pair_axis, 1);
+  Expr y = reshape_like(node.concat({first * cosines - second * sines, first * sines + second * cosines}, pair_axis),
+                        turning);
+  if (width != 0) y = node.concat({y, node.slice(x, 3, width)}, 3);
+  node.set_output(0, packed ? merge_heads(y) : y);
+}
+
+void import_linear_attention(ImportContext& node) {
+  node.ignore({"chunk_size"});
+  const int64_t query_heads = head_count(node, "q_num_heads");
+  const int64_t heads = head_count(node, "kv_num_heads");
+  require(query_heads % heads == 0, "{} heads of queries can't share {} heads of keys", query_heads, heads);
+  const size_t rule = node.attributes.choice("update_rule", {"gated_delta", "gated", "delta", "linear"});
+  const bool is_gated = rule < 2;
+  const bool is_delta = rule % 2 == 0;
+  require(node.has_input(4) == is_gated && node.has_input(5) == is_delta,
+          "decay goes with the gated update rules and beta with the delta ones, and neither with any other");
+  const Expr q = split_heads(node.input(0), query_heads);
+  const float scale = node.attributes.real("scale", 0);
+  const Values outputs = node.emit_all(
+      "LinearAttention",
+      {scale == 0 ? q * default_scale(q) : q * scale, split_heads(node.input(1), heads),
+       split_heads(node.input(2), heads), node.optional_input(3),
+       is_gated ? split_heads(apply("Exp", node.input(4)), heads).value : nullptr, node.optional_input(5)},
+      {}, 2);
+  node.set_outputs({merge_heads(node.expr(outputs[0])), outputs[1]});
+}
+
+void expand_causal_conv(ImportContext& node) {
+  const Expr x = node.input(0);
+  const Expr weights = node.input(1);
+  const std::optional<double> channels = node.size_of(weights, 0)->scalar();
+  if (!channels) fail(ErrorCode::Unsupported, "the weights are {}, but need a fixed number of channels", weights->type);
+  const Expr history = node.size_of(weights, 2) - 1;
+  const Expr past_shape = node.concat({node.size_of(x, 0), node.size_of(x, 1), history});
+  const Expr past =
+      node.has_input(3) ? reshape_to(node.input(3), past_shape) : apply("Expand", number_like(x, 0), past_shape);
+  const Expr samples = node.concat({past, x}, 2);
+  // An extra output, dropped again, lets a chunk be empty: a convolution's window must fit at least once.
+  const Expr longer = node.onnx("Conv", {samples, weights, node.optional_input(2)},
+                                {{"group", static_cast<int64_t>(*channels)}, {"pads", Ints{0, 1}}});
+  const Expr y = node.slice(longer, 2, 0, -1);
+  node.set_output(0,
+                  node.attributes.choice("activation", {"none", "silu", "swish"}) == 0 ? y : node.onnx("Swish", {y}));
+  node.set_output(1, node.emit("Slice", {samples, node.size_of(x, 2), node.size_of(samples, 2), node.ints({2})}));
+}
+
+// Output 1 counts each sequence's tokens, for the mask_index of ONNX Runtime's Attention.
+void expand_embed_layer_norm(ImportContext& node) {
+  node.ignore({"mask_index_type"});
+  const Expr tokens = node.input(0);
+  Expr sum = look_up(node.input(2), tokens, "the token") +
+             look_up(node.input(3), node.has_input(8) ? node.input(8) : positions_along(tokens, 1), "the position");
+  if (node.has_input(1) || node.has_input(4)) sum = sum + look_up(node.input(4), node.input(1), "the segment");
+  const Expr y = node.onnx("LayerNormalization", {sum, node.input(5), node.input(6)},
+                           {{"epsilon", node.attributes.real("epsilon", 1e-12F)}});
+  const Expr counts =
+      node.has_input(7)
+          ? node.squeeze(reduce("ReduceSum", node.cast(apply("Equal", node.input(7), 1), Int32), {1}), {1})
+          : apply("Expand", node.scalar(Int32, 0), node.size_of(tokens, 0));
+  node.set_outputs({y, counts, sum});
+}
+
+constexpr Importer kImporters[] = {
+    {"RotaryEmbedding", 23, expand_rotary_embedding},
+    {"LinearAttention", 27, import_linear_attention},
+    {"CausalConvWithState", 27, expand_causal_conv},
+    {"EmbedLayerNormalization", 1, expand_embed_layer_norm, kMicrosoftDomain},
+};
+
+}  // namespace
+
+std::span<const Importer> transformer_importers() { return kImporters; }
+
+}  // namespace tenrec
