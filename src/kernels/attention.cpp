@@ -32,6 +32,13 @@ struct Layout {
   size_t size;
 };
 
+[[gnu::noinline]] void clear_masked_scores(float* scores, size_t count, const float* mask, float shift) {
+  for (size_t i = 0; i < count; i += kLanes) {
+    const F32x4 penalty = mask != nullptr ? load(mask + i) : splat(shift);
+    store(scores + i, penalty == 0 ? load(scores + i) : splat(0));
+  }
+}
+
 // Scales and masks the first `count` scores, which have room for a whole last vector, and returns the greatest.
 [[gnu::noinline]] float adjust_scores(float* scores, size_t count, float scale, const float* mask, float shift) {
   const F32x4 factor = splat(scale);
@@ -108,8 +115,11 @@ void multiply_part(const Gemm& product, size_t columns, size_t depth) {
   for (size_t row = 0; row < rows; ++row) {
     const float* mask = head.mask != nullptr ? head.mask + (first + row) * shape.mask.row : nullptr;
     const float shift = mask != nullptr && !shape.mask_varies_by_key ? *mask : 0;
-    maxima[row] = adjust_scores(scratch + row * layout.score_stride, visible_keys(shape, first + row), shape.scale,
-                                shape.mask_varies_by_key ? mask : nullptr, shift);
+    if (!shape.mask_varies_by_key) mask = nullptr;
+    float* scores = scratch + row * layout.score_stride;
+    const size_t count = visible_keys(shape, first + row);
+    if (shape.mask_replaces) clear_masked_scores(scores, count, mask, shift);
+    maxima[row] = adjust_scores(scores, count, shape.scale, mask, shift);
   }
   float sums[kMostBlockRows];
   for (size_t row = 0; row < rows; ++row) {

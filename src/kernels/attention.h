@@ -29,6 +29,7 @@ struct Attention {
   Strides y;
   Strides mask;
   bool mask_varies_by_key = true;  // Otherwise a row of the mask is one float.
+  bool mask_replaces = false;      // Where it isn't 0, the mask stands in place of the score, even of a NaN.
 };
 
 // In floats. It holds the scores of a few dozen queries for each thread.

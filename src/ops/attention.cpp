@@ -5,7 +5,8 @@
 // Attention(q [B, Sq, H, D], k [B, Sk, Hkv, D], v [B, Sk, Hkv, Dv], mask?) -> [B, Sq, H, Dv], or with `heads_first`
 // all four as [B, H, S, D]. The mask is added to the scaled scores, [B, H, Sq, Sk], and either may broadcast the
 // other. A batch of one broadcasts too. With `causal`, the last query sees all keys and each one before it a key less.
-// With `zero_nan_rows`, a fully masked query gives zeros instead of NaN.
+// With `zero_nan_rows`, a fully masked query gives zeros instead of NaN. With `mask_replaces`, a mask's numbers other
+// than 0 stand in place of the scores.
 namespace tenrec {
 namespace {
 
@@ -72,6 +73,7 @@ Step prepare_attention(StepContext& context) {
     const Tensor& mask = context.input(kMaskInput);
     shape.mask = strides_of(mask, 1, 2);
     shape.mask_varies_by_key = mask.rank() > 0 && mask.shape().back() != 1;
+    shape.mask_replaces = context.attributes.flag("mask_replaces");
   }
   context.request_scratch(checked_size(kernels::scratch_size(shape), sizeof(float)));
   return [shape](const Operands& io) {

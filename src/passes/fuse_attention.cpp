@@ -25,10 +25,10 @@ bool is_plain_product(const Node& product) {
   return product.input_count() == 2 && product.attributes.begin() == product.attributes.end();
 }
 
-// Choosing between the score and a number so low that it would swallow the score is adding that or zero.
-Value* additive_mask(Match& match) {
+// A choice between the score and a number is a mask of that number and zero, which replaces the score.
+Value* mask_of(Match& match) {
   if (match["low"] == nullptr) return match["mask"];
-  if (match.number("low") > -1e30) return nullptr;
+  if (match.number("low") == 0) return nullptr;
   const Expr zero = match.scalar(match["low"]->element(), 0);
   if (match["keep"] != nullptr) return match.emit("Where", {match["keep"], zero, match["low"]});
   return match.emit("Where", {match["drop"], match["low"], zero});
@@ -51,10 +51,11 @@ Value* fuse_attention(Match& match) {
   if (rank == 4 && (k->dims()[1] != v->dims()[1] || (k->dims()[1] != q->dims()[1] && k->dims()[1] != 1)))
     return nullptr;
 
-  Value* mask = additive_mask(match);
+  Value* mask = mask_of(match);
   if (match["low"] != nullptr && mask == nullptr) return nullptr;
   if (mask != nullptr && !mask->has_rank()) return nullptr;
-  Attributes attributes{{"scale", scale}, {"zero_nan_rows", match["nan"] != nullptr}};
+  Attributes attributes{
+      {"scale", scale}, {"zero_nan_rows", match["nan"] != nullptr}, {"mask_replaces", match["low"] != nullptr}};
   if (rank == 3) {
     if (mask != nullptr && mask->rank() == 3) mask = match.unsqueeze(mask, {1});
     const Values inputs{match.unsqueeze(q, {2}), match.unsqueeze(match.transpose(k, {0, 2, 1}), {2}),

@@ -47,6 +47,10 @@ describe('attention becomes one step, without its transposes', () => {
     assert.deepEqual(await stepsOf('p = Softmax(Where(keep, MatMul(q, k), lowest))'), ['Where', 'Attention']);
   });
 
+  test('with a mask that chooses a modest number', async () => {
+    assert.deepEqual(await stepsOf('p = Softmax(Where(keep, MatMul(q, k), -2))'), ['Where', 'Attention']);
+  });
+
   test('with its heads merged into the batch', async () => {
     const source = 'MatMul(Softmax(Mul(MatMul(a, Transpose(b, perm=[0, 2, 1])), 0.3)), c)';
     assert.deepEqual(await optimizedSteps(formula(source), feeds), ['Attention']);
@@ -56,7 +60,7 @@ describe('attention becomes one step, without its transposes', () => {
 describe('a near miss is left alone', () => {
   for (const [weights, description] of [
     ['p = Softmax(MatMul(q, k), axis=2)'],
-    ['p = Softmax(Where(keep, MatMul(q, k), -2))'],
+    ['p = Softmax(Where(keep, MatMul(q, k), 0))'],
     ['p = Softmax(Mul(Add(MatMul(q, k), mask), 2))'],
     ['p = Softmax(MatMul(q, k))', { outputs: ['y', 'p'] }],
   ]) {

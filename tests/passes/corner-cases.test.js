@@ -34,6 +34,21 @@ describe('a rewrite', () => {
     assert.ok(Math.abs(y.data[0] - 100.04) < 1e-4);
   });
 
+  test('keeps masked scores that are not finite out of attention', async () => {
+    const feeds = {
+      q: tensor([[[1]]]),
+      k: tensor([[[NaN, 2, Infinity]]]),
+      v: tensor([[[10], [20], [30]]]),
+      keep: tensor(Uint8Array.of(0, 1, 0), [3], 'bool'),
+    };
+    const y = await resultOf(
+      'MatMul(Softmax(Where(keep, MatMul(q, k), lowest)), v)',
+      { lowest: tensor([-3e38], []) },
+      feeds,
+    );
+    assert.deepEqual(plain(y).data, [20]);
+  });
+
   for (const [axis, q, k, v, mask] of [
     ['queries', [1, 2, 1, 3], [1, 2, 3, 4], [1, 2, 4, 2], [5, 4]],
     ['keys', [1, 2, 5, 3], [1, 2, 3, 1], [1, 2, 4, 2], [5, 4]],

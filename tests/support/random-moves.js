@@ -302,7 +302,7 @@ function attention(g, q) {
   if (g.chance(0.6)) scores = g.emit(g.pick(['Mul', 'Div']), [scores, g.number(g.pick([2, -0.5]))]);
   if (g.chance(0.5) && !productOf(scores.dims).includes(0)) scores = binary(g, scores);
   else if (g.chance(0.5)) {
-    const choices = g.shuffled([scores, g.number(-3e38)]);
+    const choices = g.shuffled([scores, g.number(g.pick([-3e38, -2, 0]))]);
     scores = { ...g.helper('Where', [g.input(narrowed(g, scores.dims), 'bool'), ...choices]), dims: scores.dims };
   }
   const weights = g.emit('Softmax', [scores], scores.dims, { axis: g.chance(0.9) ? -1 : -2 });
