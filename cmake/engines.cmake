@@ -14,6 +14,10 @@ set_source_files_properties(src/base/thread_pool.cpp PROPERTIES COMPILE_OPTIONS 
 
 set(INSTANTIATE_JS ${CMAKE_SOURCE_DIR}/bindings/instantiate.js)
 
+# Binaryen would merge a function into its only caller, noinline or not. A host optimises a function only for its next
+# call, so a kernel's hot loop must stay a small function that is called often.
+set(KEEP_FUNCTIONS_APART -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=100)
+
 function(add_engine name)
   add_library(kernels-${name} OBJECT ${KERNEL_SOURCES})
   # V8 spills registers in a loop that LLVM has unrolled, which halves its speed.
@@ -22,7 +26,7 @@ function(add_engine name)
   add_executable(engine-${name} $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:kernels-${name}>)
   set_target_properties(engine-${name} PROPERTIES SUFFIX .mjs LINK_DEPENDS ${INSTANTIATE_JS})
   target_link_options(engine-${name} PRIVATE
-    -O3 ${ARGN} -lembind --pre-js=${INSTANTIATE_JS}
+    -O3 ${ARGN} ${KEEP_FUNCTIONS_APART} -lembind --pre-js=${INSTANTIATE_JS}
     -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker -sWASM_ASYNC_COMPILATION=0 -sDYNAMIC_EXECUTION=0
     -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB
     -sIMPORTED_MEMORY -Wl,--shared-memory,--no-check-features -sTEXTDECODER=0 -sEXPORTED_RUNTIME_METHODS=HEAPU8)
