@@ -23,7 +23,7 @@ class Fft {
 
  private:
   template <class Real>
-  void* run_as(void* data, void* spare) const;
+  void* run_as(void* first, void* second) const;
 
   size_t length_;
   size_t padded_;

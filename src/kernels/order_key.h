@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -14,7 +15,7 @@ template <class Key, class Float>
 Key float_order_key(Float value) {
   constexpr Key kSign = Key{1} << (std::numeric_limits<Key>::digits - 1);
   const Key bits = std::bit_cast<Key>(value + Float{0});
-  return value != value ? ~Key{0} : bits ^ ((bits & kSign) != 0 ? ~Key{0} : kSign);
+  return std::isnan(value) ? ~Key{0} : bits ^ ((bits & kSign) != 0 ? ~Key{0} : kSign);
 }
 
 // Of element `index` of an array of any numeric or bool storage type.

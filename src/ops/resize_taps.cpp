@@ -87,7 +87,8 @@ kernels::FilterAxis resize_taps(const ResizeMethod& method, const ResizedAxis& a
   kernels::FilterAxis table{.outputs = std::vector<kernels::Taps>(axis.output)};
   for (size_t output = 0; output < axis.output; ++output) {
     const double position = source_position(method, axis, static_cast<double>(output));
-    if (method.coordinates == TfCropAndResize && !(position >= 0 && position <= last)) continue;
+    const bool is_inside = position >= 0 && position <= last;
+    if (method.coordinates == TfCropAndResize && !is_inside) continue;
     if (method.mode == ResizeMethod::Mode::Nearest) {
       const double index = std::clamp(nearest_index(method.rounding, position, scale < 1), 0.0, last);
       table.outputs[output] = {.first = static_cast<uint32_t>(index), .count = 1};
