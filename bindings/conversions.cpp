@@ -118,6 +118,9 @@ val to_js(const Port& port) {
   info.set("name", port.name);
   info.set("type", type.optional ? "optional" : type_name(type.container, type.element));
   info.set("dims", type.dims && type.container == Container::Tensor ? array_of(*type.dims, from_dim) : val::null());
+  if (type.container == Container::Map && type.element != ElementType::Undefined) {
+    info.set("mapValues", std::string(name_of(type.element)));
+  }
   info.set("optional", port.may_be_left_out());
   info.set("state", port.is_state);
   return info;

@@ -44,6 +44,8 @@ export interface NativeValueInfo {
   name: string;
   type: ElementType | 'sequence' | 'map' | 'optional';
   dims: readonly (number | string)[] | null;
+  /** The type of a map's values. */
+  mapValues?: ElementType;
   optional: boolean;
   /** A state input, or an output that feeds one. */
   state: boolean;

@@ -50,7 +50,7 @@ export class Inputs {
   #bind(slot: Slot, value: Value): void {
     // A binding that fails may have released the last one.
     slot.place = undefined;
-    slot.place = writeValue(this.#engine, value, slot.info.name, (model, described) =>
+    slot.place = writeValue(this.#engine, value, slot.info, (model, described) =>
       model.bindInput(slot.index, described),
     );
     slot.isBound = true;

@@ -87,7 +87,9 @@ export class State extends Resource {
       throw new TenrecError('invalid-input', `"${input}" is not a state input. Those are: ${names}.`, { input });
     }
     const id = this.#liveId();
-    writeValue(this.#owner.engine(), value, input, (model, described) => model.writeState(id, index, described));
+    writeValue(this.#owner.engine(), value, { name: input }, (model, described) =>
+      model.writeState(id, index, described),
+    );
   }
 
   #liveId(): number {

@@ -1,5 +1,5 @@
 // Moves values of every kind in and out of an engine.
-import type { Described, DescribedNumbers, DescribedTensor, NativeModel } from './bindings.js';
+import type { Described, DescribedNumbers, DescribedTensor, NativeModel, NativeValueInfo } from './bindings.js';
 import type { TypedArray } from './element-types.js';
 import type { Engine } from './engine.js';
 import { TenrecError } from './error.js';
@@ -16,11 +16,16 @@ export function isNumbers(described: Described): described is DescribedNumbers {
   return described !== null && 'dims' in described && described.type !== 'string';
 }
 
+type Input = Pick<NativeValueInfo, 'name' | 'mapValues'>;
+
 /** A map's keys and values as two vectors. ONNX's numeric keys are int64. */
-function mapTensors(map: ValueMap, input: string): Tensor[] {
+function mapTensors(map: ValueMap, { name: input, mapValues }: Input): Tensor[] {
   const keys: Scalar[] = [...map.keys()];
   try {
-    return [tensor(keys, undefined, typeof keys[0] === 'string' ? 'string' : 'int64'), tensor([...map.values()])];
+    return [
+      tensor(keys, undefined, typeof keys[0] === 'string' ? 'string' : 'int64'),
+      tensor([...map.values()], undefined, mapValues),
+    ];
   } catch (error) {
     const reason = (error as Error).message;
     throw new TenrecError('invalid-input', `input "${input}" is a map that ONNX can't express: ${reason}`, { input });
@@ -28,7 +33,7 @@ function mapTensors(map: ValueMap, input: string): Tensor[] {
 }
 
 /** Checks and describes a value, and adds the data of its numeric tensors to `arrays`, depth first. */
-function describeValue(value: unknown, input: string, arrays: TypedArray[]): Described {
+function describeValue(value: unknown, input: Input, arrays: TypedArray[]): Described {
   if (value === null) return null;
   const describeAll = (items: unknown[]) => Array.from(items, (item) => describeValue(item, input, arrays));
   if (Array.isArray(value) && typeof value[0] !== 'number') return { type: 'sequence', items: describeAll(value) };
@@ -36,7 +41,7 @@ function describeValue(value: unknown, input: string, arrays: TypedArray[]): Des
     const items = describeAll(mapTensors(value as ValueMap, input));
     return { type: 'map', items: items as [DescribedTensor, DescribedTensor] };
   }
-  checkTensor(value, `input "${input}"`, input);
+  checkTensor(value, `input "${input.name}"`, input.name);
   const { type, dims, data } = value;
   if (type === 'string') return { type, dims, strings: data as string[] };
   arrays.push(data as TypedArray);
@@ -55,7 +60,7 @@ function numbersIn(described: Described): DescribedNumbers[] {
 export function writeValue(
   engine: Engine,
   value: unknown,
-  input: string,
+  input: Input,
   place: (model: NativeModel, value: Described) => Described,
 ): HeapTensor | undefined {
   const arrays: TypedArray[] = [];

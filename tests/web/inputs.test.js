@@ -96,6 +96,7 @@ test('scalars, empty tensors, sequences, maps and optionals go in and come out',
     [{ sequence: ['float32'] }, [tensor([1]), tensor([2, 3])], []],
     [{ map: ['string', ['float32', []]] }, new Map([['a', 0.5]])],
     [{ map: ['int64', ['float32', []]] }, new Map([[7n, 0.5]])],
+    [{ map: ['int64', ['float64', []]] }, new Map([[7n, 0.1]]), new Map()],
     [{ optional: ['float32'] }, tensor([1]), null, tensor([2])],
   ]) {
     const model = await load(identityModel(type));
