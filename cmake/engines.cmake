@@ -40,3 +40,9 @@ endfunction()
 
 add_engine(simd)
 add_engine(relaxed -mrelaxed-simd)
+
+# Prints the importer table for docs/operators.md.
+add_executable(list-importers EXCLUDE_FROM_ALL scripts/list_importers.cpp $<TARGET_OBJECTS:kernels-simd>
+  "$<FILTER:$<TARGET_OBJECTS:core>,EXCLUDE,/bindings/>")
+set_target_properties(list-importers PROPERTIES SUFFIX .cjs)
+target_link_options(list-importers PRIVATE -sASSERTIONS=0)

@@ -40,7 +40,7 @@ function runOnNode(description, isWanted) {
     (path) => existsSync(path) && isWanted(Number.parseInt(outputOf(path, ['--version']).slice(1), 10)),
   );
   if (!node) return skip(`the suites on ${description}: there is none on PATH.`);
-  const files = testFiles((folder) => !outerSuites.includes(folder));
+  const files = testFiles((folder) => !outerSuites.includes(folder) && folder !== 'slow');
   return runTests(node, files);
 }
 

@@ -9,7 +9,7 @@ import { nativeToolchain, wasmToolchain } from './toolchain.js';
 const engineBuilds = ['simd', 'relaxed'];
 export const wasmFolder = join(root, 'build/wasm');
 export const nativeFolder = join(root, 'build/native');
-const packageFolder = join(root, 'dist');
+export const packageFolder = join(root, 'dist');
 const glueFile = join(packageFolder, 'engine-glue.js');
 
 /**

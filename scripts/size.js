@@ -1,0 +1,20 @@
+// Usage: npm run size
+// Prints each engine's gzipped size, and fails if one is over the limit.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { buildPackage, packageFolder } from './lib/build.js';
+import { main, ScriptError } from './lib/commands.js';
+
+const limit = 460_000;
+
+await main(async () => {
+  await buildPackage();
+  const tooLarge = [];
+  for (const file of readdirSync(packageFolder).filter((name) => name.endsWith('.wasm'))) {
+    const size = gzipSync(readFileSync(join(packageFolder, file)), { level: 9 }).length;
+    console.log(`${file}: ${size} bytes gzipped`);
+    if (size > limit) tooLarge.push(file);
+  }
+  if (tooLarge.length > 0) throw new ScriptError(`Over the limit of ${limit} bytes: ${tooLarge.join(', ')}.`);
+});
