@@ -178,8 +178,8 @@ const batchFor = (g, x) => x.dims.slice(0, -2).map((dim) => (least(dim) > 0 && g
 function matMul(g, x) {
   if (x.dims.length === 0) return undefined;
   const depth = x.dims.at(-1);
-  // onnxruntime leaves the product with an empty vector unwritten.
-  if (g.chance(0.1) && least(depth) > 0)
+  // onnxruntime refuses, or leaves unwritten, the product of an empty tensor and a vector.
+  if (g.chance(0.1) && !productOf(x.dims).includes(0))
     return epilogue(g, g.emit('MatMul', [x, g.operand([depth])], x.dims.slice(0, -1)));
   const columns = g.dimension();
   const batch = g.chance(0.4) || productOf(x.dims).includes(0) ? batchFor(g, x) : [];
@@ -305,6 +305,7 @@ function attention(g, q) {
     const choices = g.shuffled([scores, g.number(g.pick([-3e38, -2, 0]))]);
     scores = { ...g.helper('Where', [g.input(narrowed(g, scores.dims), 'bool'), ...choices]), dims: scores.dims };
   }
+  if (productOf(scores.dims).includes(0) && !same(scores.dims.slice(0, -2), batch)) return scores;
   const weights = g.emit('Softmax', [scores], scores.dims, { axis: g.chance(0.9) ? -1 : -2 });
   return g.emit('MatMul', [weights, g.operand([...batch, weights.dims.at(-1), width])], weights.dims.with(-1, width));
 }
