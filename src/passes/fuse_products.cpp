@@ -102,6 +102,24 @@ Value* fuse_activation(Match& match) {
       product.attributes.with({{"activation", match.root.op}, {"alpha", function->alpha}, {"beta", function->beta}}));
 }
 
+// A bias or an activation can as well come before a reshape, where the product takes it in. A bias needs the reshape to
+// keep the last axis.
+Value* move_before_regroup(Match& match) {
+  const Node& regroup = match.node("regrouped");
+  const Expr product = match["product"];
+  if (stage_of(*product->producer()) > Stage::Residual) return nullptr;
+  Values inputs{product};
+  if (match["c"] != nullptr) {
+    const Dims& dims = regroup.output()->dims();
+    if (dims.empty() || dims.back() != product->dims().back()) return nullptr;
+    inputs.push_back(per_channel(match, *product->producer(), *match["c"]));
+    if (inputs.back() == nullptr) return nullptr;
+  } else if (!as_unary(match.root)) {
+    return nullptr;
+  }
+  return match.emit("Regroup", {match.emit(match.root.op, inputs, match.root.attributes)}, regroup.attributes);
+}
+
 Value* fuse_pad(Match& match) {
   const Node& pad = match.node("pad");
   const Expr x = match["x"];
@@ -147,6 +165,8 @@ constexpr Rule kRules[] = {
     {"Div(product:*(), #c)", fuse_scale},
     {"Add(product:*(), other)", fuse_residual},
     {"*(product:*())", fuse_activation},
+    {"Add(regrouped:Regroup(product:*()), #c)", move_before_regroup},
+    {"*(regrouped:Regroup(product:*()))", move_before_regroup},
 };
 
 }  // namespace

@@ -12,6 +12,9 @@ const constants = {
   row: noise([4], 4),
   matrix: noise([4, 4], 5),
   table: noise([3, 5], 6),
+  pair: noise([2]),
+  rows: ints([2, 2, 4]),
+  columns: ints([8, 2]),
   symbols: ints([0, 1, 2]),
   shuffled: ints([0, 2, 1]),
   spatial: ints([0, 0, 1, 2, 0, 0, 0, 1]),
@@ -65,6 +68,8 @@ describe('a matrix product takes in scale, bias, residual and activation', () =>
     [
       ['Tanh(Add(Mul(Gemm(x, matrix, b, transB=1, alpha=0.5, beta=1.5), row), x))', ['MatMul']],
       ['Div(Add(MatMul(Transpose(x), x), b), 3)', ['MatMul']],
+      ['Tanh(Add(Reshape(MatMul(x, matrix), rows), b))', ['MatMul']],
+      ['Add(Reshape(MatMul(x, matrix), columns), pair)', ['MatMul', 'Add']],
       ['Add(MatMul(x, row), b)', ['MatMul', 'Add']],
     ],
     { x: noise([4, 4]) },
