@@ -45,6 +45,12 @@ void ShapeContext::require_float32(size_t input) const {
   }
 }
 
+void ShapeContext::require_float(size_t input) const {
+  if (has_type(input) && !is_float(type(input))) {
+    fail(ErrorCode::Unsupported, "input {} is {}, and only floats are supported", input, type(input));
+  }
+}
+
 void ShapeContext::require_index_type(size_t input) const {
   if (!has_type(input)) return;
   const ElementType actual = type(input);

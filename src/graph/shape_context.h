@@ -43,6 +43,7 @@ class ShapeContext {
 
   // Each passes over an absent input, and one whose type isn't known yet.
   void require_float32(size_t input) const;  // Or a narrow float, which is stored as one.
+  void require_float(size_t input) const;    // float64 too.
   void require_index_type(size_t input) const;
   void require_same_type(size_t input, size_t other) const;
 

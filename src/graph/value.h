@@ -38,8 +38,6 @@ class Value {
   bool is_constant() const { return kind_ == Kind::Constant; }
   Node* producer() const { return producer_; }
   const Uses& uses() const { return uses_; }
-  // The node that reads it, if exactly one input does and it isn't an output of the graph.
-  Node* sole_consumer() const { return uses_.size() == 1 ? uses_.first()->node : nullptr; }
 
   ElementType element() const { return type.element; }
   bool has_rank() const { return type.dims.has_value(); }

@@ -125,9 +125,11 @@ void multiply_part(const Gemm& product, size_t columns, size_t depth) {
   for (size_t row = 0; row < rows; ++row) {
     float* scores = scratch + row * layout.score_stride;
     const size_t count = visible_keys(shape, first + row);
+    const bool masked = shape.zero_masked_rows && maxima[row] == -kInfinity &&
+                        std::all_of(scores, scores + count, [](float score) { return score == -kInfinity; });
     // Without keys the product is an empty sum, not a division by zero.
     sums[row] = shape.keys == 0 ? 1 : exp_and_sum(scores, maxima[row], scores, count);
-    const bool silenced = shape.zero_nan_rows && !(sums[row] > 0);
+    const bool silenced = (masked || shape.zero_nan_rows) && !(sums[row] > 0);
     if (silenced) sums[row] = 1;
     const size_t kept = silenced ? 0 : count;
     zero_vectors(scores + kept, keys - kept);

@@ -21,8 +21,9 @@ struct Attention {
   size_t key_size = 0;
   size_t value_size = 0;
   float scale = 1;
-  bool causal = false;         // The last query sees all keys, and each one before it a key less.
-  bool zero_nan_rows = false;  // Weights that would be NaN, as a fully masked query's are, count as zeros.
+  bool causal = false;            // The last query sees all keys, and each one before it a key less.
+  bool zero_masked_rows = false;  // A query whose scores are all minus infinity gives zeros, and not NaN.
+  bool zero_nan_rows = false;     // So does one whose weights would be NaN for any reason.
   Strides q;
   Strides k;
   Strides v;

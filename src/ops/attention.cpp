@@ -5,8 +5,8 @@
 // Attention(q [B, Sq, H, D], k [B, Sk, Hkv, D], v [B, Sk, Hkv, Dv], mask?) -> [B, Sq, H, Dv], or with `heads_first`
 // all four as [B, H, S, D]. The mask is added to the scaled scores, [B, H, Sq, Sk], and either may broadcast the
 // other. A batch of one broadcasts too. With `causal`, the last query sees all keys and each one before it a key less.
-// With `zero_nan_rows`, a fully masked query gives zeros instead of NaN. With `mask_replaces`, a mask's numbers other
-// than 0 stand in place of the scores.
+// With `zero_masked_rows`, a fully masked query gives zeros instead of NaN, and with `zero_nan_rows` so does any query
+// whose weights are NaN. With `mask_replaces`, a mask's numbers other than 0 stand in place of the scores.
 namespace tenrec {
 namespace {
 
@@ -64,6 +64,7 @@ Step prepare_attention(StepContext& context) {
                            .value_size = output.dim(3),
                            .scale = context.attributes.real("scale", 1),
                            .causal = context.attributes.flag("causal"),
+                           .zero_masked_rows = context.attributes.flag("zero_masked_rows"),
                            .zero_nan_rows = context.attributes.flag("zero_nan_rows"),
                            .q = strides_of(context.input(0), head, sequence),
                            .k = strides_of(keys, head, sequence),

@@ -10,7 +10,7 @@ namespace tenrec {
 namespace {
 
 void infer_convolution(ShapeContext& context) {
-  if (context.type(0) != ElementType::Float64) context.require_float32(0);
+  context.require_float(0);
   context.require_same_type(0, 1);
   Dims dims = context.dims(0);
   require(dims.size() > 2 && dims.size() <= kMaxRank, "an input of shape {} can't be convolved", dims);

@@ -9,7 +9,7 @@ namespace tenrec {
 namespace {
 
 void infer_determinant(ShapeContext& context) {
-  if (context.type(0) != ElementType::Float64) context.require_float32(0);
+  context.require_float(0);
   const Dims& dims = context.dims(0);
   require(dims.size() >= 2 && !conflicts(dims.back(), dims[dims.size() - 2]),
           "it takes square matrices, not the shape {}", dims);

@@ -12,7 +12,7 @@ using kernels::FourierShape;
 
 // The last axis holds a real number, or the two parts of a complex one.
 void check_signal(const ShapeContext& context, Dim parts, bool must_be_real) {
-  if (context.type(0) != ElementType::Float64) context.require_float32(0);
+  context.require_float(0);
   require(!parts.is_number() || parts == 1 || parts == 2, "the last axis must have a length of 1 or 2, but has {}",
           parts);
   require(!must_be_real || parts != 2, "a one-sided transform needs a real signal");

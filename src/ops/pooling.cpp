@@ -59,7 +59,7 @@ std::vector<FilterAxis> window_tables(const StepContext& context, size_t first_s
 }
 
 void infer_pool(ShapeContext& context) {
-  require_float(context, 0);
+  context.require_float(0);
   infer_windows(context, 1);
 }
 

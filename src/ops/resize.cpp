@@ -68,7 +68,7 @@ Dims sizes_keeping_aspect(AspectPolicy policy, const Dims& input, const Dims& wa
 }
 
 void infer_resize(ShapeContext& context) {
-  if (ResizeMethod(context.attributes).mode != ResizeMethod::Mode::Nearest) require_float(context, 0);
+  if (ResizeMethod(context.attributes).mode != ResizeMethod::Mode::Nearest) context.require_float(0);
   const AspectPolicy policy = policy_of(context.attributes);
   const Dims& input = context.dims(0);
   const Ints axes = axes_of(context.attributes, input.size());

@@ -4,7 +4,6 @@
 #include "kernels/grid_sample.h"
 #include "kernels/region_pool.h"
 #include "ops/registry.h"
-#include "ops/separable_step.h"
 
 namespace tenrec {
 namespace {
@@ -25,8 +24,8 @@ kernels::GridSample sampling_of(const Attributes& attributes) {
 // The grid may have any number of axes between its batch and its coordinates.
 void infer_grid_sample(ShapeContext& context) {
   sampling_of(context.attributes);
-  require_float(context, 0);
-  require_float(context, 1);
+  context.require_float(0);
+  context.require_float(1);
   require(storage_type(context.type(0)) == storage_type(context.type(1)), "the input and the grid must be of one type");
   const Dims& x = context.dims(0);
   Dims dims = context.dims(1);

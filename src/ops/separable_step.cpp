@@ -18,10 +18,6 @@ bool changes_nothing(const kernels::FilterAxis& axis, size_t input) {
 
 }  // namespace
 
-void require_float(const ShapeContext& context, size_t input) {
-  if (context.type(input) != ElementType::Float64) context.require_float32(input);
-}
-
 Step separable_step(StepContext& context, kernels::Combine combine, std::vector<kernels::FilterAxis> axes,
                     double fill) {
   const Tensor& x = context.input(0);

@@ -7,9 +7,6 @@
 
 namespace tenrec {
 
-// Like ShapeContext::require_float32, but float64 will do too.
-void require_float(const ShapeContext& context, size_t input);
-
 // The step that filters input 0 into output 0. `axes` has a table for each axis, and an empty one leaves its axis as it
 // is. An output without taps is `fill`.
 Step separable_step(StepContext& context, kernels::Combine combine, std::vector<kernels::FilterAxis> axes, double fill);

@@ -104,7 +104,7 @@ std::optional<Layout> regrouped_layout(const Node& node, const Layout& layout, b
   const Dims& to = node.output()->dims();
   const std::optional<AxisGroups> groups = group_axes(from, to);
   if (!groups) return std::nullopt;
-  const std::optional<Layout> other =
+  std::optional<Layout> other =
       forwards ? carry_across(layout, groups->from, groups->to) : carry_across(layout, groups->to, groups->from);
   if (!other ||
       !find_regrouping(held_dims(from, forwards ? layout : *other), held_dims(to, forwards ? *other : layout))) {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { valueMismatch } from '../support/compare.js';
 import { tenrecError } from '../support/fixtures.js';
-import { optimizedSteps } from '../support/graphs.js';
+import { optimizedSteps, runGraph } from '../support/graphs.js';
 import { float, node } from '../support/model-builder.js';
 import { count, ints, noise } from '../support/tensors.js';
 import { applyOperator, bool, checkOperator, f32, f64, i32 } from '../support/typed-values.js';
@@ -108,4 +108,17 @@ test('LinearAttention follows its recurrence, for values that fill no whole vect
   assert.equal(valueMismatch(y, f32(expected, [1, tokens, 2 * width]), { rtol: 1e-5, atol: 1e-6 }), undefined);
   const short = applyOperator('LinearAttention-27', [q, k, v, past, decay, noise([1, 2, 1])], heads);
   await assert.rejects(short, tenrecError('invalid-model', /input 5/));
+});
+
+test('Attention gives zeros for a fully masked query, but lets a NaN in a query through', async () => {
+  const { y } = await runGraph(
+    { opset: 23, nodes: [node('Attention', ['q', 'k', 'v', 'mask'], 'y')] },
+    {
+      q: f32([1, Number.NaN, 1], [1, 1, 3, 1]),
+      k: f32([1, 1], [1, 1, 2, 1]),
+      v: f32([2, 4], [1, 1, 2, 1]),
+      mask: bool([0, 0, 1, 1, 1, 1], [3, 2]),
+    },
+  );
+  assert.deepEqual([...y.data], [0, Number.NaN, 3]);
 });

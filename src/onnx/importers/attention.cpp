@@ -52,7 +52,7 @@ struct Attention {
                      {{"scale", known.value_or(1)},
                       {"heads_first", heads_first},
                       {"causal", causal},
-                      {"zero_nan_rows", zero_masked_rows}});
+                      {"zero_masked_rows", zero_masked_rows}});
   }
 
   // The rest spell the steps out, and need the heads first.
