@@ -1,11 +1,11 @@
 #include "graph/value.h"
 
-#include "base/error.h"
+#include "graph/unknown_rank.h"
 
 namespace tenrec {
 
 const Dims& Value::dims() const {
-  if (!type.dims) fail(ErrorCode::Unsupported, "the rank of its input must be known when the model is loaded");
+  if (!type.dims) throw UnknownRank(*this);
   return *type.dims;
 }
 

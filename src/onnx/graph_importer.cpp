@@ -1,14 +1,19 @@
 #include "onnx/graph_importer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/limits.h"
+#include "graph/unknown_rank.h"
+#include "onnx/branches.h"
 #include "onnx/importer_table.h"
 
 namespace tenrec {
 namespace {
 
 constexpr size_t kMostImportedNodes = 4'000'000;
+// Each input whose rank has to be tried multiplies the branches.
+constexpr size_t kMostRanksTried = 3;
 
 std::string function_key(const std::string& domain, const std::string& name) { return text("{} {}", domain, name); }
 
@@ -77,7 +82,7 @@ GraphImporter::GraphImporter(ImportSession& session, const Graph& source, const 
     : session_(session),
       source_(source),
       outputs_(outputs),
-      target_(target),
+      target_(&target),
       needed_(source.value_id_limit()),
       needed_nodes_(source.node_id_limit()),
       imported_(source.value_id_limit()) {
@@ -124,7 +129,7 @@ Value* GraphImporter::imported(const Value* source_value) {
   if (source_value == nullptr) return nullptr;
   Value*& value = imported_[source_value->id()];
   if (value == nullptr && !source_value->initializer.is_none())
-    value = &target_.add_constant(source_value->initializer);
+    value = &target_->add_constant(source_value->initializer);
   return value;
 }
 
@@ -144,9 +149,7 @@ void GraphImporter::import_node(const Node& node) {
       outputs = call(*function, node, inputs, attributes);
     } else {
       if (importer == nullptr) fail(ErrorCode::Unsupported, "it is not supported in opset {}", node.version);
-      outputs = ImportContext(*this, &node, origin, node.op, std::max<int64_t>(node.version, 1), inputs, attributes,
-                              node.outputs().size())
-                    .run(importer->import);
+      outputs = import_operator(node, *importer, inputs, attributes, 0);
     }
     for (size_t slot = 0; slot < node.outputs().size(); ++slot) {
       if (node.output(slot) != nullptr) imported_[node.output(slot)->id()] = outputs[slot];
@@ -155,6 +158,45 @@ void GraphImporter::import_node(const Node& node) {
     origin.blame(error);
     throw;
   }
+}
+
+Values GraphImporter::import_operator(const Node& node, const Importer& importer, const Values& inputs,
+                                      const Attributes& attributes, size_t ranks_tried) {
+  const Origin origin{node.name(), node.op};
+  const size_t output_count = node.outputs().size();
+  size_t slot = inputs.size();
+  try {
+    return ImportContext(*this, &node, origin, node.op, std::max<int64_t>(node.version, 1), inputs, attributes,
+                         output_count)
+        .run(importer.import);
+  } catch (const UnknownRank& unknown) {
+    // The value may have been computed from an input, and then the first without a rank is the one to try.
+    for (size_t index = inputs.size(); index-- > 0;) {
+      const Value* input = inputs[index];
+      if (input != nullptr && !input->has_rank() && input->type.container == Container::Tensor) slot = index;
+      if (input == unknown.value) break;
+    }
+    if (slot == inputs.size() || !node.subgraphs.empty() || ranks_tried == kMostRanksTried) throw;
+  }
+
+  SmallVector<size_t> needed;
+  for (size_t index = 0; index < output_count; ++index) {
+    if (is_needed(node.output(index))) needed.push_back(index);
+  }
+  Builder builder(*target_, origin);
+  const Values results = branch_on_rank(builder, inputs, slot, needed.size(), [&](Graph& branch, const Values& inner) {
+    session_.count_node();
+    target_ = &branch;
+    const Values all = import_operator(node, importer, inner, attributes, ranks_tried + 1);
+    Values chosen;
+    for (const size_t index : needed) chosen.push_back(all[index]);
+    return chosen;
+  });
+  // If that threw, this importer isn't used again, or an outer call sets the target before it is.
+  target_ = &builder.graph;
+  Values outputs(output_count);
+  for (size_t index = 0; index < needed.size(); ++index) outputs[needed[index]] = results[index];
+  return outputs;
 }
 
 // A reference to an attribute that the caller doesn't have leaves the attribute out.
@@ -181,7 +223,7 @@ Values GraphImporter::call(const OnnxFunction& function, const Node& node, const
   for (const Attribute& attribute : attributes) merged.set(attribute);
   Values padded = inputs;
   padded.resize(body.inputs().size());
-  GraphImporter importer = nested(body, target_);
+  GraphImporter importer = nested(body, *target_);
   importer.caller_attributes_ = &merged;
   return importer.run_on(padded);
 }

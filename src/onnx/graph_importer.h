@@ -8,6 +8,8 @@
 
 namespace tenrec {
 
+struct Importer;
+
 // What the graphs of one import share.
 class ImportSession {
  public:
@@ -37,7 +39,7 @@ class GraphImporter {
   // Returns the outputs.
   Values run();
 
-  Graph& target() const { return target_; }
+  Graph& target() const { return *target_; }
   bool is_needed(const Value* source_value) const { return source_value != nullptr && needed_[source_value->id()]; }
   // Imports a subgraph of one of the source's nodes.
   Values import_nested(const Graph& source, Graph& target, const Values& inputs) const;
@@ -48,6 +50,8 @@ class GraphImporter {
   Values run_on(const Values& inputs);
   Value* imported(const Value* source_value);
   void import_node(const Node& node);
+  Values import_operator(const Node& node, const Importer& importer, const Values& inputs, const Attributes& attributes,
+                         size_t ranks_tried);
   Attributes resolve_references(const Attributes& attributes) const;
   Values call(const OnnxFunction& function, const Node& node, const Values& inputs, const Attributes& attributes) const;
   GraphImporter nested(const Graph& source, Graph& target) const;
@@ -55,7 +59,7 @@ class GraphImporter {
   ImportSession& session_;
   const Graph& source_;
   Values outputs_;
-  Graph& target_;
+  Graph* target_;
   size_t depth_ = 0;
   const Attributes* caller_attributes_ = nullptr;  // Inside a function.
   std::vector<bool> needed_;

@@ -5,24 +5,34 @@
 namespace tenrec {
 namespace {
 
-// If(condition, captures...) has two subgraphs: then and else.
-void infer_if(ShapeContext& context) {
-  const Values then_outputs = context.node.subgraphs[0].graph->outputs();
-  const Values else_outputs = context.node.subgraphs[1].graph->outputs();
-  require(then_outputs.size() == context.output_count() && else_outputs.size() == context.output_count(),
-          "it has {} outputs, but its branches have {} and {}", context.output_count(), then_outputs.size(),
-          else_outputs.size());
-  for (size_t output = 0; output < context.output_count(); ++output) {
-    const Value* a = then_outputs[output];
-    const Value* b = else_outputs[output];
-    if (produced_by(a, "Fail") != nullptr) a = b;
-    if (produced_by(b, "Fail") != nullptr) b = a;
-    context.output(output) = common_type(a->type, b->type);
+// The outputs are those of whichever subgraph runs.
+void infer_branches(ShapeContext& context) {
+  bool is_first = true;
+  for (const Subgraph& branch : context.node.subgraphs) {
+    const Values results = branch.graph->outputs();
+    require(results.size() == context.output_count(), "it has {} outputs, but its {} has {}", context.output_count(),
+            branch.name, results.size());
+    if (produced_by(results[0], "Fail") != nullptr) continue;
+    for (size_t index = 0; index < results.size(); ++index) {
+      ValueType& output = context.output(index);
+      output = is_first ? results[index]->type : common_type(output, results[index]->type);
+    }
+    is_first = false;
   }
 }
 
+// If(condition, captures...) has two subgraphs: then and else.
 void evaluate_if(DynamicContext& context) {
   context.run_subgraph(truth_of(context.input(0)) ? 0 : 1, context.inputs.subspan(1), context.outputs);
+}
+
+// ByRank(x, captures...) has a subgraph for each rank of x, from 0 up.
+void evaluate_by_rank(DynamicContext& context) {
+  const size_t rank = context.input(0).rank();
+  if (rank >= context.node.subgraphs.size()) {
+    fail(ErrorCode::Unsupported, "an input of rank {} needs its shape declared in the model", rank);
+  }
+  context.run_subgraph(rank, context.inputs.subspan(1), context.outputs);
 }
 
 // Stands for a branch that can't work for the shapes that the model declares. It is an error only to take it.
@@ -33,7 +43,8 @@ void evaluate_fail(DynamicContext& context) {
 }
 
 constexpr OpDef kOps[] = {
-    {.name = "If", .infer = infer_if, .evaluate = evaluate_if},
+    {.name = "If", .infer = infer_branches, .evaluate = evaluate_if},
+    {.name = "ByRank", .infer = infer_branches, .evaluate = evaluate_by_rank},
     {.name = "Fail", .flags = OpDef::kImpure, .infer = [](ShapeContext&) {}, .evaluate = evaluate_fail},
 };
 

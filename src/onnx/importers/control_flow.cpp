@@ -1,16 +1,8 @@
+#include "onnx/branches.h"
 #include "onnx/importer_table.h"
 
 namespace tenrec {
 namespace {
-
-Subgraph failing_branch(const ImportContext& node, const char* name, const Error& error) {
-  auto graph = std::make_unique<Graph>();
-  for (const Value* capture : node.captures()) graph->add_input(capture->type);
-  const Attributes attributes{{"message", error.message}, {"node", error.node}};
-  for (Value* output : Builder(*graph).emit_all("Fail", {}, attributes, node.output_count()))
-    graph->add_output(*output);
-  return {name, std::move(graph)};
-}
 
 // Exporters guard code for one rank or size with an If, so a branch may well not fit the shapes that the model has.
 void import_if(ImportContext& node) {
@@ -27,7 +19,7 @@ void import_if(ImportContext& node) {
     } catch (const Error& error) {
       if (error.code != ErrorCode::InvalidModel || one_failed) throw;
       one_failed = true;
-      branches.push_back(failing_branch(node, name, error));
+      branches.push_back(failing_branch(name, node.captures(), node.output_count(), error));
     }
   }
   node.set_outputs(

@@ -9,10 +9,7 @@ namespace {
 using enum ElementType;
 
 // The rank of `value`, or else of `other`.
-size_t known_rank(const Value* value, const Value* other) {
-  if (!value->has_rank() && !other->has_rank()) fail(ErrorCode::Unsupported, "the rank of its inputs must be known");
-  return value->has_rank() ? value->rank() : other->rank();
-}
+size_t known_rank(const Value* value, const Value* other) { return value->has_rank() ? value->rank() : other->rank(); }
 
 // The number of elements of a list, such as a shape.
 size_t known_length(const Value* list) {
