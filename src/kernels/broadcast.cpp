@@ -122,8 +122,8 @@ std::byte* Broadcast::expand(size_t input, size_t axis, size_t length, const std
   return to + length * row_bytes;
 }
 
-[[gnu::noinline]] void Broadcast::run_blocks(const std::byte* const* inputs, std::byte* scratch, size_t begin, size_t end,
-                           FunctionRef<void(const Block&)> body) const {
+[[gnu::noinline]] void Broadcast::run_blocks(const std::byte* const* inputs, std::byte* scratch, size_t begin,
+                                             size_t end, FunctionRef<void(const Block&)> body) const {
   const Axis& split = axes_[split_];
   Block block;
   block.spares = scratch + input_count_ * buffer_bytes_;

@@ -22,7 +22,8 @@ size_t cycles_per_vector(const ChainStep& step) {
 // A step takes the lowest buffer whose value no later step reads, which may be that of its own operand.
 [[clang::minsize]] Broadcast::Work Chain::assign_buffers(std::span<const ChainStep> steps) {
   std::array<uint8_t, kMaxOperands> last_reader{};
-  for (size_t index = 0; index < steps.size(); ++index) last_reader[steps[index].a] = last_reader[steps[index].b] = index;
+  for (size_t index = 0; index < steps.size(); ++index)
+    last_reader[steps[index].a] = last_reader[steps[index].b] = index;
 
   Broadcast::Work work{.cycles_per_vector = 0};
   std::array<uint8_t, kMaxChainSteps> needed_until{};

@@ -19,8 +19,8 @@ using kernels::ChainStep;
 
 // In the order of BinaryOp.
 constexpr std::string_view kBinaryNames[] = {
-    "Add", "Sub", "Mul", "Div", "Pow", "Max", "Min", "PRelu", "Mod", "Remainder", "ShiftLeft", "ShiftRight",
-    "And", "Or", "Xor", "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"};
+    "Add",       "Sub",        "Mul", "Div", "Pow", "Max",   "Min",  "PRelu",       "Mod",     "Remainder",
+    "ShiftLeft", "ShiftRight", "And", "Or",  "Xor", "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"};
 static_assert(std::size(kBinaryNames) == static_cast<size_t>(BinaryOp::GreaterOrEqual) + 1);
 
 std::optional<BinaryOp> binary_op_named(std::string_view name) {
@@ -64,7 +64,8 @@ void infer_binary(ShapeContext& context) {
 
 void infer_where(ShapeContext& context) {
   context.set_type(0, context.type(1));
-  require(context.type(0) == Bool || context.type(0) == Undefined, "the condition must be bool, not {}", context.type(0));
+  require(context.type(0) == Bool || context.type(0) == Undefined, "the condition must be bool, not {}",
+          context.type(0));
   require_same_storage(context, 1, 2);
   infer_broadcast(context);
 }
@@ -224,7 +225,9 @@ Attributes chain_attributes(std::span<const ChainStep> steps) {
     operands.append({{step.a, step.b}});
     parameters.append({{step.unary.alpha, step.unary.beta}});
   }
-  return {{"steps", std::span<const std::string>(names)}, {"operands", operands}, {"parameters", std::span<const float>(parameters)}};
+  return {{"steps", std::span<const std::string>(names)},
+          {"operands", operands},
+          {"parameters", std::span<const float>(parameters)}};
 }
 
 }  // namespace tenrec

@@ -43,17 +43,17 @@ Step prepare_reduction(StepContext& context, BinaryOp op, bool average) {
   const Tensor& x = context.input(0);
   if (x.count() == context.output().count()) return context.view();
   const Ints given = context.has(1) ? context.input(1).to_ints() : context.attributes.ints("axes");
-  const kernels::Reduction reduction(op, average, x.type(), x.shape(), reduced_axes(given, x.rank(), context.attributes));
+  const kernels::Reduction reduction(op, average, x.type(), x.shape(),
+                                     reduced_axes(given, x.rank(), context.attributes));
   context.request_scratch(reduction.scratch_bytes());
   return [reduction](const Operands& io) { reduction.run(io.in(0), io.out(), io.scratch()); };
 }
 
 template <BinaryOp kOp, bool kAverage = false>
 constexpr OpDef reduction(std::string_view name) {
-  return {.name = name,
-          .shape_inputs = slots(1),
-          .infer = infer_reduce,
-          .prepare = [](StepContext& context) { return prepare_reduction(context, kOp, kAverage); }};
+  return {.name = name, .shape_inputs = slots(1), .infer = infer_reduce, .prepare = [](StepContext& context) {
+            return prepare_reduction(context, kOp, kAverage);
+          }};
 }
 
 void infer_arg_reduce(ShapeContext& context) {
@@ -90,7 +90,8 @@ struct RunningTotals {
     for (size_t column = 0; column < shape.inner; ++column) {
       const size_t first = ((reverse ? shape.length - 1 : 0) * shape.inner + column) * kernels::kWideSize;
       std::byte* total = totals + first;
-      kernels::convert(exclusive ? ElementType::Int64 : wide, exclusive ? static_cast<const void*>(&identity) : terms + first, wide, total, 1);
+      kernels::convert(exclusive ? ElementType::Int64 : wide,
+                       exclusive ? static_cast<const void*>(&identity) : terms + first, wide, total, 1);
       const std::byte* term = terms + first + (exclusive ? 0 : next);
       kernels::apply_wide(op, wide, {total, term, total + next, step, step, step}, shape.length - 1);
     }

@@ -85,7 +85,8 @@ kernels::RegionPool region_pool_of(const StepContext& context) {
 
 // A region's size decides how long it takes, so one that no image could have is refused.
 void check_region(const kernels::RegionPool& pool, size_t region, double image, size_t batch, const float* corners) {
-  if (!(image >= 0 && image < static_cast<double>(batch))) {
+  const bool is_in_batch = image >= 0 && image < static_cast<double>(batch);
+  if (!is_in_batch) {
     fail(ErrorCode::InvalidInput, "region {} is in image {}, but there are {}", region, image, batch);
   }
   for (const float coordinate : std::span(corners, 4)) {

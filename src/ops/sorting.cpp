@@ -64,7 +64,7 @@ std::strong_ordering compare_slices(const Tensor& x, const AroundAxis& around, s
         type == ElementType::String
             ? string_of(x.as<StringHandle>()[left]) <=> string_of(x.as<StringHandle>()[right])
             : kernels::order_key(type, x.data(), left) <=> kernels::order_key(type, x.data(), right);
-    if (order != 0) return order;
+    if (std::is_neq(order)) return order;
   }
   return std::strong_ordering::equal;
 }
@@ -73,7 +73,7 @@ std::strong_ordering compare_slices(const Tensor& x, const AroundAxis& around, s
 Ints sorted_slices(const Tensor& x, const AroundAxis& around) {
   const auto before = [&](int64_t a, int64_t b) {
     const std::strong_ordering order = compare_slices(x, around, a, b);
-    return order != 0 ? order < 0 : a < b;
+    return std::is_neq(order) ? std::is_lt(order) : a < b;
   };
   Ints positions = axis_range(0, around.length);
   std::make_heap(positions.begin(), positions.end(), before);
@@ -91,7 +91,7 @@ void evaluate_unique(DynamicContext& context) {
   const Ints ascending = sorted_slices(x, around);
   Ints first_equal(around.length);
   for (size_t place = 0; place < around.length; ++place) {
-    const bool repeats = place > 0 && compare_slices(x, around, ascending[place - 1], ascending[place]) == 0;
+    const bool repeats = place > 0 && std::is_eq(compare_slices(x, around, ascending[place - 1], ascending[place]));
     first_equal[ascending[place]] = repeats ? first_equal[ascending[place - 1]] : ascending[place];
   }
 

@@ -11,7 +11,8 @@ namespace {
 bool is_chainable(const Node& node) {
   if (node.definition == nullptr || node.has_control_edges() || !as_chain_step(node)) return false;
   const Values inputs = node.inputs();
-  return std::all_of(inputs.begin(), inputs.end(), [](const Value* input) { return is_stored_as_float32(input->element()); });
+  return std::all_of(inputs.begin(), inputs.end(),
+                     [](const Value* input) { return is_stored_as_float32(input->element()); });
 }
 
 // Whether `value` is known not to be broadcast to `result`. If it were, its work would be done many times over.

@@ -28,12 +28,13 @@ HostValue::HostValue(Container container, std::vector<HostValue> items)
 size_t HostValue::byte_length() const { return static_cast<size_t>(encoded_size(type_, checked_size(shape_))); }
 
 const Tensor& HostValue::decode() {
-  if (container_ != Container::Tensor) {
-    std::vector<Tensor> items;
-    items.reserve(items_.size());
-    for (HostValue& item : items_) items.push_back(item.decode());
-    stored_ =
-        container_ == Container::Map ? Tensor::map(items[0], items[1]) : Tensor::sequence(type_, std::move(items));
+  if (container_ == Container::Map) {
+    stored_ = Tensor::map(items_[0].decode(), items_[1].decode());
+  } else if (container_ == Container::Sequence) {
+    std::vector<Tensor> items(items_.size());
+    for (size_t index = 0; index < items.size(); ++index) items[index] = items_[index].decode();
+    const Tensor sequence = Tensor::sequence(type_, std::move(items));
+    stored_ = sequence;
   } else if (type_ == ElementType::String) {
     stored_ = Tensor::of_strings(strings_).reshaped(shape_);
   } else if (type_ != ElementType::Undefined) {

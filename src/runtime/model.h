@@ -19,8 +19,6 @@ class Model {
 
   const Metadata& metadata() const { return metadata_; }
   const Signature& signature() const { return signature_; }
-  // The imported graph, after the passes.
-  const Graph& graph() const { return graph_; }
   size_t weight_bytes() const { return weight_bytes_; }
   size_t arena_bytes() const { return workspace_.arena.size(); }
 

@@ -42,12 +42,8 @@ void import_softmax_1(ImportContext& node) {
 }
 
 constexpr Importer kImporters[] = {
-    {"Softmax", 1, import_softmax_1},
-    {"Softmax", 13, import_softmax},
-    {"LogSoftmax", 1, import_softmax_1},
-    {"LogSoftmax", 13, import_softmax},
-    {"Hardmax", 1, import_softmax_1},
-    {"Hardmax", 13, import_softmax},
+    {"Softmax", 1, import_softmax_1},   {"Softmax", 13, import_softmax},  {"LogSoftmax", 1, import_softmax_1},
+    {"LogSoftmax", 13, import_softmax}, {"Hardmax", 1, import_softmax_1}, {"Hardmax", 13, import_softmax},
 };
 
 }  // namespace

@@ -30,7 +30,9 @@ TEST_CASE("the position of an extreme settles ties as asked, and prefers NaN") {
   for (size_t length = 1; length <= 21; ++length) {
     for (const size_t inner : {1, 2, 4, 7}) {
       for (unsigned bits = 0; bits < 8; ++bits) {
-        const auto search = [&](ElementType type) { return ArgReduction{type, {3, length, inner}, (bits & 1) != 0, (bits & 2) != 0}; };
+        const auto search = [&](ElementType type) {
+          return ArgReduction{type, {3, length, inner}, (bits & 1) != 0, (bits & 2) != 0};
+        };
         check_search<float>(search(ElementType::Float32), bits >= 4);
         check_search<double>(search(ElementType::Float64), bits >= 4);
       }

@@ -7,7 +7,8 @@ namespace {
 
 using enum BinaryOp;
 
-constexpr float kSpecial[] = {0.0F, -0.0F, 1, -1, 2, -2, 3, -3, 0.5F, -0.5F, 1e-41F, 0.75F, 7.3F, 1e20F, -1e20F, INFINITY, -INFINITY, NAN};
+constexpr float kSpecial[] = {0.0F,  -0.0F,  1,     -1,   2,     -2,     3,        -3,        0.5F,
+                              -0.5F, 1e-41F, 0.75F, 7.3F, 1e20F, -1e20F, INFINITY, -INFINITY, NAN};
 
 template <class T>
 Stream dense(Padded<T>& values) {
@@ -90,7 +91,8 @@ TEST_CASE("int32 comparisons are signed and exact") {
   CHECK(y.values() == std::vector<uint8_t>{0, 1, 0, 0});
 }
 
-TEST_CASE_TEMPLATE("selection and bitwise operations take elements of each size", T, uint8_t, uint16_t, uint32_t, uint64_t) {
+TEST_CASE_TEMPLATE("selection and bitwise operations take elements of each size", T, uint8_t, uint16_t, uint32_t,
+                   uint64_t) {
   for (size_t count = 0; count <= 35; ++count) {
     Padded<uint8_t> condition = random_values<uint8_t>(count, 0, 1);
     Padded<T> a = random_values<T>(count);

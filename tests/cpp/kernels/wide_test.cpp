@@ -13,7 +13,9 @@ using enum BinaryOp;
 
 template <class T>
 std::optional<T> apply(BinaryOp op, std::type_identity_t<T> a, std::type_identity_t<T> b) {
-  const ElementType type = std::is_same_v<T, double> ? ElementType::Float64 : std::is_signed_v<T> ? ElementType::Int64 : ElementType::Uint64;
+  const ElementType type = std::is_same_v<T, double> ? ElementType::Float64
+                           : std::is_signed_v<T>     ? ElementType::Int64
+                                                     : ElementType::Uint64;
   const auto bytes = [](T& value) { return reinterpret_cast<std::byte*>(&value); };
   T y{};
   return apply_wide(op, type, {bytes(a), bytes(b), bytes(y)}, 1) ? std::optional(y) : std::nullopt;
