@@ -46,6 +46,21 @@ async function compare({ name, model, modelBytes, feeds, mismatchOf }, job) {
 /**
  * @param {Subject} subject
  * @param {Job} job
+ * @returns {Promise<Timing>}
+ */
+async function scale({ name, model, modelBytes, feeds }, job) {
+  const alone = await load(modelBytes, { threads: 1, relaxed: job.relaxed });
+  try {
+    const times = await timeInTurns({ tenrec: () => model.run(feeds), peer: () => alone.run(feeds) }, job);
+    return { model: name, threads: model.engine.threads, ...times };
+  } finally {
+    alone.dispose();
+  }
+}
+
+/**
+ * @param {Subject} subject
+ * @param {Job} job
  * @returns {Promise<Profile>}
  */
 async function profile({ name, model, feeds, mismatchOf }, job) {
@@ -78,7 +93,10 @@ async function measure(testCase, job) {
   const options = { threads: job.threads, relaxed: job.relaxed };
   const model = await load(modelBytes, options);
   try {
-    return await { compare, profile }[job.task]({ name: testCase.name, model, modelBytes, feeds, mismatchOf }, job);
+    return await { compare, scale, profile }[job.task](
+      { name: testCase.name, model, modelBytes, feeds, mismatchOf },
+      job,
+    );
   } finally {
     model.dispose();
   }

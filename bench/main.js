@@ -65,6 +65,7 @@ await main(async () => {
     native: native ? timeNative(job) : undefined,
   };
   if (job.task === 'compare') console.log(`The peer is onnxruntime-web ${results.peerVersion}. Times are medians.`);
+  if (job.task === 'scale') console.log('The peer is Tenrec on one thread. Times are medians.');
   for (const host of hosts) {
     results.hosts.push(await runOn(host, job, results.native, top));
     if (json) writeFileSync(json, `${JSON.stringify(results, undefined, 2)}\n`);

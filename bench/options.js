@@ -14,6 +14,7 @@ Times Tenrec beside onnxruntime-web, by default on the suite of 20 float models.
   --filter REGEX   only models whose names match
   --seconds S      time for each model after its warm-up (default: 3; with --profile, 0.5)
   --no-relaxed     keep Tenrec from using relaxed SIMD
+  --scaling        take Tenrec on one thread as the peer
   --native         add native ONNX Runtime, by way of Python
   --json FILE      write the results there, for npm run bench:report
   --profile        Tenrec alone: time by operator, and by operator and shapes
@@ -50,6 +51,7 @@ function parse() {
         filter: { type: 'string', default: '' },
         seconds: { type: 'string' },
         'no-relaxed': { type: 'boolean' },
+        scaling: { type: 'boolean' },
         native: { type: 'boolean' },
         json: { type: 'string' },
         profile: { type: 'boolean' },
@@ -70,15 +72,16 @@ export async function readOptions() {
     console.log(usage);
     process.exit();
   }
-  const { profile, native, json } = values;
-  if (profile && (native || json)) throw new ScriptError('--profile goes with neither --native nor --json.');
+  const { profile, scaling, native, json } = values;
+  if ((profile || scaling) && (native || json))
+    throw new ScriptError('--profile and --scaling go with neither --native nor --json.');
   const seconds = Number(values.seconds ?? (profile ? 0.5 : 3));
   if (!(seconds >= 0)) throw new ScriptError(`--seconds must be a number, zero or more, not "${values.seconds}".`);
   const hosts = values.hosts === 'all' ? allHosts : (values.hosts ?? (profile ? 'node' : 'node,chromium'));
 
   /** @type {import('./types.js').Job} */
   const job = {
-    task: profile ? 'profile' : 'compare',
+    task: profile ? 'profile' : scaling ? 'scale' : 'compare',
     cases: chooseCases(values.positionals, values.filter),
     threads: count('threads', values.threads),
     relaxed: !values['no-relaxed'],

@@ -8,7 +8,7 @@ export interface Case {
 
 /** What a host is asked to do. */
 export interface Job {
-  task: 'compare' | 'profile';
+  task: 'compare' | 'scale' | 'profile';
   cases: Case[];
   threads: number;
   relaxed: boolean;
