@@ -46,7 +46,10 @@ export class HeapTensor {
 
   read(): Tensor {
     try {
-      return { type: this.type, dims: this.dims.slice(), data: this.#currentView().slice() };
+      // V8 copies faster this way than by `slice`, most of all from shared memory.
+      const view = this.#currentView();
+      const data = new (view.constructor as new (source: TypedArray) => TypedArray)(view);
+      return { type: this.type, dims: this.dims.slice(), data };
     } catch (error) {
       throw causedBy(error, 'out-of-memory', 'a result could not be copied out of the engine');
     }
