@@ -68,6 +68,8 @@ struct MemoryRequests {
     size_t output;
     size_t input;
     size_t offset;
+
+    bool operator==(const View&) const = default;
   };
   // Input `input` would best be computed inside output 0, from `offset` bytes on, with its rows `row_stride` elements
   // apart, or dense if that is 0.
@@ -79,6 +81,7 @@ struct MemoryRequests {
 
   size_t scratch_bytes = 0;
   bool accepts_row_stride = false;
+  bool extends_input = false;
   SmallVector<size_t, 2> overwritable;
   SmallVector<View, 1> views;
   SmallVector<Placement, 1> placements;
@@ -110,6 +113,8 @@ class StepContext {
   void allow_in_place(size_t input) { requests.overwritable.push_back(input); }
   // Promises that the step honours Operands::row_stride, so that it can write straight into a Concat.
   void allow_row_stride() { requests.accepts_row_stride = true; }
+  // Says that output 0 starts with the bytes of input 0. The two may then have one address, which spares that copy.
+  void allow_extending() { requests.extends_input = true; }
   // Makes an output part of an input, and returns the empty step, which is right when all outputs are views.
   Step view(size_t input = 0, size_t offset = 0, size_t output = 0);
 

@@ -11,12 +11,18 @@
 #include "tensor/strings.h"
 
 namespace tenrec {
+namespace {
+
+constexpr int64_t kLeastRoom = 8 << 10;
+
+}  // namespace
 
 struct Tensor::Storage {
   Buffer buffer;
   std::vector<Tensor> items;
   std::shared_ptr<const ByteSource> file;
   uint64_t file_offset = 0;
+  std::byte* taken_until = nullptr;  // Of growable storage: the end of the longest tensor in it.
 };
 
 Tensor::Tensor() = default;
@@ -118,6 +124,31 @@ Ints Tensor::to_ints() const {
     values[index] = static_cast<int64_t>(bits << unused_bits) >> unused_bits;
   }
   return values;
+}
+
+bool Tensor::is_alias_of(const Tensor& other) const {
+  return storage_ != nullptr && storage_ == other.storage_ && data_ == other.data_ && type_ == other.type_ &&
+         shape_ == other.shape_;
+}
+
+Tensor Tensor::growable(ElementType type, const Ints& shape) {
+  // Each element is copied about four times as the tensor grows, and a quarter of the memory is spare at most.
+  const auto bytes = static_cast<int64_t>(outline(type, shape).bytes());
+  const Tensor tensor = uninitialized(ElementType::Uint8, {bytes + bytes / 4 + kLeastRoom}).view(type, shape);
+  tensor.storage_->taken_until = tensor.data_ + bytes;
+  return tensor;
+}
+
+bool Tensor::is_growable() const { return storage_ != nullptr && storage_->taken_until != nullptr; }
+
+Tensor Tensor::extended(ElementType type, const Ints& shape) const {
+  const Tensor longer = view(type, shape);
+  if (!is_growable() || storage_->taken_until != data_ + bytes() ||
+      longer.bytes() > storage_->buffer.size() - (data_ - storage_->buffer.data())) {
+    return growable(type, shape);
+  }
+  storage_->taken_until = data_ + longer.bytes();
+  return longer;
 }
 
 Tensor Tensor::loaded() const {

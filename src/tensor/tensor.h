@@ -63,6 +63,16 @@ class Tensor {
 
   bool is_shared() const { return storage_.use_count() > 1; }
 
+  // Whether both are the same elements of the same storage, in memory or deferred.
+  bool is_alias_of(const Tensor& other) const;
+
+  // A growable tensor has room after its elements. It is what `growable` and `extended` return, and views of that.
+  static Tensor growable(ElementType type, const Ints& shape);
+  bool is_growable() const;
+  // A longer growable tensor. It starts with these very elements if there is room that no other has taken, and is
+  // otherwise all uninitialised.
+  Tensor extended(ElementType type, const Ints& shape) const;
+
   // This tensor, or a copy in memory if it is deferred.
   Tensor loaded() const;
   // Some of the same storage, from `offset` bytes on.
