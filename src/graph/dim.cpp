@@ -289,6 +289,10 @@ Dim product(std::span<const Dim> dims) {
   return result;
 }
 
+bool conflicts(const Dims& a, const Dims& b) {
+  return !std::equal(a.begin(), a.end(), b.begin(), b.end(), [](Dim x, Dim y) { return !conflicts(x, y); });
+}
+
 Dims broadcast(const Dims& a, const Dims& b) {
   Dims result = a.size() >= b.size() ? a : b;
   for (size_t back = 1; back <= std::min(a.size(), b.size()); ++back) {

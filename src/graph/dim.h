@@ -61,6 +61,8 @@ Dims to_dims(std::span<const int64_t> shape);
 std::optional<Ints> to_numbers(std::span<const Dim> dims);
 Dims unknown_dims(size_t rank);
 Dim product(std::span<const Dim> dims);
+// Whether they are of different ranks, or provably differ along some axis.
+bool conflicts(const Dims& a, const Dims& b);
 // By numpy's rules. Throws if they can't be broadcast.
 Dims broadcast(const Dims& a, const Dims& b);
 void append_text(std::string& out, const Dims& dims);

@@ -52,7 +52,8 @@ class PackContext {
   Tensor consume(size_t input);
   bool was_consumed(size_t input) const { return consumed_.contains(input); }
 
-  // Its inputs have symbolic shapes, which may guide the packing but which the shape rule may not have checked yet.
+  // Its inputs have symbolic shapes, which the shape rule may not have checked yet. They may guide the packing, but the
+  // result also serves nodes that have the same attributes and constants, and other shapes.
   const Node& node;
   const Attributes& attributes;
   std::unique_ptr<Packed> result;

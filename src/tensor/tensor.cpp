@@ -126,11 +126,6 @@ Ints Tensor::to_ints() const {
   return values;
 }
 
-bool Tensor::is_alias_of(const Tensor& other) const {
-  return storage_ != nullptr && storage_ == other.storage_ && data_ == other.data_ && type_ == other.type_ &&
-         shape_ == other.shape_;
-}
-
 Tensor Tensor::growable(ElementType type, const Ints& shape) {
   // Each element is copied about four times as the tensor grows, and a quarter of the memory is spare at most.
   const auto bytes = static_cast<int64_t>(outline(type, shape).bytes());

@@ -62,9 +62,8 @@ class Tensor {
   Ints to_ints() const;
 
   bool is_shared() const { return storage_.use_count() > 1; }
-
-  // Whether both are the same elements of the same storage, in memory or deferred.
-  bool is_alias_of(const Tensor& other) const;
+  // The same for tensors that share storage, in memory or deferred.
+  const void* storage_id() const { return storage_.get(); }
 
   // A growable tensor has room after its elements. It is what `growable` and `extended` return, and views of that.
   static Tensor growable(ElementType type, const Ints& shape);
