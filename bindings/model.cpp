@@ -49,7 +49,9 @@ class BoundModel {
   val inputs() const { return to_js(model_->signature().inputs); }
   val outputs() const { return to_js(model_->signature().outputs); }
   val metadata() const { return to_js(model_->metadata()); }
-  val output(unsigned index) const { return to_js(model_->output(index)); }
+  val output(unsigned index) {
+    return guarded([&] { return to_js(model_->output(index)); });
+  }
 
   val memory() const {
     val info = val::object();

@@ -9,9 +9,7 @@ void require_dims(ShapeContext& context, size_t input, const char* name, const D
   context.require_same_type(0, input);
   if (!context.has(input) || !context.has_rank(input)) return;
   const Dims& dims = context.dims(input);
-  bool fits = dims.size() == expected.size();
-  for (size_t axis = 0; fits && axis < dims.size(); ++axis) fits = !conflicts(dims[axis], expected[axis]);
-  require(fits, "the {} has shape {}, but must have shape {}", name, dims, expected);
+  require(!conflicts(dims, expected), "the {} has shape {}, but must have shape {}", name, dims, expected);
 }
 
 }  // namespace

@@ -264,9 +264,7 @@ void start_scatter_rule(ShapeContext& context) {
 
 void check_updates(const ShapeContext& context, const Dims& expected) {
   const Dims& updates = context.dims(2);
-  const auto agree = [](Dim a, Dim b) { return !conflicts(a, b); };
-  require(std::equal(updates.begin(), updates.end(), expected.begin(), expected.end(), agree),
-          "the updates have shape {}, but must have {}", updates, expected);
+  require(!conflicts(updates, expected), "the updates have shape {}, but must have {}", updates, expected);
 }
 
 void infer_scatter_elements(ShapeContext& context) {

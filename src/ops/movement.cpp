@@ -138,6 +138,7 @@ Step prepare_tile(StepContext& context) {
   return read_strided(context, shape, strides);
 }
 
+// `in_place` marks a cache that grows along axis 0.
 void infer_concat(ShapeContext& context) {
   std::optional<Dims> dims;
   Dim length = 0;
@@ -188,6 +189,7 @@ Step prepare_concat(StepContext& context) {
     }
     offset += checked_size(part.dim(axis), strides[axis], size);
   }
+  if (context.attributes.flag("in_place")) context.allow_extending();
   return [pieces = std::move(pieces)](const Operands& io) {
     for (const Piece& piece : pieces) {
       std::byte* target = io.out() + piece.offset;

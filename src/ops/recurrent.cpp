@@ -91,9 +91,7 @@ RecurrentLayer layer_of(const Node& node, size_t input_size, size_t hidden) {
 void require_dims(const ShapeContext& context, Input input, const char* name, const Dims& expected) {
   if (!context.has(input) || !context.has_rank(input)) return;
   const Dims& dims = context.dims(input);
-  const auto agree = [](Dim a, Dim b) { return !conflicts(a, b); };
-  require(std::equal(dims.begin(), dims.end(), expected.begin(), expected.end(), agree),
-          "{} has the shape {}, but must have {}", name, dims, expected);
+  require(!conflicts(dims, expected), "{} has the shape {}, but must have {}", name, dims, expected);
 }
 
 void infer_recurrent(ShapeContext& context) {

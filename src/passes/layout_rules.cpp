@@ -45,7 +45,7 @@ Kind kind_of(const Node& node) {
     return Kind::Fixed;
   }
   if (node.definition->has(OpDef::kElementwise)) return Kind::Elementwise;
-  if (node.is("Concat")) return Kind::Join;
+  if (node.is("Concat")) return node.attributes.flag("in_place") ? Kind::Fixed : Kind::Join;
   if (node.input(0)->is_constant()) return Kind::Fixed;
   if (is_any(node, {"Quantize", "Dequantize"}) && node.input(1)->rank() == 0) return Kind::FirstInput;
   if (is_any(node, {"Split", "Softmax", "LogSoftmax"})) return Kind::OneAxis;

@@ -36,8 +36,7 @@ bool has_plain_scalars(const Bindings& match) {
 bool can_stand_for(const Value& replacement, const Value& old, const Bindings& match) {
   if (replacement.element() != old.element()) return false;
   if (!old.has_rank() || !replacement.has_rank()) return has_plain_scalars(match);
-  const auto agree = [](Dim a, Dim b) { return !conflicts(a, b); };
-  return std::equal(old.dims().begin(), old.dims().end(), replacement.dims().begin(), replacement.dims().end(), agree);
+  return !conflicts(old.dims(), replacement.dims());
 }
 
 // A core operator may refuse operands that the matched nodes took, such as floats of two widths. The match then stays.

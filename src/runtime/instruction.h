@@ -10,7 +10,7 @@ namespace tenrec {
 // A node, ready for any shapes.
 struct Instruction {
   const Node* node = nullptr;
-  std::unique_ptr<Packed> packed;
+  std::shared_ptr<const Packed> packed;
   // The numbers that its inputs and then its outputs have within its segment.
   SmallVector<size_t> slots{};
   // Some later shape depends on its result, so it runs while the segment is planned.
@@ -19,6 +19,8 @@ struct Instruction {
 
 // A run of instructions whose shapes all follow from what is known when it starts.
 struct SegmentCode {
+  static constexpr size_t kAbsent = 0;  // The slot of every absent input.
+
   struct Input {
     const Value* value;
     size_t slot;
@@ -32,7 +34,7 @@ struct SegmentCode {
   std::vector<Instruction> instructions;
   std::vector<Input> inputs;    // Those that aren't constants.
   std::vector<Output> outputs;  // What later segments or the graph's outputs read.
-  size_t slot_count = 0;
+  size_t slot_count = kAbsent + 1;
 };
 
 }  // namespace tenrec

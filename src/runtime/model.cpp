@@ -1,8 +1,10 @@
 #include "runtime/model.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "onnx/graph_importer.h"
+#include "passes/growing_state.h"
 #include "passes/pipeline.h"
 #include "tensor/strings.h"
 
@@ -26,12 +28,15 @@ Model::Model(std::unique_ptr<OnnxModel> source, const LoadOptions& options)
       signature_(source->graph, options),
       bound_(signature_.inputs.size()),
       arguments_(signature_.inputs.size()),
+      held_(signature_.inputs.size()),
       results_(signature_.outputs.size()),
       outputs_(signature_.outputs.size()) {
   import(*source, !options.outputs.empty());
   source.reset();
+  if (options.optimize) grow_caches_in_place();
   run_passes(graph_, options.optimize);
-  program_ = std::make_unique<Program>(graph_);
+  Packer packer(graph_);
+  program_ = std::make_unique<Program>(graph_, packer);
   weight_bytes_ = Buffer::total_bytes();
   constant_strings_ = interned_count();
 }
@@ -60,6 +65,18 @@ void Model::import(const OnnxModel& source, bool is_cut) {
   }
 }
 
+void Model::grow_caches_in_place() {
+  for (const auto [output, input] : signature_.feedbacks) {
+    Port& past = signature_.inputs[input];
+    Port& present = signature_.outputs[output];
+    const auto shares_output = [&](const Signature::Feedback& other) { return other.output == output; };
+    if (!past.fallback.is_none() ||
+        std::count_if(signature_.feedbacks.begin(), signature_.feedbacks.end(), shares_output) > 1)
+      continue;
+    past.held_order = present.held_order = hold_growing_axis_first(graph_, input, output);
+  }
+}
+
 const HostValue& Model::bind_input(size_t index, HostValue value) {
   std::optional<HostValue>& binding = bound_.at(index);
   signature_.check_input(index, value);
@@ -79,6 +96,8 @@ void Model::gather_inputs(State& state) {
     std::optional<HostValue>& binding = bound_[index];
     if (!binding && !input.may_be_left_out()) refuse_input(input, "is missing");
     arguments_[index] = binding ? &binding->decode() : input.is_state ? nullptr : &input.fallback;
+    held_[index].clear();
+    if (binding && input.grows()) arguments_[index] = &(held_[index] = input.as_held(*arguments_[index]));
   }
   for (size_t feedback = 0; feedback < signature_.feedbacks.size(); ++feedback) {
     const Tensor*& argument = arguments_[signature_.feedbacks[feedback].input];
@@ -108,10 +127,17 @@ bool Model::run(State& state) {
   bool unchanged = std::exchange(outputs_are_known_, false);
   execute(state);
   for (size_t index = 0; index < outputs_.size(); ++index)
-    unchanged = outputs_[index].encode(results_[index]) && unchanged;
+    unchanged = !signature_.outputs[index].grows() && outputs_[index].encode(results_[index]) && unchanged;
   state.advance(results_);
   outputs_are_known_ = true;
   return unchanged;
+}
+
+// A cache is put in order only for a host that asks for it.
+const HostValue& Model::output(size_t index) {
+  const Port& port = signature_.outputs.at(index);
+  if (port.grows()) outputs_[index].encode(port.as_declared(results_[index]));
+  return outputs_[index];
 }
 
 std::vector<ProfileEntry> Model::profile(State& state, FunctionRef<double()> clock) {
@@ -124,7 +150,8 @@ std::vector<ProfileEntry> Model::profile(State& state, FunctionRef<double()> clo
 }
 
 const HostValue& Model::read_state(State& state, size_t input) {
-  state_read_.encode(state.value(feedback_of(input), {}));
+  const Tensor& held = state.value(feedback_of(input), {});
+  state_read_.encode(signature_.inputs[input].as_declared(held));
   return state_read_;
 }
 

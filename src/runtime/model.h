@@ -30,7 +30,7 @@ class Model {
   // had after the last run.
   bool run(State& state);
   // Good until the next run.
-  const HostValue& output(size_t index) const { return outputs_.at(index); }
+  const HostValue& output(size_t index);
   std::vector<ProfileEntry> profile(State& state, FunctionRef<double()> clock);
 
   // Which feedback feeds an input; throws if none does.
@@ -40,6 +40,7 @@ class Model {
 
  private:
   void import(const OnnxModel& source, bool is_cut);
+  void grow_caches_in_place();
   void gather_inputs(State& state);
   void execute(State& state);
 
@@ -53,6 +54,7 @@ class Model {
 
   std::vector<std::optional<HostValue>> bound_;
   std::vector<const Tensor*> arguments_;
+  std::vector<Tensor> held_;  // Caches that the host fed itself, in the engine's order.
   std::vector<Tensor> results_;
   std::vector<HostValue> outputs_;
   HostValue state_read_;

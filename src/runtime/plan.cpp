@@ -4,14 +4,18 @@
 #include <cstring>
 
 #include "graph/evaluation.h"
-#include "runtime/memory_plan.h"
-#include "runtime/workspace.h"
+#include "runtime/plan_layout.h"
 
 namespace tenrec {
 namespace {
 
 // Results up to this size that are the same on every run are computed once, and kept with the plan.
 constexpr size_t kLargestPlannedResult = 16 << 10;
+
+bool is_key_for(const Tensor& key, const Tensor& tensor, bool elements_matter) {
+  return tensor.type() == key.type() && tensor.shape() == key.shape() && tensor.container() == key.container() &&
+         (!elements_matter || identical(tensor, key));
+}
 
 Tensor key_for(const Tensor& input, bool elements_matter) {
   require(input.container() == Container::Tensor && !input.is_none(), "a {} stands where a tensor should",
@@ -22,154 +26,113 @@ Tensor key_for(const Tensor& input, bool elements_matter) {
   return copy;
 }
 
+bool can_settle(const Instruction& instruction, std::span<const Tensor* const> inputs,
+                std::span<const Tensor> outputs) {
+  const OpDef& definition = *instruction.node->definition;
+  if (all_empty(outputs) || instruction.feeds_shapes || definition.has(OpDef::kShapeOnly)) return true;
+  const auto is_known = [](const Tensor* input) { return input == nullptr || input->data() != nullptr; };
+  // Strings that are made after loading last for one run only.
+  const auto is_small = [](const Tensor& output) {
+    return output.bytes() <= kLargestPlannedResult && output.type() != ElementType::String;
+  };
+  return !definition.has(OpDef::kImpure) && std::all_of(inputs.begin(), inputs.end(), is_known) &&
+         std::all_of(outputs.begin(), outputs.end(), is_small);
+}
+
 class Planner {
  public:
-  Planner(const SegmentCode& code, std::span<const Tensor> registers, bool describe_steps)
-      : code_(code), registers_(registers), describe_steps_(describe_steps) {
-    slots_.resize(code.slot_count);
+  Planner(Plan& plan, const SegmentCode& code)
+      : plan_(plan), code_(code), is_new_(plan.slots.empty()), changed_(code.slot_count) {
+    plan.slots.resize(code.slot_count);
+    plan.prepared.resize(code.instructions.size());
   }
 
-  std::unique_ptr<Plan> run() {
+  void run(std::span<const Tensor> registers) {
     for (const SegmentCode::Input& input : code_.inputs) {
-      const Tensor& key = plan_->key.emplace_back(key_for(registers_[input.value->id()], input.elements_matter));
-      slots_[input.slot] = {key, memory_.add_outside(plan_->key.size() - 1, key.bytes())};
+      Tensor& key = plan_.slots[input.slot].tensor;
+      const Tensor& tensor = registers[input.value->id()];
+      if (!is_new_ && is_key_for(key, tensor, input.elements_matter)) continue;
+      key = key_for(tensor, input.elements_matter);
+      changed_[input.slot] = 1;
     }
-    for (const Instruction& instruction : code_.instructions) {
+    size_t changes = 0;
+    for (size_t index = 0; index < code_.instructions.size(); ++index) {
+      const Instruction& instruction = code_.instructions[index];
+      const auto has_changed = [&](size_t slot) { return changed_[slot] != 0; };
+      if (!is_new_ && std::none_of(instruction.slots.begin(), instruction.slots.end(), has_changed)) continue;
       try {
-        add(instruction);
+        prepare(instruction, plan_.prepared[index]);
       } catch (Error& error) {
         instruction.node->origin.blame(error);
         throw;
       }
+      changes += plan_.prepared[index].is_settled ? 0 : 1;
     }
-    for (const SegmentCode::Output& output : code_.outputs) memory_.keep(region_of(slots_[output.slot]));
-    memory_.finish();
-    assign_addresses();
-    return std::move(plan_);
+    plan_.bases.clear();
+    if (layout_holds_) return;
+    // Where most steps change, the saving would be small beside what sharing no memory costs.
+    const auto runs = [](const Plan::Prepared& prepared) { return !prepared.is_settled; };
+    if (2 * changes > static_cast<size_t>(std::count_if(plan_.prepared.begin(), plan_.prepared.end(), runs))) {
+      for (Plan::Prepared& prepared : plan_.prepared) prepared.is_loose = false;
+    }
+    lay_out(plan_, code_);
   }
 
  private:
-  // A tensor that has its elements is the same on every run. It gets a region only if a step reads it.
-  struct Slot {
-    Tensor tensor;
-    Region region;
-    bool is_view = false;
-  };
-
-  Region region_of(Slot& slot) {
-    if (slot.region.block == Region::kNoBlock && slot.tensor.data() != nullptr) {
-      slot.region = memory_.add_outside(code_.inputs.size() + plan_->constants.size(), slot.tensor.bytes());
-      plan_->constants.push_back(slot.tensor);
-    }
-    return slot.region;
-  }
-
-  static bool is_settled(const Instruction& instruction, std::span<const Tensor* const> inputs,
-                         std::span<const Tensor> outputs) {
-    const OpDef& definition = *instruction.node->definition;
-    if (instruction.feeds_shapes || definition.has(OpDef::kShapeOnly)) return true;
-    const auto is_known = [](const Tensor* input) { return input == nullptr || input->data() != nullptr; };
-    // Strings that are made after loading last for one run only.
-    const auto is_small = [](const Tensor& output) {
-      return output.bytes() <= kLargestPlannedResult && output.type() != ElementType::String;
-    };
-    return !definition.has(OpDef::kImpure) && std::all_of(inputs.begin(), inputs.end(), is_known) &&
-           std::all_of(outputs.begin(), outputs.end(), is_small);
-  }
-
-  void add(const Instruction& instruction) {
+  void prepare(const Instruction& instruction, Plan::Prepared& prepared) {
     const Node& node = *instruction.node;
-    SmallVector<const Tensor*> inputs;
+    SmallVector<const Tensor*, 12> inputs;
     for (size_t index = 0; index < node.input_count(); ++index) {
-      const Value* input = node.input(index);
-      Tensor* tensor = input == nullptr ? nullptr : &slots_[instruction.slots[index]].tensor;
-      if (tensor != nullptr && tensor->is_none()) *tensor = input->initializer;
+      const size_t slot = instruction.slots[index];
+      Tensor* tensor = slot == SegmentCode::kAbsent ? nullptr : &plan_.slots[slot].tensor;
+      if (tensor != nullptr && tensor->is_none()) *tensor = node.input(index)->initializer;
       inputs.push_back(tensor);
     }
     std::vector<Tensor> outputs = infer_concretely(node, inputs);
-    if (all_empty(outputs) || is_settled(instruction, inputs, outputs)) {
-      run_now(node, instruction.packed.get(), inputs, outputs);
-      for (size_t index = 0; index < outputs.size(); ++index) {
-        slots_[instruction.slots[inputs.size() + index]].tensor = outputs[index];
-      }
-      return;
-    }
+    const bool settles = can_settle(instruction, inputs, outputs);
     StepContext context(node, instruction.packed.get(), inputs, outputs);
-    Step step = node.definition->prepare(context);
-    if (step && describe_steps_) plan_->shapes.push_back(describe_shapes(inputs, outputs));
-    add_step(instruction, std::move(step), context.requests, outputs);
-  }
+    Step step = settles ? Step() : node.definition->prepare(context);
+    if (settles) run_now(node, instruction.packed.get(), inputs, outputs);
 
-  void add_step(const Instruction& instruction, Step step, MemoryRequests& requests, std::span<const Tensor> outputs) {
-    const Node& node = *instruction.node;
-    const size_t input_count = node.input_count();
-    SmallVector<Region, 8> regions(1 + input_count + outputs.size());
-    const std::span<Region> inputs(regions.data() + 1, input_count);
-    Region* const results = regions.data() + 1 + input_count;
-    for (size_t index = 0; index < input_count; ++index) {
-      if (node.input(index) != nullptr) inputs[index] = region_of(slots_[instruction.slots[index]]);
-    }
-    for (const MemoryRequests::View& view : requests.views) {
-      const Region& whole = inputs[view.input];
-      results[view.output] = {whole.block, whole.offset + view.offset, outputs[view.output].bytes()};
-    }
+    const bool same_kind = !is_new_ && settles == prepared.is_settled;
+    layout_holds_ = layout_holds_ && same_kind && (settles || keeps_addresses(prepared, step, context.requests));
     for (size_t index = 0; index < outputs.size(); ++index) {
-      const bool is_view = results[index].block != Region::kNoBlock;
-      if (!is_view) results[index] = memory_.add_temporary(outputs[index].bytes());
-      slots_[instruction.slots[input_count + index]] = {outputs[index], results[index], is_view};
+      const size_t number = instruction.slots[inputs.size() + index];
+      Plan::Slot& slot = plan_.slots[number];
+      if (same_kind && is_key_for(slot.tensor, outputs[index], settles)) continue;
+      slot.tensor = outputs[index];
+      changed_[number] = 1;
+      layout_holds_ = layout_holds_ && (settles || slot.tensor.bytes() <= slot.room);
     }
-    if (!step) return;
-
-    if (requests.scratch_bytes > 0) regions[0] = memory_.add_temporary(requests.scratch_bytes);
-    // A view may have other rows than those that its producer would be told the stride of.
-    for (size_t index = requests.placements.size(); index-- > 0;) {
-      const MemoryRequests::Placement& placement = requests.placements[index];
-      if (placement.row_stride != 0 && slots_[instruction.slots[placement.input]].is_view)
-        requests.placements.erase(index);
-    }
-    memory_.add_step(inputs, results[0], requests);
-    plan_->entries.push_back({std::move(step), {.input_count = input_count}, &node, regions_.size()});
-    regions_.append(regions);
+    prepared.step = std::move(step);
+    prepared.requests = std::move(context.requests);
+    prepared.is_settled = settles;
+    prepared.is_loose = true;
   }
 
-  Plan::Address address_of(Region region) const {
-    using enum MemoryPlan::Location::Kind;
-    if (region.block == Region::kNoBlock) return {};
-    const auto [kind, index, offset] = memory_.locate(region);
-    if (kind == Arena) return {Plan::Address::kArena, offset};
-    const size_t earlier = kind == Outside ? 0 : code_.inputs.size() + plan_->constants.size();
-    return {Plan::Address::kFirstInput + earlier + index, offset};
+  static bool keeps_addresses(const Plan::Prepared& old, const Step& step, const MemoryRequests& requests) {
+    return old.is_loose && static_cast<bool>(step) == static_cast<bool>(old.step) &&
+           requests.views == old.requests.views && requests.extends_input == old.requests.extends_input &&
+           requests.scratch_bytes <= old.scratch_room;
   }
 
-  void assign_addresses() {
-    for (const Region& region : regions_) plan_->addresses.push_back(address_of(region));
-    plan_->pointers.resize(regions_.size());
-    for (size_t index = 0; index < plan_->entries.size(); ++index) {
-      Plan::Entry& entry = plan_->entries[index];
-      entry.operands.addresses = plan_->pointers.data() + entry.first_address + 1;
-      entry.operands.wider_row_stride = memory_.row_stride_of(index);
-    }
-    for (const SegmentCode::Output& output : code_.outputs) {
-      const Slot& slot = slots_[output.slot];
-      plan_->outputs.push_back({Tensor::outline(slot.tensor.type(), slot.tensor.shape()), address_of(slot.region)});
-    }
-    plan_->kept_bytes = memory_.kept_bytes();
-    plan_->arena_bytes = memory_.arena_bytes();
-  }
-
+  Plan& plan_;
   const SegmentCode& code_;
-  std::span<const Tensor> registers_;
-  bool describe_steps_;
-  std::unique_ptr<Plan> plan_ = std::make_unique<Plan>();
-  std::vector<Slot> slots_;
-  SmallVector<Region, 8> regions_;
-  MemoryPlan memory_;
+  bool is_new_;
+  bool layout_holds_ = true;
+  SmallVector<uint8_t> changed_;  // By slot.
 };
 
 }  // namespace
 
-std::unique_ptr<Plan> make_plan(const SegmentCode& code, std::span<const Tensor> registers, bool describe_steps) {
-  return Planner(code, registers, describe_steps).run();
+bool fits(const Plan& plan, const SegmentCode& code, std::span<const Tensor> registers) {
+  return std::all_of(code.inputs.begin(), code.inputs.end(), [&](const SegmentCode::Input& input) {
+    return is_key_for(plan.slots[input.slot].tensor, registers[input.value->id()], input.elements_matter);
+  });
+}
+
+void update_plan(Plan& plan, const SegmentCode& code, std::span<const Tensor> registers) {
+  Planner(plan, code).run(registers);
 }
 
 }  // namespace tenrec

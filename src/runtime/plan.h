@@ -1,8 +1,6 @@
 #pragma once
 
-#include <memory>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "runtime/instruction.h"
@@ -11,7 +9,23 @@ namespace tenrec {
 
 // A segment specialised to one set of input shapes: a flat list of steps.
 struct Plan {
-  // `offset` bytes from a base. The bases are: null, the arena, the segment's inputs, `constants`, and kept storage.
+  struct Slot {
+    // An outline, unless the elements are the same on every run or matter to the plan.
+    Tensor tensor;
+    size_t room = 0;  // The bytes set aside for it.
+  };
+  // What became of one instruction.
+  struct Prepared {
+    Step step;
+    MemoryRequests requests;
+    bool is_settled = false;  // Its results were computed while planning.
+    // Its shapes have been seen to change. It shares memory with no other step and has room to spare, so that it can be
+    // prepared again without moving anything.
+    bool is_loose = false;
+    size_t scratch_room = 0;
+  };
+
+  // `offset` bytes from a base. The bases are: null, the arena, the segment's inputs, `constants`, and `kept`.
   struct Address {
     static constexpr size_t kNull = 0;
     static constexpr size_t kArena = 1;
@@ -21,33 +35,41 @@ struct Plan {
     size_t offset = 0;
   };
   struct Entry {
-    Step step;
+    const Step* step;
     Operands operands;
-    const Node* node;
+    const Instruction* instruction;
     size_t first_address;  // Its scratch; its inputs and outputs follow.
   };
-  struct Output {
-    Tensor outline;
-    Address address;
+  // Storage that outlives the segment.
+  struct Kept {
+    size_t bytes = 0;
+    // If not null, the base of an input that the tensor in `slot` starts with.
+    size_t extended = Address::kNull;
+    size_t slot = 0;
+  };
+  struct Layout {
+    std::vector<Entry> entries;
+    std::vector<Address> addresses;
+    std::vector<Address> outputs;
+    std::vector<size_t> constants;  // Slots: the model's constants, and those computed while planning.
+    std::vector<Kept> kept;
+    size_t arena_bytes = 0;
+    bool extends_inputs = false;
+    // The addresses as pointers.
+    std::vector<std::byte*> pointers;
   };
 
-  // For each input of the segment: its outline, or a copy if its elements matter.
-  std::vector<Tensor> key;
-  std::vector<Entry> entries;
-  std::vector<Output> outputs;
-  std::vector<Tensor> constants;  // The model's, and those computed while planning.
-  std::vector<size_t> kept_bytes;
-  size_t arena_bytes = 0;
-
-  std::vector<Address> addresses;
-  // The addresses as pointers, and the bases that they were worked out for.
-  std::vector<std::byte*> pointers;
-  std::vector<std::byte*> bases;
-
-  std::vector<std::string> shapes;  // Of each entry, in a plan that was made for the profiler.
+  std::vector<Slot> slots;
+  std::vector<Prepared> prepared;
+  Layout layout;
+  std::vector<std::byte*> bases;  // Those that the pointers were worked out for.
 };
 
-// `registers` holds the graph's values by id.
-std::unique_ptr<Plan> make_plan(const SegmentCode& code, std::span<const Tensor> registers, bool describe_steps);
+// Whether the plan is for these inputs. `registers` holds the graph's values by id.
+bool fits(const Plan& plan, const SegmentCode& code, std::span<const Tensor> registers);
+
+// Makes an empty plan, or one for other inputs, fit these. Only what they change is worked out again, which for a
+// language model's next token is little. If this throws, the plan is of no further use.
+void update_plan(Plan& plan, const SegmentCode& code, std::span<const Tensor> registers);
 
 }  // namespace tenrec

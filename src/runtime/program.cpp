@@ -1,6 +1,5 @@
 #include "runtime/program.h"
 
-#include "runtime/packing.h"
 #include "runtime/segmentation.h"
 
 namespace tenrec {
@@ -14,14 +13,14 @@ struct Program::Stage {
   SmallVector<size_t> last_uses{};  // The registers to clear afterwards.
 };
 
-Program::Program(Graph& graph)
+Program::Program(Graph& graph, Packer& packer)
     : inputs_(graph.inputs()), outputs_(graph.outputs()), registers_(graph.value_id_limit()) {
-  for (SegmentCode& code : cut_into_segments(graph, pack_nodes(graph))) {
+  for (SegmentCode& code : cut_into_segments(graph, packer.pack_nodes(graph))) {
     const Node& first = *code.instructions[0].node;
     stages_.push_back({.segment = Segment(std::move(code)), .is_dynamic = first.definition->evaluate != nullptr});
     if (stages_.back().is_dynamic) stages_.back().results.resize(first.outputs().size());
     for (const Subgraph& subgraph : first.subgraphs)
-      stages_.back().subprograms.push_back(std::make_unique<Program>(*subgraph.graph));
+      stages_.back().subprograms.push_back(std::make_unique<Program>(*subgraph.graph, packer));
   }
   std::vector<bool> read_later(registers_.size());
   for (const Value* output : outputs_) read_later[output->id()] = true;

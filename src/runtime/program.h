@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "runtime/packing.h"
 #include "runtime/segment.h"
 
 namespace tenrec {
@@ -13,7 +14,7 @@ namespace tenrec {
 class Program {
  public:
   // The graph must outlive it.
-  explicit Program(Graph& graph);
+  Program(Graph& graph, Packer& packer);
   ~Program();
 
   // The outputs share storage that the next run will use again, if they have been let go by then.

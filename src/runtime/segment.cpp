@@ -8,44 +8,51 @@ namespace {
 
 constexpr size_t kMostPlans = 8;
 
+std::string shapes_of(const Plan& plan, const Instruction& instruction) {
+  SmallVector<const Tensor*> inputs;
+  std::vector<Tensor> outputs;
+  for (const size_t slot : instruction.slots) {
+    if (inputs.size() == instruction.node->input_count()) {
+      outputs.push_back(plan.slots[slot].tensor);
+    } else {
+      inputs.push_back(slot == SegmentCode::kAbsent ? nullptr : &plan.slots[slot].tensor);
+    }
+  }
+  return describe_shapes(inputs, outputs);
+}
+
 void run_entries(const Plan& plan, Profiler* profiler) {
-  const Plan::Entry* entry = plan.entries.data();
-  const Plan::Entry* const end = entry + plan.entries.size();
+  const Plan::Entry* entry = plan.layout.entries.data();
+  const Plan::Entry* const end = entry + plan.layout.entries.size();
   try {
-    for (; profiler == nullptr && entry != end; ++entry) entry->step(entry->operands);
+    for (; profiler == nullptr && entry != end; ++entry) (*entry->step)(entry->operands);
     for (; entry != end; ++entry) {
-      profiler->time(*entry->node, [&] { entry->step(entry->operands); });
-      profiler->entries.back().shapes = plan.shapes[entry - plan.entries.data()];
+      profiler->time(*entry->instruction->node, [&] { (*entry->step)(entry->operands); });
+      profiler->entries.back().shapes = shapes_of(plan, *entry->instruction);
     }
   } catch (Error& error) {
-    entry->node->origin.blame(error);
+    entry->instruction->node->origin.blame(error);
     throw;
   }
 }
 
 }  // namespace
 
-bool Segment::fits(const Plan& plan, std::span<const Tensor> registers) const {
-  for (size_t index = 0; index < plan.key.size(); ++index) {
-    const Tensor& key = plan.key[index];
-    const Tensor& input = registers[code_.inputs[index].value->id()];
-    if (input.type() != key.type() || input.shape() != key.shape() || input.container() != key.container())
-      return false;
-    if (code_.inputs[index].elements_matter && !identical(input, key)) return false;
-  }
-  return true;
-}
-
-Plan& Segment::plan_for(std::span<const Tensor> registers, bool for_profiler) {
+Plan& Segment::plan_for(std::span<const Tensor> registers) {
   size_t index = 0;
-  while (index < plans_.size() && !fits(*plans_[index], registers)) ++index;
-  if (index == plans_.size() || (for_profiler && plans_[index]->shapes.size() != plans_[index]->entries.size())) {
-    std::unique_ptr<Plan> plan = make_plan(code_, registers, for_profiler);
-    index = std::min(index, kMostPlans - 1);
-    if (index == plans_.size()) plans_.emplace_back();
-    plans_[index] = std::move(plan);
-  }
+  while (index < plans_.size() && !fits(*plans_[index], code_, registers)) ++index;
+  const bool is_missing = index == plans_.size();
+  // A plan for a cache that has since grown won't be wanted again, and is the nearest to the one that is.
+  if (is_missing && index > 0 && plans_[0]->layout.extends_inputs) index = 0;
+  index = std::min(index, kMostPlans - 1);
+  if (index == plans_.size()) plans_.push_back(std::make_unique<Plan>());
   for (; index > 0; --index) plans_[index].swap(plans_[index - 1]);
+  try {
+    if (is_missing) update_plan(*plans_[0], code_, registers);
+  } catch (...) {
+    plans_.erase(plans_.begin());
+    throw;
+  }
   return *plans_[0];
 }
 
@@ -53,21 +60,32 @@ const Tensor& Segment::base(const Plan& plan, std::span<const Tensor> registers,
   size_t index = number - Plan::Address::kFirstInput;
   if (index < code_.inputs.size()) return registers[code_.inputs[index].value->id()];
   index -= code_.inputs.size();
-  return index < plan.constants.size() ? plan.constants[index] : kept_[index - plan.constants.size()];
+  const std::vector<size_t>& constants = plan.layout.constants;
+  return index < constants.size() ? plan.slots[constants[index]].tensor : kept_[index - constants.size()];
 }
 
-void Segment::bind(Plan& plan, std::span<const Tensor> registers, Workspace& workspace) {
-  if (workspace.arena.data() == nullptr || workspace.arena.size() < plan.arena_bytes) {
+void Segment::allocate(const Plan& plan, std::span<const Tensor> registers, Workspace& workspace) {
+  const Plan::Layout& layout = plan.layout;
+  if (workspace.arena.data() == nullptr || workspace.arena.size() < layout.arena_bytes) {
     workspace.arena = Buffer();  // So that the new one can take the place of the old.
-    workspace.arena = Buffer(plan.arena_bytes);
+    workspace.arena = Buffer(layout.arena_bytes);
   }
-  if (kept_.size() < plan.kept_bytes.size()) kept_.resize(plan.kept_bytes.size());
-  for (size_t index = 0; index < plan.kept_bytes.size(); ++index) {
-    kept_[index].renew(ElementType::Uint8, {static_cast<int64_t>(plan.kept_bytes[index])});
+  if (kept_.size() < layout.kept.size()) kept_.resize(layout.kept.size());
+  for (size_t index = 0; index < layout.kept.size(); ++index) {
+    const Plan::Kept& kept = layout.kept[index];
+    if (kept.extended == Plan::Address::kNull) {
+      kept_[index].renew(ElementType::Uint8, {static_cast<int64_t>(kept.bytes)});
+    } else {
+      const Tensor& longer = plan.slots[kept.slot].tensor;
+      kept_[index] = base(plan, registers, kept.extended).extended(longer.type(), longer.shape());
+    }
   }
+}
 
+void Segment::bind(Plan& plan, std::span<const Tensor> registers, const Workspace& workspace) const {
+  Plan::Layout& layout = plan.layout;
   const size_t first_constant = Plan::Address::kFirstInput + code_.inputs.size();
-  const size_t first_kept = first_constant + plan.constants.size();
+  const size_t first_kept = first_constant + layout.constants.size();
   bool moved = plan.bases.empty();
   const auto update = [&](size_t from, size_t to) {
     for (size_t number = from; number < to; ++number) {
@@ -77,28 +95,35 @@ void Segment::bind(Plan& plan, std::span<const Tensor> registers, Workspace& wor
     }
   };
   if (plan.bases.empty()) {
-    plan.bases.resize(first_kept + plan.kept_bytes.size());
+    plan.bases.resize(first_kept + layout.kept.size());
     update(first_constant, first_kept);
   }
   update(Plan::Address::kArena, first_constant);
   update(first_kept, plan.bases.size());
   if (!moved) return;
 
-  for (size_t index = 0; index < plan.addresses.size(); ++index) {
-    plan.pointers[index] = plan.bases[plan.addresses[index].base] + plan.addresses[index].offset;
+  for (size_t index = 0; index < layout.addresses.size(); ++index) {
+    layout.pointers[index] = plan.bases[layout.addresses[index].base] + layout.addresses[index].offset;
   }
-  for (Plan::Entry& entry : plan.entries) entry.operands.scratch_address = plan.pointers[entry.first_address];
+  for (Plan::Entry& entry : layout.entries) entry.operands.scratch_address = layout.pointers[entry.first_address];
 }
 
 void Segment::run(std::span<Tensor> registers, Workspace& workspace) {
-  Plan& plan = plan_for(registers, workspace.profiler != nullptr);
+  Plan& plan = plan_for(registers);
+  allocate(plan, registers, workspace);
   bind(plan, registers, workspace);
   run_entries(plan, workspace.profiler);
-  for (size_t index = 0; index < plan.outputs.size(); ++index) {
-    const auto& [outline, address] = plan.outputs[index];
+  for (size_t index = 0; index < code_.outputs.size(); ++index) {
+    const Plan::Address& address = plan.layout.outputs[index];
     Tensor& output = registers[code_.outputs[index].value->id()];
-    output = outline;
+    output = plan.slots[code_.outputs[index].slot].tensor;
     output.share(base(plan, registers, address.base), address.offset);
+  }
+  // A cache is its stream's, and goes when that does.
+  if (plan.layout.extends_inputs) {
+    for (Tensor& storage : kept_) {
+      if (storage.is_growable()) storage.clear();
+    }
   }
 }
 

@@ -21,10 +21,10 @@ class Segment {
   void run(std::span<Tensor> registers, Workspace& workspace);
 
  private:
-  bool fits(const Plan& plan, std::span<const Tensor> registers) const;
-  Plan& plan_for(std::span<const Tensor> registers, bool for_profiler);
+  Plan& plan_for(std::span<const Tensor> registers);
   const Tensor& base(const Plan& plan, std::span<const Tensor> registers, size_t number) const;
-  void bind(Plan& plan, std::span<const Tensor> registers, Workspace& workspace);
+  void allocate(const Plan& plan, std::span<const Tensor> registers, Workspace& workspace);
+  void bind(Plan& plan, std::span<const Tensor> registers, const Workspace& workspace) const;
 
   SegmentCode code_;
   std::vector<std::unique_ptr<Plan>> plans_;  // The most recently used first.

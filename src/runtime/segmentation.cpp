@@ -28,7 +28,7 @@ class Segmenter {
 
     bool plannable = !node.definition->has(OpDef::kImpure);
     for (const Value* input : node.inputs()) {
-      instruction.slots.push_back(input == nullptr ? 0 : read(*input));
+      instruction.slots.push_back(input == nullptr ? SegmentCode::kAbsent : read(*input));
       plannable = plannable && (input == nullptr || notes_[input->id()].plannable);
     }
     for (const Value* output : node.outputs()) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "kernels/strided_copy.h"
+#include "tensor/shape.h"
 
 namespace tenrec {
 namespace {
@@ -29,7 +31,24 @@ void check_element(const Port& port, const HostValue& value) {
   }
 }
 
+Tensor transposed(const Tensor& tensor, const Ints& order) {
+  if (is_identity(order)) return tensor;
+  const Tensor result = Tensor::uninitialized(tensor.type(), permuted(tensor.shape(), order));
+  kernels::StridedCopy(result.shape(), permuted(dense_strides(tensor.shape()), order), dense_strides(result.shape()),
+                       element_size(tensor.type()))
+      .run(tensor.data(), result.data());
+  return result;
+}
+
 }  // namespace
+
+Ints Port::declared_shape(const Tensor& held) const {
+  return is_identity(held_order) ? held.shape() : permuted(held.shape(), inverse_permutation(held_order));
+}
+
+Tensor Port::as_held(const Tensor& declared) const { return transposed(declared, held_order); }
+
+Tensor Port::as_declared(const Tensor& held) const { return transposed(held, inverse_permutation(held_order)); }
 
 void refuse_input(const Port& input, const std::string& fault) {
   Error error(ErrorCode::InvalidInput, text("input \"{}\" {}", input.name, fault));
@@ -114,9 +133,8 @@ void Signature::check_input(size_t index, const HostValue& value) const {
   if (value.container() == Container::Sequence) return;
 
   check_element(port, value);
-  const auto fits = [](int64_t size, Dim dim) { return !conflicts(size, dim); };
   const Ints& shape = value.shape();
-  if (expected.dims && !std::equal(shape.begin(), shape.end(), expected.dims->begin(), expected.dims->end(), fits)) {
+  if (expected.dims && conflicts(to_dims(shape), *expected.dims)) {
     refuse_input(port, text("has shape {}, but the model expects {}", shape, *expected.dims));
   }
 }
@@ -132,7 +150,7 @@ void Signature::blame_named_dims(std::span<const Tensor* const> values, Error& e
     const Port& port = inputs[index];
     if (!port.type.dims || port.type.dims->size() != values[index]->rank()) continue;
     for (size_t axis = 0; axis < values[index]->rank(); ++axis) {
-      const Sighting now{(*port.type.dims)[axis], values[index]->shape()[axis], &port};
+      const Sighting now{(*port.type.dims)[axis], port.declared_shape(*values[index])[axis], &port};
       for (const Sighting& before : seen) {
         if (before.dim != now.dim || before.size == now.size) continue;
         error.input = port.name;

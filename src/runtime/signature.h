@@ -25,7 +25,13 @@ struct Port {
   Tensor fallback{};  // The initializer of an overridable input.
   bool is_state = false;
   bool is_needed = true;
+  // Of a cache that grows in place: the order in which the engine holds its axes, as in Transpose.
+  Ints held_order{};
 
+  bool grows() const { return !held_order.empty(); }
+  Ints declared_shape(const Tensor& held) const;
+  Tensor as_held(const Tensor& declared) const;
+  Tensor as_declared(const Tensor& held) const;
   bool may_be_left_out() const { return !is_needed || is_state || type.optional || !fallback.is_none(); }
 };
 

@@ -28,23 +28,25 @@ Ints State::initial_shape(const Signature::Feedback& feedback, std::span<const T
     for (size_t other = 0; other < fed.size() && !dim.is_number(); ++other) {
       const std::optional<Dims>& dims = signature_->inputs[other].type.dims;
       if (fed[other] == nullptr || !dims || dims->size() != fed[other]->rank() || !dims->contains(dim)) continue;
-      size = fed[other]->shape()[std::find(dims->begin(), dims->end(), dim) - dims->begin()];
+      size = signature_->inputs[other].declared_shape(
+          *fed[other])[std::find(dims->begin(), dims->end(), dim) - dims->begin()];
     }
     shape.push_back(size);
   }
+  if (input.grows()) shape[input.held_order[0]] = 0;
   return shape;
 }
 
 const Tensor& State::value(size_t feedback, std::span<const Tensor* const> fed) {
   Entry& entry = entries_[feedback];
+  const Port& input = signature_->inputs[signature_->feedbacks[feedback].input];
   if (entry.written) {
-    entry.value = entry.written->decode();
+    entry.value = input.as_held(entry.written->decode());
     entry.written.reset();
   }
   if (!entry.value.is_none()) return entry.value;
-  const Port& input = signature_->inputs[signature_->feedbacks[feedback].input];
   if (!input.fallback.is_none()) return input.fallback;
-  entry.initial = Tensor::zeros(input.type.element, initial_shape(signature_->feedbacks[feedback], fed));
+  entry.initial = input.as_held(Tensor::zeros(input.type.element, initial_shape(signature_->feedbacks[feedback], fed)));
   return entry.initial;
 }
 
@@ -53,32 +55,31 @@ const HostValue& State::write(size_t feedback, HostValue value) {
   return entries_[feedback].written.emplace(std::move(value));
 }
 
+// The output itself if that can be kept, none if the value can be overwritten where it lies, and else new storage.
+Tensor State::place_for(const Signature::Feedback& feedback, const Tensor& value, const Tensor& output) const {
+  const bool same_form = value.type() == output.type() && value.shape() == output.shape();
+  if (same_form && (value.data() == output.data() || !value.is_shared())) return {};
+  const Port& input = signature_->inputs[feedback.input];
+  ValueType type = type_of(output);
+  if (type.dims) type.dims = to_dims(input.declared_shape(output));
+  if (type.element != input.type.element || !type.dims || (input.type.dims && conflicts(*type.dims, *input.type.dims)))
+    refuse_input(input, text("is {}, but the output that feeds it is {}", input.type, type));
+  if (!input.grows()) return Tensor::uninitialized(output.type(), output.shape());
+  return output.is_growable() ? output : Tensor::growable(output.type(), output.shape());
+}
+
 void State::advance(std::span<const Tensor> outputs) {
-  const auto output_of = [&](const Entry& entry) -> const Tensor& {
-    return outputs[signature_->feedbacks[&entry - entries_.data()].output];
-  };
-  // A value is overwritten where it lies, unless a clone or an output shares it.
-  for (Entry& entry : entries_) {
-    const Tensor& output = output_of(entry);
-    entry.next.clear();
-    if (entry.value.type() == output.type() && entry.value.shape() == output.shape() && !entry.value.is_shared())
-      continue;
-    const Port& input = signature_->inputs[signature_->feedbacks[&entry - entries_.data()].input];
-    const Dims dims = to_dims(output.shape());
-    const auto fits = [](Dim a, Dim b) { return !conflicts(a, b); };
-    if (output.type() != input.type.element || output.container() != Container::Tensor ||
-        (input.type.dims &&
-         !std::equal(dims.begin(), dims.end(), input.type.dims->begin(), input.type.dims->end(), fits))) {
-      refuse_input(input, text("is {}, but the output that feeds it is {}", input.type, type_of(output)));
-    }
-    entry.next = Tensor::uninitialized(output.type(), output.shape());
-  }
-  for (Entry& entry : entries_) {
+  const std::vector<Signature::Feedback>& feedbacks = signature_->feedbacks;
+  for (size_t index = 0; index < entries_.size(); ++index)
+    entries_[index].next = place_for(feedbacks[index], entries_[index].value, outputs[feedbacks[index].output]);
+  for (size_t index = 0; index < entries_.size(); ++index) {
+    Entry& entry = entries_[index];
     if (!entry.next.is_none()) entry.value = entry.next;
     entry.next.clear();
     entry.initial.clear();
     entry.written.reset();
-    std::memcpy(entry.value.data(), output_of(entry).data(), entry.value.bytes());
+    const Tensor& output = outputs[feedbacks[index].output];
+    if (entry.value.data() != output.data()) std::memcpy(entry.value.data(), output.data(), output.bytes());
   }
 }
 

@@ -13,7 +13,8 @@ class State {
  public:
   explicit State(const Signature& signature) : signature_(&signature), entries_(signature.feedbacks.size()) {}
 
-  // `fed` has the model's other inputs, or null for those that aren't known. They give a first value its batch size.
+  // As the engine holds it. `fed` has the model's other inputs, or null for those that aren't known. They give a first
+  // value its batch size.
   const Tensor& value(size_t feedback, std::span<const Tensor* const> fed);
   // The host fills in the elements afterwards.
   const HostValue& write(size_t feedback, HostValue value);
@@ -30,6 +31,7 @@ class State {
   };
 
   Ints initial_shape(const Signature::Feedback& feedback, std::span<const Tensor* const> fed) const;
+  Tensor place_for(const Signature::Feedback& feedback, const Tensor& value, const Tensor& output) const;
 
   const Signature* signature_;
   std::vector<Entry> entries_;

@@ -166,3 +166,28 @@ test('planning again and again takes no more memory', async () => {
   assert.equal(heapAfter(300), warm);
   model.dispose();
 });
+
+test('a plan that is updated for other shapes gives what a fresh one does', async () => {
+  const stable = Array.from({ length: 12 }, (_, index) => node('MatMul', [`h${index}`, 'w'], `h${index + 1}`));
+  const description = {
+    inputs: { h0: ['float32', [2, 8]], rows: ['float32', ['count', 8]] },
+    initializers: { w: noise([8, 8]), one: ints([1]), zero: ints([0]), end: ints([1 << 30]) },
+    nodes: [
+      ...stable,
+      node('Concat', ['rows', 'h12'], 'joined', { axis: 0 }),
+      node('Shape', 'rows', 'count', { end: 1 }),
+      node('Slice', ['joined', 'count', 'end', 'zero'], 'moving'),
+      node('Softmax', 'joined', 'weights', { axis: 0 }),
+      node('Cast', 'count', 'factor', { to: 1 }),
+      node('Mul', ['moving', 'factor'], 'scaled'),
+      node('MatMul', ['scaled', 'w'], 'y'),
+    ],
+    outputs: ['y', 'weights'],
+  };
+  const model = await loadGraph(description);
+  const counts = [...Array.from({ length: 60 }, (_, index) => index + 1), 0, 500, 3, 499, 501, 0, 2000, 61];
+  for (const count of counts) {
+    const feeds = { h0: noise([2, 8]), rows: noise([count, 8]) };
+    assert.deepEqual(model.runSync(feeds), await runGraph({ ...description, inputs: {} }, feeds));
+  }
+});

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <utility>
 
 #include "onnx/reader.h"
 
@@ -52,6 +53,36 @@ TEST_CASE("a run with unchanged shapes allocates nothing, and leaves its outputs
   CHECK(after_planning > before_planning);
   CHECK(unchanged);
   CHECK(model.output(0).shape() == Ints{2, 10});
+}
+
+std::unique_ptr<OnnxModel> appending_model() {
+  auto model = std::make_unique<OnnxModel>();
+  Graph& graph = model->graph;
+  const auto input = [&](const char* name) {
+    return &graph.add_input({.element = ElementType::Float32, .dims = Dims{Dim::symbol(name), 4}}, name);
+  };
+  const Values inputs{input("past"), input("rows")};
+  Node& join = graph.add_node("Concat", inputs, {&graph.add_value("present")});
+  join.version = 21;
+  join.attributes.set({"axis", 0});
+  graph.add_output(*join.output());
+  return model;
+}
+
+TEST_CASE("a cache seldom moves as it grows") {
+  Model model(appending_model(), {.state = {{"present", "past"}}});
+  State state(model.signature());
+  const HostValue& rows = model.bind_input(1, {ElementType::Float32, {1, 4}});
+  std::memset(rows.address(), 0, rows.byte_length());
+  size_t moves = 0;
+  const std::byte* address = nullptr;
+  for (int token = 0; token < 10'000; ++token) {
+    model.run(state);
+    const std::byte* now = state.value(0, {}).data();
+    moves += std::exchange(address, now) != now ? 1 : 0;
+  }
+  CHECK(state.value(0, {}).shape() == Ints{10'000, 4});
+  CHECK(moves < 12);
 }
 
 }  // namespace

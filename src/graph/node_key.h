@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "base/function.h"
+#include "graph/node.h"
+
+namespace tenrec {
+
+// Bytes that tell nodes apart, for finding twins through a hash table.
+class NodeKey {
+ public:
+  // The operator, the attributes and the small constants. `add_input` adds what identifies each other input. It stays
+  // empty for a node that has no twins, as its results are random or its attributes too large to compare.
+  NodeKey(const Node& node, FunctionRef<void(NodeKey&, const Value&)> add_input);
+
+  void add(const void* part, size_t length);
+  void add_address(const void* address) { add(static_cast<const void*>(&address), sizeof address); }
+  template <class Range>
+  void add(const Range& items) {
+    add(items.data(), items.size() * sizeof(*items.data()));
+  }
+
+  std::string bytes;
+};
+
+}  // namespace tenrec

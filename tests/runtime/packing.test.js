@@ -1,0 +1,46 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { tensor } from 'tenrec';
+import { ints, loadGraph, noise } from '../support/graphs.js';
+import { node } from '../support/model-builder.js';
+
+const flag = (value) => tensor(Uint8Array.of(value), [], 'bool');
+
+test('the branches of an If share the weights that both pack', async () => {
+  const initializers = { w: noise([512, 512]), table: noise([512, 512]) };
+  const products = (name) => ({
+    nodes: [
+      node('Transpose', 'w', `${name}Turned`),
+      node('MatMul', ['x', `${name}Turned`], `${name}Product`),
+      node('Gather', ['table', 'index'], `${name}Row`),
+      node(name, [`${name}Product`, `${name}Row`], `${name}Result`),
+    ],
+    outputs: [`${name}Result`],
+  });
+  const feeds = { x: noise([1, 512]), index: ints([7]), condition: flag(1) };
+  const both = [node('If', 'condition', 'y', { then_branch: products('Max'), else_branch: products('Min') })];
+  const model = await loadGraph({ initializers, nodes: both }, feeds);
+  assert.ok(model.memory.weights < 2.1 * 2 ** 20, `${model.memory.weights} bytes of weights`);
+  for (const name of ['Max', 'Min']) {
+    const alone = await loadGraph({ initializers, ...products(name) }, feeds);
+    assert.deepEqual(
+      model.runSync({ ...feeds, condition: flag(name === 'Max') }).y,
+      alone.runSync(feeds)[`${name}Result`],
+    );
+  }
+});
+
+test('weights that differ in one element are packed apart', async () => {
+  const weights = (corner) => tensor(new Float32Array(64 * 64).fill(1).fill(corner, 0, 1), [64, 64]);
+  const model = await loadGraph({
+    inputs: { x: ['float32', [1, 64]] },
+    initializers: { a: weights(1), b: weights(2), two: tensor([2]) },
+    nodes: ['a', 'b'].flatMap((name) => [
+      node('Mul', [name, 'two'], `${name}2`),
+      node('MatMul', ['x', `${name}2`], `${name}x`),
+    ]),
+    outputs: ['ax', 'bx'],
+  });
+  const { ax, bx } = model.runSync({ x: tensor(new Float32Array(64).fill(1), [1, 64]) });
+  assert.deepEqual([ax.data[0], bx.data[0]], [128, 130]);
+});
