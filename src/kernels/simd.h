@@ -16,6 +16,8 @@ namespace tenrec::kernels {
 using F32x4 = float __attribute__((vector_size(16)));
 using I32x4 = int32_t __attribute__((vector_size(16)));
 using U32x4 = uint32_t __attribute__((vector_size(16)));
+using I16x8 = int16_t __attribute__((vector_size(16)));
+using I8x16 = int8_t __attribute__((vector_size(16)));
 using F64x4 = double __attribute__((vector_size(32)));  // Two registers.
 
 constexpr size_t kLanes = 4;
@@ -34,6 +36,15 @@ constexpr bool kFusedMultiplyAdd = false;
 template <class T>
 TENREC_INLINE T opaque(T value) {
   asm("" : "+r"(value));
+  return value;
+}
+
+// The same vector, worked out by this point. LLVM would put off a sum until all of its terms are in registers.
+template <class Vector>
+TENREC_INLINE Vector settled(Vector value) {
+#if defined(__wasm_simd128__)
+  asm volatile("" : "+r"(value));
+#endif
   return value;
 }
 
@@ -151,6 +162,52 @@ TENREC_INLINE I32x4 narrow_masks(I32x4 a, I32x4 b, I32x4 c, I32x4 d) {
   using Quarter = int8_t __attribute__((vector_size(4)));
   const auto narrow = [](I32x4 mask) { return std::bit_cast<int32_t>(__builtin_convertvector(mask, Quarter)); };
   return I32x4{narrow(a), narrow(b), narrow(c), narrow(d)};
+#endif
+}
+
+// The lanes of both at half the width, which they must fit.
+TENREC_INLINE I16x8 narrow(I32x4 low, I32x4 high) {
+#if defined(__wasm_simd128__)
+  return std::bit_cast<I16x8>(wasm_i16x8_narrow_i32x4(low, high));
+#else
+  return __builtin_convertvector(__builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7), I16x8);
+#endif
+}
+
+TENREC_INLINE I8x16 narrow(I16x8 low, I16x8 high) {
+#if defined(__wasm_simd128__)
+  return std::bit_cast<I8x16>(wasm_i8x16_narrow_i16x8(std::bit_cast<I32x4>(low), std::bit_cast<I32x4>(high)));
+#else
+  return __builtin_convertvector(
+      __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), I8x16);
+#endif
+}
+
+// Each lane is the sum of the products of two neighbouring lanes.
+TENREC_INLINE I32x4 dot_pairs(I16x8 a, I16x8 b) {
+#if defined(__wasm_simd128__)
+  return __builtin_wasm_dot_s_i32x4_i16x8(a, b);
+#else
+  I32x4 sums = {};
+  for (int lane = 0; lane < 8; ++lane) sums[lane / 2] += a[lane] * b[lane];
+  return sums;
+#endif
+}
+
+#if defined(__wasm_simd128__) && !defined(__wasm_relaxed_simd__)
+constexpr bool kHasByteDots = false;
+#else
+constexpr bool kHasByteDots = true;  // Natively too, for the tests' sake.
+#endif
+
+// The same for bytes, where `kHasByteDots`. Hosts agree as long as no lane of `b` is negative.
+TENREC_INLINE I16x8 dot_byte_pairs(I8x16 a, I8x16 b) {
+#if defined(__wasm_relaxed_simd__)
+  return __builtin_wasm_relaxed_dot_i8x16_i7x16_s_i16x8(a, b);
+#else
+  I16x8 sums = {};
+  for (int lane = 0; lane < 16; ++lane) sums[lane / 2] = static_cast<int16_t>(sums[lane / 2] + a[lane] * b[lane]);
+  return sums;
 #endif
 }
 

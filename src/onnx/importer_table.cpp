@@ -15,6 +15,7 @@ constexpr ImporterFamily kFamilies[] = {
     linear_model_importers,
     loop_importers,
     loss_importers,
+    low_bit_importers,
     movement_importers,
     normalization_importers,
     pooling_importers,

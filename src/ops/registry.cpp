@@ -17,6 +17,8 @@ constexpr std::span<const OpDef> (*kFamilies[])() = {
     indexing_ops,
     linear_attention_ops,
     loop_ops,
+    low_bit_gather_ops,
+    low_bit_matmul_ops,
     matmul_ops,
     movement_ops,
     non_max_suppression_ops,

@@ -20,6 +20,8 @@ std::span<const OpDef> fourier_ops();
 std::span<const OpDef> indexing_ops();
 std::span<const OpDef> linear_attention_ops();
 std::span<const OpDef> loop_ops();
+std::span<const OpDef> low_bit_gather_ops();
+std::span<const OpDef> low_bit_matmul_ops();
 std::span<const OpDef> matmul_ops();
 std::span<const OpDef> movement_ops();
 std::span<const OpDef> non_max_suppression_ops();

@@ -12,7 +12,8 @@ namespace {
 enum class Stage : uint8_t { Linear, Residual, Activated, NotAProduct };
 
 Stage stage_of(const Node& node) {
-  const bool has_columns = node.is("MatMul") && node.input(1)->has_rank() && node.input(1)->rank() > 1;
+  const bool has_columns =
+      node.is("MatMulNBits") || (node.is("MatMul") && node.input(1)->has_rank() && node.input(1)->rank() > 1);
   if ((!has_columns && !node.is("Conv") && !node.is("ConvTranspose")) || !node.output()->has_rank())
     return Stage::NotAProduct;
   if (node.attributes.has("activation")) return Stage::Activated;
@@ -45,14 +46,18 @@ Value* fuse_bias(Match& match) {
                        product.attributes);
 }
 
+// The input that a product is proportional to.
+size_t scaled_slot(const Node& product) { return product.is("MatMulNBits") ? 4 : 1; }
+
 Value* scale_weights(Match& match, const Node& product, Value* factors) {
-  const Expr weights = match.expr(product.input(1));
+  const Expr weights = match.expr(product.input(scaled_slot(product)));
   const Ints& shape = weights->initializer.shape();
   const int64_t channels = factors->dims()[0].number();
   if (product.is("MatMul")) {
     return weights *
            match.reshape(factors, product.attributes.flag("transpose_b") ? Ints{channels, 1} : Ints{channels});
   }
+  if (product.is("MatMulNBits")) return match.reshape(weights, {channels, -1}) * match.reshape(factors, {channels, 1});
   // A convolution's weights are [M, ...], and a transposed one's are [C, M / group, ...].
   const int64_t groups = product.is("Conv") ? channels : product.attributes.integer("group", 1);
   const Expr grouped = match.reshape(weights, {groups, shape[0] / groups, channels / groups, -1});
@@ -74,11 +79,11 @@ Value* fuse_scale(Match& match) {
   if (product.is("MatMul") && numbers.size() == 1) {
     attributes.set({"scale", attributes.real("scale", 1) * numbers[0]});
   } else {
-    const Value& weights = *product.input(1);
+    const Value& weights = *product.input(scaled_slot(product));
     Value* factors = per_channel(match, product, *given);
     if (factors == nullptr || !weights.is_constant() || weights.uses().size() > 1 || weights.initializer.count() == 0)
       return nullptr;
-    inputs[1] = scale_weights(match, product, factors);
+    inputs[scaled_slot(product)] = scale_weights(match, product, factors);
   }
   if (bias != nullptr) inputs[kBiasInput] = match.expr(bias) * match.reshape(given, {-1});
   return match.rebuild(product, inputs, attributes);
