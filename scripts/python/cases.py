@@ -31,6 +31,12 @@ def read_feeds(case: Path, session: onnxruntime.InferenceSession) -> Feeds:
     }
 
 
+def read_named_feeds(case: Path) -> Feeds:
+    """Reads the inputs of a case that `write_data_set` made, whose tensors carry their names."""
+    tensors = map(onnx.load_tensor, (case / DATA_SET).glob("input_*.pb"))
+    return {tensor.name: numpy_helper.to_array(tensor) for tensor in tensors}
+
+
 def write_data_set(case: Path, feeds: Feeds, relative_tolerance: float) -> None:
     """Completes a folder that holds a model with inputs, expected outputs and a tolerance."""
     session = open_session(case / MODEL, onnxruntime.SessionOptions())

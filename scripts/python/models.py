@@ -27,11 +27,25 @@ def build(recipe: Recipe, case: Path) -> None:
     with TemporaryDirectory(dir=environment.CACHE) as folder:
         draft = Path(folder) / case.name
         draft.mkdir()
-        feeds = builder(recipe.repository, draft / cases.MODEL)
+        if recipe.original is None:
+            feeds = builder(recipe.repository, draft / cases.MODEL)
+        else:
+            original = ensure_case(recipe.original)
+            builder(original / cases.MODEL, draft / cases.MODEL)
+            feeds = cases.read_named_feeds(original)
+            for settings in original.glob("*.json"):
+                shutil.copy(settings, draft)
         cases.write_data_set(draft, feeds, recipe.relative_tolerance)
         shutil.rmtree(case, ignore_errors=True)
         case.parent.mkdir(exist_ok=True)
         draft.rename(case)
+
+
+def ensure_case(name: str, *, force: bool = False) -> Path:
+    case = CASES / name
+    if force or not case.exists():
+        build(RECIPES[name], case)
+    return case
 
 
 def is_download_failure(error: BaseException | None) -> bool:
@@ -49,7 +63,7 @@ def recipe_name(argument: str) -> str:
 
 
 def main() -> None:
-    table = "\n".join(f"  {name:24}{recipe.repository}" for name, recipe in RECIPES.items())
+    table = "\n".join(f"  {name:26}{recipe.repository}" for name, recipe in RECIPES.items())
     parser = argparse.ArgumentParser(
         prog="npm run models --",
         description=__doc__,
@@ -61,15 +75,13 @@ def main() -> None:
     arguments = parser.parse_args()
 
     for name in arguments.names:
-        case = CASES / name
-        if arguments.force or not case.exists():
-            try:
-                with contextlib.redirect_stdout(sys.stderr):
-                    build(RECIPES[name], case)
-            except Exception as error:
-                if not is_download_failure(error):
-                    raise
-                environment.exit_unavailable(f"Could not download {RECIPES[name].repository}: {error}")
+        try:
+            with contextlib.redirect_stdout(sys.stderr):
+                case = ensure_case(name, force=arguments.force)
+        except Exception as error:
+            if not is_download_failure(error):
+                raise
+            environment.exit_unavailable(f"Could not download {RECIPES[name].repository}: {error}")
         print(case, flush=True)
 
 

@@ -18,12 +18,31 @@ class Recipe:
     """The file in requirements/ that the builder's module needs."""
 
     relative_tolerance: float = 1e-3
-    """The allowed error, as a share of each output's peak."""
+    """The allowed error, as a share of each output's peak.
 
+    A statically quantised model is allowed three steps of its output. Where activations are rounded to int8 at run
+    time, a float's last bit can flip a rounding and the flips spread, so correct engines differ widely. Those models
+    are allowed twice the distance between onnxruntime-web and native ONNX Runtime, and tests also check their cosines.
+    """
+
+    original: str | None = None
+    """The recipe that this one quantises. Its builder then takes that model's path in place of the repository.
+
+    It returns nothing: the inputs, and the JSON files beside the model, are the original's.
+    """
+
+
+MINILM = "Xenova/all-MiniLM-L6-v2"
+RESNET18 = "timm/resnet18.a1_in1k"
+SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 RECIPES = {
-    "all-MiniLM-L6-v2": Recipe("Xenova/all-MiniLM-L6-v2", "served:text_encoder", "hub"),
+    "all-MiniLM-L6-v2": Recipe(MINILM, "served:text_encoder", "hub"),
+    "all-MiniLM-L6-v2-int8": Recipe(MINILM, "served:int8_text_encoder", "hub", 0.1),
     "piper-ljspeech": Recipe("rhasspy/piper-voices", "served:piper_voice", "hub"),
+    "resnet18": Recipe(RESNET18, "vision:timm_classifier", "export"),
+    "resnet18-qdq": Recipe(RESNET18, "calibrated:qdq", "export", 0.02, "resnet18"),
+    "resnet18-qoperator": Recipe(RESNET18, "calibrated:qoperator", "export", 0.02, "resnet18"),
     "resnet50": Recipe("timm/resnet50.a1_in1k", "vision:timm_classifier", "export"),
     "whisper-tiny-encoder": Recipe("openai/whisper-tiny", "speech:whisper_encoder", "export"),
     "vit-base": Recipe("google/vit-base-patch16-224", "vision:image_classifier", "export"),
@@ -34,4 +53,11 @@ RECIPES = {
         "text:text_classifier",
         "export",
     ),
+    "smollm2-135m": Recipe(SMOLLM2, "language:built_decoder", "language"),
+    "smollm2-135m-q4": Recipe(SMOLLM2, "quantised:four_bit", "torch", original="smollm2-135m"),
+    "smollm2-135m-q4-int8": Recipe(SMOLLM2, "quantised:four_bit_with_int8", "torch", 0.15, "smollm2-135m"),
+    "smollm2-135m-int8": Recipe(SMOLLM2, "quantised:dynamic_int8", "torch", 0.5, "smollm2-135m"),
+    "smollm2-135m-traced": Recipe(SMOLLM2, "language:traced_decoder", "export"),
+    "smollm2-135m-traced-q4": Recipe(SMOLLM2, "quantised:four_bit", "torch", original="smollm2-135m-traced"),
+    "smollm2-135m-traced-int8": Recipe(SMOLLM2, "quantised:dynamic_int8", "torch", 0.5, "smollm2-135m-traced"),
 }

@@ -28,8 +28,8 @@ VOICE_SAMPLE_RATE = 22050
 PHONEMES = "ðə kwˈɪk bɹˈaʊn fˈɑːks dʒˈʌmps ˌoʊvɚ ðə lˈeɪzi dˈɑːɡ."  # noqa: RUF001
 
 
-def text_encoder(repository: str, model: Path) -> Feeds:
-    shutil.copyfile(hf_hub_download(repository, "onnx/model.onnx"), model)
+def text_encoder(repository: str, model: Path, file: str = "onnx/model.onnx") -> Feeds:
+    shutil.copyfile(hf_hub_download(repository, file), model)
     tokenizer = Tokenizer.from_file(hf_hub_download(repository, "tokenizer.json"))
     tokenizer.enable_truncation(PASSAGE_TOKENS)
     encoding = tokenizer.encode(PASSAGE)
@@ -38,6 +38,10 @@ def text_encoder(repository: str, model: Path) -> Feeds:
         "attention_mask": np.array([encoding.attention_mask], np.int64),
         "token_type_ids": np.array([encoding.type_ids], np.int64),
     }
+
+
+def int8_text_encoder(repository: str, model: Path) -> Feeds:
+    return text_encoder(repository, model, "onnx/model_quantized.onnx")
 
 
 def piper_voice(repository: str, model: Path) -> Feeds:
