@@ -12,6 +12,7 @@ import { timeInTurns } from './timing.js';
 /**
  * @typedef {object} Subject
  * @property {string} name
+ * @property {string | undefined} original
  * @property {Model} model
  * @property {Uint8Array} modelBytes
  * @property {Record<string, Tensor>} feeds
@@ -21,15 +22,19 @@ import { timeInTurns } from './timing.js';
 const fewestProfiles = 3;
 const mostProfiles = 101;
 
+/** @param {Job} job */
+const loadOptions = ({ threads, relaxed }) => ({ threads, relaxed });
+
 /**
  * @param {Subject} subject
  * @param {Job} job
  * @returns {Promise<Timing>}
  */
-async function compare({ name, model, modelBytes, feeds, mismatchOf }, job) {
+async function compare({ name, original, model, modelBytes, feeds, mismatchOf }, job) {
   // Imported here, so that profiling doesn't wait for it.
   const { loadPeer, toPeerFeeds } = await import('./peer.js');
   const session = await loadPeer(modelBytes, job.threads);
+  let float;
   try {
     const peerFeeds = toPeerFeeds(feeds);
     const runs = { tenrec: () => model.run(feeds), peer: () => session.run(peerFeeds) };
@@ -37,8 +42,11 @@ async function compare({ name, model, modelBytes, feeds, mismatchOf }, job) {
       const mismatch = mismatchOf(await run());
       if (mismatch) throw new Error(`wrong output from ${engine}: ${mismatch}`);
     }
+    float = original ? await load(`${original}/model.onnx`, loadOptions(job)) : undefined;
+    if (float) Object.assign(runs, { original: float.run.bind(float, feeds) });
     return { model: name, threads: model.engine.threads, ...(await timeInTurns(runs, job)) };
   } finally {
+    float?.dispose();
     await session.release();
   }
 }
@@ -88,13 +96,16 @@ async function measure(testCase, job) {
   const { modelBytes, dataSets } = await readCase(testCase);
   if (dataSets.length === 0) throw new Error('the case has no test_data_set folder');
   const [{ feeds, expected }] = dataSets;
+  if (testCase.text && job.task === 'compare') {
+    const { measureDecoding } = await import('./decoding.js');
+    return measureDecoding(testCase, testCase.text, { modelBytes, feeds, expected }, job);
+  }
   /** @param {object} outputs */
   const mismatchOf = (outputs) => outputsMismatch(outputs, expected, testCase.tolerance);
-  const options = { threads: job.threads, relaxed: job.relaxed };
-  const model = await load(modelBytes, options);
+  const model = await load(modelBytes, loadOptions(job));
   try {
     return await { compare, scale, profile }[job.task](
-      { name: testCase.name, model, modelBytes, feeds, mismatchOf },
+      { name: testCase.name, original: testCase.original, model, modelBytes, feeds, mismatchOf },
       job,
     );
   } finally {

@@ -8,7 +8,7 @@ import { root } from '../scripts/lib/paths.js';
 import { runPython } from '../scripts/lib/python.js';
 import { formatThreads } from './format.js';
 import { readOptions } from './options.js';
-import { formatColumnTitles, formatProfile, formatSummary, formatTiming } from './terminal.js';
+import { formatColumnTitles, formatDecoding, formatProfile, formatSummary, formatTiming } from './terminal.js';
 
 /** @import { Host, HostResults, Job, NativeResults, Results } from './types.js' */
 
@@ -34,7 +34,7 @@ function timeNative({ cases, threads, seconds }) {
  */
 async function runOn(host, job, native, top) {
   /** @type {HostResults} */
-  const results = { host: host.name, timings: [], failures: [] };
+  const results = { host: host.name, timings: [], decodings: [], failures: [] };
   console.log(`\n== ${host.name}, ${formatThreads(job.threads)}`);
   if (job.task === 'compare') console.log(formatColumnTitles(native));
   await host.run(job, (outcome) => {
@@ -44,6 +44,9 @@ async function runOn(host, job, native, top) {
     } else if ('steps' in outcome) {
       if (outcome.mismatch) results.failures.push({ model: outcome.model, error: outcome.mismatch });
       console.log(formatProfile(outcome, top));
+    } else if ('token' in outcome) {
+      results.decodings.push(outcome);
+      console.log(formatDecoding(outcome));
     } else {
       results.timings.push(outcome);
       console.log(formatTiming(outcome, job.threads, native));
@@ -54,13 +57,14 @@ async function runOn(host, job, native, top) {
 }
 
 await main(async () => {
-  const { job, hosts, native, json, top } = await readOptions();
+  const { job, hosts, quantised, native, json, top } = await readOptions();
   /** @type {Results} */
   const results = {
     date: new Date().toISOString().slice(0, 10),
     hardware: cpus()[0]?.model.trim() ?? process.arch,
     peerVersion: JSON.parse(readFileSync(join(root, 'node_modules/onnxruntime-web/package.json'), 'utf8')).version,
     threads: job.threads,
+    quantised,
     hosts: [],
     native: native ? timeNative(job) : undefined,
   };

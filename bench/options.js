@@ -6,8 +6,10 @@ import { chooseCases } from './suite.js';
 
 const usage = `Usage: npm run bench -- [options] [model or folder...]
 
-Times Tenrec beside onnxruntime-web, by default on the suite of 20 float models.
+Times Tenrec beside onnxruntime-web, by default on the suite of 20 float models. A language model is timed on
+reading a prompt and on decoding.
 
+  --quantised      the suite of quantised models instead
   --hosts LIST     from node (the newest found), node20 and the like, chromium, firefox, or all
                    (default: node,chromium; with --profile, node)
   --threads N      for each engine (default: 1)
@@ -46,6 +48,7 @@ function parse() {
     const { values, positionals } = parseArgs({
       allowPositionals: true,
       options: {
+        quantised: { type: 'boolean', default: false },
         hosts: { type: 'string' },
         threads: { type: 'string', default: '1' },
         filter: { type: 'string', default: '' },
@@ -72,7 +75,7 @@ export async function readOptions() {
     console.log(usage);
     process.exit();
   }
-  const { profile, scaling, native, json } = values;
+  const { quantised, profile, scaling, native, json } = values;
   if ((profile || scaling) && (native || json))
     throw new ScriptError('--profile and --scaling go with neither --native nor --json.');
   const seconds = Number(values.seconds ?? (profile ? 0.5 : 3));
@@ -82,7 +85,7 @@ export async function readOptions() {
   /** @type {import('./types.js').Job} */
   const job = {
     task: profile ? 'profile' : scaling ? 'scale' : 'compare',
-    cases: chooseCases(values.positionals, values.filter),
+    cases: chooseCases(values.positionals, quantised ? 'quantised' : 'float', values.filter),
     threads: count('threads', values.threads),
     relaxed: !values['no-relaxed'],
     seconds,
@@ -90,6 +93,7 @@ export async function readOptions() {
   return {
     job,
     hosts: await Promise.all(hosts.split(',').map(hostNamed)),
+    quantised,
     native,
     json,
     top: count('top', values.top),

@@ -1,14 +1,16 @@
 // @ts-check
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ScriptError } from '../scripts/lib/commands.js';
 import { cacheFolder, sharedFolder } from '../scripts/lib/paths.js';
 import { findCases } from '../tests/support/case-finder.js';
 
+/** @import { Case } from './types.js' */
+
 const sharedModelsFolder = join(sharedFolder, 'models');
 const hubModelsFolder = join(cacheFolder, 'models');
 
-const sharedModels = [
+const sharedFloatModels = [
   'basic-pitch',
   'deeplabv3',
   'deimv2-atto',
@@ -26,16 +28,34 @@ const sharedModels = [
   'ultraface-rfb-320',
   'yolox-nano',
 ];
-const hubModels = ['all-MiniLM-L6-v2', 'resnet50', 'whisper-tiny-encoder', 'piper-ljspeech'];
+
+/** @type {Record<string, string>} */
+const floatOriginals = {
+  'all-MiniLM-L6-v2-int8': 'all-MiniLM-L6-v2',
+  'resnet18-qdq': 'resnet18',
+  'resnet18-qoperator': 'resnet18',
+};
+const languageModels = ['q4', 'q4-int8', 'int8', 'traced-q4', 'traced-int8'].map((form) => `smollm2-135m-${form}`);
+
+/** The models on which speed is judged. */
+const suites = {
+  float: {
+    sharedModels: sharedFloatModels,
+    hubModels: ['all-MiniLM-L6-v2', 'resnet50', 'whisper-tiny-encoder', 'piper-ljspeech'],
+  },
+  quantised: { sharedModels: [], hubModels: [...Object.keys(floatOriginals), ...languageModels] },
+};
 
 /** @param {string} name */
 const folderOf = (name) => [sharedModelsFolder, hubModelsFolder].map((parent) => join(parent, name)).find(existsSync);
 
 /**
- * The float models on which speed is judged, less those that aren't on this machine.
+ * The folders of a suite's models, less those that aren't on this machine.
+ * @param {keyof typeof suites} suite
  * @param {RegExp} filter
  */
-function floatSuite(filter) {
+function suiteFolders(suite, filter) {
+  const { sharedModels, hubModels } = suites[suite];
   /** @param {string[]} names */
   const missing = (names) => names.filter((name) => filter.test(name) && !folderOf(name)).join(' ');
   if (missing(sharedModels))
@@ -54,13 +74,25 @@ function locate(nameOrFolder) {
 }
 
 /**
- * @param {string[]} chosen Names of models, or folders that hold cases. None means the float suite.
+ * Adds what only the benchmark needs to know of a case.
+ * @param {Case} testCase
+ * @returns {Case}
+ */
+function annotate(testCase) {
+  const original = floatOriginals[testCase.name];
+  const textFile = join(testCase.folder, 'tokens.json');
+  const text = existsSync(textFile) ? JSON.parse(readFileSync(textFile, 'utf8')) : undefined;
+  return { ...testCase, original: original && folderOf(original), text };
+}
+
+/**
+ * @param {string[]} chosen Names of models, or folders that hold cases. None means the whole suite.
+ * @param {keyof typeof suites} suite
  * @param {RegExp} filter
  */
-export function chooseCases(chosen, filter) {
-  const folders = chosen.length > 0 ? chosen.map(locate) : floatSuite(filter);
-  /** @type {import('./types.js').Case[]} */
-  const found = folders.flatMap(findCases);
+export function chooseCases(chosen, suite, filter) {
+  const folders = chosen.length > 0 ? chosen.map(locate) : suiteFolders(suite, filter);
+  const found = folders.flatMap(findCases).map(annotate);
   const cases = found.filter(({ name }) => filter.test(name));
   if (cases.length === 0) throw new ScriptError('There is no model to measure.');
   return cases;

@@ -1,11 +1,12 @@
 // @ts-check
 // Results as text for a terminal.
+import { decodingFigures } from './decoding-figures.js';
 import { formatRatio, formatThreads, formatTime } from './format.js';
 import { meanRatio, nativeSpeedups, slowest, tenrecSpeedups } from './speedups.js';
 import { sum } from './statistics.js';
 
 /** @import { ProfileStep } from 'tenrec' */
-/** @import { NativeResults, Profile, Speedup, Timing } from './types.js' */
+/** @import { Decoding, NativeResults, Profile, Speedup, Timing } from './types.js' */
 /** @typedef {{ label: string, firstNode: string, count: number, milliseconds: number }} StepGroup */
 
 /**
@@ -25,12 +26,25 @@ export function formatColumnTitles(native) {
  * @param {NativeResults | undefined} native
  */
 export function formatTiming(timing, threads, native) {
-  const { model, tenrec, peer } = timing;
+  const { model, tenrec, peer, original } = timing;
   const cells = [formatTime(tenrec), formatTime(peer), formatRatio(peer / tenrec)];
   for (const { milliseconds, ratio } of native ? nativeSpeedups([timing], native) : []) {
     cells.push(formatTime(milliseconds), formatRatio(ratio));
   }
-  return row(model, cells) + (timing.threads === threads ? '' : `  (Tenrec on ${formatThreads(timing.threads)})`);
+  const notes = [
+    ...(original ? [`${formatRatio(original / tenrec)} its float original's ${formatTime(original)} ms`] : []),
+    ...(timing.threads === threads ? [] : [`Tenrec on ${formatThreads(timing.threads)}`]),
+  ];
+  return row(model, cells) + notes.map((note) => `  (${note})`).join('');
+}
+
+/** @param {Decoding} decoding */
+export function formatDecoding(decoding) {
+  const lines = decodingFigures.map(({ title, describe }) => {
+    const [headline, detail] = describe(decoding);
+    return `  ${title.padEnd(30)}${headline.padStart(8)}${detail ? `  (${detail})` : ''}`;
+  });
+  return [decoding.model, ...lines].join('\n');
 }
 
 /**

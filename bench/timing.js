@@ -74,3 +74,22 @@ export async function timeInTurns(runs, schedule) {
   const medians = Object.fromEntries(contenders.map(({ name, samples }) => [name, median(samples)]));
   return /** @type {Record<Name, number>} */ (medians);
 }
+
+/**
+ * Returns each round's times, in milliseconds. In a round every contender runs exactly once, which suits runs that
+ * move a state on. They must be warm already, and long against the clock's tick.
+ * @template {string} Name
+ * @param {Record<Name, Run>} runs
+ * @param {number} count
+ * @param {Schedule} schedule
+ */
+export async function timeInStep(runs, count, schedule) {
+  const rounds = [];
+  while (rounds.length < count) {
+    /** @type {Record<string, number>} */
+    const times = {};
+    for (const [name, run] of Object.entries(runs)) times[name] = await takeTurn(run, 1, schedule);
+    rounds.push(/** @type {Record<Name, number>} */ (times));
+  }
+  return rounds;
+}

@@ -4,6 +4,17 @@ export interface Case {
   folder: string;
   tolerance?: object;
   dataSets: { inputs: string[]; outputs: string[] }[];
+  /** For a quantised model, the folder of its float original. */
+  original?: string | undefined;
+  /** For a language model, the tokens of a text. The case's inputs are the first few. */
+  text?: number[] | undefined;
+}
+
+/** A case's model and first data set. */
+export interface CaseData {
+  modelBytes: Uint8Array;
+  feeds: Record<string, import('tenrec').Tensor>;
+  expected: Record<string, unknown>;
 }
 
 /** What a host is asked to do. */
@@ -23,6 +34,21 @@ export interface Timing {
   peer: number;
   /** The threads that Tenrec used, which may be fewer than were asked for. */
   threads: number;
+  /** Tenrec on the float original of a quantised model. */
+  original?: number;
+}
+
+/** A language model's median times in milliseconds, and its sizes in bytes. */
+export interface Decoding {
+  model: string;
+  prompt: { tenrec: number; peer: number };
+  token: { tenrec: number; peer: number };
+  /** The share of a token's time that Tenrec spends on planning. */
+  planning: number;
+  file: number;
+  heap: number;
+  /** The part of the heap that holds the cache and the prompt's activations. */
+  working: number;
 }
 
 /** Median times, in milliseconds. */
@@ -41,7 +67,7 @@ export interface Failure {
   error: string;
 }
 
-export type Outcome = Timing | Profile | Failure;
+export type Outcome = Timing | Decoding | Profile | Failure;
 
 export interface Host {
   /** With its version, as in "Chromium 156". */
@@ -53,6 +79,7 @@ export interface Host {
 export interface HostResults {
   host: string;
   timings: Timing[];
+  decodings: Decoding[];
   failures: Failure[];
 }
 
@@ -67,6 +94,7 @@ export interface Results {
   hardware: string;
   peerVersion: string;
   threads: number;
+  quantised: boolean;
   hosts: HostResults[];
   native: NativeResults | undefined;
 }

@@ -42,7 +42,11 @@ export function jobRoutes(job, report) {
    * @param {Server} server
    */
   function offer({ origin, mount }) {
-    cases = job.cases.map((testCase) => ({ ...testCase, folder: mount(testCase.folder) }));
+    cases = job.cases.map((testCase) => ({
+      ...testCase,
+      folder: mount(testCase.folder),
+      original: testCase.original && mount(testCase.original),
+    }));
     return `${origin}/run`;
   }
   return { routes, offer, ended };

@@ -5,15 +5,15 @@ import { dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { main, ScriptError } from '../../scripts/lib/commands.js';
 import { svgChart } from './chart.js';
+import { quantisedTables } from './quantised.js';
 import { markdownTable } from './table.js';
 
 /** @import { Results } from '../types.js' */
 
 const usage = `Usage: npm run bench:report -- [--page docs/performance.md] RESULTS.json...
 
-Writes a table for each file between the page's markers, and charts the first file's first host.`;
-const startMarker = '<!-- results:start -->';
-const endMarker = '<!-- results:end -->';
+Writes each file's tables between the page's markers for its suite, and charts the first float file's first host.
+A suite for which there is no file stays as it is.`;
 const chartFile = 'performance.svg';
 
 /**
@@ -30,22 +30,34 @@ function readResults(file) {
   return results;
 }
 
+/**
+ * @param {string} file
+ * @param {string} section The name in the markers.
+ * @param {string[]} blocks
+ */
+function replaceSection(file, section, blocks) {
+  const page = readFileSync(file, 'utf8');
+  const [startMarker, endMarker] = [`<!-- ${section}:start -->`, `<!-- ${section}:end -->`];
+  const [start, end] = [page.indexOf(startMarker), page.indexOf(endMarker)];
+  if (start < 0 || end < start) throw new ScriptError(`${file} needs the lines ${startMarker} and ${endMarker}.`);
+  writeFileSync(file, [page.slice(0, start) + startMarker, ...blocks, page.slice(end)].join('\n\n'));
+}
+
 await main(() => {
   const { values, positionals } = parseArgs({
     options: { page: { type: 'string', default: 'docs/performance.md' } },
     allowPositionals: true,
   });
   const runs = positionals.map(readResults);
-  const [first] = runs;
-  if (!first?.hosts[0]) throw new ScriptError(usage);
+  if (runs.length === 0) throw new ScriptError(usage);
 
-  const page = readFileSync(values.page, 'utf8');
-  const [start, end] = [page.indexOf(startMarker), page.indexOf(endMarker)];
-  if (start < 0 || end < start)
-    throw new ScriptError(`${values.page} needs the lines ${startMarker} and ${endMarker}.`);
-
-  const image = `![Tenrec's speed-up over onnxruntime-web on each model](${chartFile})`;
-  const blocks = [page.slice(0, start) + startMarker, image, ...runs.map(markdownTable), page.slice(end)];
-  writeFileSync(values.page, blocks.join('\n\n'));
-  writeFileSync(join(dirname(values.page), chartFile), svgChart(first, first.hosts[0]));
+  const floatRuns = runs.filter(({ quantised }) => !quantised);
+  const [first] = floatRuns;
+  if (first?.hosts[0]) {
+    const image = `![Tenrec's speed-up over onnxruntime-web on each model](${chartFile})`;
+    replaceSection(values.page, 'results', [image, ...floatRuns.map(markdownTable)]);
+    writeFileSync(join(dirname(values.page), chartFile), svgChart(first, first.hosts[0]));
+  }
+  const quantisedRuns = runs.filter(({ quantised }) => quantised);
+  if (quantisedRuns.length > 0) replaceSection(values.page, 'quantised', quantisedRuns.map(quantisedTables));
 });

@@ -7,14 +7,43 @@ import { meanRatio, nativeSpeedups, slowest, tenrecSpeedups } from '../speedups.
 /** @typedef {{ title: string, speedups: Speedup[] }} Column */
 
 /**
+ * @param {string} headline
+ * @param {string} [detail]
+ */
+export function formatCell(headline, detail) {
+  return detail ? `**${headline}** (${detail})` : `**${headline}**`;
+}
+
+/**
+ * @param {number} milliseconds
+ * @param {number} peer
+ */
+export function formatSpeedup(milliseconds, peer) {
+  return formatCell(formatRatio(peer / milliseconds), `${formatTime(milliseconds)} / ${formatTime(peer)}`);
+}
+
+/** @param {Results} results */
+export function formatOccasion({ date, threads, hardware }) {
+  return `Measured on ${date} with ${formatThreads(threads)} of ${hardware}.`;
+}
+
+/**
+ * A table without rows is left out.
+ * @param {string[]} titles
+ * @param {string[][]} rows
+ */
+export function formatTable(titles, rows) {
+  if (rows.length === 0) return '';
+  return [titles, titles.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+/**
  * @param {Column} column
  * @param {string} model
  */
 function cell(column, model) {
   const speedup = column.speedups.find((candidate) => candidate.model === model);
-  if (!speedup) return '';
-  const { ratio, milliseconds, peer } = speedup;
-  return `**${formatRatio(ratio)}** (${formatTime(milliseconds)} / ${formatTime(peer)})`;
+  return speedup ? formatSpeedup(speedup.milliseconds, speedup.peer) : '';
 }
 
 /**
@@ -28,7 +57,7 @@ export function markdownTable(results) {
     speedups: tenrecSpeedups(timings),
   }));
   let caption =
-    `Measured on ${results.date} with ${formatThreads(results.threads)} of ${results.hardware}. ` +
+    `${formatOccasion(results)} ` +
     `A cell gives the speed-up over onnxruntime-web ${results.peerVersion}, then Tenrec's and ` +
     "onnxruntime-web's median times in milliseconds.";
   if (native && hosts[0]) {
@@ -37,16 +66,14 @@ export function markdownTable(results) {
     caption += ` The native column is set against onnxruntime-web in ${hosts[0].host}.`;
   }
 
-  /** @type {(label: string, text: (column: Column) => string) => string} */
-  const row = (label, text) => `| ${[label, ...columns.map(text)].join(' | ')} |`;
+  /** @type {(label: string, text: (column: Column) => string) => string[]} */
+  const row = (label, text) => [label, ...columns.map(text)];
   const models = new Set(columns.flatMap(({ speedups }) => speedups.map(({ model }) => model)));
-  return [
-    caption,
-    '',
-    row('Model', ({ title }) => title),
-    row('---', () => '---'),
+  const titles = row('Model', ({ title }) => title);
+  const rows = [
     ...[...models].map((model) => row(model, (column) => cell(column, model))),
-    row('**Geometric mean**', ({ speedups }) => `**${formatRatio(meanRatio(speedups))}**`),
-    row('**Lowest**', ({ speedups }) => `**${formatRatio(slowest(speedups).ratio)}**`),
-  ].join('\n');
+    row('**Geometric mean**', ({ speedups }) => formatCell(formatRatio(meanRatio(speedups)))),
+    row('**Lowest**', ({ speedups }) => formatCell(formatRatio(slowest(speedups).ratio))),
+  ];
+  return `${caption}\n\n${formatTable(titles, rows)}`;
 }

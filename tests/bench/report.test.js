@@ -6,10 +6,12 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { root } from '../../scripts/lib/paths.js';
 
-const emptyPage = 'Before\n<!-- results:start -->\nstale\n<!-- results:end -->\nAfter\n';
+const floatSection = 'Before\n<!-- results:start -->\nstale\n<!-- results:end -->\nAfter\n';
+const quantisedSection = '<!-- quantised:start -->\n<!-- quantised:end -->\n';
+const emptyPage = floatSection + quantisedSection;
 
-/** Runs the report on two models' results, and returns how it ended and a reader of its files. */
-function report(t, failures) {
+/** Runs the report on two models' results, with `changes` made to them, and returns how it ended and a reader of its files. */
+function report(t, failures, changes) {
   const folder = mkdtempSync(join(tmpdir(), 'tenrec-report-'));
   t.after(() => rmSync(folder, { recursive: true }));
   const timings = [
@@ -23,6 +25,7 @@ function report(t, failures) {
     threads: 1,
     hosts: [{ host: 'Chromium 156', timings, failures }],
     native: { version: '1.32.0', milliseconds: { small: 1, 'a&b': 200 } },
+    ...changes,
   };
   writeFileSync(join(folder, 'results.json'), JSON.stringify(results));
   writeFileSync(join(folder, 'page.md'), emptyPage);
@@ -35,7 +38,8 @@ test('the report replaces what is between the markers with ratios, their mean an
   const { status, stderr, read } = report(t, []);
   assert.equal(status, 0, stderr);
   const page = read('page.md');
-  assert.match(page, /^Before\n<!-- results:start -->\n.*\n<!-- results:end -->\nAfter\n$/s);
+  assert.match(page, /^Before\n<!-- results:start -->\n.*\n<!-- results:end -->\nAfter\n/s);
+  assert.ok(page.endsWith(quantisedSection));
   assert.doesNotMatch(page, /stale/);
   assert.deepEqual(page.match(/^\|.*/gm).slice(2), [
     '| small | **2.00x** (0.500 / 1.00) | **1.00x** (1.00 / 1.00) |',
@@ -51,4 +55,28 @@ test('the report refuses results in which a model failed', (t) => {
   assert.equal(status, 1);
   assert.match(stderr, /broken failed in Chromium 156/);
   assert.equal(read('page.md'), emptyPage);
+});
+
+test('the report gives quantised results their own section, and leaves the float one as it is', (t) => {
+  const timings = [{ model: 'encoder', tenrec: 10, peer: 20, original: 15, threads: 1 }];
+  const decodings = [
+    {
+      model: 'decoder',
+      prompt: { tenrec: 500, peer: 1500 },
+      token: { tenrec: 25, peer: 500 },
+      planning: 0.031,
+      file: 200e6,
+      heap: 260e6,
+      working: 40e6,
+    },
+  ];
+  const hosts = [{ host: 'Node.js 26', timings, decodings, failures: [] }];
+  const { status, stderr, read } = report(t, [], { quantised: true, hosts });
+  assert.equal(status, 0, stderr);
+  const page = read('page.md');
+  assert.ok(page.startsWith(floatSection));
+  assert.deepEqual(page.match(/^\| ..coder.*/gm), [
+    '| encoder | Node.js 26 | **2.00x** (10.0 / 20.0) | **1.50x** (10.0 / 15.0) |',
+    '| decoder | Node.js 26 | **20.00x** (40.0 / 2.00) | **3.00x** (500 / 1500) | **3.1%** | **1.10x** (260 - 40 against 200) |',
+  ]);
 });
