@@ -19,4 +19,11 @@ struct QuantizedRun {
 void quantize(const QuantizedRun& run, const float* x, std::byte* y);
 void dequantize(const QuantizedRun& run, const std::byte* x, float* y);
 
+// The least and the greatest of some floats and zero. NaNs are passed over.
+struct Range {
+  float low = 0;
+  float high = 0;
+};
+Range range_with_zero(const float* x, size_t count);
+
 }  // namespace tenrec::kernels

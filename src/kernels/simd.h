@@ -183,6 +183,16 @@ TENREC_INLINE I8x16 narrow(I16x8 low, I16x8 high) {
 #endif
 }
 
+// Eight signed bytes, widened as they are loaded.
+TENREC_INLINE I16x8 load_widened(const void* from) {
+#if defined(__wasm_simd128__)
+  return std::bit_cast<I16x8>(wasm_i16x8_load8x8(from));
+#else
+  using I8x8 = int8_t __attribute__((vector_size(8)));
+  return __builtin_convertvector(load_as<I8x8>(from), I16x8);
+#endif
+}
+
 // Each lane is the sum of the products of two neighbouring lanes.
 TENREC_INLINE I32x4 dot_pairs(I16x8 a, I16x8 b) {
 #if defined(__wasm_simd128__)

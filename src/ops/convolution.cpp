@@ -1,5 +1,4 @@
 #include "base/buffer.h"
-#include "base/limits.h"
 #include "ops/activation.h"
 #include "ops/epilogue.h"
 #include "ops/filter.h"
@@ -12,22 +11,7 @@ namespace {
 void infer_convolution(ShapeContext& context) {
   context.require_float(0);
   context.require_same_type(0, 1);
-  Dims dims = context.dims(0);
-  require(dims.size() > 2 && dims.size() <= kMaxRank, "an input of shape {} can't be convolved", dims);
-  Dims unknown = unknown_dims(dims.size());
-  unknown[0] = dims[0];
-  context.set_dims(0, unknown);
-
-  const Dims& weights = context.dims(1);
-  require(weights.size() == dims.size(), "the input has {} axes, but the weights have shape {}", dims.size(), weights);
-  const std::optional<Ints> weight_shape = to_numbers(weights);
-  if (!weight_shape) return;
-  const Filter filter(context.node, *weight_shape);
-  const auto inputs = static_cast<int64_t>(checked_size(filter.groups, filter.group_inputs));
-  require(!conflicts(dims.back(), inputs), "the input has {} channels, but the weights take {}", dims.back(), inputs);
-  for (size_t axis = 0; axis < filter.window.rank(); ++axis) dims[axis + 1] = filter.output_size(axis, dims[axis + 1]);
-  dims.back() = static_cast<int64_t>(checked_size(filter.groups, filter.group_outputs));
-  finish_with_epilogue(context, dims);
+  finish_with_epilogue(context, convolved_dims(context));
 }
 
 // How each part of a filter is computed, and where its weights go.

@@ -5,6 +5,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "tensor/shape.h"
 
 namespace tenrec {
@@ -173,6 +174,25 @@ kernels::WeightLayout Filter::layout(std::span<const size_t> tap_offsets) const 
           .input_stride = transposed_ ? group_outputs * taps : taps,
           .output_stride = transposed_ ? taps : group_inputs * taps,
           .tap_offsets = tap_offsets};
+}
+
+Dims convolved_dims(ShapeContext& context) {
+  Dims dims = context.dims(0);
+  require(dims.size() > 2 && dims.size() <= kMaxRank, "an input of shape {} can't be convolved", dims);
+  Dims unknown = unknown_dims(dims.size());
+  unknown[0] = dims[0];
+  context.set_dims(0, unknown);
+
+  const Dims& weights = context.dims(1);
+  require(weights.size() == dims.size(), "the input has {} axes, but the weights have shape {}", dims.size(), weights);
+  const std::optional<Ints> weight_shape = to_numbers(weights);
+  if (!weight_shape) throw NotYetKnown{};
+  const Filter filter(context.node, *weight_shape);
+  const auto inputs = static_cast<int64_t>(checked_size(filter.groups, filter.group_inputs));
+  require(!conflicts(dims.back(), inputs), "the input has {} channels, but the weights take {}", dims.back(), inputs);
+  for (size_t axis = 0; axis < filter.window.rank(); ++axis) dims[axis + 1] = filter.output_size(axis, dims[axis + 1]);
+  dims.back() = static_cast<int64_t>(checked_size(filter.groups, filter.group_outputs));
+  return dims;
 }
 
 }  // namespace tenrec

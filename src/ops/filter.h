@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "graph/node.h"
+#include "graph/shape_context.h"
 #include "kernels/convolution.h"
 #include "ops/window.h"
 
@@ -58,5 +58,8 @@ class Filter {
   Ints output_padding_;
   Ints output_shape_;
 };
+
+// The shape rule of a convolution of input 0 with input 1, but for its epilogue.
+Dims convolved_dims(ShapeContext& context);
 
 }  // namespace tenrec

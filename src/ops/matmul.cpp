@@ -2,6 +2,7 @@
 #include "kernels/batched_gemm.h"
 #include "ops/activation.h"
 #include "ops/epilogue.h"
+#include "ops/matrices.h"
 #include "ops/registry.h"
 
 // MatMul(a, b, bias?, residual?), by numpy's rules. `transpose_a` and `transpose_b` swap an operand's last two axes,
@@ -9,56 +10,11 @@
 namespace tenrec {
 namespace {
 
-enum Side : uint8_t { kLeft, kRight };
-
-bool is_transposed(const Attributes& attributes, Side side) {
-  return attributes.flag(side == kLeft ? "transpose_a" : "transpose_b");
-}
-
-// An operand's dimensions once it is transposed, and once a vector has become a matrix.
-Dims as_matrices(Dims dims, const Attributes& attributes, Side side) {
-  require(!dims.empty(), "a scalar can't be an operand of a matrix product");
-  if (dims.size() == 1) {
-    dims.insert(side == kLeft ? 0 : 1, 1);
-  } else if (is_transposed(attributes, side)) {
-    std::swap(dims.back(), dims[dims.size() - 2]);
-  }
-  return dims;
-}
-
-Dims batch_of(const Dims& matrices) { return Dims(matrices.slice(0, matrices.size() - 2)); }
-
 void infer_matmul(ShapeContext& context) {
   context.require_same_type(0, 1);
   if (context.has(kBiasInput) || context.attributes.real("scale", 1) != 1) context.require_float32(0);
-  const Dims a = as_matrices(context.dims(0), context.attributes, kLeft);
-  const Dims b = as_matrices(context.dims(1), context.attributes, kRight);
-  require(!conflicts(a.back(), b[b.size() - 2]), "matrices of shapes {} and {} can't be multiplied", a, b);
-  require(!context.has(kBiasInput) || context.rank(1) > 1, "a product with a vector can't have a bias");
-  Dims dims = broadcast(batch_of(a), batch_of(b));
-  if (context.rank(0) > 1) dims.push_back(a[a.size() - 2]);
-  if (context.rank(1) > 1) dims.push_back(b.back());
-  finish_with_epilogue(context, dims);
+  finish_with_epilogue(context, matrix_product_dims(context));
 }
-
-struct Operand {
-  Operand(const Tensor& tensor, const Attributes& attributes, Side side) {
-    const Dims dims = as_matrices(to_dims(tensor.shape()), attributes, side);
-    batch = *to_numbers(batch_of(dims));
-    const size_t rows = checked_size(dims[dims.size() - 2].number());
-    const size_t columns = checked_size(dims.back().number());
-    const bool by_columns = is_transposed(attributes, side) && rows != 1 && columns != 1;
-    matrix = {.rows = rows,
-              .columns = columns,
-              .row_stride = by_columns ? 1 : columns,
-              .column_stride = by_columns ? rows : 1};
-  }
-
-  size_t matrix_size() const { return matrix.rows * matrix.columns; }
-
-  Ints batch;
-  kernels::StridedMatrix matrix;
-};
 
 struct PackedRight : Packed {
   Buffer matrices;
@@ -67,7 +23,7 @@ struct PackedRight : Packed {
 void pack_matmul(PackContext& context) {
   if (!context.is_constant(1) || !is_stored_as_float32(context.node.input(1)->element())) return;
   const Tensor weights = context.consume(1);
-  Operand b(weights, context.attributes, kRight);
+  Matrices b(weights, context.attributes, Side::Right);
   const size_t count = weights.count() == 0 ? 0 : weights.count() / b.matrix_size();
   const size_t size = kernels::packed_size(b.matrix.rows, b.matrix.columns);
   auto packed = std::make_unique<PackedRight>();
@@ -80,8 +36,8 @@ void pack_matmul(PackContext& context) {
 }
 
 kernels::BatchedGemm describe_products(const StepContext& context, bool b_is_packed) {
-  const Operand a(context.input(0), context.attributes, kLeft);
-  const Operand b(context.input(1), context.attributes, kRight);
+  const Matrices a(context.input(0), context.attributes, Side::Left);
+  const Matrices b(context.input(1), context.attributes, Side::Right);
   kernels::BatchedGemm batch{
       .a = a.matrix, .b = b.matrix, .b_is_packed = b_is_packed, .scale = context.attributes.real("scale", 1)};
   // Matrices that lie row after row and share their right operand are one tall matrix.
@@ -90,19 +46,8 @@ kernels::BatchedGemm describe_products(const StepContext& context, bool b_is_pac
     batch.products.push_back({});
     return batch;
   }
-  const Ints shape = *to_numbers(broadcast(to_dims(a.batch), to_dims(b.batch)));
-  const Ints a_strides = broadcast_strides(a.batch, shape.size());
-  const Ints b_strides = broadcast_strides(b.batch, shape.size());
   const size_t b_size = b_is_packed ? kernels::packed_size(b.matrix.rows, b.matrix.columns) : b.matrix_size();
-  Ints index(shape.size());
-  do {
-    kernels::BatchedGemm::Offsets offsets{};
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-      offsets.a += static_cast<size_t>(index[axis] * a_strides[axis]) * a.matrix_size();
-      offsets.b += static_cast<size_t>(index[axis] * b_strides[axis]) * b_size;
-    }
-    batch.products.push_back(offsets);
-  } while (advance(index, shape));
+  batch.products = product_offsets(a.batch, a.matrix_size(), b.batch, b_size);
   return batch;
 }
 

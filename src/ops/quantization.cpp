@@ -1,6 +1,7 @@
 // Quantize and Dequantize(x, scale, zero point?) give the element type `to`. One scale covers the tensor, and a vector
 // of them runs along `axis`. With a `block_size`, each scale covers that many elements along `axis`, and one along the
 // other axes. Quantize divides in the type `precision`, and `saturate` is for narrow floats, as in Cast.
+// DynamicQuantize(x) gives uint8 values that span x and zero, their scale and their zero point.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -188,7 +189,34 @@ Step prepare_quantization(StepContext& context) {
   };
 }
 
+void infer_dynamic_quantization(ShapeContext& context) {
+  context.set_type(kData, Uint8);
+  context.set_type(kScale, Float32);
+  context.set_type(kZeroPoint, Uint8);
+  context.set_dims(kScale, {});
+  context.set_dims(kZeroPoint, {});
+  context.require_float32(0);
+  infer_like_input(context);
+}
+
+// Where the range holds nothing but zero, the scale is 1.
+Step prepare_dynamic_quantization(StepContext& context) {
+  require(context.output_count() == 3, "it must have three outputs");
+  return [count = context.output().count()](const Operands& io) {
+    const auto* x = io.in<float>(kData);
+    const auto [low, high] = kernels::range_with_zero(x, count);
+    const float scale = high == low ? 1 : (high - low) / 255;
+    *io.out<float>(kScale) = scale;
+    *io.out<uint8_t>(kZeroPoint) = static_cast<uint8_t>(std::min(std::max(0.0F, std::nearbyint(-low / scale)), 255.0F));
+    parallel_for(count, 1, [&](size_t begin, size_t end, size_t) {
+      kernels::quantize({.count = end - begin, .scales = &scale, .zero_points = io.out(kZeroPoint)}, x + begin,
+                        io.out() + begin);
+    });
+  };
+}
+
 constexpr OpDef kOps[] = {
+    {.name = "DynamicQuantize", .infer = infer_dynamic_quantization, .prepare = prepare_dynamic_quantization},
     {.name = "Quantize", .infer = infer_quantization, .prepare = prepare_quantization},
     {.name = "Dequantize", .infer = infer_quantization, .prepare = prepare_quantization},
 };

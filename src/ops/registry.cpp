@@ -15,6 +15,7 @@ constexpr std::span<const OpDef> (*kFamilies[])() = {
     elementwise_ops,
     fourier_ops,
     indexing_ops,
+    integer_product_ops,
     linear_attention_ops,
     loop_ops,
     low_bit_gather_ops,

@@ -18,6 +18,7 @@ std::span<const OpDef> dictionary_ops();
 std::span<const OpDef> elementwise_ops();
 std::span<const OpDef> fourier_ops();
 std::span<const OpDef> indexing_ops();
+std::span<const OpDef> integer_product_ops();
 std::span<const OpDef> linear_attention_ops();
 std::span<const OpDef> loop_ops();
 std::span<const OpDef> low_bit_gather_ops();

@@ -52,13 +52,9 @@ Expr quantize(Expr x, Expr scale, Expr zero_point, ElementType type) {
                          {{"to", type}, {"precision", x->element() == Float64 ? Float64 : Float32}});
 }
 
-// The range always holds zero. Where it holds nothing else, the scale is 1.
 Quantized quantize_dynamically(Expr x) {
-  const Expr below_zero = apply("Neg", apply("Min", reduce_all("ReduceMin", x), 0));
-  const Expr range = apply("Max", reduce_all("ReduceMax", x), 0) + below_zero;
-  const Expr scale = where(apply("Equal", range, 0), number_like(x, 1), range / 255);
-  const Expr zero_point = quantize(below_zero, scale, {}, Uint8);
-  return {quantize(x, scale, zero_point, Uint8), scale, zero_point};
+  const Values y = x.builder->emit_all("DynamicQuantize", {x}, {}, 3);
+  return {x.builder->expr(y[0]), x.builder->expr(y[1]), x.builder->expr(y[2])};
 }
 
 void expand_dynamic_quantize(ImportContext& node) {
@@ -72,18 +68,20 @@ Expr along_axis(Expr values, size_t depth) {
   return is_vector ? with_trailing_axes(values, static_cast<int64_t>(depth)) : values;
 }
 
-// float32 holds the differences exactly, and has the fast kernels.
-Expr centred(Expr values, Expr zero_point, ElementType type) {
+Expr centred(Expr values, Expr zero_point) {
   Builder& builder = *values.builder;
   require(encoded_bits(values->element()) == 8, "it takes 8-bit operands, not {}", values->element());
-  if (zero_point.value == nullptr) return builder.cast(values, type);
-  return builder.cast(builder.cast(values, Float32) - builder.cast(zero_point, Float32), type);
+  const Expr wide = builder.cast(values, Float64);
+  return zero_point.value == nullptr ? wide : wide - builder.cast(zero_point, Float64);
 }
 
 // In int32, unless an operand is a float8. Zero points are for rows of `a` and for columns of `b`.
 Expr integer_product(const Quantized& a, const Quantized& b) {
-  const ElementType type = is_float(a.values->element()) || is_float(b.values->element()) ? Float64 : Int32;
-  return apply("MatMul", centred(a.values, along_axis(a.zero_point, 1), type), centred(b.values, b.zero_point, type));
+  if (is_float(a.values->element()) || is_float(b.values->element())) {
+    return apply("MatMul", centred(a.values, along_axis(a.zero_point, 1)), centred(b.values, b.zero_point));
+  }
+  return a.values.builder->emit("IntegerMatMul", {a.values, b.values, nullptr, nullptr, a.zero_point, b.zero_point},
+                                {{"to", Int32}});
 }
 
 size_t spatial_rank(Expr x, Expr weights) {
@@ -92,14 +90,16 @@ size_t spatial_rank(Expr x, Expr weights) {
   return rank - 2;
 }
 
-// In float64, where the sums are exact. Padding comes after the zero point is taken off, so it stands for a real zero.
+// In int32. Core convolutions are channels-last.
 Expr integer_convolution(ImportContext& node, const Quantized& x, const Quantized& weights, Value* bias) {
-  const Expr zero_points = along_axis(weights.zero_point, spatial_rank(x.values, weights.values) + 1);
-  const Expr zero_point = x.zero_point.value == nullptr ? x.zero_point : node.reshape(x.zero_point, {});
-  return node.onnx("Conv",
-                   {centred(x.values, zero_point, Float64), centred(weights.values, zero_points, Float64),
-                    bias == nullptr ? nullptr : node.cast(bias, Float64).value},
-                   node.attributes.only({"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"}));
+  const size_t rank = spatial_rank(x.values, weights.values) + 2;
+  const Expr sums =
+      node.emit("IntegerConv",
+                {node.transpose(x.values, to_channels_last(rank)), weights.values, bias, nullptr, x.zero_point,
+                 weights.zero_point},
+                node.attributes.only({"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"})
+                    .with({{"to", Int32}}));
+  return node.transpose(sums, to_channels_first(rank));
 }
 
 // MatMulInteger and ConvInteger list both operands, and then both zero points.
@@ -112,8 +112,7 @@ void expand_matmul_integer(ImportContext& node) {
 }
 
 void expand_conv_integer(ImportContext& node) {
-  const Expr sums = integer_convolution(node, unscaled_operand(node, 0), unscaled_operand(node, 1), nullptr);
-  node.set_output(0, node.cast(node.cast(sums, Int64), Int32));
+  node.set_output(0, integer_convolution(node, unscaled_operand(node, 0), unscaled_operand(node, 1), nullptr));
 }
 
 Quantized scaled_operand(ImportContext& node, size_t first) {

@@ -46,5 +46,20 @@ TEST_CASE("bytes are quantised and dequantised exactly, whatever the tail") {
   }
 }
 
+TEST_CASE("a range holds zero and every value, wherever it lies, and passes over NaN") {
+  for (size_t count = 2; count <= 19; ++count) {
+    for (size_t place = 0; place < count; ++place) {
+      for (const float sign : {1.0F, -1.0F}) {
+        Padded<float> x = random_values<float>(count, 1, 9, sign);
+        x[place] = 10 * sign;
+        x[(place + 1) % count] = NAN;
+        const Range range = range_with_zero(x.data(), count);
+        CHECK(range.low == std::min(0.0F, 10 * sign));
+        CHECK(range.high == std::max(0.0F, 10 * sign));
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tenrec::kernels
