@@ -1,0 +1,63 @@
+import { causedBy, TenrecError } from '../error.js';
+import { holds } from '../tensor-check.js';
+import { describe } from '../wording.js';
+
+/** RGBA bytes, row by row from the top. An ImageData is such an object. */
+export interface Pixels {
+  readonly data: Uint8Array | Uint8ClampedArray;
+  readonly width: number;
+  readonly height: number;
+}
+
+/** The type of a global class's instances, and `never` in a project whose types have no DOM. */
+export type HostInstance<Name extends string> =
+  typeof globalThis extends Record<Name, { prototype: infer Instance }> ? Instance : never;
+
+export type ImageSource =
+  | Pixels
+  | HostInstance<'ImageBitmap'>
+  | HostInstance<'HTMLCanvasElement'>
+  | HostInstance<'OffscreenCanvas'>
+  | HostInstance<'HTMLImageElement'>
+  | HostInstance<'HTMLVideoElement'>
+  | HostInstance<'VideoFrame'>;
+
+export const isExtent = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) > 0;
+
+function refuse(fault: string): never {
+  throw new TenrecError('invalid-input', `the image ${fault}.`);
+}
+
+let context: OffscreenCanvasRenderingContext2D | undefined;
+
+function draw(source: CanvasImageSource, width: number, height: number): Pixels {
+  try {
+    context ??= new OffscreenCanvas(width, height).getContext('2d', { willReadFrequently: true }) ?? undefined;
+    if (!context) throw new Error('this host has no 2D canvas');
+    // Setting the size also clears the canvas.
+    Object.assign(context.canvas, { width, height });
+    context.drawImage(source, 0, 0, width, height);
+    return context.getImageData(0, 0, width, height);
+  } catch (error) {
+    // An image from another origin taints a canvas for good.
+    context = undefined;
+    throw causedBy(error, 'invalid-input', 'the image could not be read');
+  }
+}
+
+/** The picture at its own size, which for an element is not the size at which the page shows it. */
+export function readPixels(source: ImageSource): Pixels {
+  const fields = Object(source);
+  const width = fields.naturalWidth ?? fields.videoWidth ?? fields.displayWidth ?? fields.width;
+  const height = fields.naturalHeight ?? fields.videoHeight ?? fields.displayHeight ?? fields.height;
+  if (width === undefined) refuse(`is ${describe(source)}, not a picture or { data, width, height } with RGBA bytes`);
+  if (width === 0 || height === 0) refuse('has no pixels. It may not have loaded yet, or have been closed');
+  if (!isExtent(width) || !isExtent(height)) refuse(`is ${width} by ${height}, but sizes are positive whole numbers`);
+  if (!('data' in fields)) return draw(fields, width, height);
+
+  const { data } = fields;
+  if (!holds(data, 'uint8')) refuse(`has ${describe(data)} for its data, not RGBA bytes`);
+  const length = width * height * 4;
+  if (data.length !== length) refuse(`is ${width} by ${height}, so it needs ${length} RGBA bytes, not ${data.length}`);
+  return fields;
+}
