@@ -68,6 +68,7 @@ void to_byte_source(const val& source, ByteSource& target) {
 
 LoadOptions to_load_options(const val& options) {
   LoadOptions result{.optimize = options["optimize"].isTrue(),
+                     .ignore_unknown_dims = options["ignoreUnknownDims"].isTrue(),
                      .outputs = to_strings(options["outputs"]),
                      .overridable = to_strings(options["overridable"])};
   for_each(options["dims"],

@@ -34,6 +34,7 @@ export interface NativeOptions {
   /** 0 for no cap. */
   maxMemory: number;
   dims: [name: string, size: number][];
+  ignoreUnknownDims: boolean;
   /** Empty for the model's own. */
   outputs: readonly string[];
   overridable: readonly string[];

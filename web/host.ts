@@ -18,4 +18,6 @@ export const host: {
   openLocal?(location: string): Promise<OpenFile> | undefined;
   startWorker?: StartWorker;
   cores?: number;
+  /** Resolves once waiting timers and I/O have had their turn. */
+  nextTurn?(): Promise<void>;
 } = {};

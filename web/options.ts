@@ -5,6 +5,8 @@ import { classOf } from './wording.js';
 export interface ModelOptions {
   /** Fixes symbolic dimensions: `{ batch: 1 }`. */
   dims?: Readonly<Record<string, number>>;
+  /** @internal Lets `dims` name dimensions that no input has. */
+  ignoreUnknownDims?: boolean;
   /** Returns these values, inner ones included, and drops what they don't need. */
   outputs?: readonly string[];
   /** Which outputs feed which inputs on the next run: `{ stateN: 'state' }`. */
@@ -23,7 +25,10 @@ const isNames = (value: unknown) => Array.isArray(value) && Array.from(value).ev
 const isRecordOf = (isItem: (item: unknown) => boolean) => (value: unknown) =>
   classOf(value) === 'Object' && Object.values(value as object).every(isItem);
 
-const rules: Record<keyof ModelOptions, [isValid: (value: unknown) => boolean, expected: string]> = {
+const rules: Record<
+  Exclude<keyof ModelOptions, 'ignoreUnknownDims'>,
+  [isValid: (value: unknown) => boolean, expected: string]
+> = {
   dims: [isRecordOf(isSize), 'an object that gives a whole number, zero or more, for each name'],
   outputs: [(value) => isNames(value) && (value as string[]).length > 0, 'an array of one or more names'],
   state: [isRecordOf(isName), "an object that gives an input's name for each output's name"],
@@ -48,6 +53,7 @@ export function toNativeOptions(options: ModelOptions): Omit<NativeOptions, 'thr
     optimize,
     maxMemory: maxMemory < addressSpace ? Math.floor(maxMemory) : 0,
     dims: Object.entries(dims),
+    ignoreUnknownDims: options.ignoreUnknownDims === true,
     outputs: [...outputs],
     overridable: [...overridable],
     state: Object.entries(state),

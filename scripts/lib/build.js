@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { run, ScriptError, setupOutput } from './commands.js';
+import { buildCommonJs } from './commonjs.js';
 import { dependencyProgram, installDependencies } from './dependencies.js';
 import { engineFiles } from './engine-files.js';
 import { root } from './paths.js';
@@ -10,7 +11,8 @@ const engineBuilds = ['simd', 'relaxed'];
 export const wasmFolder = join(root, 'build/wasm');
 export const nativeFolder = join(root, 'build/native');
 export const packageFolder = join(root, 'dist');
-const glueFile = join(packageFolder, 'engine-glue.js');
+/** Written last, so that its age stands for the whole package's. */
+const stampFile = join(wasmFolder, 'package.stamp');
 
 /**
  * @param {string} folder
@@ -37,29 +39,30 @@ function sharedGlue() {
 }
 
 function isPackageFresh() {
-  if (!existsSync(glueFile)) return false;
+  if (!existsSync(stampFile) || !existsSync(packageFolder)) return false;
   const web = join(root, 'web');
   const sources = [
     web,
     ...readdirSync(web, { recursive: true, encoding: 'utf8' }).map((file) => join(web, file)),
     ...engineBuilds.map((build) => join(wasmFolder, `engine-${build}.wasm`)),
-    ...['tsconfig.json', 'package-lock.json', 'scripts/lib/build.js', 'scripts/lib/engine-files.js'].map((file) =>
-      join(root, file),
-    ),
+    ...['tsconfig.json', 'package-lock.json'].map((file) => join(root, file)),
+    ...['build.js', 'commonjs.js', 'engine-files.js'].map((file) => join(root, 'scripts/lib', file)),
   ];
-  const built = statSync(glueFile).mtimeMs;
+  const built = statSync(stampFile).mtimeMs;
   return sources.every((source) => statSync(source).mtimeMs < built);
 }
 
-function assemblePackage() {
+async function assemblePackage() {
+  rmSync(stampFile, { force: true });
   rmSync(packageFolder, { recursive: true, force: true });
   run(dependencyProgram('tsc'), ['--project', 'web'], { stdio: setupOutput });
   for (const build of engineBuilds) {
     const linked = readFileSync(join(wasmFolder, `engine-${build}.wasm`));
     for (const [name, bytes] of engineFiles(build, linked)) writeFileSync(join(packageFolder, name), bytes);
   }
-  // Written last, because its age stands for the whole folder's.
-  writeFileSync(glueFile, sharedGlue());
+  writeFileSync(join(packageFolder, 'engine-glue.js'), sharedGlue());
+  await buildCommonJs(packageFolder);
+  writeFileSync(stampFile, '');
 }
 
 /** Brings dist/ up to date, starting from as little as a fresh clone. */
@@ -68,7 +71,7 @@ export async function buildPackage() {
   const env = await wasmToolchain();
   if (!existsSync(wasmFolder)) console.error('Building the engines. The first time takes some minutes.');
   buildWithCmake(wasmFolder, env, ['emcmake', 'cmake']);
-  if (!isPackageFresh()) assemblePackage();
+  if (!isPackageFresh()) await assemblePackage();
 }
 
 /** Brings the native core and its unit tests up to date. */

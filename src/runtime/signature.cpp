@@ -95,6 +95,7 @@ Signature::Signature(const Graph& source, const LoadOptions& options) {
   for (const auto& [name, size] : options.dims) {
     bool found = false;
     fix_dims(inputs, Dim::symbol(name), size, found);
+    if (!found && options.ignore_unknown_dims) continue;
     if (!found) fail(ErrorCode::InvalidInput, "`dims` names \"{}\", which is not a dimension of any input", name);
     if (size < 0) fail(ErrorCode::InvalidInput, "`dims` makes \"{}\" {}", name, size);
     fix_dims(outputs, Dim::symbol(name), size, found);

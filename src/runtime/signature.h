@@ -13,6 +13,7 @@ namespace tenrec {
 struct LoadOptions {
   bool optimize = true;
   std::vector<std::pair<std::string, int64_t>> dims;
+  bool ignore_unknown_dims = false;
   std::vector<std::string> outputs;  // Empty for the graph's own.
   std::vector<std::string> overridable;
   std::vector<std::pair<std::string, std::string>> state;  // An output, and the input that it feeds.

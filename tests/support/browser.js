@@ -12,6 +12,7 @@ export const needsChromium = { skip: !chromiumPath && 'Chromium is not on PATH, 
 
 const supportImports = {
   tenrec: '/dist/index.js',
+  'tenrec/image': '/dist/image/index.js',
   'tenrec/ort': '/dist/ort/index.js',
   long: '/node_modules/long/index.js',
   protobufjs: '/tests/support/protobuf-in-browser.js',

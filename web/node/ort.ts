@@ -1,5 +1,9 @@
+import { setImmediate } from 'node:timers/promises';
+import { host } from '../host.js';
 import './files.js';
 import './workers.js';
+
+host.nextTurn = () => setImmediate();
 
 export * from '../ort/index.js';
 export { default } from '../ort/index.js';

@@ -1,99 +1,159 @@
-import { type ElementType, isElementType } from '../element-types.js';
-import type { Feeds } from '../inputs.js';
-import { type LoadOptions, load } from '../load.js';
-import type { Model, ValueInfo } from '../model.js';
+import { causedBy, TenrecError } from '../error.js';
 import type { Source } from '../sources.js';
-import { mostThreads } from '../threads.js';
 import type { Value } from '../values.js';
-import { env } from './env.js';
+import { classOf, describe } from '../wording.js';
+import { chooseBackend, type InferenceSessionHandler } from './backends.js';
+import type { ProfileEvent } from './handler.js';
 import { Tensor } from './tensor.js';
 
-/** Options other than these, such as `executionProviders`, are accepted and have no effect. */
-export interface SessionOptions {
-  graphOptimizationLevel?: 'disabled' | 'basic' | 'extended' | 'layout' | 'all';
-  freeDimensionOverrides?: Readonly<Record<string, number>>;
-  externalData?: readonly (string | { path: string; data: Source })[];
-  [option: string]: unknown;
+export type OnnxValue = Tensor;
+export type ExternalDataFileDescription = { path: string; data: Source };
+/** A string is both the name that the model gives the file, and its URL or path. */
+export type ExternalDataFileType = string | ExternalDataFileDescription;
+
+export declare namespace InferenceSession {
+  type OnnxValueMapType = { readonly [name: string]: OnnxValue };
+  type NullableOnnxValueMapType = { readonly [name: string]: OnnxValue | null };
+  type FeedsType = OnnxValueMapType;
+  /** The outputs to return: their names, or by name a tensor to fill or null. */
+  type FetchesType = readonly string[] | NullableOnnxValueMapType;
+  type ReturnType = OnnxValueMapType;
+
+  interface ExecutionProviderOption {
+    readonly name: string;
+    readonly [setting: string]: unknown;
+  }
+  type ExecutionProviderName = string;
+  type ExecutionProviderConfig = ExecutionProviderName | ExecutionProviderOption;
+
+  /** Options other than these are accepted and have no effect. */
+  interface SessionOptions {
+    /** Must be empty, or have 'cpu', 'wasm' or a registered backend. */
+    executionProviders?: readonly ExecutionProviderConfig[];
+    /** 'disabled' runs the graph as imported, and the other levels all optimise fully. */
+    graphOptimizationLevel?: 'disabled' | 'basic' | 'extended' | 'layout' | 'all';
+    /** Fixes symbolic dimensions. Names that no input has are ignored. */
+    freeDimensionOverrides?: { readonly [name: string]: number };
+    externalData?: readonly ExternalDataFileType[];
+    /** This session's threads. 0 leaves it to `env.wasm.numThreads`. */
+    intraOpNumThreads?: number;
+    /** Calls `startProfiling` at once. */
+    enableProfiling?: boolean;
+    [option: string]: unknown;
+  }
+
+  interface RunOptions {
+    /** Makes the run reject with an AbortError. */
+    terminate?: boolean;
+    /** These four have no effect. */
+    tag?: string;
+    logSeverityLevel?: number;
+    logVerbosityLevel?: number;
+    extra?: Record<string, unknown>;
+  }
+
+  interface TensorValueMetadata {
+    readonly name: string;
+    readonly isTensor: true;
+    readonly type: Tensor.Type;
+    readonly shape: readonly (number | string)[];
+  }
+  interface NonTensorValueMetadata {
+    readonly name: string;
+    readonly isTensor: false;
+  }
+  type ValueMetadata = TensorValueMetadata | NonTensorValueMetadata;
 }
 
-export type ValueMetadata =
-  | { name: string; isTensor: true; type: ElementType; shape: readonly (number | string)[] }
-  | { name: string; isTensor: false };
-
-/** The outputs to return: their names, or by name a tensor to fill or null. */
-export type Fetches = readonly string[] | Readonly<Record<string, Tensor | null>>;
-
-function toLoadOptions({ graphOptimizationLevel, externalData }: SessionOptions): LoadOptions {
-  const files = externalData?.map((file) => (typeof file === 'string' ? [file, file] : [file.path, file.data]));
-  return {
-    optimize: graphOptimizationLevel !== 'disabled',
-    relaxed: env.wasm.simd !== 'fixed',
-    threads: Math.min(env.wasm.numThreads ?? 0, mostThreads) || undefined,
-    externalData: Object.fromEntries(files ?? []),
-  };
+function checkOptions<Options>(options: unknown, role: string): Options {
+  if (options === undefined || classOf(options) === 'Object') return (options ?? {}) as Options;
+  throw new TenrecError('invalid-input', `${role} must be an object, not ${describe(options)}.`);
 }
 
-/** Overrides show here and go no further: they may name dimensions that the model lacks, which `load` would refuse. */
-function toMetadata({ name, type, dims }: ValueInfo, { freeDimensionOverrides }: SessionOptions): ValueMetadata {
-  if (!isElementType(type)) return { name, isTensor: false };
-  const sizes = new Map<string | number, number>(Object.entries(freeDimensionOverrides ?? {}));
-  return { name, isTensor: true, type, shape: dims?.map((dim) => sizes.get(dim) ?? dim) ?? [] };
+function partOf(buffer: Source, byteOffset: number, byteLength?: number): Uint8Array {
+  if (!classOf(buffer).endsWith('ArrayBuffer')) {
+    throw new TenrecError('invalid-input', `a byte offset goes with an ArrayBuffer, not with ${describe(buffer)}.`);
+  }
+  try {
+    return new Uint8Array(buffer as ArrayBufferLike, byteOffset, byteLength);
+  } catch (error) {
+    throw causedBy(error, 'invalid-input', 'the byte offset and length must lie within the buffer');
+  }
 }
 
-function toOrtValue(value: Value): unknown {
+function toOrtValue(value: Value | Tensor): unknown {
   if (Array.isArray(value)) return value.map(toOrtValue);
   if (value === null || value instanceof Tensor || !('dims' in value)) return value;
-  return new Tensor(value.type, value.data, value.dims);
+  return new Tensor(value.type as Tensor.Type, value.data, value.dims);
 }
 
 /** onnxruntime's InferenceSession. */
 export class InferenceSession {
   readonly inputNames: readonly string[];
   readonly outputNames: readonly string[];
-  readonly inputMetadata: readonly ValueMetadata[];
-  readonly outputMetadata: readonly ValueMetadata[];
+  readonly inputMetadata: readonly InferenceSession.ValueMetadata[];
+  readonly outputMetadata: readonly InferenceSession.ValueMetadata[];
   // Not a #field, which a Proxy can't reach: UI frameworks wrap the objects that they are given in one.
-  declare private readonly model: () => Model;
+  declare private readonly handler: () => InferenceSessionHandler;
 
-  private constructor(model: Model, options: SessionOptions) {
-    Object.defineProperty(this, 'model', { value: () => model });
-    this.inputNames = model.inputs.map(({ name }) => name);
-    this.outputNames = model.outputs.map(({ name }) => name);
-    this.inputMetadata = model.inputs.map((input) => toMetadata(input, options));
-    this.outputMetadata = model.outputs.map((output) => toMetadata(output, options));
+  private constructor(handler: InferenceSessionHandler) {
+    Object.defineProperty(this, 'handler', { value: () => handler });
+    this.inputNames = handler.inputNames;
+    this.outputNames = handler.outputNames;
+    this.inputMetadata = handler.inputMetadata;
+    this.outputMetadata = handler.outputMetadata;
   }
 
-  static create(source: Source, options?: SessionOptions): Promise<InferenceSession>;
+  static create(source: Source, options?: InferenceSession.SessionOptions): Promise<InferenceSession>;
   static create(
     buffer: ArrayBufferLike,
     byteOffset: number,
     byteLength?: number,
-    options?: SessionOptions,
+    options?: InferenceSession.SessionOptions,
   ): Promise<InferenceSession>;
-  static async create(source: Source, second?: SessionOptions | number, length?: number, options?: SessionOptions) {
-    if (typeof second === 'number') {
-      return InferenceSession.create(new Uint8Array(source as ArrayBufferLike, second, length), options);
-    }
-    return new InferenceSession(await load(source, toLoadOptions(second ?? {})), second ?? {});
+  static async create(source: Source, second?: unknown, byteLength?: number, fourth?: InferenceSession.SessionOptions) {
+    if (typeof second === 'number') return InferenceSession.create(partOf(source, second, byteLength), fourth);
+    const options = checkOptions<InferenceSession.SessionOptions>(second, 'the session options');
+    const backend = await chooseBackend(options.executionProviders);
+    const model = classOf(source).endsWith('ArrayBuffer') ? partOf(source, 0) : source;
+    return new InferenceSession(await backend.createInferenceSessionHandler(model, options));
   }
 
-  /** Run options are accepted, in second or third place, and have no effect. */
-  run(feeds: Feeds, fetchesOrOptions?: Fetches | object, options?: object): Promise<Record<string, Tensor>>;
-  async run(feeds: Feeds, fetches?: Fetches | object): Promise<Record<string, unknown>> {
-    const results = this.model().runSync<Record<string, Value>>(feeds, this.toRunOptions(fetches));
-    for (const name of Object.keys(results)) results[name] = toOrtValue(results[name] as Value) as Value;
-    return results;
+  run(feeds: InferenceSession.FeedsType, options?: InferenceSession.RunOptions): Promise<InferenceSession.ReturnType>;
+  run(
+    feeds: InferenceSession.FeedsType,
+    fetches: InferenceSession.FetchesType,
+    options?: InferenceSession.RunOptions,
+  ): Promise<InferenceSession.ReturnType>;
+  async run(feeds: InferenceSession.FeedsType, second?: object, third?: object): Promise<Record<string, unknown>> {
+    const named = this.findFetches(second);
+    const options = checkOptions<InferenceSession.RunOptions>(named ? third : (third ?? second), 'the run options');
+    const fetches = Object.fromEntries(named ?? this.outputNames.map((name) => [name, null]));
+    const results = await this.handler().run(feeds, fetches, options);
+    return Object.fromEntries(Object.entries(results).map(([name, value]) => [name, toOrtValue(value)]));
+  }
+
+  /** From now on each run is made a second time, with its steps timed. */
+  startProfiling(): void {
+    this.handler().startProfiling();
+  }
+
+  /** Returns the steps that have been timed, where onnxruntime writes them to a file. */
+  endProfiling(): ProfileEvent[] {
+    return this.handler().endProfiling() ?? [];
   }
 
   async release(): Promise<void> {
-    this.model().dispose();
+    await this.handler().dispose();
   }
 
-  /** An object that names no output is not fetches, but run options. */
-  private toRunOptions(fetches: Fetches | object | undefined) {
-    if (Array.isArray(fetches)) return { outputs: fetches };
-    if (!fetches || !this.outputNames.some((name) => Object.hasOwn(fetches, name))) return undefined;
-    const into = Object.fromEntries(Object.entries(fetches).filter(([, target]) => target));
-    return { outputs: Object.keys(fetches), into };
+  /** An object that gives no output a tensor or null is not fetches, but run options. */
+  private findFetches(given: object | undefined): [string, Tensor | null][] | undefined {
+    if (Array.isArray(given)) {
+      if (given.length === 0) throw new TenrecError('invalid-input', 'the fetches must name at least one output.');
+      return given.map((name) => [name, null]);
+    }
+    const entries = Object.entries(given ?? {}).filter(([, target]) => typeof target === 'object');
+    return entries.some(([name]) => this.outputNames.includes(name)) ? entries : undefined;
   }
 }

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import ort, { env, InferenceSession, Tensor } from 'tenrec/ort';
+import * as peer from 'onnxruntime-web';
+import ort, * as named from 'tenrec/ort';
 import {
   externalModel,
   externalWeights,
@@ -10,12 +11,29 @@ import {
   temporaryFolder,
   tenrecError,
 } from '../../support/fixtures.js';
+import { buildModel, node } from '../../support/model-builder.js';
 
+const { env, InferenceSession, Tensor } = named;
 const x = new Tensor('float32', [1, 2], [1, 2]);
 const y = new Tensor('float32', [11, 22], [1, 2]);
 const assertWorks = async (session) => assert.deepEqual(await session.run({ x }), { y });
 
-test('the default export has the named ones', () => assert.deepEqual(ort, { env, InferenceSession, Tensor }));
+test("all of onnxruntime's exports are there, by name and on the default export", () => {
+  for (const [name, value] of Object.entries(peer.default)) assert.equal(typeof ort[name], typeof value, name);
+  assert.deepEqual({ ...ort, default: ort }, { ...named });
+});
+
+test('the TRACE functions mark the timeline only while env.trace is on', (t) => {
+  const { mock } = t.mock.method(console, 'timeStamp', () => {});
+  for (const trace of [true, false]) {
+    env.trace = trace;
+    ort.TRACE('CPU', 'load');
+  }
+  assert.deepEqual(
+    mock.calls.map((call) => call.arguments),
+    [['CPU::ORT::load']],
+  );
+});
 
 test('a session describes its inputs and outputs', async () => {
   const session = await InferenceSession.create(offsetModel);
@@ -30,8 +48,35 @@ test('a session is created from part of a buffer, or with external data beside i
   const bytes = externalModel('model.onnx_data');
   const folder = temporaryFolder(t, { 'model.onnx': bytes, 'model.onnx_data': externalWeights });
   await assertWorks(await InferenceSession.create(join(folder, 'model.onnx')));
-  const externalData = [{ path: './model.onnx_data', data: externalWeights }];
-  await assertWorks(await InferenceSession.create(bytes, { externalData }));
+  for (const data of [
+    externalWeights,
+    externalWeights.buffer,
+    new Blob([externalWeights]),
+    join(folder, 'model.onnx_data'),
+  ]) {
+    await assertWorks(await InferenceSession.create(bytes, { externalData: [{ path: './model.onnx_data', data }] }));
+  }
+  t.after(process.chdir.bind(process, process.cwd()));
+  process.chdir(folder);
+  await assertWorks(await InferenceSession.create(bytes, { externalData: ['model.onnx_data'] }));
+});
+
+test('wrong arguments are refused, with the cause', async () => {
+  const session = await InferenceSession.create(offsetModel);
+  const cases = [
+    [() => InferenceSession.create(offsetModel, 'wasm'), /session options must be an object/],
+    [() => InferenceSession.create(offsetModel, 1), /goes with an ArrayBuffer/],
+    [() => InferenceSession.create(new ArrayBuffer(4), 2, 3), /within the buffer/],
+    [() => InferenceSession.create(offsetModel, { graphOptimizationLevel: 'full' }), /one of disabled/],
+    [() => InferenceSession.create(offsetModel, { externalData: [externalWeights] }), /path, data/],
+    [() => session.run({ z: x }), /no input "z"/],
+    [() => session.run(x), /feeds|no input/],
+    [() => session.run({ x }, []), /at least one output/],
+    [() => session.run({ x }, ['z']), /no output "z"/],
+    [() => session.run({ x }, 'y'), /run options must be an object/],
+    [() => session.run({ x }, { y: new Tensor('float32', [0]) }), /but the output is float32/],
+  ];
+  for (const [call, message] of cases) await assert.rejects(call, tenrecError('invalid-input', message));
 });
 
 test("settings meant for onnxruntime's own engine do no harm", async () => {
@@ -41,9 +86,58 @@ test("settings meant for onnxruntime's own engine do no harm", async () => {
   await assertWorks(await InferenceSession.create(offsetModel, { executionProviders: [], logSeverityLevel: 3 }));
 });
 
-test('freeDimensionOverrides show in the metadata, and may name dimensions that the model lacks', async () => {
+test('freeDimensionOverrides fix dimensions, and may name some that the model lacks', async () => {
   const session = await InferenceSession.create(offsetModel, { freeDimensionOverrides: { batch: 1, other: 2 } });
-  assert.deepEqual(session.inputMetadata[0].shape, [1, 2]);
+  assert.deepEqual(
+    [session.inputMetadata[0].shape, session.outputMetadata[0].shape],
+    [
+      [1, 2],
+      [1, 2],
+    ],
+  );
+  await assertWorks(session);
+  const twoRows = new Tensor(new Float32Array(4), [2, 2]);
+  await assert.rejects(session.run({ x: twoRows }), tenrecError('invalid-input', /expects \[1, 2\]/));
+});
+
+test('fetches pick among the outputs, and may mix tensors to fill with null', async () => {
+  const nodes = [node('Neg', 'x', 'a'), node('Abs', 'x', 'b'), node('Relu', 'x', 'c')];
+  const session = await InferenceSession.create(
+    buildModel({ inputs: { x: ['float32', [1, 2]] }, nodes, outputs: ['a', 'b', 'c'] }),
+  );
+  assert.deepEqual(await session.run({ x }, ['b'], { tag: 'run' }), { b: x });
+  const a = new peer.Tensor('float32', [0, 0], [1, 2]);
+  assert.deepEqual(Object.keys(await session.run({ x }, { a, c: null })), ['a', 'c']);
+  assert.deepEqual([...a.data], [-1, -2]);
+});
+
+test('terminate ends the run, and not the session', async () => {
+  const session = await InferenceSession.create(offsetModel);
+  await assert.rejects(session.run({ x }, { terminate: true }), { name: 'AbortError' });
+  await assert.rejects(session.run({ x }, ['y'], { terminate: true }), { name: 'AbortError' });
+  await assertWorks(session);
+});
+
+test('as in onnxruntime-node, extra feeds are ignored and the event loop turns during a run', async () => {
+  const session = await InferenceSession.create(offsetModel);
+  let hasTurned = false;
+  setImmediate(() => {
+    hasTurned = true;
+  });
+  assert.deepEqual(await session.run({ x, unused: x }), { y });
+  assert.ok(hasTurned);
+});
+
+test('profiling gives the steps of the runs between its start and its end', async () => {
+  const session = await InferenceSession.create(offsetModel, { enableProfiling: true });
+  await assertWorks(session);
+  await assertWorks(session);
+  const [first, second, ...others] = session.endProfiling();
+  assert.deepEqual([first.args.op_name, second.ts, others], ['Add', first.dur, []]);
+  await assertWorks(session);
+  session.startProfiling();
+  await assertWorks(session);
+  assert.equal(session.endProfiling().length, 1);
 });
 
 test('fetches are names or tensors to fill, and run options may stand in their place', async () => {
@@ -77,13 +171,4 @@ test('a released session refuses to run', async () => {
   const session = await InferenceSession.create(offsetModel);
   await session.release();
   await assert.rejects(session.run({ x }), tenrecError('disposed', /disposed/));
-});
-
-test('a Tensor is made as in onnxruntime', async () => {
-  const ids = new Tensor('int64', [1, 2n]);
-  assert.deepEqual([ids.dims, ids.size, await ids.getData()], [[2], 2, BigInt64Array.of(1n, 2n)]);
-  assert.deepEqual(ids.reshape([2, 1]).dims, [2, 1]);
-  assert.deepEqual([new Tensor([true]).type, new Tensor(['a']).type], ['bool', 'string']);
-  assert.equal(new Tensor('float32', new Float32Array(), [1, 0, 4]).size, 0);
-  assert.throws(() => new Tensor('float32', [1], [2]), tenrecError('invalid-input', /length/));
 });

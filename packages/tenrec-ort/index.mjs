@@ -1,0 +1,2 @@
+export * from 'tenrec/ort';
+export { default } from 'tenrec/ort';

@@ -1,0 +1,44 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { InferenceSession, listSupportedBackends, registerBackend, Tensor } from 'tenrec/ort';
+import { offsetModel, tenrecError } from '../../support/fixtures.js';
+
+const create = (executionProviders) => InferenceSession.create(offsetModel, { executionProviders });
+
+test('any list of providers with the CPU in it serves, and one without is refused', async () => {
+  assert.deepEqual(
+    listSupportedBackends().map(({ name }) => name),
+    ['cpu', 'wasm'],
+  );
+  for (const providers of [[], ['cpu'], ['webgpu', 'wasm'], [{ name: 'cuda' }, { name: 'cpu' }]]) {
+    assert.deepEqual((await create(providers)).inputNames, ['x']);
+  }
+  await assert.rejects(
+    create(['webgpu', { name: 'webnn' }]),
+    tenrecError('unsupported', /only webgpu, webnn.*Add "wasm"/),
+  );
+  await assert.rejects(create('wasm'), tenrecError('invalid-input', /must be an array/));
+});
+
+test('a registered backend starts once, and runs the sessions that name it', async (t) => {
+  const init = t.mock.fn(async () => {});
+  const handler = { inputNames: ['a'], outputNames: ['b'], run: async ({ a }) => ({ b: a }) };
+  const backend = { init, createInferenceSessionHandler: async () => handler };
+  registerBackend('echo', backend, 1);
+  await create(['echo']);
+  const { b } = await (await create(['echo', 'cpu'])).run({ a: { type: 'int8', dims: [1], data: Int8Array.of(4) } });
+  assert.deepEqual(b, new Tensor('int8', [4]));
+  assert.equal(init.mock.callCount(), 1);
+  assert.deepEqual((await create([])).inputNames, ['x']);
+  assert.throws(() => registerBackend('echo', { ...backend }, 1), tenrecError('invalid-input', /already/));
+});
+
+test("a backend that can't start gives way to the next", async () => {
+  registerBackend(
+    'broken',
+    { init: () => Promise.reject(new Error('no device')), createInferenceSessionHandler() {} },
+    -1,
+  );
+  assert.deepEqual((await create(['broken', 'cpu'])).inputNames, ['x']);
+  await assert.rejects(create(['broken']), tenrecError('engine-failed', /"broken" could not start: no device/));
+});

@@ -1,0 +1,22 @@
+export { type Backend, type InferenceSessionHandler, listSupportedBackends, registerBackend } from './backends.js';
+export { type Env, env } from './env.js';
+export type { ProfileEvent } from './handler.js';
+export type {
+  ImageFormat,
+  ImageTensorLayout,
+  TensorFromImageOptions as TensorFromImageBitmapOptions,
+  TensorFromImageOptions as TensorFromImageDataOptions,
+  TensorFromImageOptions as TensorFromImageElementOptions,
+  TensorFromImageOptions as TensorFromUrlOptions,
+  TensorToImageOptions as TensorToDataUrlOptions,
+  TensorToImageOptions as TensorToImageDataOptions,
+} from './image.js';
+export {
+  type ExternalDataFileDescription,
+  type ExternalDataFileType,
+  InferenceSession,
+  type OnnxValue,
+} from './session.js';
+export { Tensor } from './tensor.js';
+export type { TensorConstructor, TypedTensor } from './tensor-types.js';
+export * from './trace.js';
