@@ -1,9 +1,11 @@
 #include "kernels/attention.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/checked.h"
 #include "base/thread_pool.h"
+#include "kernels/attention_rows.h"
 #include "kernels/gemm_tiles.h"
 #include "kernels/simd_math.h"
 #include "kernels/softmax.h"
@@ -13,18 +15,18 @@ namespace {
 
 // Fewer queries than this, as when a language model makes one token, don't repay packing the keys and values.
 constexpr size_t kLeastPackedQueries = 4;
+// A block is multiplied by all the keys that its last query sees, so a low one wastes less.
+constexpr size_t kCausalRows = 2 * kRowMultiple;
 
 // One thread's scratch: a block of queries' scores, then one head's packed keys and values.
 struct Layout {
   explicit Layout(const Attention& shape)
-      : packs(shape.queries >= kLeastPackedQueries),
-        height(block_rows(shape.queries, shape.keys)),
+      : height(std::min(block_rows(shape.queries, shape.keys), shape.causal ? kCausalRows : kMostBlockRows)),
         score_stride(round_up(shape.keys, kLanes) + kLanes),
         keys(checked_size(height, score_stride)),
-        values(checked_size(checked_add(keys, packs ? packed_size(shape.key_size, shape.keys) : 0))),
-        size(checked_size(checked_add(values, packs ? packed_size(shape.keys, shape.value_size) : 0))) {}
+        values(checked_size(checked_add(keys, packed_size(shape.key_size, shape.keys)))),
+        size(checked_size(checked_add(values, packed_size(shape.keys, shape.value_size)))) {}
 
-  bool packs;
   size_t height;
   size_t score_stride;
   size_t keys;
@@ -61,19 +63,6 @@ struct Layout {
   return std::max(std::max(greatest[0], greatest[1]), std::max(greatest[2], greatest[3]));
 }
 
-// One head's operands.
-struct Head {
-  const float* q;
-  const float* k;
-  const float* v;
-  const float* mask;
-  float* y;
-};
-
-size_t visible_keys(const Attention& shape, size_t query) {
-  return shape.causal ? shape.keys - std::min(shape.keys, shape.queries - 1 - query) : shape.keys;
-}
-
 // The first `columns` columns of a packed product, over the first `depth` of its depth.
 void multiply_part(const Gemm& product, size_t columns, size_t depth) {
   RowBlock block({.length = depth});
@@ -81,108 +70,113 @@ void multiply_part(const Gemm& product, size_t columns, size_t depth) {
   multiply_blocks({&block, 1}, product, {.begin = 0, .end = columns});
 }
 
-[[gnu::noinline]] void attend_block(const Attention& shape, const Layout& layout, const Head& head, size_t first,
-                                    float* scratch) {
-  const size_t rows = std::min(layout.height, shape.queries - first);
-  const size_t keys = visible_keys(shape, first + rows - 1);
-  const float* q = head.q + first * shape.q.row;
-  if (layout.packs) {
-    multiply_part({.rows = rows,
-                   .columns = shape.keys,
-                   .depth = shape.key_size,
-                   .a = q,
-                   .a_stride = shape.q.row,
-                   .packed_b = scratch + layout.keys,
-                   .c = scratch,
-                   .c_stride = layout.score_stride},
-                  keys, shape.key_size);
-  } else {
-    // A single column is its own packed form.
-    for (size_t row = 0; row < rows; ++row) {
-      gemm({.rows = keys,
-            .columns = 1,
-            .depth = shape.key_size,
-            .a = head.k,
-            .a_stride = shape.k.row,
-            .packed_b = q + row * shape.q.row,
-            .c = scratch + row * layout.score_stride,
-            .c_stride = 1});
-    }
-  }
-
-  // A pass over a row must wait for the one before it, so all rows take each pass in turn.
-  float maxima[kMostBlockRows];
-  for (size_t row = 0; row < rows; ++row) {
-    const float* mask = head.mask != nullptr ? head.mask + (first + row) * shape.mask.row : nullptr;
-    const float shift = mask != nullptr && !shape.mask_varies_by_key ? *mask : 0;
-    if (!shape.mask_varies_by_key) mask = nullptr;
-    float* scores = scratch + row * layout.score_stride;
-    const size_t count = visible_keys(shape, first + row);
-    if (shape.mask_replaces) clear_masked_scores(scores, count, mask, shift);
-    maxima[row] = adjust_scores(scores, count, shape.scale, mask, shift);
-  }
-  float sums[kMostBlockRows];
-  for (size_t row = 0; row < rows; ++row) {
-    float* scores = scratch + row * layout.score_stride;
-    const size_t count = visible_keys(shape, first + row);
-    const bool masked = shape.zero_masked_rows && maxima[row] == -kInfinity &&
-                        std::all_of(scores, scores + count, [](float score) { return score == -kInfinity; });
-    // Without keys the product is an empty sum, not a division by zero.
-    sums[row] = shape.keys == 0 ? 1 : exp_and_sum(scores, maxima[row], scores, count);
-    const bool silenced = (masked || shape.zero_nan_rows) && !(sums[row] > 0);
-    if (silenced) sums[row] = 1;
-    const size_t kept = silenced ? 0 : count;
-    zero_vectors(scores + kept, keys - kept);
-  }
-
-  Gemm weighted{.rows = rows,
-                .columns = shape.value_size,
-                .depth = shape.keys,
-                .a = scratch,
-                .a_stride = layout.score_stride,
-                .packed_b = scratch + layout.values,
-                .c = head.y + first * shape.y.row,
-                .c_stride = shape.y.row};
-  if (layout.packs) {
-    multiply_part(weighted, shape.value_size, keys);
-  } else {
-    weighted.plain_b = head.v;
-    weighted.b_stride = shape.v.row;
-    gemm(weighted);
-  }
-  for (size_t row = 0; row < rows; ++row) {
-    float* y = weighted.c + row * shape.y.row;
-    scale_row(y, 1 / sums[row], y, shape.value_size);
-  }
+[[gnu::noinline]] void attend_block(const Attention& shape, const Layout& layout, std::span<Query> queries,
+                                    size_t packed_keys, float* scratch) {
+  const size_t keys = queries.back().visible.end;
+  multiply_part({.rows = queries.size(),
+                 .columns = packed_keys,
+                 .depth = shape.key_size,
+                 .a = queries[0].q,
+                 .a_stride = shape.q.row,
+                 .packed_b = scratch + layout.keys,
+                 .c = scratch,
+                 .c_stride = layout.score_stride},
+                keys, shape.key_size);
+  weigh_scores(shape, queries, {0, keys});
+  multiply_part({.rows = queries.size(),
+                 .columns = shape.value_size,
+                 .depth = packed_keys,
+                 .a = scratch,
+                 .a_stride = layout.score_stride,
+                 .packed_b = scratch + layout.values,
+                 .c = queries[0].y,
+                 .c_stride = shape.y.row},
+                shape.value_size, keys);
+  for (const Query& query : queries) scale_row(query.y, 1 / query.sum, query.y, shape.value_size);
 }
 
 }  // namespace
 
-size_t scratch_size(const Attention& shape) { return checked_size(thread_count(), Layout(shape).size); }
+[[gnu::noinline]] Query find_query(const Attention& shape, const Attention::Operands& io, size_t batch, size_t head,
+                                   size_t index, float* scores) {
+  const auto offset = [&](const Attention::Strides& strides) {
+    return batch * strides.batch + head * strides.head + index * strides.row;
+  };
+  size_t end = used_keys(shape, io, batch);
+  if (shape.causal) {
+    const bool padded = io.lengths != nullptr && end < shape.queries;
+    end = padded ? std::min(end, index + 1) : end - std::min(end, shape.queries - 1 - index);
+  }
+  return {.q = io.q + offset(shape.q),
+          .mask = io.mask != nullptr ? io.mask + offset(shape.mask) : nullptr,
+          .sink = io.sinks != nullptr ? io.sinks + head : nullptr,
+          .y = io.y + offset(shape.y),
+          .visible = {shape.window > 0 ? end - std::min(end, shape.window) : 0, end},
+          .scores = scores};
+}
 
-void attention(const Attention& shape, const float* q, const float* k, const float* v, const float* mask, float* y,
-               float* scratch) {
+// A pass over a row must wait for the one before it, so all rows take each pass in turn.
+[[gnu::noinline]] void weigh_scores(const Attention& shape, std::span<Query> queries, KeyRange range) {
+  for (Query& query : queries) {
+    const auto [begin, end] = query.visible;
+    float* scores = query.scores + begin;
+    const bool has_row = query.mask != nullptr && shape.mask_varies_by_key;
+    const float* mask = has_row ? query.mask + begin : nullptr;
+    const float shift = query.mask != nullptr && !has_row ? *query.mask : 0;
+    if (shape.cap > 0) {
+      scale_row(scores, shape.scale / shape.cap, scores, end - begin);
+      activate_rows({.op = UnaryOp::Tanh}, scores, 0, 1, end - begin);
+    }
+    if (shape.mask_replaces) clear_masked_scores(scores, end - begin, mask, shift);
+    query.greatest = adjust_scores(scores, end - begin, shape.cap > 0 ? shape.cap : shape.scale, mask, shift);
+    if (query.sink != nullptr) query.greatest = std::max(query.greatest, *query.sink);
+  }
+  for (Query& query : queries) {
+    const auto [begin, end] = query.visible;
+    float* scores = query.scores;
+    const bool masked = shape.zero_masked_rows && query.greatest == -kInfinity &&
+                        std::all_of(scores + begin, scores + end, [](float score) { return score == -kInfinity; });
+    // Without keys the product is an empty sum, not a division by zero.
+    query.sum = shape.keys == 0 ? 1 : exp_and_sum(scores + begin, query.greatest, scores + begin, end - begin);
+    if (query.sink != nullptr) query.sum += std::exp(*query.sink - query.greatest);
+    const bool silenced = (masked || shape.zero_nan_rows) && !(query.sum > 0);
+    if (silenced) query.sum = 1;
+    const size_t kept = silenced ? begin : end;
+    if (begin > range.begin) std::fill(scores + range.begin, scores + begin, 0.0F);
+    zero_vectors(scores + kept, range.end - kept);
+  }
+}
+
+size_t scratch_size(const Attention& shape) {
+  if (shape.queries < kLeastPackedQueries) return streaming_scratch_size(shape);
+  return checked_size(thread_count(), Layout(shape).size);
+}
+
+void attention(const Attention& shape, const Attention::Operands& io, float* scratch) {
+  if (shape.queries < kLeastPackedQueries) return stream_attention(shape, io, scratch);
   const Layout layout(shape);
   const size_t blocks = divide_up(shape.queries, layout.height);
   const uint64_t cost = uint64_t{layout.height} * shape.keys * (shape.key_size + shape.value_size) / kProductsPerCycle;
   parallel_for(shape.batches * shape.heads * blocks, cost + 1, [&](size_t begin, size_t end, size_t thread) {
     float* own = scratch + thread * layout.size;
-    Head packed{};
     for (size_t item = begin; item < end; ++item) {
       const size_t batch = item / blocks / shape.heads;
-      const size_t index = item / blocks % shape.heads;
-      const size_t key_index = index / shape.heads_per_key;
-      const Head head{.q = q + batch * shape.q.batch + index * shape.q.head,
-                      .k = k + batch * shape.k.batch + key_index * shape.k.head,
-                      .v = v + batch * shape.v.batch + key_index * shape.v.head,
-                      .mask = mask != nullptr ? mask + batch * shape.mask.batch + index * shape.mask.head : nullptr,
-                      .y = y + batch * shape.y.batch + index * shape.y.head};
-      if (layout.packs && (head.k != packed.k || head.v != packed.v)) {
-        pack_right({head.k, shape.key_size, shape.keys, 1, shape.k.row}, own + layout.keys);
-        pack_right({head.v, shape.keys, shape.value_size, shape.v.row, 1}, own + layout.values);
-        packed = head;
+      const size_t head = item / blocks % shape.heads;
+      const size_t keys = used_keys(shape, io, batch);
+      if (item == begin || item % (blocks * shape.heads_per_key) == 0) {
+        const size_t key_head = head / shape.heads_per_key;
+        const float* k = io.k + batch * shape.k.batch + key_head * shape.k.head;
+        const float* v = io.v + batch * shape.v.batch + key_head * shape.v.head;
+        pack_right({k, shape.key_size, keys, 1, shape.k.row}, own + layout.keys);
+        pack_right({v, keys, shape.value_size, shape.v.row, 1}, own + layout.values);
       }
-      attend_block(shape, layout, head, item % blocks * layout.height, own);
+      const size_t first = item % blocks * layout.height;
+      const size_t rows = std::min(layout.height, shape.queries - first);
+      Query queries[kMostBlockRows];
+      for (size_t row = 0; row < rows; ++row) {
+        queries[row] = find_query(shape, io, batch, head, first + row, own + row * layout.score_stride);
+      }
+      attend_block(shape, layout, {queries, rows}, keys, own);
     }
   });
 }

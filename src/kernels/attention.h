@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace tenrec::kernels {
 
@@ -13,6 +14,17 @@ struct Attention {
     size_t row = 0;
   };
 
+  struct Operands {
+    const float* q = nullptr;
+    const float* k = nullptr;
+    const float* v = nullptr;
+    const float* mask = nullptr;  // This and the next two may be null.
+    // How many keys each batch uses. If that is fewer than its queries, the last of those are padding.
+    const int64_t* lengths = nullptr;
+    const float* sinks = nullptr;  // For each head, one more score, which has no value.
+    float* y = nullptr;
+  };
+
   size_t batches = 0;
   size_t heads = 0;
   size_t heads_per_key = 1;  // Neighbouring heads that share one head of keys and values.
@@ -21,7 +33,9 @@ struct Attention {
   size_t key_size = 0;
   size_t value_size = 0;
   float scale = 1;
+  float cap = 0;                  // If positive, a scaled score s becomes cap * tanh(s / cap).
   bool causal = false;            // The last query sees all keys, and each one before it a key less.
+  size_t window = 0;              // If positive, a query sees only that many of the last keys that it otherwise would.
   bool zero_masked_rows = false;  // A query whose scores are all minus infinity gives zeros, and not NaN.
   bool zero_nan_rows = false;     // So does one whose weights would be NaN for any reason.
   Strides q;
@@ -36,8 +50,7 @@ struct Attention {
 // In floats. It holds the scores of a few dozen queries for each thread.
 size_t scratch_size(const Attention& shape);
 
-// `mask` may be null. A query for which every key is masked by minus infinity gives NaN.
-void attention(const Attention& shape, const float* q, const float* k, const float* v, const float* mask, float* y,
-               float* scratch);
+// A query for which every key is masked by minus infinity gives NaN.
+void attention(const Attention& shape, const Attention::Operands& io, float* scratch);
 
 }  // namespace tenrec::kernels

@@ -16,6 +16,7 @@ constexpr ImporterFamily kFamilies[] = {
     loop_importers,
     loss_importers,
     low_bit_importers,
+    microsoft_attention_importers,
     movement_importers,
     normalization_importers,
     pooling_importers,

@@ -34,6 +34,7 @@ std::span<const Importer> linear_model_importers();
 std::span<const Importer> loop_importers();
 std::span<const Importer> loss_importers();
 std::span<const Importer> low_bit_importers();
+std::span<const Importer> microsoft_attention_importers();
 std::span<const Importer> movement_importers();
 std::span<const Importer> normalization_importers();
 std::span<const Importer> pooling_importers();

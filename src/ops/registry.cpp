@@ -7,6 +7,7 @@ namespace {
 constexpr std::span<const OpDef> (*kFamilies[])() = {
     attention_ops,
     bounds_ops,
+    cache_ops,
     cast_ops,
     control_flow_ops,
     convolution_ops,
@@ -32,6 +33,7 @@ constexpr std::span<const OpDef> (*kFamilies[])() = {
     recurrent_ops,
     reduction_ops,
     resize_ops,
+    rotary_ops,
     sampling_ops,
     sequence_ops,
     shape_ops,

@@ -10,6 +10,7 @@ namespace tenrec {
 // Each family's file defines its table, and registry.cpp lists them all.
 std::span<const OpDef> attention_ops();
 std::span<const OpDef> bounds_ops();
+std::span<const OpDef> cache_ops();
 std::span<const OpDef> cast_ops();
 std::span<const OpDef> control_flow_ops();
 std::span<const OpDef> convolution_ops();
@@ -35,6 +36,7 @@ std::span<const OpDef> random_ops();
 std::span<const OpDef> recurrent_ops();
 std::span<const OpDef> reduction_ops();
 std::span<const OpDef> resize_ops();
+std::span<const OpDef> rotary_ops();
 std::span<const OpDef> sampling_ops();
 std::span<const OpDef> sequence_ops();
 std::span<const OpDef> shape_ops();

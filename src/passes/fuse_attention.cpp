@@ -1,25 +1,10 @@
 #include <cmath>
 
 #include "passes/rules.h"
+#include "passes/scales.h"
 
 namespace tenrec {
 namespace {
-
-// Takes a scalar factor off `value`, if nothing else reads the product.
-Value* without_scale(Value* value, double& scale) {
-  const Node* node = value->producer();
-  if (node == nullptr || value->uses().size() != 1 || node->has_control_edges() ||
-      !(node->is("Mul") || node->is("Div")))
-    return value;
-  for (size_t slot = node->is("Mul") ? 0 : 1; slot < 2; ++slot) {
-    const std::optional<double> number = node->input(slot)->scalar();
-    Value* other = node->input(1 - slot);
-    if (!number || *number == 0 || !std::isfinite(*number) || other->type.dims != value->type.dims) continue;
-    scale *= node->is("Mul") ? *number : 1 / *number;
-    return other;
-  }
-  return value;
-}
 
 bool is_plain_product(const Node& product) {
   return product.input_count() == 2 && product.attributes.begin() == product.attributes.end();
@@ -39,8 +24,11 @@ Value* fuse_attention(Match& match) {
   const Node& product = match.node("scores");
 
   double scale = match["scale"] == nullptr ? 1 : match.number("scale");
-  Value* q = without_scale(product.input(0), scale);
-  Value* k = without_scale(product.input(1), scale);
+  Value* q = product.input(0);
+  Value* k = product.input(1);
+  for (Value** operand : {&q, &k}) {
+    if (Value* unscaled = without_scale(**operand, scale)) *operand = unscaled;
+  }
   Value* v = match["v"];
   if (!q->has_rank() || !k->has_rank() || !v->has_rank() || !is_plain_product(product) || !is_plain_product(match.root))
     return nullptr;
@@ -56,21 +44,11 @@ Value* fuse_attention(Match& match) {
   if (mask != nullptr && !mask->has_rank()) return nullptr;
   Attributes attributes{
       {"scale", scale}, {"zero_nan_rows", match["nan"] != nullptr}, {"mask_replaces", match["low"] != nullptr}};
-  if (rank == 3) {
-    if (mask != nullptr && mask->rank() == 3) mask = match.unsqueeze(mask, {1});
-    const Values inputs{match.unsqueeze(q, {2}), match.unsqueeze(match.transpose(k, {0, 2, 1}), {2}),
-                        match.unsqueeze(v, {2}), mask};
-    return match.squeeze(match.emit("Attention", inputs, attributes), {2});
-  }
-  // The layout pass cancels these transposes against the exporter's, so take the form that the values came from.
-  const Ints swap{0, 2, 1, 3};
-  const Node* moved = produced_by(v, "Transpose");
-  if (moved == nullptr || moved->attributes.ints("perm") != swap) {
-    attributes.set({"heads_first", true});
-    return match.emit("Attention", {q, match.transpose(k, {0, 1, 3, 2}), v, mask}, attributes);
-  }
-  const Values inputs{match.transpose(q, swap), match.transpose(k, {0, 3, 1, 2}), match.transpose(v, swap), mask};
-  return match.transpose(match.emit("Attention", inputs, attributes), swap);
+  if (rank == 4) return match.emit("Attention", {q, match.transpose(k, {0, 1, 3, 2}), v, mask}, attributes);
+  if (mask != nullptr && mask->rank() == 3) mask = match.unsqueeze(mask, {1});
+  const Values inputs{match.unsqueeze(q, {1}), match.unsqueeze(match.transpose(k, {0, 2, 1}), {1}),
+                      match.unsqueeze(v, {1}), mask};
+  return match.squeeze(match.emit("Attention", inputs, attributes), {1});
 }
 
 // PyTorch follows the softmax with a guard that turns the NaN of a fully masked row into zeros. Its IsNaN

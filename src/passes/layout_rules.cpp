@@ -13,6 +13,8 @@ enum class Kind : uint8_t {
   Elementwise,
   FirstInput,  // Elementwise in input 0, with parameters for the whole of it.
   Join,        // All inputs, and an `axis` attribute.
+  Cache,       // Two inputs, and the attributes `axis` and `batch_axis`.
+  Rows,        // All inputs, along the last axis, which must stay last.
   OneAxis,     // An `axis` attribute.
   LastAxis,    // Works along the last axis, which must stay last.
   AxesInput,   // Input 3 lists the axes.
@@ -45,7 +47,10 @@ Kind kind_of(const Node& node) {
     return Kind::Fixed;
   }
   if (node.definition->has(OpDef::kElementwise)) return Kind::Elementwise;
-  if (node.is("Concat")) return node.attributes.flag("in_place") ? Kind::Fixed : Kind::Join;
+  if (node.attributes.flag("in_place")) return Kind::Fixed;
+  if (node.is("Concat")) return Kind::Join;
+  if (node.is("WriteCache")) return Kind::Cache;
+  if (node.is("Rotary")) return Kind::Rows;
   if (node.input(0)->is_constant()) return Kind::Fixed;
   if (is_any(node, {"Quantize", "Dequantize"}) && node.input(1)->rank() == 0) return Kind::FirstInput;
   if (is_any(node, {"Split", "Softmax", "LogSoftmax"})) return Kind::OneAxis;
@@ -115,7 +120,7 @@ std::optional<Layout> regrouped_layout(const Node& node, const Layout& layout, b
 
 bool suits(const Node& node, Kind kind, const Layout& input) {
   const auto stays_last = [&] { return input.empty() || input.back() + 1 == std::ssize(input); };
-  if (kind == Kind::LastAxis) return stays_last();
+  if (kind == Kind::LastAxis || kind == Kind::Rows) return stays_last();
   // Softmax is fastest along the last axis.
   return kind != Kind::OneAxis || node.is("Split") || axis_of(node) + 1 != input.size() || stays_last();
 }
@@ -125,7 +130,8 @@ bool suits(const Node& node, Kind kind, const Layout& input) {
 size_t laid_input_count(const Node& node) {
   const Kind kind = kind_of(node);
   if (kind == Kind::Fixed) return 0;
-  return kind == Kind::Elementwise || kind == Kind::Join ? node.input_count() : 1;
+  if (kind == Kind::Cache) return 2;
+  return kind == Kind::Elementwise || kind == Kind::Join || kind == Kind::Rows ? node.input_count() : 1;
 }
 
 std::optional<Layout> output_layout(const Node& node, const Layout& input) {
@@ -151,6 +157,7 @@ Values emit_laid(Builder& builder, const Node& node, Values inputs, const Layout
   const auto held_axes = [&](const Ints& axes) { return permuted(input, normalize_axes(axes, input.size())); };
   Attributes attributes = node.attributes;
   switch (kind_of(node)) {
+    case Kind::Cache: attributes.set({"batch_axis", input[attributes.integer("batch_axis")]}); [[fallthrough]];
     case Kind::Join:
     case Kind::OneAxis:
     case Kind::Gather: attributes.set({"axis", input[axis_of(node)]}); break;

@@ -16,10 +16,12 @@ using Pass = void (*)(Graph&);
 // pass has removed the transposes between them, and chains get whatever elementwise work is left.
 constexpr Pass kOptimizations[] = {
     merge_common_subexpressions,
-    [](Graph& graph) { apply_rules(graph, {simplification_rules(), function_rules(), attention_rules()}); },
+    [](Graph& graph) {
+      apply_rules(graph, {simplification_rules(), function_rules(), attention_rules(), attention_operand_rules()});
+    },
     optimize_layout,
     merge_common_subexpressions,
-    [](Graph& graph) { apply_rules(graph, {simplification_rules(), product_rules()}); },
+    [](Graph& graph) { apply_rules(graph, {simplification_rules(), product_rules(), attention_operand_rules()}); },
     remove_dead_code,
     fuse_chains,
 };

@@ -3,13 +3,13 @@ import { test } from 'node:test';
 import { valueMismatch } from '../support/compare.js';
 import { tenrecError } from '../support/fixtures.js';
 import { optimizedSteps, runGraph } from '../support/graphs.js';
-import { float, node } from '../support/model-builder.js';
+import { float, node, typeNumber } from '../support/model-builder.js';
 import { count, ints, noise } from '../support/tensors.js';
 import { applyOperator, bool, checkOperator, f32, f64, i32 } from '../support/typed-values.js';
 
 const zeros = (dims, make = f32) => make(new Array(count(dims)).fill(0), dims);
 
-/** With equal scores, each query gets the mean of the values that it may see. A soft cap forces the plain path. */
+/** With equal scores, each query gets the mean of the values that it may see. A float64 softmax forces the plain path. */
 async function checkMeans({ queries, values, more = [], attributes = {}, op = 'Attention-25' }, means) {
   const operands = [
     zeros([1, 1, queries, 2]),
@@ -17,7 +17,7 @@ async function checkMeans({ queries, values, more = [], attributes = {}, op = 'A
     f32(values, [1, 1, values.length, 1]),
     ...more,
   ];
-  for (const path of [{}, { softcap: float(5) }]) {
+  for (const path of [{}, { softcap: float(5) }, { softmax_precision: typeNumber('float64') }]) {
     const modes = ['inputs', 'constants', 'unranked'];
     await checkOperator(op, operands, { ...attributes, ...path }, f32(means, [1, 1, queries, 1]), modes);
   }

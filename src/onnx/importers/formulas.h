@@ -58,6 +58,11 @@ inline Expr bounded(Expr indices, Expr limit, std::string_view what) {
   return limit.builder->emit("Bounded", {limit.builder->cast(indices, ElementType::Int64), limit}, {{"what", what}});
 }
 
+// Rows of a table, by indices that must all be in it.
+inline Expr look_up(Expr table, Expr indices, std::string_view what) {
+  return table.builder->gather(table, bounded(indices, table.builder->size_of(table, 0), what));
+}
+
 // Appends axes of length 1.
 inline Expr with_trailing_axes(Expr x, int64_t count) {
   Ints axes;

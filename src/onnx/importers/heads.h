@@ -18,18 +18,24 @@ inline bool has_packed_heads(const ImportContext& node, Expr x, std::string_view
 }
 
 // From [batch, sequence, hidden] to [batch, sequence, heads, size].
-inline Expr split_heads(Expr x, int64_t heads) {
+inline Expr split_heads(Expr x, Expr count) {
   Builder& builder = *x.builder;
-  const Expr count = builder.ints({heads});
   return reshape_to(
       x, builder.concat({builder.size_of(x, 0), builder.size_of(x, 1), count, builder.size_of(x, 2) / count}));
 }
+inline Expr split_heads(Expr x, int64_t heads) { return split_heads(x, x.builder->ints({heads})); }
 
 inline Expr merge_heads(Expr x) {
   Builder& builder = *x.builder;
   return reshape_to(
       x, builder.concat({builder.size_of(x, 0), builder.size_of(x, 1), builder.size_of(x, 2) * builder.size_of(x, 3)}));
 }
+
+inline Expr swap_heads_and_sequence(Expr x) { return x.builder->transpose(x, {0, 2, 1, 3}); }
+
+// From [batch, sequence, hidden] to [batch, heads, sequence, size], and back.
+inline Expr unpack_heads(Expr x, int64_t heads) { return swap_heads_and_sequence(split_heads(x, heads)); }
+inline Expr pack_heads(Expr x) { return merge_heads(swap_heads_and_sequence(x)); }
 
 // 1 / sqrt(size of a head), which is a constant if that size is.
 inline Expr default_scale(Expr queries) {

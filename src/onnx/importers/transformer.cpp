@@ -7,37 +7,43 @@ namespace {
 
 using enum ElementType;
 
-Expr look_up(Expr table, Expr indices, std::string_view what) {
-  return table.builder->gather(table, bounded(indices, table.builder->size_of(table, 0), what));
+// `x` is [batch, sequence, heads, size] if `packed`, else [batch, heads, sequence, size]. The tables are inputs
+// `tables` and the next, with a row for each position, or without `positions` for each token.
+void set_rotated_output(ImportContext& node, Expr x, bool packed, size_t tables, Expr positions) {
+  const int64_t width = node.attributes.integer("rotary_embedding_dim", 0);
+  require(width >= 0, "rotary_embedding_dim is {}", width);
+  const auto table = [&](size_t input) {
+    const Expr rows =
+        positions.value != nullptr ? look_up(node.input(input), positions, "the position") : node.input(input);
+    return node.unsqueeze(rows, {packed ? -2 : -3});
+  };
+  const Expr y = node.emit("Rotary", {x, table(tables), table(tables + 1)},
+                           {{"interleaved", node.attributes.flag("interleaved")}, {"width", width}});
+  node.set_output(0, packed ? merge_heads(y) : y);
 }
 
-// The rotated part of each head is seen as pairs, along an axis of its own.
-void expand_rotary_embedding(ImportContext& node) {
+void import_rotary_embedding(ImportContext& node) {
   const bool packed = has_packed_heads(node, node.input(0), "num_heads");
   node.ignore({"num_heads"});
   const Expr x = packed ? split_heads(node.input(0), head_count(node, "num_heads")) : node.input(0);
-  const int64_t width = node.attributes.integer("rotary_embedding_dim", 0);
-  require(width >= 0, "rotary_embedding_dim is {}", width);
-  const int64_t pair_axis = node.attributes.flag("interleaved") ? 4 : 3;
-  const auto table = [&](size_t input) {
-    const Expr rows = node.has_input(3) ? look_up(node.input(input), node.input(3), "the position") : node.input(input);
-    return node.unsqueeze(rows, {packed ? 2 : 1, pair_axis});
-  };
-  const Expr cosines = table(1);
-  const Expr sines = table(2);
+  set_rotated_output(node, x, packed, 1, node.optional_input(3));
+}
 
-  const Expr turning = width == 0 ? x : node.slice(x, 3, 0, width);
-  const Expr half = node.size_of(node.input(1), -1);
-  const Expr outer = node.slice(node.shape_of(x), 0, 0, 3);
-  const Expr two = node.ints({2});
-  const Expr pairs =
-      reshape_to(turning, node.concat({outer, pair_axis == 3 ? two : half, pair_axis == 3 ? half : two}));
-  const Expr first = node.slice(pairs, pair_axis, 0, 1);
-  const Expr second = node.slice(pairs, pair_axis, 1);
-  Expr y = reshape_like(node.concat({first * cosines - second * sines, first * sines + second * cosines}, pair_axis),
-                        turning);
-  if (width != 0) y = node.concat({y, node.slice(x, 3, width)}, 3);
-  node.set_output(0, packed ? merge_heads(y) : y);
+// A single position is that of the first token. Without `num_heads`, a head is as wide as the tables cover.
+void import_microsoft_rotary_embedding(ImportContext& node) {
+  if (node.attributes.flag("is_packed_batching") || node.attributes.real("scale", 1) != 1) {
+    fail(ErrorCode::Unsupported, "is_packed_batching and scale are not supported");
+  }
+  Expr x = node.input(0);
+  const bool packed = x->rank() == 3;
+  const bool counted = node.attributes.integer("num_heads", 0) != 0;
+  if (packed) {
+    x = split_heads(x, counted ? node.ints({head_count(node, "num_heads")})
+                               : node.size_of(x, 2) / (node.size_of(node.input(2), 1) * 2));
+  }
+  Expr positions = node.cast(node.input(1), Int64);
+  if (positions->rank() < 2) positions = node.reshape(positions, {1}) + positions_along(x, packed ? 1 : 2);
+  set_rotated_output(node, x, packed, 2, positions);
 }
 
 void import_linear_attention(ImportContext& node) {
@@ -97,7 +103,8 @@ void expand_embed_layer_norm(ImportContext& node) {
 }
 
 constexpr Importer kImporters[] = {
-    {"RotaryEmbedding", 23, expand_rotary_embedding},
+    {"RotaryEmbedding", 23, import_rotary_embedding},
+    {"RotaryEmbedding", 1, import_microsoft_rotary_embedding, kMicrosoftDomain},
     {"LinearAttention", 27, import_linear_attention},
     {"CausalConvWithState", 27, expand_causal_conv},
     {"EmbedLayerNormalization", 1, expand_embed_layer_norm, kMicrosoftDomain},

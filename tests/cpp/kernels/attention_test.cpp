@@ -52,7 +52,12 @@ void check_attention(size_t queries, size_t keys, size_t key_size, size_t value_
   std::replace_if(mask.begin(), mask.end(), [](float value) { return value < -1; }, -INFINITY);
   std::vector<float> y(2 * shape.y.batch + 16, 7);
   std::vector<float> scratch = poisoned(scratch_size(shape));
-  attention(shape, q.data(), k.data(), v.data(), masking == Mask::None ? nullptr : mask.data(), y.data(),
+  attention(shape,
+            {.q = q.data(),
+             .k = k.data(),
+             .v = v.data(),
+             .mask = masking == Mask::None ? nullptr : mask.data(),
+             .y = y.data()},
             scratch.data());
 
   size_t wrong = 0;
@@ -74,7 +79,7 @@ void check_attention(size_t queries, size_t keys, size_t key_size, size_t value_
 }
 
 TEST_CASE("attention matches softmax between two products, fully masked rows included") {
-  for (const size_t queries : {1, 3, 4, 7}) {
+  for (const size_t queries : {1, 2, 3, 4, 7}) {
     for (const size_t keys : {0, 1, 2, 5, 8, 19}) {
       for (const bool causal : {false, true}) {
         for (const Mask mask : {Mask::None, Mask::Full, Mask::ByQuery}) {
