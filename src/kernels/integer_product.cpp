@@ -8,30 +8,25 @@
 #include "base/thread_pool.h"
 #include "kernels/integer_epilogue.h"
 #include "kernels/integer_input.h"
+#include "kernels/integer_winograd.h"
 
 // The input is widened once, and the tiles read their windows where they lie in that copy. The weights stay 8-bit, and
 // are widened a panel at a time, for a block of rows.
 namespace tenrec::kernels {
 namespace {
 
-constexpr size_t kSumBytes = kSumRows * kSumColumns * sizeof(uint32_t);
-
 class DirectPlan {
  public:
-  [[clang::minsize, gnu::noinline]] explicit DirectPlan(Convolution convolution)
+  [[clang::minsize, gnu::noinline]] explicit DirectPlan(const Convolution& convolution)
       : packing_(convolution),
         input_(convolution),
-        lines_(convolution),
-        channels_(convolution.input_channels()),
         pixels_(convolution.output_pixels()),
-        height_(round_up(divide_up(pixels_, divide_up(pixels_, packing_.is_depthwise ? kSumRows / 4 : kSumRows)),
-                         kIntegerTileRows)),
+        height_(integer_block_rows(pixels_, packing_.is_depthwise ? kSumRows / 4 : kSumRows)),
         has_few_rows_(pixels_ < kIntegerTileRows && !packing_.is_depthwise && packing_.run_length % 2 == 0),
         thread_bytes_(
             checked_size(kSumBytes + round_up(uint64_t{packing_.panel_bytes} * sizeof(int16_t), kBufferAlignment))) {
-    const size_t taps = lines_.inner.taps;
     for (size_t tap = 0; tap < convolution.taps(); tap += packing_.is_depthwise ? 1 : packing_.run_taps) {
-      offsets_.push_back((lines_.pixel_offset(tap / taps) + tap % taps * lines_.inner.dilation) * channels_);
+      offsets_.push_back(input_.tap_offset(tap));
     }
     offsets_.push_back(0);  // For the unused half of the last pair of depthwise taps.
   }
@@ -40,36 +35,16 @@ class DirectPlan {
 
   [[clang::minsize]] void operator()(const IntegerOperands& operands) const {
     input_.fill(operands.x, operands.x_meaning, reinterpret_cast<int16_t*>(operands.scratch));
-    const size_t chunks = divide_up(packing_.columns, kSumColumns);
-    const size_t most_chunks = has_few_rows_ ? kSumRows / pixels_ : chunks;
-    const uint64_t cost = uint64_t{height_} * (packing_.panel_bytes / 2 + kSumColumns);
-    parallel_for(divide_up(pixels_, height_) * packing_.groups * chunks, cost,
-                 [&](size_t item, size_t end, size_t thread) {
-                   while (item < end) {
-                     const size_t block = item / chunks;
-                     const size_t first = item % chunks;
-                     const size_t count = std::min(std::min(end - item, chunks - first), most_chunks);
-                     run_block(operands, block / packing_.groups * height_, block % packing_.groups,
-                               first * kSumColumns, std::min(packing_.columns, (first + count) * kSumColumns), thread);
-                     item += count;
-                   }
-                 });
+    const size_t most_columns = has_few_rows_ ? kSumRows / pixels_ * kSumColumns : SIZE_MAX;
+    for_each_integer_block(divide_up(pixels_, height_) * packing_.groups, packing_.columns, most_columns,
+                           uint64_t{height_} * (packing_.panel_bytes / 2 + kSumColumns),
+                           [&](size_t block, ColumnRange range, size_t thread) {
+                             run_block(operands, block / packing_.groups * height_, block % packing_.groups,
+                                       range.begin, range.end, thread);
+                           });
   }
 
  private:
-  // The last window is repeated to fill its tile.
-  [[gnu::noinline]] void find_windows(const int16_t* x, size_t pixel, size_t count, const int16_t** starts) const {
-    const size_t length = lines_.inner.output;
-    const size_t step = lines_.inner.stride * channels_;
-    for (size_t row = 0; row < count;) {
-      const size_t place = (pixel + row) % length;
-      const int16_t* start = x + lines_.input_pixel(lines_.line((pixel + row) / length), 0) * channels_ + place * step;
-      for (const size_t end = std::min(count, row + length - place); row < end; advance(start, step))
-        starts[row++] = start;
-    }
-    for (size_t row = count; row % kIntegerTileRows != 0; ++row) starts[row] = starts[count - 1];
-  }
-
   // Computes the group's columns [begin, end) for one block of rows.
   [[gnu::noinline]] void run_block(const IntegerOperands& operands, size_t first_row, size_t group, size_t begin,
                                    size_t end, size_t thread) const {
@@ -82,8 +57,8 @@ class DirectPlan {
                            .run_offsets = offsets_.data(),
                            .runs = packing_.runs,
                            .run_pairs = divide_up(packing_.run_length, 2)};
-    find_windows(reinterpret_cast<const int16_t*>(operands.scratch) + group * packing_.inputs, first_row, rows.count,
-                 starts);
+    input_.find_windows(reinterpret_cast<const int16_t*>(operands.scratch) + group * packing_.inputs, first_row,
+                        rows.count, starts);
     const size_t group_column = group * packing_.columns;
     const int8_t* panel = operands.packed + group * packing_.group_bytes + begin / kPanelColumns * packing_.panel_bytes;
     const size_t sum_stride = has_few_rows_ ? round_up(end - begin, kSumColumns) : kSumColumns;
@@ -110,8 +85,6 @@ class DirectPlan {
 
   IntegerPacking packing_;
   WidenedInput input_;
-  ConvolutionLines lines_;
-  size_t channels_;
   size_t pixels_;
   size_t height_;
   bool has_few_rows_;
@@ -122,6 +95,7 @@ class DirectPlan {
 }  // namespace
 
 [[clang::minsize]] IntegerPlan plan_integer_convolution(const Convolution& convolution) {
+  if (suits_integer_winograd(convolution)) return plan_integer_winograd(convolution);
   auto plan = std::make_unique<const DirectPlan>(convolution);
   return {.scratch_bytes = plan->scratch_bytes(),
           .run = [plan = std::move(plan)](const IntegerOperands& operands) { (*plan)(operands); }};

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/checked.h"
+#include "base/thread_pool.h"
 #include "kernels/simd_bytes.h"
 
 namespace tenrec::kernels {
@@ -57,6 +57,20 @@ struct Stream {
 }
 
 }  // namespace
+
+[[clang::minsize]] void for_each_integer_block(size_t blocks, size_t columns, size_t most_columns, uint64_t cost,
+                                               FunctionRef<void(size_t block, ColumnRange range, size_t thread)> body) {
+  const size_t chunks = divide_up(columns, kSumColumns);
+  parallel_for(blocks * chunks, cost, [&](size_t item, size_t end, size_t thread) {
+    while (item < end) {
+      const size_t first = item % chunks;
+      const size_t count = std::min(std::min(end - item, chunks - first), most_columns / kSumColumns);
+      body(item / chunks, {.begin = first * kSumColumns, .end = std::min(columns, (first + count) * kSumColumns)},
+           thread);
+      item += count;
+    }
+  });
+}
 
 [[gnu::noinline]] void widen_panel(const IntegerPacking& packing, const int8_t* panel, I16x8 zero_points,
                                    int16_t* widened) {

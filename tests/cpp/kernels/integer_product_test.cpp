@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "kernels/integer_winograd.h"
 #include "kernels/padded.h"
 
 namespace tenrec::kernels {
@@ -211,11 +212,24 @@ TEST_CASE("integer convolutions are exact for every stride, dilation and padding
   }
 }
 
+TEST_CASE("3x3 integer convolutions stay exact where Winograd's method serves them") {
+  for (const size_t height : {6, 7, 13}) {
+    for (const size_t width : {7, 8, 17}) {
+      for (const size_t pad : {0, 1, 3}) {
+        const Convolution convolution = convolution_of(
+            1, 16 + height % 2 * 8, width * 9, {{1 + pad % 2}, {height, 3, 1, 1, pad, 2}, {width, 3, 1, 1, 1, pad}});
+        REQUIRE(suits_integer_winograd(convolution));
+        Product(convolution).check_sums();
+      }
+    }
+  }
+}
+
 TEST_CASE("extreme bytes never saturate, however deep the sum") {
   for (int round = 0; round < 8; ++round) {
     for (const Convolution& convolution :
-         {matrix_product(1, 33000, 9), matrix_product(5, 33000, 9), convolution_of(1, 912, 8, {{1}, kSame, kSame}),
-          convolution_of(1, 3664, 8, {{1}, kSame, kSame})}) {
+         {matrix_product(1, 33000, 9), matrix_product(5, 33000, 9), convolution_of(1, 912, 16, {{1}, kSame, kSame}),
+          convolution_of(1, 920, 16, {{1}, kSame, kSame})}) {
       Product product(convolution);
       for (Bytes* operand : {&product.x, &product.weights}) {
         const bool is_high = operand == &product.x || round % 2 == 0;
