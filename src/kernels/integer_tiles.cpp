@@ -95,7 +95,7 @@ struct Stream {
   for (size_t row = 0; row < count; row += kIntegerTileRows, sums += kIntegerTileRows * kSumColumns) {
     Tile tile = {};
     const int16_t* b = widened;
-    for (size_t run = 0; run < runs; ++run) {
+    for (size_t run = 0; run < opaque(runs); ++run) {
       const int16_t* a[kIntegerTileRows];
       TENREC_UNROLL for (size_t r = 0; r < kIntegerTileRows; ++r) a[r] = starts[row + r] + run_offsets[run];
       const int16_t* const end = b + run_pairs * kPairValues;
