@@ -98,6 +98,31 @@ void combine_float32(const Filter& filter, const Sweep& sweep) {
   combine_float32<kCombine, 1>(filter, sweep);
 }
 
+// Signed bytes are in the order of unsigned ones once their top bit is flipped.
+[[gnu::noinline]] void largest_bytes(const Filter& filter, const Sweep& sweep) {
+  using Bytes = uint8_t __attribute__((vector_size(16)));
+  const size_t length = sweep.slice_bytes;
+  const size_t tap_stride = length * sweep.dilation;
+  const Bytes flip = Bytes{} + static_cast<uint8_t>(filter.is_signed ? 0x80 : 0);
+  for_each_output<std::byte>(filter, sweep, [=](const Taps taps, const std::byte* x, std::byte* y) {
+    const auto largest_at = [&](const std::byte* from) {
+      Bytes largest{};
+      for (size_t tap = 0; tap < taps.count; ++tap, advance(from, tap_stride))
+        largest = __builtin_elementwise_max(largest, load_as<Bytes>(from) ^ flip);
+      return largest ^ flip;
+    };
+    if (length < sizeof(Bytes)) {
+      const Bytes largest = largest_at(x);
+      std::memcpy(y, &largest, length);
+      return;
+    }
+    for (size_t next = 0; next < length; next += sizeof(Bytes)) {
+      const size_t at = std::min(next, length - sizeof(Bytes));
+      store_as(y + at, largest_at(x + at));
+    }
+  });
+}
+
 [[gnu::noinline, clang::minsize]] void combine_float64(const Filter& filter, const Sweep& sweep) {
   const size_t length = sweep.slice_bytes / sizeof(double);
   const auto* weights = static_cast<const double*>(sweep.weights);
@@ -125,6 +150,7 @@ void run_sweep(const Filter& filter, const Sweep& sweep) {
     if (sweep.slice_bytes >= sizeof(uint32_t)) return copy_slices<uint32_t>(filter, sweep);
     return copy_slices<uint8_t>(filter, sweep);
   }
+  if (filter.element_size == 1) return largest_bytes(filter, sweep);
   if (filter.element_size == sizeof(double)) return combine_float64(filter, sweep);
   if (filter.combine == Combine::Max) return combine_float32<Combine::Max>(filter, sweep);
   if (filter.combine == Combine::Mean) return combine_float32<Combine::Mean>(filter, sweep);

@@ -10,7 +10,7 @@
 namespace tenrec::kernels {
 
 enum class Combine : uint8_t {
-  Copy,  // Of the only tap, for elements of any type. The others take float32 or float64.
+  Copy,  // Of the only tap, for elements of any type. The others take float32 or float64, and Max bytes too.
   Max,   // NaN if any tap is.
   Mean,
   WeightedSum,
@@ -35,6 +35,7 @@ struct FilterAxis {
 struct Filter {
   Combine combine = Combine::Copy;
   size_t element_size = sizeof(float);
+  bool is_signed = true;
   std::vector<FilterAxis> axes;  // At least one, outermost first.
   size_t channels = 1;           // The product of the untouched axes after the last filtered one.
   std::array<std::byte, 8> fill{};

@@ -79,9 +79,14 @@ Expr ImportContext::onnx(std::string_view onnx_op, const Values& inputs, const A
 
 Values ImportContext::onnx_all(std::string_view onnx_op, const Values& inputs, const Attributes& onnx_attributes,
                                size_t output_count) {
-  const Importer* row = find_importer("", onnx_op, kNewestOpset);
+  return import_as("", onnx_op, kNewestOpset, inputs, onnx_attributes, output_count);
+}
+
+Values ImportContext::import_as(std::string_view domain, std::string_view onnx_op, int64_t opset, const Values& inputs,
+                                const Attributes& onnx_attributes, size_t output_count) {
+  const Importer* row = find_importer(domain, onnx_op, opset);
   if (row == nullptr) fail(ErrorCode::Unsupported, "it needs {}, which is not supported", onnx_op);
-  return ImportContext(importer_, nullptr, origin, onnx_op, kNewestOpset, inputs, onnx_attributes, output_count)
+  return ImportContext(importer_, nullptr, origin, onnx_op, opset, inputs, onnx_attributes, output_count)
       .run(row->import);
 }
 

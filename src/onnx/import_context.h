@@ -44,6 +44,9 @@ class ImportContext : public Builder {
   Expr onnx(std::string_view onnx_op, const Values& inputs, const Attributes& onnx_attributes = {});
   Values onnx_all(std::string_view onnx_op, const Values& inputs, const Attributes& onnx_attributes,
                   size_t output_count);
+  // The same for any domain and opset.
+  Values import_as(std::string_view domain, std::string_view onnx_op, int64_t opset, const Values& inputs,
+                   const Attributes& onnx_attributes, size_t output_count);
 
   bool has_subgraph(std::string_view name) const { return find_subgraph(name) != nullptr; }
   // A subgraph as the file has it, for its declared types. Its last inputs are captures.

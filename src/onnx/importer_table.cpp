@@ -23,6 +23,8 @@ constexpr ImporterFamily kFamilies[] = {
     positional_importers,
     product_importers,
     quantization_importers,
+    quantized_layer_importers,
+    quantized_lstm_importers,
     random_importers,
     recurrent_importers,
     reduction_importers,

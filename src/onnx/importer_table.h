@@ -41,6 +41,8 @@ std::span<const Importer> pooling_importers();
 std::span<const Importer> positional_importers();
 std::span<const Importer> product_importers();
 std::span<const Importer> quantization_importers();
+std::span<const Importer> quantized_layer_importers();
+std::span<const Importer> quantized_lstm_importers();
 std::span<const Importer> random_importers();
 std::span<const Importer> recurrent_importers();
 std::span<const Importer> reduction_importers();

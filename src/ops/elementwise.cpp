@@ -4,9 +4,11 @@
 #include <atomic>
 #include <vector>
 
+#include "base/buffer.h"
 #include "kernels/convert.h"
 #include "kernels/wide.h"
 #include "ops/activation.h"
+#include "ops/quantization.h"
 #include "ops/registry.h"
 
 namespace tenrec {
@@ -15,6 +17,7 @@ namespace {
 using enum ElementType;
 using kernels::BinaryOp;
 using kernels::Broadcast;
+using kernels::ByteConversion;
 using kernels::ChainStep;
 
 // In the order of BinaryOp.
@@ -88,7 +91,7 @@ BroadcastInputs describe_inputs(StepContext& context) {
 Step prepare_steps(StepContext& context, std::span<const ChainStep> steps) {
   const kernels::Chain chain(steps, context.output().shape(), describe_inputs(context));
   context.request_scratch(chain.scratch_bytes());
-  return [chain](const Operands& io) { chain.run(io.addresses, io.out<float>(), io.scratch()); };
+  return [chain](const Operands& io) { chain.run(io.addresses, io.out(), io.scratch()); };
 }
 
 // Fills a block of the output. Returns false if it divided an integer by zero.
@@ -173,6 +176,46 @@ Step prepare_where(StepContext& context) {
   });
 }
 
+void infer_chain(ShapeContext& context) {
+  const auto last = static_cast<ByteConversion>(context.attributes.ints("conversions").back());
+  if (gives_bytes(last)) {
+    context.set_type(0, last == ByteConversion::ToInt8 ? Int8 : Uint8);
+  } else if (is_byte(context.type(0))) {
+    context.set_type(0, Float32);
+  }
+  infer_broadcast(context);
+}
+
+// The input that a chain's bytes are a function of, if that is bytes too and all others are fixed numbers.
+std::optional<size_t> only_varying_bytes(const StepContext& context) {
+  std::optional<size_t> found;
+  for (size_t index = 0; index < context.input_count(); ++index) {
+    const Tensor& input = context.input(index);
+    if (input.count() == 1 && input.data() != nullptr) continue;
+    if (found || !is_byte(input.type())) return std::nullopt;
+    found = index;
+  }
+  return is_byte(context.output().type()) ? found : std::nullopt;
+}
+
+Step prepare_table(StepContext& context, std::span<const ChainStep> steps, size_t varying) {
+  constexpr int64_t kEntries = 256;
+  const Ints shape{kEntries};
+  const Tensor table = Tensor::uninitialized(Uint8, shape);
+  for (size_t entry = 0; entry < kEntries; ++entry) table.data()[entry] = static_cast<std::byte>(entry);
+  BroadcastInputs inputs = describe_inputs(context);
+  SmallVector<const std::byte*> addresses;
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    inputs[index].shape = shape.slice(index == varying ? 0 : 1);
+    addresses.push_back(index == varying ? table.data() : context.input(index).data());
+  }
+  const kernels::Chain chain(steps, shape, inputs);
+  chain.run(addresses.data(), table.data(), Buffer(chain.scratch_bytes()).data());
+  return [table, varying, count = context.output().count()](const Operands& io) {
+    kernels::look_up_bytes(table.as<uint8_t>(), io.in<uint8_t>(varying), io.out<uint8_t>(), count);
+  };
+}
+
 Step prepare_chain(StepContext& context) {
   const std::span<const std::string> names = context.attributes.strings("steps");
   const Ints& operands = context.attributes.ints("operands");
@@ -186,8 +229,10 @@ Step prepare_chain(StepContext& context) {
     } else {
       step.unary = {*unary_op_named(names[index]), parameters[2 * index], parameters[2 * index + 1]};
     }
+    step.conversion = static_cast<ByteConversion>(context.attributes.ints("conversions")[index]);
     steps.push_back(step);
   }
+  if (const std::optional<size_t> varying = only_varying_bytes(context)) return prepare_table(context, steps, *varying);
   return prepare_steps(context, steps);
 }
 
@@ -200,7 +245,7 @@ constexpr auto kOps = [] {
   for (const std::string_view name : kBinaryNames) add(name, infer_binary, prepare_binary);
   for (const std::string_view name : kUnaryNames) add(name, infer_unary, prepare_unary);
   add("Where", infer_where, prepare_where);
-  add("Chain", infer_broadcast, prepare_chain);
+  add("Chain", infer_chain, prepare_chain);
   return ops;
 }();
 
@@ -209,6 +254,16 @@ constexpr auto kOps = [] {
 std::span<const OpDef> elementwise_ops() { return kOps; }
 
 std::optional<ChainStep> as_chain_step(const Node& node) {
+  if (const std::optional<ByteCoding> coding = byte_coding_of(node)) {
+    using enum ByteConversion;
+    const bool is_signed = coding->type == Int8;
+    return ChainStep{
+        .unary = {.alpha = coding->scale, .beta = coding->zero_point},
+        .conversion = node.is("Quantize") ? (is_signed ? ToInt8 : ToUint8) : (is_signed ? FromInt8 : FromUint8)};
+  }
+  for (const Value* input : node.inputs()) {
+    if (input == nullptr || !is_stored_as_float32(input->element())) return std::nullopt;
+  }
   if (const std::optional<kernels::Unary> function = as_unary(node)) return ChainStep{.unary = *function};
   const std::optional<BinaryOp> op = binary_op_named(node.op);
   if (!op || !has_float_kernel(*op)) return std::nullopt;
@@ -218,15 +273,18 @@ std::optional<ChainStep> as_chain_step(const Node& node) {
 Attributes chain_attributes(std::span<const ChainStep> steps) {
   std::vector<std::string> names;
   Ints operands;
+  Ints conversions;
   SmallVector<float> parameters;
   for (const ChainStep& step : steps) {
     names.emplace_back(step.is_binary ? kBinaryNames[static_cast<size_t>(step.binary)]
                                       : kUnaryNames[static_cast<size_t>(step.unary.op)]);
     operands.append({{step.a, step.b}});
+    conversions.push_back(static_cast<int64_t>(step.conversion));
     parameters.append({{step.unary.alpha, step.unary.beta}});
   }
   return {{"steps", std::span<const std::string>(names)},
           {"operands", operands},
+          {"conversions", conversions},
           {"parameters", std::span<const float>(parameters)}};
 }
 

@@ -8,7 +8,7 @@
 
 namespace tenrec {
 
-// What the node computes, if a Chain can do that to floats. The step's operands are left for the caller to number.
+// What the node computes, if a Chain can do that. The step's operands are left for the caller to number.
 std::optional<kernels::ChainStep> as_chain_step(const Node& node);
 
 // The attributes of a Chain that runs `steps`.

@@ -6,6 +6,7 @@
 #include "graph/evaluation.h"
 #include "kernels/convert.h"
 #include "ops/shape_arithmetic.h"
+#include "tensor/shape.h"
 
 namespace tenrec {
 namespace {
@@ -15,6 +16,9 @@ constexpr uint64_t kLargestGrowth = 1 << 20;
 // Many small expansions add up too. Once the engine holds this much, only tiny ones are made.
 constexpr uint64_t kTotalForGrowth = 256 << 20;
 constexpr uint64_t kTinyGrowth = 1 << 10;
+
+// Larger quantised weights stay as they are. A pass lifts this limit and those above with the attribute `expand`.
+constexpr size_t kMostDequantized = 4096;
 
 bool within_budget(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
   uint64_t allowed = Buffer::total_bytes() < kTotalForGrowth ? kLargestGrowth : kTinyGrowth;
@@ -44,7 +48,7 @@ std::vector<Tensor> run_on_constants(const Node& node) {
   std::vector<Tensor> outputs(node.outputs().size());
   if (definition.prepare != nullptr) {
     outputs = infer_concretely(node, pointers);
-    if (!within_budget(inputs, outputs)) return {};
+    if (!node.attributes.flag("expand") && !within_budget(inputs, outputs)) return {};
   }
   PackContext packing(node);
   if (definition.pack != nullptr) definition.pack(packing);
@@ -64,16 +68,34 @@ bool is_foldable(const Node& node) {
   for (const Value* input : node.inputs()) {
     if (input != nullptr && !input->is_constant()) return false;
   }
+  if (node.is("Dequantize") && node.input(0)->rank() > 1 && node.input(0)->initializer.count() > kMostDequantized &&
+      !node.attributes.flag("expand"))
+    return false;
   for (const Value* output : node.outputs()) {
     if (output->type.container != Container::Tensor || output->type.optional) return false;
   }
   return true;
 }
 
+// A product may yet want the integers back.
+void keep_quantization(const Node& dequantize) {
+  const Value& stored = *dequantize.input(0);
+  const Tensor& scale = dequantize.input(1)->data();
+  if (stored.rank() < 2 || !is_integer(stored.element()) || !is_float(scale.type())) return;
+  Value* const zero_point = dequantize.input(2);
+  dequantize.output()->quantization = std::make_shared<Quantization>(
+      scale, zero_point == nullptr ? Tensor::zeros(stored.element(), scale.shape()) : zero_point->data(),
+      scale.count() == 1 ? 0 : normalize_axis(dequantize.attributes.integer("axis", 1), stored.rank()),
+      dequantize.attributes.integer("block_size", 0));
+}
+
 }  // namespace
 
 std::vector<Tensor> fold(Node& node) {
-  if (is_foldable(node)) return run_on_constants(node);
+  if (is_foldable(node)) {
+    if (node.is("Dequantize")) keep_quantization(node);
+    return run_on_constants(node);
+  }
   if (node.outputs().size() != 1) return {};
 
   Value& output = *node.output();

@@ -10,14 +10,13 @@
 #include "ops/epilogue.h"
 #include "ops/filter.h"
 #include "ops/matrices.h"
+#include "ops/quantization.h"
 #include "ops/registry.h"
 
 namespace tenrec {
 namespace {
 
 using enum ElementType;
-
-bool is_byte(ElementType type) { return type == Uint8 || type == Int8; }
 
 bool is_convolution(const Node& node) { return node.is("IntegerConv"); }
 

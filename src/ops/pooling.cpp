@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernels/order_key.h"
+#include "ops/quantization.h"
 #include "ops/registry.h"
 #include "ops/separable_step.h"
 #include "ops/window.h"
@@ -59,12 +60,14 @@ std::vector<FilterAxis> window_tables(const StepContext& context, size_t first_s
 }
 
 void infer_pool(ShapeContext& context) {
-  context.require_float(0);
+  if (!context.node.is("MaxPool") || !is_byte(context.type(0))) context.require_float(0);
   infer_windows(context, 1);
 }
 
 Step prepare_max_pool(StepContext& context) {
-  return separable_step(context, Combine::Max, window_tables(context, 1, Divisor::One), -INFINITY);
+  const ElementType type = context.input(0).type();
+  const double lowest = type == ElementType::Int8 ? -128 : type == ElementType::Uint8 ? 0 : -HUGE_VAL;
+  return separable_step(context, Combine::Max, window_tables(context, 1, Divisor::One), lowest);
 }
 
 // With `sum`, which LpPool sets, it doesn't divide.

@@ -2,6 +2,8 @@
 // of them runs along `axis`. With a `block_size`, each scale covers that many elements along `axis`, and one along the
 // other axes. Quantize divides in the type `precision`, and `saturate` is for narrow floats, as in Cast.
 // DynamicQuantize(x) gives uint8 values that span x and zero, their scale and their zero point.
+#include "ops/quantization.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -224,5 +226,26 @@ constexpr OpDef kOps[] = {
 }  // namespace
 
 std::span<const OpDef> quantization_ops() { return kOps; }
+
+bool covers_whole_tensor(const Node& node) {
+  const auto is_scalar = [](const Value* value) {
+    return value == nullptr || (value->has_rank() && value->rank() == 0);
+  };
+  return is_scalar(node.input(kScale)) && is_scalar(node.input(kZeroPoint));
+}
+
+std::optional<ByteCoding> byte_coding_of(const Node& node) {
+  if (!node.is("Quantize") && !node.is("Dequantize")) return std::nullopt;
+  ElementType stored = node.input(kData)->element();
+  ElementType real = node.output()->element();
+  if (node.is("Quantize")) std::swap(stored, real);
+  if (!is_byte(stored) || real != Float32 || node.input(kScale)->element() != Float32 ||
+      node.attributes.element_type("precision", Float32) != Float32 || !covers_whole_tensor(node))
+    return std::nullopt;
+  const double scale = node.input(kScale)->scalar().value_or(0);
+  const std::optional<double> zero_point = node.input(kZeroPoint) == nullptr ? 0 : node.input(kZeroPoint)->scalar();
+  if (!zero_point || std::isnan(scale) || scale < 1e-30 || scale > 1e30) return std::nullopt;
+  return ByteCoding{stored, static_cast<float>(scale), static_cast<float>(*zero_point)};
+}
 
 }  // namespace tenrec

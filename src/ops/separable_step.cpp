@@ -21,7 +21,8 @@ bool changes_nothing(const kernels::FilterAxis& axis, size_t input) {
 Step separable_step(StepContext& context, kernels::Combine combine, std::vector<kernels::FilterAxis> axes,
                     double fill) {
   const Tensor& x = context.input(0);
-  kernels::Filter filter{.combine = combine, .element_size = element_size(x.type())};
+  kernels::Filter filter{
+      .combine = combine, .element_size = element_size(x.type()), .is_signed = !is_unsigned_integer(x.type())};
   if (x.type() != ElementType::String) kernels::convert(ElementType::Float64, &fill, x.type(), filter.fill.data(), 1);
   for (size_t axis = 0; axis < x.rank(); ++axis) {
     if (changes_nothing(axes[axis], x.dim(axis))) {

@@ -4,15 +4,18 @@
 
 #include "ops/builder.h"
 #include "ops/elementwise.h"
+#include "passes/dead_code.h"
 
 namespace tenrec {
 namespace {
 
 bool is_chainable(const Node& node) {
-  if (node.definition == nullptr || node.has_control_edges() || !as_chain_step(node)) return false;
-  const Values inputs = node.inputs();
-  return std::all_of(inputs.begin(), inputs.end(),
-                     [](const Value* input) { return is_stored_as_float32(input->element()); });
+  return node.definition != nullptr && !node.has_control_edges() && as_chain_step(node);
+}
+
+// A step holds the scale and the zero point itself.
+Values operands_of(const Node& node) {
+  return node.is("Quantize") || node.is("Dequantize") ? Values{node.input(0)} : node.inputs();
 }
 
 // Whether `value` is known not to be broadcast to `result`. If it were, its work would be done many times over.
@@ -33,7 +36,11 @@ class Group {
   explicit Group(Node& last) : nodes_{&last}, inputs_(with_inputs_of(last, {})) {
     for (size_t index = 0; index < inputs_.size() && nodes_.size() < kernels::kMaxChainSteps;) {
       // A new member may be the last outside reader of an input that was passed over.
-      index = absorb(index) ? 0 : index + 1;
+      index = is_read_only_inside(*inputs_[index]) && absorb(index) ? 0 : index + 1;
+    }
+    // To dequantise again costs less than to read the floats.
+    for (size_t index = inputs_.size(); index-- > 0 && nodes_.size() < kernels::kMaxChainSteps;) {
+      if (produced_by(inputs_[index], "Dequantize") != nullptr) absorb(index);
     }
   }
 
@@ -53,12 +60,12 @@ class Group {
     Value& result = *Builder(graph, last.origin, &last).emit("Chain", inputs_, chain_attributes(steps)).value;
     result.type = last.output()->type;
     graph.replace_uses(*last.output(), result);
-    for (Node* node : nodes_) graph.remove(*node);
+    remove_if_dead(last);
   }
 
  private:
   static Values with_inputs_of(const Node& node, Values values) {
-    for (Value* input : node.inputs()) {
+    for (Value* input : operands_of(node)) {
       if (!values.contains(input)) values.push_back(input);
     }
     return values;
@@ -73,7 +80,7 @@ class Group {
   bool absorb(size_t input) {
     const Value& value = *inputs_[input];
     Node* producer = value.producer();
-    if (producer == nullptr || !is_read_only_inside(value) || !is_chainable(*producer)) return false;
+    if (producer == nullptr || !is_chainable(*producer)) return false;
     if (!is_full_size(value, *nodes_[0]->output())) return false;
     Values inputs = with_inputs_of(*producer, inputs_);
     inputs.erase(input);

@@ -3,6 +3,7 @@
 
 #include "ops/activation.h"
 #include "ops/epilogue.h"
+#include "ops/quantization.h"
 #include "passes/rules.h"
 
 namespace tenrec {
@@ -12,9 +13,10 @@ namespace {
 enum class Stage : uint8_t { Linear, Residual, Activated, NotAProduct };
 
 Stage stage_of(const Node& node) {
-  const bool has_columns =
-      node.is("MatMulNBits") || (node.is("MatMul") && node.input(1)->has_rank() && node.input(1)->rank() > 1);
-  if ((!has_columns && !node.is("Conv") && !node.is("ConvTranspose")) || !node.output()->has_rank())
+  const bool is_product = node.is("MatMul") || node.is("MatMulNBits") || node.is("Conv") || node.is("ConvTranspose") ||
+                          (is_integer_product(node) && node.output()->element() == ElementType::Float32);
+  if (!is_product || !node.output()->has_rank()) return Stage::NotAProduct;
+  if (node.op.ends_with("MatMul") && (!node.input(1)->has_rank() || node.input(1)->rank() < 2))
     return Stage::NotAProduct;
   if (node.attributes.has("activation")) return Stage::Activated;
   return node.input(kResidualInput) != nullptr ? Stage::Residual : Stage::Linear;
@@ -35,10 +37,15 @@ Value* per_channel(Match& match, const Node& product, Value& constant) {
   return match.emit("Expand", {match.reshape(&constant, {count}), match.ints({channels.number()})});
 }
 
+bool has_adjustable_bias(const Node& product) {
+  const Value* bias = product.input(kBiasInput);
+  return bias == nullptr || (bias->is_constant() && is_float(bias->element()));
+}
+
 Value* fuse_bias(Match& match) {
   const Node& product = match.node("product");
   Value* bias = product.input(kBiasInput);
-  if (stage_of(product) > Stage::Residual || (bias != nullptr && !bias->is_constant())) return nullptr;
+  if (stage_of(product) > Stage::Residual || !has_adjustable_bias(product)) return nullptr;
   Value* added = per_channel(match, product, *match["c"]);
   if (added == nullptr) return nullptr;
   return match.rebuild(product,
@@ -67,7 +74,7 @@ Value* scale_weights(Match& match, const Node& product, Value* factors) {
 Value* fuse_scale(Match& match) {
   const Node& product = match.node("product");
   Value* const bias = product.input(kBiasInput);
-  if (stage_of(product) != Stage::Linear || (bias != nullptr && !bias->is_constant())) return nullptr;
+  if (stage_of(product) != Stage::Linear || !has_adjustable_bias(product)) return nullptr;
   Value* given = match["c"];
   if (match.root.is("Div")) given = 1.0 / match["c"];
   // Zero times an infinite weight would be NaN where the model has none.
@@ -78,6 +85,12 @@ Value* fuse_scale(Match& match) {
   Attributes attributes = product.attributes;
   if (product.is("MatMul") && numbers.size() == 1) {
     attributes.set({"scale", attributes.real("scale", 1) * numbers[0]});
+  } else if (is_integer_product(product)) {
+    Value* const scales = product.input(kWeightScaleInput);
+    Value* const factors = per_channel(match, product, *given);
+    if (factors == nullptr || (scales != nullptr && !scales->is_constant())) return nullptr;
+    inputs =
+        inputs_with(product, kWeightScaleInput, scales == nullptr ? factors : match.expr(scales) * match.expr(factors));
   } else {
     const Value& weights = *product.input(scaled_slot(product));
     Value* factors = per_channel(match, product, *given);
@@ -129,8 +142,9 @@ Value* fuse_pad(Match& match) {
   const Node& pad = match.node("pad");
   const Expr x = match["x"];
   Value* const axes = pad.input(3);
-  if (pad.attributes.string("mode", "constant") != "constant" ||
-      (pad.input(2) != nullptr && pad.input(2)->scalar() != 0))
+  const auto number_in = [](Value* value) { return value == nullptr ? 0 : value->scalar(); };
+  const std::optional<double> zero = number_in(match.root.input(kZeroPointInput));
+  if (pad.attributes.string("mode", "constant") != "constant" || !zero || number_in(pad.input(2)) != zero)
     return nullptr;
   if (!x->has_rank() || (axes != nullptr && !axes->is_constant())) return nullptr;
   const std::string_view auto_pad = match.root.attributes.string("auto_pad", "NOTSET");
@@ -163,6 +177,7 @@ Value* fuse_transpose(Match& match, size_t slot, const char* flag) {
 
 constexpr Rule kRules[] = {
     {"Conv(pad:Pad(x, #amounts))", fuse_pad, Rule::kShared},
+    {"IntegerConv(pad:Pad(x, #amounts))", fuse_pad, Rule::kShared | Rule::kAnyType},
     {"MatMul(swapped:Transpose(x))", [](Match& match) { return fuse_transpose(match, 0, "transpose_a"); }},
     {"MatMul(a, swapped:Transpose(x))", [](Match& match) { return fuse_transpose(match, 1, "transpose_b"); }},
     {"Add(product:*(), #c)", fuse_bias},

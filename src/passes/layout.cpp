@@ -239,9 +239,10 @@ class LayoutPass {
     const Values held = emit_laid(builder, node, inputs, choice.input, choice.output);
     for (size_t slot = 0; slot < node.outputs().size(); ++slot) {
       const Value& output = *node.output(slot);
+      const Layout layout = output.rank() == 0 ? Layout() : choice.output;
       // Inference may have made new symbols for dimensions that had some.
-      if (!held[slot]->is_constant()) held[slot]->type.dims = held_dims(output.dims(), choice.output);
-      notes_[output.id()].forms = {{held[slot], choice.output}};
+      if (!held[slot]->is_constant()) held[slot]->type.dims = held_dims(output.dims(), layout);
+      notes_[output.id()].forms = {{held[slot], layout}};
     }
   }
 

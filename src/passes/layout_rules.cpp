@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "graph/operator.h"
+#include "ops/epilogue.h"
+#include "ops/quantization.h"
 #include "passes/regrouping.h"
 
 namespace tenrec {
@@ -12,6 +14,7 @@ enum class Kind : uint8_t {
   Fixed,
   Elementwise,
   FirstInput,  // Elementwise in input 0, with parameters for the whole of it.
+  ScaledAxis,  // The same, with parameters along an `axis` attribute.
   Join,        // All inputs, and an `axis` attribute.
   Cache,       // Two inputs, and the attributes `axis` and `batch_axis`.
   Rows,        // All inputs, along the last axis, which must stay last.
@@ -35,6 +38,11 @@ bool has_known_axes(const Node& node) {
 }
 
 bool is_product_of_rows(const Node& node) {
+  if (node.is("IntegerMatMul")) {
+    const auto rank_of = [&](size_t slot) { return node.input(slot) == nullptr ? 0 : node.input(slot)->rank(); };
+    return rank_of(1) == 2 && node.input(kResidualInput) == nullptr &&
+           rank_of(kZeroPointInput) + rank_of(kScaleInput) == 0;
+  }
   return node.is("MatMul") && node.input(1)->rank() == 2 && node.input(3) == nullptr &&
          !node.attributes.flag("transpose_a");
 }
@@ -52,7 +60,12 @@ Kind kind_of(const Node& node) {
   if (node.is("WriteCache")) return Kind::Cache;
   if (node.is("Rotary")) return Kind::Rows;
   if (node.input(0)->is_constant()) return Kind::Fixed;
-  if (is_any(node, {"Quantize", "Dequantize"}) && node.input(1)->rank() == 0) return Kind::FirstInput;
+  if (node.is("DynamicQuantize")) return Kind::FirstInput;
+  if (is_any(node, {"Quantize", "Dequantize"})) {
+    if (covers_whole_tensor(node)) return Kind::FirstInput;
+    const Dims& scales = node.input(1)->dims();
+    if (scales.size() == 1 && scales[0].is_number() && scales[0] != 1) return Kind::ScaledAxis;
+  }
   if (is_any(node, {"Split", "Softmax", "LogSoftmax"})) return Kind::OneAxis;
   if (is_any(node, {"Slice", "Pad"}) && has_known_axes(node)) return Kind::AxesInput;
   if (node.is("Resize")) return Kind::Resize;
@@ -161,6 +174,7 @@ Values emit_laid(Builder& builder, const Node& node, Values inputs, const Layout
     case Kind::Join:
     case Kind::OneAxis:
     case Kind::Gather: attributes.set({"axis", input[axis_of(node)]}); break;
+    case Kind::ScaledAxis: attributes.set({"axis", held_axes({attributes.integer("axis", 1)})[0]}); break;
     case Kind::Resize:
     case Kind::Reduce:
       attributes.set({"axes", attributes.has("axes") ? held_axes(attributes.ints("axes")) : input});

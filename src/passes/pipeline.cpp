@@ -16,12 +16,18 @@ using Pass = void (*)(Graph&);
 // pass has removed the transposes between them, and chains get whatever elementwise work is left.
 constexpr Pass kOptimizations[] = {
     merge_common_subexpressions,
+    split_integers,
+    [](Graph& graph) { apply_rules(graph, {quantization_movement_rules(), integer_product_rules()}); },
     [](Graph& graph) {
-      apply_rules(graph, {simplification_rules(), function_rules(), attention_rules(), attention_operand_rules()});
+      apply_rules(graph, {quantized_weight_rules(), simplification_rules(), function_rules(), attention_rules(),
+                          attention_operand_rules()});
     },
     optimize_layout,
     merge_common_subexpressions,
-    [](Graph& graph) { apply_rules(graph, {simplification_rules(), product_rules(), attention_operand_rules()}); },
+    [](Graph& graph) {
+      apply_rules(graph, {quantization_movement_rules(), simplification_rules(), product_rules(),
+                          integer_epilogue_rules(), attention_operand_rules()});
+    },
     remove_dead_code,
     fuse_chains,
 };

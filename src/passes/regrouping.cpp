@@ -12,6 +12,11 @@ bool divides(Dim divisor, Dim dim) {
 
 }  // namespace
 
+bool is_reshape(const Node* node) {
+  return node != nullptr && (node->is("Reshape") || node->is("Regroup") || node->is("Squeeze") ||
+                             node->is("Unsqueeze") || node->is("Flatten"));
+}
+
 std::optional<Regrouping> find_regrouping(const Dims& from, const Dims& to) {
   Regrouping regrouping;
   bool has_open = false;

@@ -2,10 +2,13 @@
 
 #include <optional>
 
-#include "graph/dim.h"
+#include "graph/node.h"
 
 // Reshapes, as the passes reason about them.
 namespace tenrec {
+
+// `node` may be null.
+bool is_reshape(const Node* node);
 
 // The attributes of a Regroup; see Builder::regroup.
 struct Regrouping {

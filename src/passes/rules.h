@@ -9,6 +9,14 @@ namespace tenrec {
 
 // Nodes that do nothing go, and what can be spelled in several ways gets one spelling.
 std::span<const Rule> simplification_rules();
+// Data is moved as integers where it comes from Dequantize or goes to Quantize.
+std::span<const Rule> quantization_movement_rules();
+// The same for Split, which no rule can replace, since it has several outputs.
+void split_integers(Graph& graph);
+// Conv and MatMul of dequantised operands become integer products.
+std::span<const Rule> integer_product_rules();
+// Weights that are left quantised go to MatMulNBits, or else become floats.
+std::span<const Rule> quantized_weight_rules();
 // SiLU, HardSwish, GELU, LayerNorm and RMSNorm, as exporters spell them out.
 std::span<const Rule> function_rules();
 std::span<const Rule> attention_rules();
@@ -16,5 +24,7 @@ std::span<const Rule> attention_rules();
 std::span<const Rule> attention_operand_rules();
 // Into Conv, ConvTranspose and MatMul: what comes before and after them.
 std::span<const Rule> product_rules();
+// Into integer products: the changes of scale that follow them.
+std::span<const Rule> integer_epilogue_rules();
 
 }  // namespace tenrec

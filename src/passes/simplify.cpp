@@ -18,11 +18,6 @@ Value* keep_x_if_same_shape(Match& match) {
   return same_dims(*match["x"], match.result()) ? match["x"].value : nullptr;
 }
 
-bool is_reshape(const Node* node) {
-  return node != nullptr && (node->is("Reshape") || node->is("Regroup") || node->is("Squeeze") ||
-                             node->is("Unsqueeze") || node->is("Flatten"));
-}
-
 Value* regroup_to(Match& match, Value& x, const Dims& dims) {
   if (!x.has_rank()) return nullptr;
   if (x.dims() == dims) return &x;

@@ -95,7 +95,7 @@ test('quantising between convolutions needs no change of layout', async () => {
     w: noise([4, 4, 1, 1]),
   });
   const steps = await optimizedSteps(graph, { x: noise([1, 4, 3, 3]) });
-  assert.deepEqual(steps, ['Transpose', 'Conv', 'Quantize', 'Dequantize', 'Conv', 'Transpose']);
+  assert.deepEqual(steps, ['Transpose', 'Conv', 'Chain', 'Conv', 'Transpose']);
 });
 
 test('DynamicQuantizeLinear keeps zero in its range, and copes with nothing but zeros', async () => {

@@ -18,12 +18,7 @@ Expr pool(ImportContext& node, std::string_view core_op, Value* x, const Attribu
 void import_max_pool(ImportContext& node) {
   const Expr x = node.input(0);
   const Attributes window = window_attributes(node);
-  // The only integers that it takes have 8 bits, which float32 holds exactly.
-  if (is_integer(x->element())) {
-    node.set_output(0, node.cast(pool(node, "MaxPool", node.cast(x, ElementType::Float32), window), x->element()));
-  } else {
-    node.set_output(0, pool(node, "MaxPool", x, window));
-  }
+  node.set_output(0, pool(node, "MaxPool", x, window));
   const bool column_major = node.attributes.flag("storage_order");
   if (node.wants(1))
     node.set_output(1, node.emit("MaxPoolIndices", {x}, window.with({{"storage_order", column_major}})));

@@ -1,18 +1,12 @@
-// Every quantised product is `integer_product` or `integer_convolution`, followed by a change of scale.
+// Conversions between integers and real numbers, and the quantised products.
 #include "onnx/importer_table.h"
 #include "onnx/importers/formulas.h"
+#include "onnx/importers/quantized.h"
 
 namespace tenrec {
 namespace {
 
 using enum ElementType;
-
-// The parameters of a whole tensor are scalars, though files often give them the shape [1]. `values` may be absent.
-Expr scalar_if_single(Expr values) {
-  const bool is_single =
-      values.value != nullptr && values->has_rank() && values->rank() > 0 && product(values->dims()) == 1;
-  return is_single ? values.builder->reshape(values, {}) : values;
-}
 
 Expr parameter(ImportContext& node, size_t input) { return scalar_if_single(node.optional_input(input)); }
 Expr scale_input(ImportContext& node, size_t input) { return scalar_if_single(node.input(input)); }
@@ -40,66 +34,24 @@ void import_dequantize(ImportContext& node) {
               node.attributes.only({"axis", "block_size"}).with({{"to", to}}));
 }
 
-// Integers with what gives them their meaning. The scale and the zero point may be absent.
-struct Quantized {
-  Expr values;
-  Expr scale;
-  Expr zero_point;
-};
-
-Expr quantize(Expr x, Expr scale, Expr zero_point, ElementType type) {
-  return x.builder->emit("Quantize", {x, scale, zero_point},
-                         {{"to", type}, {"precision", x->element() == Float64 ? Float64 : Float32}});
-}
-
-Quantized quantize_dynamically(Expr x) {
-  const Values y = x.builder->emit_all("DynamicQuantize", {x}, {}, 3);
-  return {x.builder->expr(y[0]), x.builder->expr(y[1]), x.builder->expr(y[2])};
-}
-
-void expand_dynamic_quantize(ImportContext& node) {
+void import_dynamic_quantize(ImportContext& node) {
   const Quantized y = quantize_dynamically(node.input(0));
   node.set_outputs({y.values, y.scale, y.zero_point});
 }
 
-// Makes a vector run along the axis that has `depth` others after it.
-Expr along_axis(Expr values, size_t depth) {
-  const bool is_vector = values.value != nullptr && values->rank() == 1;
-  return is_vector ? with_trailing_axes(values, static_cast<int64_t>(depth)) : values;
+Expr multiply(const Quantized& a, const Quantized& b, ElementType to, const Quantized& y = {}) {
+  return integer_product("IntegerMatMul", a, b, nullptr, {{"to", to}}, y);
 }
 
-Expr centred(Expr values, Expr zero_point) {
-  Builder& builder = *values.builder;
-  require(encoded_bits(values->element()) == 8, "it takes 8-bit operands, not {}", values->element());
-  const Expr wide = builder.cast(values, Float64);
-  return zero_point.value == nullptr ? wide : wide - builder.cast(zero_point, Float64);
-}
-
-// In int32, unless an operand is a float8. Zero points are for rows of `a` and for columns of `b`.
-Expr integer_product(const Quantized& a, const Quantized& b) {
-  if (is_float(a.values->element()) || is_float(b.values->element())) {
-    return apply("MatMul", centred(a.values, along_axis(a.zero_point, 1)), centred(b.values, b.zero_point));
-  }
-  return a.values.builder->emit("IntegerMatMul", {a.values, b.values, nullptr, nullptr, a.zero_point, b.zero_point},
-                                {{"to", Int32}});
-}
-
-size_t spatial_rank(Expr x, Expr weights) {
-  const size_t rank = x->has_rank() ? x->rank() : weights->rank();
+// Core convolutions are channels-last.
+void convolve(ImportContext& node, Quantized x, const Quantized& weights, Value* bias, ElementType to,
+              const Quantized& y = {}, bool is_channels_last = false) {
+  const size_t rank = x.values->has_rank() ? x.values->rank() : weights.values->rank();
   require(rank > 2, "the input has {} axes, but must have at least three", rank);
-  return rank - 2;
-}
-
-// In int32. Core convolutions are channels-last.
-Expr integer_convolution(ImportContext& node, const Quantized& x, const Quantized& weights, Value* bias) {
-  const size_t rank = spatial_rank(x.values, weights.values) + 2;
-  const Expr sums =
-      node.emit("IntegerConv",
-                {node.transpose(x.values, to_channels_last(rank)), weights.values, bias, nullptr, x.zero_point,
-                 weights.zero_point},
-                node.attributes.only({"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"})
-                    .with({{"to", Int32}}));
-  return node.transpose(sums, to_channels_first(rank));
+  if (!is_channels_last) x.values = node.transpose(x.values, to_channels_last(rank));
+  const Attributes window = node.attributes.only({"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"});
+  const Expr result = integer_product("IntegerConv", x, weights, bias, window.with({{"to", to}}), y);
+  node.set_output(0, is_channels_last ? result : node.transpose(result, to_channels_first(rank)));
 }
 
 // MatMulInteger and ConvInteger list both operands, and then both zero points.
@@ -107,63 +59,110 @@ Quantized unscaled_operand(ImportContext& node, size_t index) {
   return {node.input(index), {}, parameter(node, index + 2)};
 }
 
-void expand_matmul_integer(ImportContext& node) {
-  node.set_output(0, integer_product(unscaled_operand(node, 0), unscaled_operand(node, 1)));
+void import_matmul_integer(ImportContext& node) {
+  node.set_output(0, multiply(unscaled_operand(node, 0), unscaled_operand(node, 1), Int32));
 }
 
-void expand_conv_integer(ImportContext& node) {
-  node.set_output(0, integer_convolution(node, unscaled_operand(node, 0), unscaled_operand(node, 1), nullptr));
+void import_conv_integer(ImportContext& node) {
+  convolve(node, unscaled_operand(node, 0), unscaled_operand(node, 1), nullptr, Int32);
 }
 
-Quantized scaled_operand(ImportContext& node, size_t first) {
-  return {node.input(first), node.cast(scale_input(node, first + 1), Float32), parameter(node, first + 2)};
+void expand_matmul_integer_16(ImportContext& node) {
+  const bool is_unsigned = node.input(0)->element() == Uint16 && node.input(1)->element() == Uint16;
+  const ElementType type = is_unsigned ? Uint32 : Int32;
+  node.become("MatMul", {node.cast(node.input(0), type), node.cast(node.input(1), type)});
+}
+
+Quantized output_parameters(ImportContext& node, size_t scale) {
+  return {{}, node.cast(scale_input(node, scale), Float32), scale_input(node, scale + 1)};
+}
+
+// float32 holds the differences exactly.
+Expr centred(Expr values, Expr zero_point) {
+  Builder& builder = *values.builder;
+  const Expr real = builder.cast(values, Float32);
+  return builder.cast(zero_point.value == nullptr ? real : real - builder.cast(zero_point, Float32), Float64);
+}
+
+// A vector of parameters for the left operand has one for each row.
+Expr by_row(Expr values) {
+  return values.value != nullptr && values->rank() == 1 ? with_trailing_axes(values, 1) : values;
 }
 
 // The three scales make one float32 factor, as in ONNX's reference. Its product with a sum is rounded once.
-void requantize(ImportContext& node, Expr sums, Expr input_scales) {
-  const Expr factor = input_scales / node.cast(node.reshape(node.input(6), {}), Float32);
-  const Expr zero_point = scale_input(node, 7);
-  node.set_output(0, quantize(node.cast(sums, Float64) * node.cast(factor, Float64), number_like(factor, 1), zero_point,
-                              zero_point->element()));
+Expr multiply_float8s(const Quantized& a, const Quantized& b, const Quantized& y) {
+  const Expr sums = apply("MatMul", centred(a.values, by_row(a.zero_point)), centred(b.values, b.zero_point));
+  const Expr factor = by_row(a.scale) * b.scale / y.scale;
+  return quantize(sums * sums.builder->cast(factor, Float64), number_like(factor, 1), y.zero_point,
+                  y.zero_point->element());
 }
 
-void expand_qlinear_matmul(ImportContext& node) {
-  const Quantized a = scaled_operand(node, 0);
-  const Quantized b = scaled_operand(node, 3);
-  requantize(node, integer_product(a, b), along_axis(a.scale, 1) * b.scale);
+void import_qlinear_matmul(ImportContext& node) {
+  const Quantized a = quantized_input(node, 0);
+  const Quantized b = quantized_input(node, 3);
+  const Quantized y = output_parameters(node, 6);
+  const ElementType to = y.zero_point->element();
+  const bool has_floats = is_float(a.values->element()) || is_float(b.values->element()) || is_float(to);
+  node.set_output(0, has_floats ? multiply_float8s(a, b, y) : multiply(a, b, to, y));
 }
 
-void expand_qlinear_conv(ImportContext& node) {
-  const Quantized x = scaled_operand(node, 0);
-  const Quantized weights = scaled_operand(node, 3);
-  requantize(node, integer_convolution(node, x, weights, node.optional_input(8)),
-             node.reshape(x.scale, {}) * along_axis(weights.scale, spatial_rank(x.values, weights.values)));
+void import_qlinear_conv(ImportContext& node) {
+  const Quantized y = output_parameters(node, 6);
+  convolve(node, quantized_input(node, 0), quantized_input(node, 3), node.optional_input(8), y.zero_point->element(), y,
+           node.attributes.flag("channels_last"));
+}
+
+// C is in units of the sums. Without an output scale, the result is float32.
+void import_qgemm(ImportContext& node) {
+  Quantized a = quantized_input(node, 0);
+  const Quantized b = quantized_input(node, 3);
+  require(a.values->rank() == 2 && b.values->rank() == 2, "the operands are {} and {}, but must be matrices",
+          a.values->type, b.values->type);
+  if (node.attributes.flag("transA")) a.values = node.transpose(a.values, {1, 0});
+  a.scale = a.scale * node.attributes.real("alpha", 1);
+  const bool transposed = node.attributes.flag("transB");
+  const Quantized y = node.has_input(7) ? output_parameters(node, 7) : Quantized();
+  const ElementType to = node.has_input(7) ? y.zero_point->element() : Float32;
+  Expr c = node.optional_input(6);
+  const Attributes attributes{{"transpose_b", transposed}};
+  if (c.value == nullptr || c->rank() < 2 || c->dims()[0] == 1) {
+    if (c.value != nullptr) c = apply("Expand", node.reshape(c, {-1}), node.size_of(b.values, transposed ? 0 : 1));
+    return node.set_output(0, integer_product("IntegerMatMul", a, b, c, attributes.with({{"to", to}}), y));
+  }
+  const Expr sums = integer_product("IntegerMatMul", {a.values, {}, a.zero_point}, {b.values, {}, b.zero_point},
+                                    nullptr, attributes.with({{"to", Int32}}));
+  const Expr real = node.cast(sums + c, Float32) * (a.scale * b.scale);
+  node.set_output(0, to == Float32 ? real : quantize(real, y.scale, y.zero_point, to));
 }
 
 void finish_as_floats(ImportContext& node, const Quantized& a, const Quantized& b, size_t bias) {
-  const Expr y = node.cast(integer_product(a, b), a.scale->element()) * (along_axis(a.scale, 1) * b.scale);
+  const Expr y = multiply(a, b, node.input(2)->element());
   node.set_output(0, node.has_input(bias) ? y + node.input(bias) : y);
 }
 
-void expand_dynamic_matmul(ImportContext& node) {
-  finish_as_floats(node, quantize_dynamically(node.input(0)), scaled_operand(node, 1), 4);
+void import_dynamic_matmul(ImportContext& node) {
+  finish_as_floats(node, quantize_dynamically(node.input(0)), quantized_input(node, 1), 4);
 }
 
-void expand_matmul_to_float(ImportContext& node) {
-  finish_as_floats(node, {node.input(0), scale_input(node, 2), parameter(node, 4)},
-                   {node.input(1), scale_input(node, 3), parameter(node, 5)}, 6);
+void import_matmul_to_float(ImportContext& node) {
+  finish_as_floats(node, quantized_input(node, 0, 2, 4), quantized_input(node, 1, 3, 5), 6);
 }
 
 constexpr Importer kImporters[] = {
     {"QuantizeLinear", 10, import_quantize},
     {"DequantizeLinear", 10, import_dequantize},
-    {"DynamicQuantizeLinear", 11, expand_dynamic_quantize},
-    {"MatMulInteger", 10, expand_matmul_integer},
-    {"ConvInteger", 10, expand_conv_integer},
-    {"QLinearMatMul", 10, expand_qlinear_matmul},
-    {"QLinearConv", 10, expand_qlinear_conv},
-    {"DynamicQuantizeMatMul", 1, expand_dynamic_matmul, kMicrosoftDomain},
-    {"MatMulIntegerToFloat", 1, expand_matmul_to_float, kMicrosoftDomain},
+    {"DynamicQuantizeLinear", 11, import_dynamic_quantize},
+    {"MatMulInteger", 10, import_matmul_integer},
+    {"ConvInteger", 10, import_conv_integer},
+    {"QLinearMatMul", 10, import_qlinear_matmul},
+    {"QLinearConv", 10, import_qlinear_conv},
+    {"QuantizeLinear", 1, import_quantize, kMicrosoftDomain},
+    {"DequantizeLinear", 1, import_dequantize, kMicrosoftDomain},
+    {"QLinearConv", 1, import_qlinear_conv, kMicrosoftDomain},
+    {"QGemm", 1, import_qgemm, kMicrosoftDomain},
+    {"MatMulInteger16", 1, expand_matmul_integer_16, kMicrosoftDomain},
+    {"DynamicQuantizeMatMul", 1, import_dynamic_matmul, kMicrosoftDomain},
+    {"MatMulIntegerToFloat", 1, import_matmul_to_float, kMicrosoftDomain},
 };
 
 }  // namespace

@@ -1,0 +1,90 @@
+// Quantised weights that meet float activations.
+#include <bit>
+
+#include "base/checked.h"
+#include "passes/dequantized.h"
+#include "passes/rules.h"
+
+namespace tenrec {
+namespace {
+
+// For scales that cover whole columns. Each block has a copy, which adds a few percent to the weights.
+constexpr int64_t kLongBlock = 128;
+constexpr size_t kMostExpanded = 1 << 22;
+
+// MatMulNBits takes unsigned codes, packed from the low bits up, with each row padded to `length` codes.
+Expr pack_rows(Builder& builder, const Tensor& rows, size_t length) {
+  const size_t bits = encoded_bits(rows.type());
+  const size_t row_bytes = divide_up(checked_size(length, bits), 8);
+  const size_t columns = rows.dim(1);
+  const Tensor packed = Tensor::zeros(ElementType::Uint8, {rows.shape()[0], static_cast<int64_t>(row_bytes)});
+  const unsigned offset = is_signed_integer(rows.type()) ? 1U << (bits - 1) : 0;
+  const unsigned mask = (1U << bits) - 1;
+  for (size_t row = 0; row < rows.dim(0); ++row) {
+    const uint8_t* from = rows.as<uint8_t>() + row * columns;
+    uint8_t* to = packed.as<uint8_t>() + row * row_bytes;
+    for (size_t column = 0; column < columns; ++column)
+      to[column * bits / 8] |= ((from[column] + offset) & mask) << (column * bits % 8);
+  }
+  return builder.constant(packed);
+}
+
+Value* multiply_by_codes(Match& match) {
+  const std::optional<Dequantized> weights = operands_of(match.node("weights"));
+  if (!weights || weights->stored->rank() != 2 || match.root.attributes.flag("transpose_a")) return nullptr;
+  const ElementType type = weights->stored->element();
+  if (!is_integer(type) || encoded_bits(type) > 8 || !weights->scale->is_constant() ||
+      (weights->zero_point != nullptr && !weights->zero_point->is_constant()))
+    return nullptr;
+  const size_t column_axis = match.root.attributes.flag("transpose_b") ? 0 : 1;
+  const bool is_blocked = !weights->varies_only_along(column_axis);
+  const int64_t block_size = is_blocked ? weights->block_size : kLongBlock;
+  if ((is_blocked && weights->axis == column_axis) || block_size < 16 ||
+      !std::has_single_bit(static_cast<uint64_t>(block_size)))
+    return nullptr;
+
+  const int64_t columns = weights->stored->dims()[column_axis].number();
+  const int64_t depth = weights->stored->dims()[1 - column_axis].number();
+  const int64_t blocks = divide_up(depth, block_size);
+  const auto by_column = [&](Value* matrix) {
+    return match.transpose(matrix, column_axis == 0 ? Ints{0, 1} : Ints{1, 0});
+  };
+  const auto by_block = [&](Value* parameter) {
+    return is_blocked ? by_column(parameter)
+                      : match.emit("Expand", {match.reshape(parameter, {-1, 1}), match.ints({columns, blocks})},
+                                   {{"expand", true}});
+  };
+  const Expr scales = by_block(weights->scale);
+  Value* zero_points = nullptr;
+  // The operator's own zero point is the middle code, which is a signed zero.
+  if (weights->zero_point != nullptr || !is_signed_integer(type)) {
+    const Tensor given =
+        weights->zero_point != nullptr ? by_block(weights->zero_point)->data() : Tensor::zeros(type, {columns, blocks});
+    zero_points = pack_rows(match, given, checked_size(blocks));
+  }
+  const Expr codes =
+      pack_rows(match, by_column(weights->stored)->initializer.loaded(), checked_size(blocks, block_size));
+  return match.emit("MatMulNBits", {match.root.input(0), codes, nullptr, nullptr, scales, zero_points},
+                    {{"K", depth}, {"N", columns}, {"bits", encoded_bits(type)}, {"block_size", block_size}});
+}
+
+// Other operators are fastest with float weights that they pack once, and have few of them.
+Value* expand_weights(Match& match) {
+  if (match["codes"]->initializer.count() > kMostExpanded) return nullptr;
+  for (const Use& use : match.result().uses()) {
+    if (use.node != nullptr && (use.node->is("MatMul") || use.node->is("Gather"))) return nullptr;
+  }
+  const Expr expanded = match.rebuild(match.root, match.root.inputs(), match.root.attributes.with({{"expand", true}}));
+  return expanded->is_constant() ? expanded.value : nullptr;
+}
+
+constexpr Rule kRules[] = {
+    {"MatMul(x, weights:Dequantize(#codes))", multiply_by_codes, Rule::kShared},
+    {"Dequantize(#codes)", expand_weights},
+};
+
+}  // namespace
+
+std::span<const Rule> quantized_weight_rules() { return kRules; }
+
+}  // namespace tenrec
