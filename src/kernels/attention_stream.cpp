@@ -12,7 +12,9 @@ namespace {
 constexpr size_t kLargestTeam = 4;
 // This many teams take turns, at a stretch of keys each, because the heads of a cache may be interleaved.
 constexpr size_t kMostTeams = 16;
-constexpr size_t kStretch = 16;
+constexpr size_t kStretch = 64;
+constexpr size_t kStreams = 4;
+constexpr size_t kLineFloats = 16;
 constexpr size_t kWidestTile = 4 * kLanes;
 
 // Queries that share a head of keys and values.
@@ -121,17 +123,40 @@ template <size_t kSize>
   }
 }
 
-// By the size of the team.
-using Sweep = void (*)(const Attention&, const Layout&, const Team&, KeyRange);
-constexpr Sweep kScoreKeys[] = {score_keys<1>, score_keys<2>, score_keys<3>, score_keys<4>};
-constexpr Sweep kAddValues[] = {add_values<1>, add_values<2>, add_values<3>, add_values<4>};
+// One pass over the keys or the values.
+struct Sweep {
+  using Function = void (*)(const Attention&, const Layout&, const Team&, KeyRange);
+
+  Function by_team_size[kLargestTeam];
+  const float* Team::* rows;
+  size_t stride;
+  size_t length;
+};
+
+// WebAssembly has no prefetch, and the tiles jump about too much for the processor's own, so they would wait for one
+// cache line after another. This reads a word of each line first, in a few orderly streams.
+[[gnu::noinline]] void fetch(std::span<const Team> teams, const Sweep& sweep, KeyRange range) {
+  const size_t gap = (range.end - range.begin) / kStreams * sweep.stride;
+  for (size_t start = range.begin * sweep.stride, end = start + gap; start < end; start += sweep.stride) {
+    for (const Team& team : teams) {
+      const volatile float* row = team.*sweep.rows + start;
+      for (size_t i = 0; i < sweep.length; i += kLineFloats) {
+        TENREC_UNROLL for (size_t stream = 0; stream < kStreams; ++stream) static_cast<void>(row[i + stream * gap]);
+      }
+    }
+  }
+}
 
 [[gnu::noinline]] void take_turns(const Attention& shape, const Layout& layout, std::span<const Team> teams,
-                                  const Sweep* sweeps) {
+                                  const Sweep& sweep) {
   for (size_t first = 0; first < shape.keys; first += kStretch) {
+    const auto stretch_of = [&](const Team& team) {
+      return KeyRange{std::max(first, team.range.begin), std::min(first + kStretch, team.range.end)};
+    };
+    if (const KeyRange range = stretch_of(teams[0]); range.begin < range.end) fetch(teams, sweep, range);
     for (const Team& team : teams) {
-      const KeyRange range{std::max(first, team.range.begin), std::min(first + kStretch, team.range.end)};
-      if (range.begin < range.end) sweeps[team.size - 1](shape, layout, team, range);
+      const KeyRange range = stretch_of(team);
+      if (range.begin < range.end) sweep.by_team_size[team.size - 1](shape, layout, team, range);
     }
   }
 }
@@ -177,9 +202,12 @@ void stream_attention(const Attention& shape, const Attention::Operands& io, flo
       for (size_t i = 0; i < teams.size(); ++i) {
         form_team(shape, layout, io, begin + i, own + i * layout.team_floats, teams[i]);
       }
-      take_turns(shape, layout, teams, kScoreKeys);
+      take_turns(shape, layout, teams,
+                 {{score_keys<1>, score_keys<2>, score_keys<3>, score_keys<4>}, &Team::k, shape.k.row, shape.key_size});
       for (Team& team : teams) weigh_scores(shape, {team.queries, team.size}, team.range);
-      take_turns(shape, layout, teams, kAddValues);
+      take_turns(
+          shape, layout, teams,
+          {{add_values<1>, add_values<2>, add_values<3>, add_values<4>}, &Team::v, shape.v.row, shape.value_size});
       for (const Team& team : teams) {
         for (size_t row = 0; row < team.size; ++row) {
           const Query& query = team.queries[row];

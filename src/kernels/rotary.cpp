@@ -42,10 +42,16 @@ void rotate(const Rotary& shape, const float* x, const float* cosines, const flo
   const size_t run = shape.rows[2] * shape.row_size;
   parallel_for(shape.rows[0] * shape.rows[1], run + 1, [&](size_t begin, size_t end, size_t) {
     for (size_t item = begin; item < end; ++item) {
-      size_t entry = item / shape.rows[1] * shape.table_strides[0] + item % shape.rows[1] * shape.table_strides[1];
-      for (size_t at = item * run; at < (item + 1) * run; at += shape.row_size, entry += shape.table_strides[2]) {
-        (shape.interleaved ? rotate_neighbours : rotate_halves)(shape, x + at, cosines + entry, sines + entry, y + at);
-        if (x != y && width < shape.row_size) std::copy(x + at + width, x + at + shape.row_size, y + at + width);
+      const auto start = [&](const size_t* strides) {
+        return item / shape.rows[1] * strides[0] + item % shape.rows[1] * strides[1];
+      };
+      const float* from = x + start(shape.x_strides);
+      size_t entry = start(shape.table_strides);
+      for (float* to = y + item * run; to != y + (item + 1) * run; to += shape.row_size) {
+        (shape.interleaved ? rotate_neighbours : rotate_halves)(shape, from, cosines + entry, sines + entry, to);
+        if (from != to && width < shape.row_size) std::copy(from + width, from + shape.row_size, to + width);
+        from += shape.x_strides[2];
+        entry += shape.table_strides[2];
       }
     }
   });

@@ -9,7 +9,8 @@ struct Rotary {
   static constexpr size_t kAxes = 3;
 
   size_t rows[kAxes] = {};
-  size_t table_strides[kAxes] = {};  // In floats, from the tables' entries for one row to those for the next.
+  size_t x_strides[kAxes] = {};  // In floats, and 0 along an axis that broadcasts.
+  size_t table_strides[kAxes] = {};
   size_t row_size = 0;
   size_t pairs = 0;
   bool interleaved = false;   // A pair is two neighbours, and not an element of each half.

@@ -3,9 +3,9 @@
 #include "ops/registry.h"
 
 // Rotary(x, cosines, sines) turns pairs of elements along the last of x's four axes: one from each half, or with
-// `interleaved` two neighbours. The tables broadcast to the other axes. They have an entry for each pair, or with
-// `by_element` for each element of both halves. They cover the first `width` elements, and the rest stay as they are;
-// a `width` of 0 means all, and -1 as many as the tables do cover.
+// `interleaved` two neighbours. The tables have an entry for each pair, and broadcast to the other axes. They cover the
+// first `width` elements, and the rest stay as they are; a `width` of 0 means all, and -1 as many as they do cover.
+// With `by_element` it stands for plain arithmetic: each element has an entry of its own, and x broadcasts too.
 namespace tenrec {
 namespace {
 
@@ -13,8 +13,9 @@ constexpr size_t kRank = 4;
 
 void infer_rotary(ShapeContext& context) {
   for (size_t input = 0; input < 3; ++input) context.require_float32(input);
-  infer_like_input(context);
-  const Dims& x = context.dims(0);
+  const bool by_element = context.attributes.flag("by_element");
+  const Dims x = by_element ? broadcast(context.dims(0), context.dims(1)) : context.dims(0);
+  context.set_dims(0, x);
   const Dims& table = context.dims(1);
   const Dims& sines = context.dims(2);
   bool fits = x.size() == kRank && !table.empty() && table.size() <= kRank && sines.size() == table.size();
@@ -24,7 +25,7 @@ void infer_rotary(ShapeContext& context) {
             !conflicts(table[axis], x[kRank - table.size() + axis]));
   }
   if (fits) {
-    const Dim covered = table.back() * (context.attributes.flag("by_element") ? 1 : 2);
+    const Dim covered = table.back() * (by_element ? 1 : 2);
     const int64_t width = context.attributes.integer("width", 0);
     const Dim spare = x.back() - covered;
     fits = (!spare.is_number() || spare.number() >= 0) &&
@@ -34,20 +35,22 @@ void infer_rotary(ShapeContext& context) {
 }
 
 Step prepare_rotary(StepContext& context) {
-  const Tensor& x = context.input(0);
+  const Tensor& y = context.output();
   const Ints& table = context.input(1).shape();
   const bool by_element = context.attributes.flag("by_element");
   const size_t pairs = checked_size(table.back()) / (by_element ? 2 : 1);
-  kernels::Rotary shape{.row_size = x.dim(3),
+  kernels::Rotary shape{.row_size = y.dim(3),
                         .pairs = pairs,
                         .interleaved = context.attributes.flag("interleaved"),
                         .second_entries = by_element ? pairs : 0};
+  const Ints x_strides = broadcast_strides(context.input(0).shape(), kRank);
   const Ints strides = broadcast_strides(table, kRank);
   for (size_t axis = 0; axis < kernels::Rotary::kAxes; ++axis) {
-    shape.rows[axis] = x.dim(axis);
+    shape.rows[axis] = y.dim(axis);
+    shape.x_strides[axis] = checked_size(x_strides[axis]);
     shape.table_strides[axis] = checked_size(strides[axis]);
   }
-  context.allow_in_place(0);
+  if (context.input(0).count() == y.count()) context.allow_in_place(0);
   return [shape](const Operands& io) {
     kernels::rotate(shape, io.in<float>(0), io.in<float>(1), io.in<float>(2), io.out<float>());
   };

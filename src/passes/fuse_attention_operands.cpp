@@ -3,7 +3,7 @@
 
 #include "ops/attention.h"
 #include "passes/rules.h"
-#include "passes/scales.h"
+#include "passes/spellings.h"
 
 namespace tenrec {
 namespace {
@@ -66,22 +66,6 @@ Value* repeated_heads(const Operand& operand) {
   return dims == operand.value->dims() ? heads : nullptr;
 }
 
-bool holds(const Value* value, Dim element) {
-  if (value == nullptr) return false;
-  if (!value->is_constant()) return value->contents == Dims{element};
-  return to_dims(value->initializer.loaded().to_ints()) == Dims{element};
-}
-
-// What a mask is the first `keys` columns of, if anything.
-Value* uncropped(const Value* mask, Dim keys) {
-  const Node* slice = mask == nullptr ? nullptr : produced_by(mask, "Slice");
-  if (slice == nullptr || slice->has_control_edges() || !mask->has_rank()) return nullptr;
-  const bool is_last_axis = holds(slice->input(3), -1) || holds(slice->input(3), std::ssize(mask->dims()) - 1);
-  const bool crops = is_last_axis && holds(slice->input(1), 0) && holds(slice->input(2), keys) &&
-                     (slice->input(4) == nullptr || holds(slice->input(4), 1));
-  return crops ? slice->input(0) : nullptr;
-}
-
 Value* absorb_operands(Match& match) {
   const Node& attention = match.root;
   Values inputs = attention.inputs();
@@ -108,8 +92,9 @@ Value* absorb_operands(Match& match) {
     inputs[Slot::kKeys] = match.squeeze(key_heads, {k.layout[kHeadAxis] + 1});
     inputs[Slot::kValues] = match.squeeze(value_heads, {v.layout[kHeadAxis] + 1});
   }
-  if (Value* mask = uncropped(attention.input(Slot::kMask), k.size(kRowAxis))) {
-    inputs[Slot::kMask] = mask;
+  const std::optional<Columns> mask = as_columns(attention.input(Slot::kMask));
+  if (mask && mask->start == 0 && mask->end == k.size(kRowAxis)) {
+    inputs[Slot::kMask] = mask->source;
     attributes.set({"crop_mask", true});
   }
   return inputs == attention.inputs() ? nullptr : match.rebuild(attention, inputs, attributes).value;

@@ -51,6 +51,11 @@ describe('attention becomes one step, without its transposes', () => {
     assert.deepEqual(await stepsOf('p = Softmax(Where(keep, MatMul(q, k), -2))'), ['Where', 'Attention']);
   });
 
+  test('with a mask that chooses and one that adds, as in GPT-2', async () => {
+    const steps = await stepsOf('p = Softmax(Add(Where(keep, Div(MatMul(q, k), 2), lowest), mask))');
+    assert.deepEqual(steps, ['Where', 'Add', 'Attention']);
+  });
+
   test('with its heads merged into the batch', async () => {
     const source = 'MatMul(Softmax(Mul(MatMul(a, Transpose(b, perm=[0, 2, 1])), 0.3)), c)';
     assert.deepEqual(await optimizedSteps(formula(source), feeds), ['Attention']);
@@ -61,6 +66,7 @@ describe('a near miss is left alone', () => {
   for (const [weights, description] of [
     ['p = Softmax(MatMul(q, k), axis=2)'],
     ['p = Softmax(Where(keep, MatMul(q, k), 0))'],
+    ['p = Softmax(Add(Where(keep, Div(MatMul(q, k), 2), -2), mask))'],
     ['p = Softmax(Mul(Add(MatMul(q, k), mask), 2))'],
     ['p = Softmax(MatMul(q, k))', { outputs: ['y', 'p'] }],
   ]) {

@@ -45,7 +45,10 @@ void attend(AttentionParts& attention, Expr mask, Expr bias, bool causal) {
   const float penalty = node.attributes.real("mask_filter_value", -10000);
   if (mask.value != nullptr) attention.add_bias(attention.as_bias(keys_allowed(attention, mask), penalty));
   if (bias.value != nullptr) attention.add_bias(bias);
-  node.set_output(0, pack_heads(attention.on_core({{"causal", causal}})));
+  const Expr y = swap_heads_and_sequence(attention.on_core({{"causal", causal}}));
+  // The queries decide the shape, though the core operator would broadcast them to a mask or a past.
+  node.set_output(0, reshape_to(y, node.concat({node.size_of(attention.q, 0), attention.length(attention.q),
+                                                node.size_of(attention.q, 1) * node.size_of(attention.v, 3)})));
 }
 
 // It has the three projections inside it, and keeps past keys and values in one tensor.

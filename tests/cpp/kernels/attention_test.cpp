@@ -1,5 +1,7 @@
 #include "kernels/attention.h"
 
+#include <numeric>
+
 #include "kernels/product_checks.h"
 
 namespace tenrec::kernels::products {
@@ -97,7 +99,57 @@ TEST_CASE("attention covers several blocks of queries") {
 }
 
 TEST_CASE("attention shares its heads among threads") {
-  with_three_threads([] { check_attention(101, 60, 8, 8, false, Mask::Full); });
+  with_three_threads([] {
+    check_attention(101, 60, 8, 8, false, Mask::Full);
+    check_attention(3, 900, 32, 32, true, Mask::Full);
+  });
+}
+
+// With equal scores, a query gets the mean of the values that it sees, and a sink counts as one more of 0.
+void check_limits(size_t queries, const std::vector<int64_t>& lengths, size_t window, bool has_sink) {
+  INFO(queries, " queries, window ", window, ", sink ", has_sink);
+  constexpr size_t kKeys = 40;
+  const Attention shape{.batches = lengths.size(),
+                        .heads = 1,
+                        .queries = queries,
+                        .keys = kKeys,
+                        .key_size = 1,
+                        .value_size = 1,
+                        .cap = 2,
+                        .causal = true,
+                        .window = window,
+                        .k = {kKeys, 0, 1},
+                        .v = {kKeys, 0, 1},
+                        .y = {queries, 0, 1}};
+  const std::vector<float> zeros(32);
+  std::vector<float> v = poisoned(lengths.size() * kKeys);
+  for (size_t batch = 0; batch < lengths.size(); ++batch)
+    std::iota(&v[batch * kKeys], &v[batch * kKeys + lengths[batch]], 1.0F);
+  std::vector<float> y(lengths.size() * queries);
+  std::vector<float> scratch = poisoned(scratch_size(shape));
+  attention(shape,
+            {.q = zeros.data(),
+             .k = v.data(),
+             .v = v.data(),
+             .lengths = lengths.data(),
+             .sinks = has_sink ? zeros.data() : nullptr,
+             .y = y.data()},
+            scratch.data());
+  for (size_t at = 0; at < y.size(); ++at) {
+    const auto length = static_cast<size_t>(lengths[at / queries]);
+    const size_t last = std::min(length, std::max(length, queries) - queries + at % queries + 1);
+    const size_t count = window == 0 ? last : std::min(window, last);
+    CHECK(y[at] == doctest::Approx(static_cast<double>(count * (2 * last - count + 1)) / 2 /
+                                   static_cast<double>(count + (has_sink ? 1 : 0))));
+  }
+}
+
+TEST_CASE("attention keeps to each batch's length and to its window, whatever lies beyond") {
+  for (const size_t queries : {1, 3, 6, 30}) {
+    for (const size_t window : {0, 1, 18}) {
+      for (const bool has_sink : {false, true}) check_limits(queries, {40, 2, 33, 1}, window, has_sink);
+    }
+  }
 }
 
 TEST_CASE("attention's scratch grows with the keys alone") {
