@@ -12,8 +12,8 @@ import { applyOperator, i32 } from '../support/typed-values.js';
 
 const { u0, u100, u128, i0, i3 } = zeroPoints;
 
-/** The first operand is an input, and the others are constants. Bytes may be off by `slack`. */
-function check(op, operands, attributes = {}, { outputs = ['y'], slack = 0, note = '' } = {}) {
+/** The first operand is an input, and the others are constants. */
+function check(op, operands, attributes = {}, { outputs = ['y'], note = '' } = {}) {
   test(`${op} ${JSON.stringify(attributes)} of ${operands[0].type} ${note}`, async () => {
     const names = operands.map((operand, index) => (operand ? `operand${index}` : ''));
     const feeds = { operand0: operands[0] };
@@ -33,9 +33,6 @@ function check(op, operands, attributes = {}, { outputs = ['y'], slack = 0, note
       const model = await load(bytes, { optimize });
       const actual = model.runSync(feeds);
       model.dispose();
-      const snap = (value, index) =>
-        Math.abs(value - expected.y.data[index]) <= slack ? expected.y.data[index] : value;
-      actual.y.data.set(actual.y.data.map(snap));
       assert.equal(outputsMismatch(actual, expected, { rtol: 1e-5, atol: 1e-6, ofPeak: true }), undefined);
     }
   });

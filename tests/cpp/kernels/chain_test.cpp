@@ -57,6 +57,46 @@ TEST_CASE("a chain takes scalars and empty tensors") {
   check_chain({0, 3}, {0, 1}, {3});
 }
 
+ChainStep conversion(ByteConversion kind, uint8_t a, float scale, float zero_point) {
+  return {.unary = {.alpha = scale, .beta = zero_point}, .a = a, .b = a, .conversion = kind};
+}
+
+TEST_CASE("a chain goes from bytes to bytes, and rounds on the way") {
+  using enum ByteConversion;
+  const ChainStep steps[] = {conversion(FromUint8, 0, 0.5, 100), binary(BinaryOp::Add, 2, 1),
+                             conversion(ToInt8, 3, 0.75, -3),    conversion(FromInt8, 4, 0.75, -3),
+                             binary(BinaryOp::Add, 5, 2),        conversion(ToUint8, 6, 0.5, 128)};
+  for (int64_t length = 1; length <= 40; ++length) {
+    const Ints shape{67, length};
+    const Ints row{length};
+    const Chain chain(steps, shape, {{{shape, 1}, {row, sizeof(float)}}});
+    Padded<uint8_t> x = random_values<uint8_t>(checked_size(shape), 0, 255);
+    Padded<float> shifts = random_values(checked_size(row), -60, 60);
+    std::vector<uint8_t> expected;
+    for (size_t index = 0; index < x.size(); ++index) {
+      const double real = (x[index] - 100) * 0.5;
+      const double whole = std::clamp(std::nearbyint((real + shifts[index % shifts.size()]) / 0.75), -125.0, 130.0);
+      expected.push_back(static_cast<uint8_t>(std::clamp(std::nearbyint((whole * 0.75 + real) * 2) + 128, 0.0, 255.0)));
+    }
+    Padded<std::byte> scratch(chain.scratch_bytes());
+    const std::byte* inputs[] = {x.bytes(), shifts.bytes()};
+    chain.run(inputs, x.data(), scratch.bytes());
+    CHECK(x.values() == expected);
+    scratch.values();
+  }
+}
+
+TEST_CASE("bytes are looked up in place, whatever their number") {
+  Padded<uint8_t> table = random_values<uint8_t>(256, 0, 254);
+  for (size_t count = 0; count <= 20; ++count) {
+    Padded<uint8_t> x = random_values<uint8_t>(count, 0, 255);
+    std::vector<uint8_t> expected = x.values();
+    for (uint8_t& value : expected) value = table[value];
+    look_up_bytes(table.data(), x.data(), x.data(), count);
+    CHECK(x.values() == expected);
+  }
+}
+
 TEST_CASE("threads each expand inputs in scratch of their own") {
   products::with_three_threads([] { check_chain({4, 1000, 9}, {4, 1, 9}, {1000, 1}); });
 }

@@ -94,6 +94,29 @@ TEST_CASE("a separable filter equals one plain pass for each axis") {
   }
 }
 
+template <class Byte>
+void check_largest_bytes(size_t channels) {
+  const FilterPlan plan({.combine = Combine::Max,
+                         .element_size = 1,
+                         .is_signed = std::is_signed_v<Byte>,
+                         .axes = {{.input = 3, .outputs = {{0, 3}}}},
+                         .channels = channels});
+  std::vector<Byte> x(3 * channels + kBufferSlack);
+  for (Byte& value : x) value = static_cast<Byte>(generator());
+  std::vector<Byte> y(channels + 16, 7);
+  std::vector<Byte> expected = y;
+  for (size_t at = 0; at < channels; ++at) expected[at] = std::max({x[at], x[channels + at], x[2 * channels + at]});
+  plan.run(reinterpret_cast<std::byte*>(x.data()), reinterpret_cast<std::byte*>(y.data()), channels, nullptr);
+  CHECK(y == expected);
+}
+
+TEST_CASE("the largest of some bytes is found, signed or not") {
+  for (size_t channels = 1; channels <= 35; ++channels) {
+    check_largest_bytes<int8_t>(channels);
+    check_largest_bytes<uint8_t>(channels);
+  }
+}
+
 TEST_CASE("a copying filter moves single bytes") {
   const FilterPlan plan({.element_size = 1,
                          .axes = {{.input = 2, .outputs = {{1, 1}, {}, {0, 1}}}},
