@@ -15,6 +15,9 @@ const peerWarmUpTokens = 8;
 const timedTokens = 24;
 const planningTokens = 100;
 
+/** @param {{ data: unknown } | undefined} floats */
+const bytesOf = (floats) => (floats?.data instanceof Float32Array ? floats.data.byteLength : 0);
+
 /**
  * Feeds a decoder the next `count` tokens of a text, which starts again when it ends.
  * @param {Decoder} decoder
@@ -54,7 +57,8 @@ async function planningShare(leader, text, job) {
  */
 async function race(tenrec, peer, text, job) {
   const prompt = await timeInTurns({ tenrec: () => readPrompt(tenrec, text), peer: () => readPrompt(peer, text) }, job);
-  const { arena } = tenrec.model.memory;
+  // Outputs lie outside the arena.
+  const activations = bytesOf(await readPrompt(tenrec, text)) + tenrec.model.memory.arena;
 
   await advance(peer, text, contextTokens - peerWarmUpTokens - peer.length);
   for (const decoder of [peer, tenrec]) while (decoder.length < contextTokens) await advance(decoder, text);
@@ -66,8 +70,8 @@ async function race(tenrec, peer, text, job) {
   };
 
   const { heap } = tenrec.model.memory;
-  const cache = sum(Object.values(tenrec.state.read()).map(({ data }) => /** @type {Uint8Array} */ (data).byteLength));
-  return { prompt, token, heap, working: arena + cache, planning: await planningShare(tenrec, text, job) };
+  const cache = sum(Object.values(tenrec.state.read()).map(bytesOf));
+  return { prompt, token, heap, working: activations + cache, planning: await planningShare(tenrec, text, job) };
 }
 
 /**
