@@ -5,13 +5,18 @@ export function sum(values) {
 }
 
 /** @param {number[]} values */
+export function mean(values) {
+  return sum(values) / values.length;
+}
+
+/** @param {number[]} values */
 export function median(values) {
   const sorted = [...values].sort((a, b) => a - b);
   const middle = sorted.slice((sorted.length - 1) >> 1, (sorted.length >> 1) + 1);
-  return sum(middle) / middle.length;
+  return mean(middle);
 }
 
 /** @param {number[]} values */
 export function geometricMean(values) {
-  return Math.exp(sum(values.map(Math.log)) / values.length);
+  return Math.exp(mean(values.map(Math.log)));
 }

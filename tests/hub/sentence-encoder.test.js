@@ -2,9 +2,12 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { load, tensor } from 'tenrec';
 import { loadPeer, toPeerFeeds } from '../../bench/peer.js';
+import { mean } from '../../bench/statistics.js';
 import { readCase } from '../support/case-reader.js';
+import { runCase } from '../support/case-runner.js';
 import { outputsMismatch } from '../support/compare.js';
 import { hubCase } from '../support/hub.js';
+import { rowCosines } from '../support/similarity.js';
 
 // The number of tokens in each row. Shapes grow, shrink and come back with other masks, to catch stale plans.
 const batches = [
@@ -58,4 +61,19 @@ test('one loaded all-MiniLM-L6-v2 matches onnxruntime-web at any batch size and 
       assert.ifError(outputsMismatch(await model.run(feeds), expected, testCase.tolerance));
     });
   }
+});
+
+test('all-MiniLM-L6-v2 in dynamic int8 gives the embeddings that ONNX Runtime does', async (t) => {
+  const testCase = hubCase(t, 'all-MiniLM-L6-v2-int8');
+  if (!testCase) return;
+  assert.ifError(await runCase(testCase));
+
+  const { modelBytes, dataSets } = await readCase(testCase);
+  const [{ feeds, expected }] = dataSets;
+  const model = await load(modelBytes);
+  t.after(() => model.dispose());
+  const { data, dims } = (await model.run(feeds)).last_hidden_state;
+  // onnxruntime-web's mean is 0.993, and a few of its tokens are under 0.99.
+  const cosine = mean(rowCosines(data, expected.last_hidden_state.data, dims.at(-1)));
+  assert.ok(cosine >= 0.99, `the mean cosine is ${cosine}`);
 });
