@@ -10,6 +10,17 @@ bool is_dead(const Node& node) {
   return node.control_successors().empty() && std::all_of(node.outputs().begin(), node.outputs().end(), is_unused);
 }
 
+// A branch gives an empty tensor for a result that nothing reads, and so needn't work it out.
+void empty_unused_results(const Node& choice) {
+  for (size_t slot = 0; slot < choice.outputs().size(); ++slot) {
+    if (!choice.output(slot)->uses().empty()) continue;
+    for (const Subgraph& branch : choice.subgraphs) {
+      Graph& graph = *branch.graph;
+      if (!graph.outputs()[slot]->is_constant()) graph.set_output(slot, graph.add_constant(Tensor::of_ints({})));
+    }
+  }
+}
+
 }  // namespace
 
 void free_if_unused(Value& value) {
@@ -35,6 +46,9 @@ void remove_if_dead(Node& node) {
 
 void remove_dead_code(Graph& graph) {
   for (Node& node : graph.nodes()) remove_if_dead(node);
+  for (const Node& node : graph.nodes()) {
+    if (node.is("If")) empty_unused_results(node);
+  }
   for (size_t id = 0; id < graph.value_id_limit(); ++id) free_if_unused(graph.value_with_id(id));
 }
 

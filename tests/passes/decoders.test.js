@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { formula, ints, noise, optimizedSteps } from '../support/graphs.js';
+import { node } from '../support/model-builder.js';
+import { bool } from '../support/typed-values.js';
 
 const constants = {
   zero: ints([0]),
@@ -82,6 +84,17 @@ describe("a cache's way to attention", () => {
   ]) {
     test(`keeps ${name}`, async () => assert.ok((await stepsOf(attention(changes), feeds)).includes(kept)));
   }
+});
+
+test('attention fuses inside the branches of a merged decoder, unless its weights are wanted', async () => {
+  const branch = {
+    ...formula('p = Softmax(MatMul(x, Transpose(x, perm=[0, 2, 1]))); MatMul(p, x)'),
+    outputs: ['p', 'y'],
+  };
+  const nodes = [node('If', ['cached'], ['weights', 'result'], { then_branch: branch, else_branch: branch })];
+  const feeds = { x: noise([2, 5, 8]), cached: bool([1]) };
+  assert.ok((await optimizedSteps({ nodes, outputs: ['result'] }, feeds)).includes('Attention'));
+  assert.ok((await optimizedSteps({ nodes, outputs: ['result', 'weights'] }, feeds)).includes('Softmax'));
 });
 
 describe('shape arithmetic', () => {
