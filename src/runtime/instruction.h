@@ -15,6 +15,8 @@ struct Instruction {
   SmallVector<size_t> slots{};
   // Some later shape depends on its result, so it runs while the segment is planned.
   bool feeds_shapes = false;
+  // The first instruction of its segment that does the same for the same inputs, as in another layer of a transformer.
+  size_t first_twin = 0;
 };
 
 // A run of instructions whose shapes all follow from what is known when it starts.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "graph/evaluation.h"
 #include "runtime/plan_layout.h"
@@ -42,7 +43,11 @@ bool can_settle(const Instruction& instruction, std::span<const Tensor* const> i
 class Planner {
  public:
   Planner(Plan& plan, const SegmentCode& code)
-      : plan_(plan), code_(code), is_new_(plan.slots.empty()), changed_(code.slot_count) {
+      : plan_(plan),
+        code_(code),
+        is_new_(plan.slots.empty()),
+        changed_(code.slot_count),
+        latest_twins_(code.instructions.size()) {
     plan.slots.resize(code.slot_count);
     plan.prepared.resize(code.instructions.size());
   }
@@ -61,17 +66,17 @@ class Planner {
       const auto has_changed = [&](size_t slot) { return changed_[slot] != 0; };
       if (!is_new_ && std::none_of(instruction.slots.begin(), instruction.slots.end(), has_changed)) continue;
       try {
-        prepare(instruction, plan_.prepared[index]);
+        prepare(index);
       } catch (Error& error) {
         instruction.node->origin.blame(error);
         throw;
       }
-      changes += plan_.prepared[index].is_settled ? 0 : 1;
+      changes += plan_.prepared[index].work == nullptr ? 0 : 1;
     }
     plan_.bases.clear();
     if (layout_holds_) return;
     // Where most steps change, the saving would be small beside what sharing no memory costs.
-    const auto runs = [](const Plan::Prepared& prepared) { return !prepared.is_settled; };
+    const auto runs = [](const Plan::Prepared& prepared) { return prepared.work != nullptr; };
     if (2 * changes > static_cast<size_t>(std::count_if(plan_.prepared.begin(), plan_.prepared.end(), runs))) {
       for (Plan::Prepared& prepared : plan_.prepared) prepared.is_loose = false;
     }
@@ -79,48 +84,80 @@ class Planner {
   }
 
  private:
-  void prepare(const Instruction& instruction, Plan::Prepared& prepared) {
-    const Node& node = *instruction.node;
-    SmallVector<const Tensor*, 12> inputs;
-    for (size_t index = 0; index < node.input_count(); ++index) {
-      const size_t slot = instruction.slots[index];
-      Tensor* tensor = slot == SegmentCode::kAbsent ? nullptr : &plan_.slots[slot].tensor;
-      if (tensor != nullptr && tensor->is_none()) *tensor = node.input(index)->initializer;
-      inputs.push_back(tensor);
+  bool has_same_inputs(const Instruction& a, const Instruction& b) const {
+    for (size_t index = 0; index < a.node->input_count(); ++index) {
+      if (a.slots[index] == b.slots[index]) continue;
+      const Tensor& first = plan_.slots[a.slots[index]].tensor;
+      const Tensor& second = plan_.slots[b.slots[index]].tensor;
+      const bool is_known = first.data() != nullptr;
+      if (is_known != (second.data() != nullptr) || (is_known && first.bytes() > kLargestPlannedResult) ||
+          !is_key_for(first, second, is_known))
+        return false;
     }
-    std::vector<Tensor> outputs = infer_concretely(node, inputs);
-    const bool settles = can_settle(instruction, inputs, outputs);
-    StepContext context(node, instruction.packed.get(), inputs, outputs);
-    Step step = settles ? Step() : node.definition->prepare(context);
-    if (settles) run_now(node, instruction.packed.get(), inputs, outputs);
+    return a.feeds_shapes == b.feeds_shapes;
+  }
 
-    const bool same_kind = !is_new_ && settles == prepared.is_settled;
-    layout_holds_ = layout_holds_ && same_kind && (settles || keeps_addresses(prepared, step, context.requests));
-    for (size_t index = 0; index < outputs.size(); ++index) {
-      const size_t number = instruction.slots[inputs.size() + index];
-      Plan::Slot& slot = plan_.slots[number];
-      if (same_kind && is_key_for(slot.tensor, outputs[index], settles)) continue;
-      slot.tensor = outputs[index];
-      changed_[number] = 1;
+  void prepare(size_t number) {
+    const Instruction& instruction = code_.instructions[number];
+    const Node& node = *instruction.node;
+    const size_t input_count = node.input_count();
+    for (size_t index = 0; is_new_ && index < input_count; ++index) {
+      const Value* input = node.input(index);
+      if (input != nullptr && input->is_constant()) plan_.slots[instruction.slots[index]].tensor = input->initializer;
+    }
+    const size_t twin = std::exchange(latest_twins_[instruction.first_twin], number + 1);
+    if (twin != 0 && has_same_inputs(instruction, code_.instructions[twin - 1])) {
+      const SmallVector<size_t>& slots = code_.instructions[twin - 1].slots;
+      return record(number, plan_.prepared[twin - 1].work,
+                    [&](size_t output) -> const Tensor& { return plan_.slots[slots[input_count + output]].tensor; });
+    }
+
+    SmallVector<const Tensor*, 12> inputs;
+    for (const size_t slot : std::span(instruction.slots).first(input_count))
+      inputs.push_back(slot == SegmentCode::kAbsent ? nullptr : &plan_.slots[slot].tensor);
+    std::vector<Tensor> outputs = infer_concretely(node, inputs);
+    std::shared_ptr<Plan::Work> work;
+    if (can_settle(instruction, inputs, outputs)) {
+      run_now(node, instruction.packed.get(), inputs, outputs);
+    } else {
+      StepContext context(node, instruction.packed.get(), inputs, outputs);
+      Step step = node.definition->prepare(context);
+      work = std::make_shared<Plan::Work>(std::move(step), std::move(context.requests));
+    }
+    record(number, work, [&](size_t output) -> const Tensor& { return outputs[output]; });
+  }
+
+  void record(size_t number, const std::shared_ptr<const Plan::Work>& work, FunctionRef<const Tensor&(size_t)> output) {
+    const Instruction& instruction = code_.instructions[number];
+    Plan::Prepared& prepared = plan_.prepared[number];
+    const bool settles = work == nullptr;
+    const bool same_kind = !is_new_ && settles == (prepared.work == nullptr);
+    layout_holds_ = layout_holds_ && same_kind && (settles || keeps_addresses(prepared, *work));
+    const std::span<const size_t> slots = std::span(instruction.slots).subspan(instruction.node->input_count());
+    for (size_t index = 0; index < slots.size(); ++index) {
+      Plan::Slot& slot = plan_.slots[slots[index]];
+      if (same_kind && is_key_for(slot.tensor, output(index), settles)) continue;
+      slot.tensor = output(index);
+      changed_[slots[index]] = 1;
       layout_holds_ = layout_holds_ && (settles || slot.tensor.bytes() <= slot.room);
     }
-    prepared.step = std::move(step);
-    prepared.requests = std::move(context.requests);
-    prepared.is_settled = settles;
+    prepared.work = work;
     prepared.is_loose = true;
   }
 
-  static bool keeps_addresses(const Plan::Prepared& old, const Step& step, const MemoryRequests& requests) {
-    return old.is_loose && static_cast<bool>(step) == static_cast<bool>(old.step) &&
-           requests.views == old.requests.views && requests.extends_input == old.requests.extends_input &&
-           requests.scratch_bytes <= old.scratch_room;
+  static bool keeps_addresses(const Plan::Prepared& old, const Plan::Work& work) {
+    const MemoryRequests& before = old.work->requests;
+    return old.is_loose && static_cast<bool>(work.step) == static_cast<bool>(old.work->step) &&
+           work.requests.views == before.views && work.requests.extends_input == before.extends_input &&
+           work.requests.scratch_bytes <= old.scratch_room;
   }
 
   Plan& plan_;
   const SegmentCode& code_;
   bool is_new_;
   bool layout_holds_ = true;
-  SmallVector<uint8_t> changed_;  // By slot.
+  SmallVector<uint8_t> changed_;      // By slot.
+  SmallVector<size_t> latest_twins_;  // By first twin: one more than the number of the last that was prepared.
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -14,11 +15,14 @@ struct Plan {
     Tensor tensor;
     size_t room = 0;  // The bytes set aside for it.
   };
-  // What became of one instruction.
-  struct Prepared {
+  // Twins share one.
+  struct Work {
     Step step;
     MemoryRequests requests;
-    bool is_settled = false;  // Its results were computed while planning.
+  };
+  // What became of one instruction.
+  struct Prepared {
+    std::shared_ptr<const Work> work;  // Null if its results were computed while planning.
     // Its shapes have been seen to change. It shares memory with no other step and has room to spare, so that it can be
     // prepared again without moving anything.
     bool is_loose = false;
@@ -35,7 +39,7 @@ struct Plan {
     size_t offset = 0;
   };
   struct Entry {
-    const Step* step;
+    const Prepared* prepared;
     Operands operands;
     const Instruction* instruction;
     size_t first_address;  // Its scratch; its inputs and outputs follow.

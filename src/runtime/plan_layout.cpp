@@ -22,7 +22,7 @@ class Layouter {
     }
     for (const SegmentCode::Output& output : code_.outputs) places_[output.slot].is_output = true;
     for (size_t index = 0; index < code_.instructions.size(); ++index) {
-      if (!plan_.prepared[index].is_settled) add(code_.instructions[index], plan_.prepared[index]);
+      if (plan_.prepared[index].work != nullptr) add(code_.instructions[index], plan_.prepared[index]);
     }
     for (const SegmentCode::Output& output : code_.outputs) memory_.keep(region_of(output.slot));
     memory_.finish();
@@ -60,7 +60,7 @@ class Layouter {
     const std::span<Region> inputs(regions.data() + 1, input_count);
     Region* const results = regions.data() + 1 + input_count;
     for (size_t index = 0; index < input_count; ++index) inputs[index] = region_of(instruction.slots[index]);
-    for (const MemoryRequests::View& view : prepared.requests.views) {
+    for (const MemoryRequests::View& view : prepared.work->requests.views) {
       const Region& whole = inputs[view.input];
       results[view.output] = {whole.block, whole.offset + view.offset,
                               plan_.slots[output_slots[view.output]].tensor.bytes()};
@@ -74,16 +74,16 @@ class Layouter {
       place.region = results[index];
     }
     prepared.scratch_room = 0;
-    if (!prepared.step) return;
+    if (!prepared.work->step) return;
 
-    const size_t scratch_bytes = prepared.requests.scratch_bytes;
+    const size_t scratch_bytes = prepared.work->requests.scratch_bytes;
     if (scratch_bytes > 0) regions[0] = add_temporary(scratch_bytes, prepared.is_loose, prepared.scratch_room);
-    const bool extends =
-        prepared.requests.extends_input && places_[instruction.slots[0]].is_input && places_[output_slots[0]].is_output;
+    const bool extends = prepared.work->requests.extends_input && places_[instruction.slots[0]].is_input &&
+                         places_[output_slots[0]].is_output;
     if (extends) extending_.push_back(&instruction);
     memory_.add_step(inputs, results[0],
-                     prepared.is_loose || extends ? MemoryRequests() : granted(instruction, prepared.requests));
-    layout_.entries.push_back({&prepared.step, {.input_count = input_count}, &instruction, regions_.size()});
+                     prepared.is_loose || extends ? MemoryRequests() : granted(instruction, prepared.work->requests));
+    layout_.entries.push_back({&prepared, {.input_count = input_count}, &instruction, regions_.size()});
     regions_.append(regions);
   }
 

@@ -25,9 +25,9 @@ void run_entries(const Plan& plan, Profiler* profiler) {
   const Plan::Entry* entry = plan.layout.entries.data();
   const Plan::Entry* const end = entry + plan.layout.entries.size();
   try {
-    for (; profiler == nullptr && entry != end; ++entry) (*entry->step)(entry->operands);
+    for (; profiler == nullptr && entry != end; ++entry) entry->prepared->work->step(entry->operands);
     for (; entry != end; ++entry) {
-      profiler->time(*entry->instruction->node, [&] { (*entry->step)(entry->operands); });
+      profiler->time(*entry->instruction->node, [&] { entry->prepared->work->step(entry->operands); });
       profiler->entries.back().shapes = shapes_of(plan, *entry->instruction);
     }
   } catch (Error& error) {

@@ -1,8 +1,10 @@
 #include "runtime/segmentation.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/limits.h"
+#include "graph/node_key.h"
 
 namespace tenrec {
 namespace {
@@ -37,6 +39,7 @@ class Segmenter {
                               .slot = segment.slot_count++,
                               .plannable = plannable || node.definition->has(OpDef::kShapeOnly)};
     }
+    instruction.first_twin = first_twin(instruction);
     places_[node.id()] = {segments_.size(), segment.instructions.size()};
     segment.instructions.push_back(std::move(instruction));
     for (size_t slot = 0; slot < node.input_count() && !is_dynamic(node); ++slot) {
@@ -71,6 +74,17 @@ class Segmenter {
     size_t segment = 0;
     size_t instruction = 0;
   };
+
+  size_t first_twin(const Instruction& instruction) {
+    const size_t own = segments_.back().instructions.size();
+    if (instruction.packed != nullptr) return own;
+    NodeKey key(*instruction.node, [](NodeKey&, const Value&) {});
+    if (key.bytes.empty()) return own;
+    key.add(Ints{std::ssize(segments_)});
+    // A step may leave out an output that nothing reads.
+    for (const Value* output : instruction.node->outputs()) key.bytes += output->uses().empty() ? '0' : '1';
+    return first_twins_.try_emplace(key.bytes, own).first->second;
+  }
 
   bool is_computed_here(const Value& value) const {
     return value.producer() != nullptr && places_[value.producer()->id()].segment == segments_.size();
@@ -122,6 +136,7 @@ class Segmenter {
   std::vector<Note> notes_;
   std::vector<Place> places_;
   std::vector<SegmentCode> segments_;
+  std::unordered_map<std::string, size_t> first_twins_;
   bool after_dynamic_ = false;
 };
 
