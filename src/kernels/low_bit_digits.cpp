@@ -20,6 +20,16 @@ constexpr size_t kShortestRun = 16;
 constexpr size_t kMostLines = 3;
 constexpr size_t kVectors = kLowBitGroup / kLanes;
 
+// Sums in lanes of 32 bits. V8 would rebuild constant `ones` at each use.
+template <class Sums>
+TENREC_INLINE I32x4 widened(Sums sums, I16x8 ones) {
+  if constexpr (std::is_same_v<Sums, I16x8>) {
+    return dot_pairs(sums, ones);
+  } else {
+    return sums;
+  }
+}
+
 // A lane of 32 bits belongs to one column. A shift and a mask leave some of a word's codes in it, each as wide as a
 // digit, so digits are stored in the order in which their codes come out.
 template <size_t kBits>
@@ -37,24 +47,20 @@ struct Format {
 
   // One run of one line. The lines of a tile take turns.
   struct Run {
+    float sum;      // Of the activations as rounded. Only a row's first line has it, and it comes first in any format.
     int32_t start;  // A lane of sums: those of the digits times minus the usual zero point.
     float scale;
     Digit digits[kLongestRun];
   };
 
-  TENREC_INLINE static Sums dot(I32x4 digits, I32x4 codes) {
-    if constexpr (kInBytes) {
-      return dot_byte_pairs(std::bit_cast<I8x16>(digits), std::bit_cast<I8x16>(codes));
+  template <class Vector>
+  TENREC_INLINE static Vector add_dots(Vector sums, I32x4 digits, I32x4 codes) {
+    if constexpr (!kInBytes) {
+      return sums + dot_pairs(std::bit_cast<I16x8>(digits), std::bit_cast<I16x8>(codes));
+    } else if constexpr (std::is_same_v<Vector, I32x4>) {
+      return add_byte_quads(std::bit_cast<I8x16>(digits), std::bit_cast<I8x16>(codes), sums);
     } else {
-      return dot_pairs(std::bit_cast<I16x8>(digits), std::bit_cast<I16x8>(codes));
-    }
-  }
-
-  TENREC_INLINE static F32x4 total(Sums sums, I16x8 ones) {
-    if constexpr (kInBytes) {
-      return to_floats(dot_pairs(sums, ones));
-    } else {
-      return to_floats(sums);
+      return sums + dot_byte_pairs(std::bit_cast<I8x16>(digits), std::bit_cast<I8x16>(codes));
     }
   }
 
@@ -76,8 +82,8 @@ struct Format {
       store_in_order(to, low, high, kPlaces);
     }
     const I32x4 zero_points = I32x4{} + static_cast<int32_t>(kOnes << (kBits - 1));
-    Sums sums = dot(load_as<I32x4>(to), zero_points);
-    if constexpr (!kInBytes) sums += dot(load_as<I32x4>(to + kShortestRun / 2), zero_points);
+    Sums sums = add_dots(Sums{}, load_as<I32x4>(to), zero_points);
+    if constexpr (!kInBytes) sums = add_dots(sums, load_as<I32x4>(to + kShortestRun / 2), zero_points);
     return sums;
   }
 };
@@ -130,6 +136,7 @@ template <size_t kBits>
       in_block -= present;
       F32x4 factor = splat(peak == 0 ? 0 : limit / peak);
       float scale = peak / limit;
+      float sum = 0;
       for (auto* run = runs; run != runs + digits; ++run, from = rest, factor = base, scale /= base[0]) {
         typename F::Sums sums = {};
         for (k = 0; k < length; k += kShortestRun) {
@@ -142,11 +149,15 @@ template <size_t kBits>
           }
           sums -= F::store_digits(numbers, run->digits + k);
         }
-        run->start = fold_lanes(std::bit_cast<I32x4>(sums), [](I32x4 a, I32x4 b) {
+        const I32x4 start = fold_lanes(std::bit_cast<I32x4>(sums), [](I32x4 a, I32x4 b) {
           return std::bit_cast<I32x4>(std::bit_cast<typename F::Sums>(a) + std::bit_cast<typename F::Sums>(b));
-        })[0];
+        });
+        run->start = start[0];
         run->scale = scale;
+        sum -= static_cast<float>(widened(std::bit_cast<typename F::Sums>(start), I16x8{} + 1)[0]) /
+               (1 << (kBits - 1)) * scale;
       }
+      runs->sum = sum;
     }
   }
   return true;
@@ -154,9 +165,9 @@ template <size_t kBits>
 
 using Totals = F32x4[kMostLines][kVectors];
 
-// Adds to the totals as if all zero points were the usual one.
-template <size_t kBits, size_t kLines>
-[[gnu::noinline]] void multiply_tile(const Cut& cut, const std::byte* lines, const uint32_t* codes, const float* scales,
+// Adds to the totals as if all zero points were the usual one. `kInQuads` sums bytes in 32 bits, to the same result.
+template <size_t kBits, size_t kLines, bool kInQuads>
+[[gnu::noinline]] void multiply_tile(const Cut cut, const std::byte* lines, const uint32_t* codes, const float* scales,
                                      Totals& totals) {
   using F = Format<kBits>;
   using Run = F::Run;
@@ -165,9 +176,16 @@ template <size_t kBits, size_t kLines>
   const size_t run_words = cut.length / F::kPerWord * kLowBitGroup;
   const auto* runs = reinterpret_cast<const Run*>(lines);
   for (size_t run = 0; run < cut.count; ++run, advance(runs, kLines)) {
-    typename F::Sums sums[kLines][kVectors];
+    std::conditional_t<kInQuads, I32x4, typename F::Sums> sums[kLines][kVectors];
     TENREC_UNROLL for (size_t line = 0; line < kLines; ++line) {
-      TENREC_UNROLL for (auto& sum : sums[line]) sum = std::bit_cast<typename F::Sums>(I32x4{} + runs[line].start);
+      const auto start = std::bit_cast<typename F::Sums>(I32x4{} + runs[line].start);
+      TENREC_UNROLL for (auto& sum : sums[line]) {
+        if constexpr (kInQuads) {
+          sum = widened(start, ones);
+        } else {
+          sum = start;
+        }
+      }
     }
     const auto* digits = reinterpret_cast<const std::byte*>(runs);
     const uint32_t* const end = codes + run_words;
@@ -182,7 +200,7 @@ template <size_t kBits, size_t kLines>
           const I32x4 left =
               I32x4{} + load_as<int32_t>(digits + line * sizeof(Run) + offsetof(Run, digits) + shift * sizeof(int32_t));
           TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[line][v] =
-              settled(sums[line][v] + F::dot(left, right[v]));
+              settled(F::add_dots(sums[line][v], left, right[v]));
         }
       }
       advance(digits, F::kShifts * sizeof(int32_t));
@@ -195,57 +213,56 @@ template <size_t kBits, size_t kLines>
     TENREC_UNROLL for (size_t line = 0; line < kLines; ++line) {
       const F32x4 scale = splat(runs[line].scale);
       TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) totals[line][v] =
-          multiply_add(F::total(sums[line][v], ones), scale * column_scales[v], totals[line][v]);
+          multiply_add(to_floats(widened(sums[line][v], ones)), scale * column_scales[v], totals[line][v]);
     }
   }
 }
 
-// Makes up for zero points that aren't the usual one. `at` is the group's place among them.
-template <size_t kBits>
-[[gnu::noinline]] void correct_zero_points(const LowBitMatrix& b, const Cut& cut, const std::byte* lines, size_t count,
-                                           size_t at, Totals& totals) {
-  using F = Format<kBits>;
-  constexpr float kUsual = 1 << (kBits - 1);
-  for (size_t line = 0; line < count; ++line) {
-    const auto* runs = reinterpret_cast<const F::Run*>(lines) + line;
-    F32x4 sums[kVectors] = {};
-    for (size_t run = 0; run < cut.count; ++run, runs += count) {
-      const F32x4 left =
-          F::total(std::bit_cast<typename F::Sums>(I32x4{} + runs->start), I16x8{} + 1) * splat(runs->scale);
-      TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) {
-        const size_t place = at + (run >> cut.block_shift) * kLowBitGroup + v * kLanes;
-        sums[v] = multiply_add(left, (zero_points_at(b, place) - kUsual) * load(b.scales + place), sums[v]);
-      }
+// Makes up for one row's zero points that aren't the usual one. `at` is the group's place among them.
+[[gnu::noinline]] void correct_zero_points(const LowBitMatrix b, const Cut cut, const std::byte* runs, size_t stride,
+                                           size_t at, F32x4 (&totals)[kVectors]) {
+  const F32x4 usual = splat(static_cast<float>(b.usual_zero_point()));
+  F32x4 sums[kVectors] = {};
+  for (size_t run = 0; run < cut.count; ++run, runs += stride) {
+    const F32x4 left = splat(load_as<float>(runs));
+    TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+      const size_t place = at + (run >> cut.block_shift) * kLowBitGroup + v * kLanes;
+      sums[v] = multiply_add(left, (usual - zero_points_at(b, place)) * load(b.scales + place), sums[v]);
     }
-    TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) totals[line][v] += sums[v] / kUsual;
   }
+  TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) totals[v] += sums[v];
 }
 
 struct Routines {
   size_t run_bytes;
   size_t exact_digits;
   decltype(&write_digits<4>) write;
-  decltype(&correct_zero_points<4>) correct;
-  decltype(&multiply_tile<4, 1>) tiles[kMostLines];  // By the number of lines.
+  decltype(&multiply_tile<4, 1, false>) tiles[kMostLines];  // By the number of lines.
 };
 
-template <size_t kBits>
-constexpr Routines kRoutines{sizeof(typename Format<kBits>::Run),
-                             Format<kBits>::kExactDigits,
-                             write_digits<kBits>,
-                             correct_zero_points<kBits>,
-                             {multiply_tile<kBits, 1>, multiply_tile<kBits, 2>, multiply_tile<kBits, 3>}};
+template <size_t kBits, bool kInQuads = false>
+constexpr Routines kRoutines{
+    sizeof(typename Format<kBits>::Run),
+    Format<kBits>::kExactDigits,
+    write_digits<kBits>,
+    {multiply_tile<kBits, 1, kInQuads>, multiply_tile<kBits, 2, kInQuads>, multiply_tile<kBits, 3, kInQuads>}};
+
+const Routines& routines_for(size_t bits) {
+  if (bits != 4) return bits == 8 ? kRoutines<8> : kRoutines<2>;
+  // Arm has one instruction to add four products of bytes to a lane, and none for two. Most x86 has the reverse.
+  return register_file() == RegisterFile::Large ? kRoutines<4, kHasByteDots> : kRoutines<4>;
+}
 
 class DigitProduct {
  public:
   DigitProduct(const LowBitGemm& product, std::byte* scratch)
       : product_(product),
-        routines_(product.b.bits == 4   ? kRoutines<4>
-                  : product.b.bits == 8 ? kRoutines<8>
-                                        : kRoutines<2>),
+        routines_(routines_for(product.b.bits)),
         cut_(product.b),
         digits_(product.allows_int8 ? 1 : routines_.exact_digits),
         tile_rows_(kMostLines / digits_),
+        group_words_(product.b.words() * kLowBitGroup),
+        group_blocks_(product.b.blocks() * kLowBitGroup),
         scratch_(scratch) {}
 
   size_t row_bytes() const { return digits_ * cut_.count * routines_.run_bytes; }
@@ -263,28 +280,30 @@ class DigitProduct {
   // `begin` is the first row of a tile.
   [[gnu::noinline]] void multiply_group(size_t group, size_t begin, size_t end) const {
     const LowBitMatrix& b = product_.b;
-    const uint32_t* const codes = b.codes + group * b.words() * kLowBitGroup;
-    const size_t at = group * b.blocks() * kLowBitGroup;
+    const uint32_t* const codes = b.codes + group * group_words_;
+    const size_t at = group * group_blocks_;
     for (size_t row = begin; row < end; row += tile_rows_) {
       const std::byte* const lines = scratch_ + row * row_bytes();
       const size_t count = lines_from(row);
       Totals totals = {};
       routines_.tiles[count - 1](cut_, lines, codes, b.scales + at, totals);
-      if (b.zero_points != nullptr || b.float_zero_points != nullptr)
-        routines_.correct(b, cut_, lines, count, at, totals);
-      for (size_t line = 0, next = row; line < count; line += digits_)
+      for (size_t line = 0, next = row; line < count; line += digits_) {
+        if (b.zero_points != nullptr || b.float_zero_points != nullptr)
+          correct_zero_points(b, cut_, lines + line * routines_.run_bytes, count * routines_.run_bytes, at,
+                              totals[line]);
         finish_row(totals + line, next++, group * kLowBitGroup);
+      }
     }
   }
 
  private:
   size_t lines_from(size_t row) const { return std::min(tile_rows_, product_.rows - row) * digits_; }
 
-  void finish_row(const F32x4 (*totals)[kVectors], size_t row, size_t column) const {
+  TENREC_INLINE void finish_row(const F32x4 (*totals)[kVectors], size_t row, size_t column) const {
     const Epilogue epilogue = product_.epilogue.from(row, 0);
     for (size_t v = 0; v < kVectors && column < product_.b.columns; ++v, column += kLanes) {
-      F32x4 total[1] = {};
-      for (size_t digit = digits_; digit-- > 0;) total[0] += totals[digit][v];
+      F32x4 total[] = {totals[0][v]};
+      for (size_t digit = 1; digit < digits_; ++digit) total[0] += totals[digit][v];
       if (epilogue.bias != nullptr) total[0] += load(epilogue.bias + column);
       if (epilogue.residual != nullptr) total[0] += load(epilogue.residual + column);
       Clamp(epilogue.activation).apply(total);
@@ -297,6 +316,8 @@ class DigitProduct {
   Cut cut_;
   size_t digits_;
   size_t tile_rows_;
+  size_t group_words_;
+  size_t group_blocks_;
   std::byte* scratch_;
 };
 

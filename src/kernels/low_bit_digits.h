@@ -16,7 +16,8 @@ size_t digits_size(const LowBitGemm& product);
 // False, with no result written, if a block of activations has no finite scale or inverse of one.
 bool multiply_as_digits(const LowBitGemm& product, std::byte* scratch);
 
-TENREC_INLINE F32x4 to_floats(I32x4 x) { return __builtin_convertvector(x, F32x4); }
+// Where LLVM can tell that no lane is negative it converts as unsigned, which takes x86 eight instructions.
+TENREC_INLINE F32x4 to_floats(I32x4 x) { return __builtin_convertvector(settled(x), F32x4); }
 
 // Of four columns, from this place in the arrays of zero points.
 TENREC_INLINE F32x4 zero_points_at(const LowBitMatrix& b, size_t at) {

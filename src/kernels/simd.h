@@ -221,6 +221,15 @@ TENREC_INLINE I16x8 dot_byte_pairs(I8x16 a, I8x16 b) {
 #endif
 }
 
+// Adds four such products to each lane. Hosts agree if, besides, no two of them overflow 16 bits.
+TENREC_INLINE I32x4 add_byte_quads(I8x16 a, I8x16 b, I32x4 sums) {
+#if defined(__wasm_relaxed_simd__)
+  return __builtin_wasm_relaxed_dot_i8x16_i7x16_add_s_i32x4(a, b, sums);
+#else
+  return sums + dot_pairs(dot_byte_pairs(a, b), I16x8{} + 1);
+#endif
+}
+
 TENREC_INLINE float sum_lanes(F32x4 vector) { return (vector[0] + vector[2]) + (vector[1] + vector[3]); }
 
 // Bit `i` tells whether a comparison holds in lane `i`.

@@ -127,8 +127,10 @@ void check_product(Weights& weights, Padded<float>& a, size_t rows, bool allows_
       largest_sum = std::max(largest_sum, magnitudes);
     }
   }
-  run({rows, a.data(), b, allows_int8, result.data(), result.stride, result.epilogue});
-  result.check(static_cast<float>(largest_sum * 4e-7));
+  products::with_each_register_file([&] {
+    run({rows, a.data(), b, allows_int8, result.data(), result.stride, result.epilogue});
+    result.check(static_cast<float>(largest_sum * 4e-7));
+  });
 }
 
 TEST_CASE("a low-bit product is as close as floats allow, for all widths, blocks, tails and zero points") {
