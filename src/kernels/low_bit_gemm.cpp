@@ -37,7 +37,7 @@ void expand_strip(const LowBitMatrix& b, size_t column, float* to, size_t stride
   const size_t per_word = 32 / b.bits;
   const size_t block_words = b.block_size / per_word;
   size_t k = 0;
-  if (b.block_indices == nullptr) {
+  if (b.is_regular()) {
     const auto expand = b.bits == 4 ? expand_words<4> : b.bits == 8 ? expand_words<8> : expand_words<2>;
     const size_t whole_words = b.depth / per_word;
     for (size_t word = 0, at = first_block; word < whole_words; word += block_words, at += kLowBitGroup) {
@@ -46,10 +46,15 @@ void expand_strip(const LowBitMatrix& b, size_t column, float* to, size_t stride
     }
     k = whole_words * per_word;
   }
+  const int block_shift = std::countr_zero(b.block_size);
+  const float* const levels = b.levels;
   for (; k < b.depth; ++k) {
-    const size_t at = first_block + (b.block_indices != nullptr ? b.block_indices[k] : k / b.block_size) * kLowBitGroup;
-    const U32x4 code = load_as<U32x4>(codes + k / per_word * kLowBitGroup) >> (k * b.bits % 32) & ((1U << b.bits) - 1);
-    store(to + k * stride, (to_floats(std::bit_cast<I32x4>(code)) - zero_points_at(b, at)) * load(b.scales + at));
+    const size_t at = first_block + (b.block_indices != nullptr ? b.block_indices[k] : k >> block_shift) * kLowBitGroup;
+    const size_t bit = (levels != nullptr ? k ^ 1 : k) * b.bits;
+    const U32x4 code = load_as<U32x4>(codes + bit / 32 * kLowBitGroup) >> bit % 32 & ((1U << b.bits) - 1);
+    const F32x4 unscaled = levels != nullptr ? F32x4{levels[code[0]], levels[code[1]], levels[code[2]], levels[code[3]]}
+                                             : to_floats(std::bit_cast<I32x4>(code)) - zero_points_at(b, at);
+    store(to + k * stride, unscaled * load(b.scales + at));
   }
 }
 
@@ -108,7 +113,7 @@ size_t scratch_size(const LowBitGemm& product) {
 
 void low_bit_gemm(const LowBitGemm& product, std::byte* scratch) {
   const LowBitMatrix& b = product.b;
-  if (b.block_indices == nullptr && prefers_digits(product) && multiply_as_digits(product, scratch)) return;
+  if (b.is_regular() && prefers_digits(product) && multiply_as_digits(product, scratch)) return;
   const uint64_t cost = uint64_t{product.rows + 3} * b.depth * kSliceWidth / kProductsPerCycle + 1;
   parallel_for(divide_up(b.columns, kSliceWidth), cost, [&](size_t begin, size_t end, size_t thread) {
     float* const floats = reinterpret_cast<float*>(scratch) + thread * b.depth * kSliceWidth;

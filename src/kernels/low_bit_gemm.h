@@ -18,6 +18,7 @@ struct LowBitMatrix {
   size_t blocks() const { return divide_up(depth, block_size); }
   size_t groups() const { return divide_up(columns, kLowBitGroup); }
   size_t words() const { return blocks() * (block_size * bits / 32); }  // Of one column.
+  bool is_regular() const { return block_indices == nullptr && levels == nullptr; }
   int usual_zero_point() const { return 1 << (bits - 1); }
 
   size_t depth = 0;
@@ -31,6 +32,8 @@ struct LowBitMatrix {
   const float* float_zero_points = nullptr;
   // If blocks aren't contiguous, the block that each position of the depth belongs to.
   const int32_t* block_indices = nullptr;
+  // As bitsandbytes has it: what each code of 4 bits stands for before scaling. A byte's high code then comes first.
+  const float* levels = nullptr;
 };
 
 // Packs [columns, length] elements of 32 bits. `to` may be `from` if the columns fill their groups. `spare` has room

@@ -8,7 +8,7 @@
 #include "ops/registry.h"
 
 // MatMulNBits(a, codes, bias?, residual?, scales, zero points?, block indices?), with the attributes and the weights of
-// ONNX Runtime's operator, and the epilogue of MatMul.
+// ONNX Runtime's operator, and the epilogue of MatMul. With `levels`, 4-bit codes pick among those sixteen numbers.
 namespace tenrec {
 namespace {
 
@@ -108,12 +108,17 @@ void pack_input(LowBitMatrix& b, size_t input, ElementType type, const std::byte
 
 struct PackedWeights : Packed {
   LowBitMatrix matrix;
+  float levels[16];
   Tensor storage[kBlockIndices + 1];  // By input.
 };
 
 void pack_low_bit_matmul(PackContext& context) {
   auto packed = std::make_unique<PackedWeights>();
   LowBitMatrix& b = packed->matrix = describe_weights(context.attributes);
+  if (context.attributes.has("levels")) {
+    std::copy_n(context.attributes.floats("levels").begin(), std::size(packed->levels), packed->levels);
+    b.levels = packed->levels;
+  }
   for (const size_t input : kWeightInputs) {
     if (!context.is_constant(input)) continue;
     const Tensor given = context.consume(input);
@@ -137,14 +142,14 @@ struct LateInput {
 
 Step prepare_low_bit_matmul(StepContext& context) {
   const auto* packed = context.packed<PackedWeights>();
-  const LowBitMatrix b = packed != nullptr ? packed->matrix : describe_weights(context.attributes);
+  const LowBitMatrix& b = packed->matrix;
   const kernels::LowBitGemm plan{.rows = context.output().count() / b.columns,
                                  .b = b,
                                  .allows_int8 = context.attributes.integer("accuracy_level", 0) == 4};
   context.request_scratch(std::max(kernels::scratch_size(plan), spare_bytes(b)));
   SmallVector<LateInput, 4> late;
   for (const size_t input : kWeightInputs) {
-    if (!context.has(input) || (packed != nullptr && !packed->storage[input].is_none())) continue;
+    if (!context.has(input) || !packed->storage[input].is_none()) continue;
     const ElementType type = context.input(input).type();
     late.push_back({input, type, context.request_scratch(packed_bytes(b, input, type))});
   }

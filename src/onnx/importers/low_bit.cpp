@@ -17,6 +17,26 @@ void import_matmul_nbits(ImportContext& node) {
               node.attributes.only({"K", "N", "bits", "block_size", "accuracy_level"}));
 }
 
+// What the codes of bitsandbytes stand for: FP4, and NF4's quantiles of the normal distribution.
+constexpr float kBnb4Levels[2][16] = {
+    {0, 1 / 192.0F, 2 / 3.0F, 1, 1 / 3.0F, 0.5F, 1 / 6.0F, 0.25F, -0.0F, -1 / 192.0F, -2 / 3.0F, -1, -1 / 3.0F, -0.5F,
+     -1 / 6.0F, -0.25F},
+    {-1, -0.69619280F, -0.52507305F, -0.39491749F, -0.28444138F, -0.18477343F, -0.09105004F, 0, 0.07958030F,
+     0.16093020F, 0.24611230F, 0.33791524F, 0.44070983F, 0.56261700F, 0.72295684F, 1},
+};
+
+void import_matmul_bnb4(ImportContext& node) {
+  node.ignore({"training_mode"});
+  const int64_t kind = node.attributes.integer("quant_type");
+  const int64_t block_size = node.attributes.integer("block_size");
+  require(kind == 0 || kind == 1, "quant_type is {}, but must be 0 or 1", kind);
+  if (!node.attributes.flag("transB", true) || (block_size > 0 && node.attributes.integer("K") % block_size != 0))
+    fail(ErrorCode::Unsupported, "transB must be 1, and K a multiple of block_size");
+  node.become(
+      "MatMulNBits", {node.input(0), node.input(1), nullptr, nullptr, node.input(2)},
+      node.attributes.only({"K", "N", "block_size"}).with({{"levels", std::span<const float>(kBnb4Levels[kind])}}));
+}
+
 // The bytes that a file has for 4-bit integers, which would take one each once loaded.
 Expr as_bytes(Expr values) {
   if (values.value == nullptr || values->element() == Uint8) return values;
@@ -55,6 +75,7 @@ void import_gather_block_quantized(ImportContext& node) {
 
 constexpr Importer kImporters[] = {
     {"GatherBlockQuantized", 1, import_gather_block_quantized, kMicrosoftDomain},
+    {"MatMulBnb4", 1, import_matmul_bnb4, kMicrosoftDomain},
     {"MatMulNBits", 1, import_matmul_nbits, kMicrosoftDomain},
 };
 
