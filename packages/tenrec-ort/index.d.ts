@@ -1,2 +1,2 @@
-export * from 'tenrec/ort';
-export { default } from 'tenrec/ort';
+import ort = require('tenrec/ort');
+export = ort;

@@ -1,8 +1,8 @@
 // Makes dist/commonjs, which Node.js loads for `import` as well as for `require`. A program that does both then has one
 // Tensor, one TenrecError and one compiled engine. Pages and bundlers get the ES modules instead.
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join, posix, relative, sep } from 'node:path';
+import { dirname, join, posix, relative, sep } from 'node:path';
 
 /** For each entry point, the ES module that Node.js would load, by the path of its declarations. */
 const entryPoints = {
@@ -28,7 +28,7 @@ const keepModuleUrls = (dist) => ({
 });
 
 /**
- * The entry point's files for `require` and for `import`.
+ * The entry point's files for `require` and for `import`. Its compiled declarations lie beside them in module.d.ts.
  * @param {string} entry
  * @param {string[]} names Its exports.
  */
@@ -41,6 +41,7 @@ function facades(entry, names) {
       "Object.defineProperty(exports, '__esModule', { value: true });",
       ...names.map((name) => `exports.${name} = entry.${name};`),
     ],
+    [`${entry}.d.ts`]: ["import entry = require('./module.js');", 'export = entry;'],
     [`${entry}.mjs`]: [
       "import entry from './index.js';",
       `export const { ${named.join(', ')} } = entry;`,
@@ -72,10 +73,12 @@ export async function buildCommonJs(dist) {
     format: 'cjs',
     platform: 'node',
     target: 'node20',
+    keepNames: true,
     plugins: [keepModuleUrls(dist)],
   });
 
   for (const [entry, module] of Object.entries(createRequire(import.meta.url)(bundle))) {
+    renameSync(join(folder, `${entry}.d.ts`), join(folder, dirname(entry), 'module.d.ts'));
     for (const [file, lines] of Object.entries(facades(entry, Object.keys(module)))) {
       writeFileSync(join(folder, file), `${lines.join('\n')}\n`);
     }
