@@ -61,6 +61,7 @@ export class TenrecHandler implements InferenceSessionHandler {
   readonly inputMetadata: readonly InferenceSession.ValueMetadata[];
   readonly outputMetadata: readonly InferenceSession.ValueMetadata[];
   readonly #model: Model;
+  readonly #scalarInputs: readonly string[];
   /** Present while profiling. */
   #steps: ProfileStep[] | undefined;
 
@@ -72,6 +73,7 @@ export class TenrecHandler implements InferenceSessionHandler {
 
   private constructor(model: Model) {
     this.#model = model;
+    this.#scalarInputs = model.inputs.filter(({ dims }) => dims?.length === 0).map(({ name }) => name);
     this.inputNames = model.inputs.map(({ name }) => name);
     this.outputNames = model.outputs.map(({ name }) => name);
     this.inputMetadata = model.inputs.map(toMetadata);
@@ -84,7 +86,7 @@ export class TenrecHandler implements InferenceSessionHandler {
     { terminate }: InferenceSession.RunOptions,
   ): Promise<InferenceSession.ReturnType> {
     if (terminate) throw new DOMException('The run was ended by the option "terminate".', 'AbortError');
-    const feeds = this.#withoutExtras(given) as Feeds;
+    const feeds = this.#withScalars(this.#withoutExtras(given));
     const outputs = Object.keys(fetches);
     const targets = Object.entries(fetches).filter(([, target]) => target);
     const into = targets.length > 0 ? (Object.fromEntries(targets) as Targets) : undefined;
@@ -112,6 +114,18 @@ export class TenrecHandler implements InferenceSessionHandler {
 
   async dispose(): Promise<void> {
     this.#model.dispose();
+  }
+
+  /** onnxruntime doesn't check the shape given for a scalar, and programs pass `new Tensor('int64', [16000n])`. */
+  #withScalars(given: InferenceSession.FeedsType): Feeds {
+    let feeds: Feeds = given;
+    for (const name of this.#scalarInputs) {
+      const value = given?.[name];
+      if (value?.dims?.length && value.dims.every((dim) => dim === 1)) {
+        feeds = { ...feeds, [name]: { type: value.type, dims: [], data: value.data } };
+      }
+    }
+    return feeds;
   }
 
   /** onnxruntime-node ignores feeds that are not inputs. While an input is missing they stay, for the error to name. */

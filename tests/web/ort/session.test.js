@@ -111,6 +111,12 @@ test('fetches pick among the outputs, and may mix tensors to fill with null', as
   assert.deepEqual([...a.data], [-1, -2]);
 });
 
+test('a scalar input takes one element in any shape, and no more', async () => {
+  const session = await InferenceSession.create(identityModel(['int64', []]));
+  assert.deepEqual(await session.run({ x: new Tensor('int64', [7n]) }), { y: new Tensor('int64', [7n], []) });
+  await assert.rejects(session.run({ x: new Tensor('int64', [7n, 8n]) }), tenrecError('invalid-input', /shape/));
+});
+
 test('terminate ends the run, and not the session', async () => {
   const session = await InferenceSession.create(offsetModel);
   await assert.rejects(session.run({ x }, { terminate: true }), { name: 'AbortError' });
