@@ -8,7 +8,9 @@ import { skip } from './lib/skips.js';
 import { pinnedNode } from './lib/toolchain.js';
 
 /** Suites that test other programs, so that the version of Node.js which drives them doesn't matter. */
-const outerSuites = ['bench', 'browser', 'hub', 'package', 'scripts'];
+const outerSuites = ['bench', 'browser', 'hub', 'libraries', 'package', 'scripts'];
+/** It takes minutes, and gigabytes of downloads at first, so it runs only when it is named. */
+const onRequest = 'libraries';
 
 /** @param {(folder: string) => boolean} isWanted */
 function testFiles(isWanted) {
@@ -66,5 +68,6 @@ const steps = {
 
 await main(async () => {
   await buildPackage();
-  await runSteps(steps, process.argv.slice(2));
+  const named = process.argv.slice(2);
+  await runSteps(steps, named.length > 0 ? named : Object.keys(steps).filter((step) => step !== onRequest));
 });

@@ -1,0 +1,115 @@
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { test } from 'node:test';
+import { sharedFolder } from '../../scripts/lib/paths.js';
+import { needsChromium } from '../support/browser.js';
+import { hubCase } from '../support/hub.js';
+import { needsShared } from '../support/shared-models.js';
+import { hubFolder } from './hub-files.js';
+import { peerProject, peerResult, runInChromium, runInNode, switchedProject } from './projects.js';
+
+const settings = ['config.json', 'tokenizer.json', 'tokenizer_config.json'];
+const whisperFiles = (suffix) => [
+  ...settings,
+  'generation_config.json',
+  'preprocessor_config.json',
+  `onnx/encoder_model${suffix}.onnx`,
+  `onnx/decoder_model_merged${suffix}.onnx`,
+];
+const whisper = (suffix) => ({
+  fetch: async (t) => ({ whisper: await hubFolder(t, 'Xenova/whisper-tiny', whisperFiles(suffix)) }),
+  isSensible: (text) => /dripping blood.*thousands of spectators/.test(text),
+});
+
+/** The words to insert, delete or replace to turn a text into the expected one, as a share of that one's. */
+function wordErrorRate(text, expected) {
+  const [words, wanted] = [text, expected].map((sentence) => sentence.toLowerCase().match(/[a-z']+/g) ?? []);
+  let costs = Array.from({ length: wanted.length + 1 }, (_, count) => count);
+  for (const word of words) {
+    const next = [costs[0] + 1];
+    for (const [index, other] of wanted.entries()) {
+      next.push(Math.min(costs[index] + Number(word !== other), costs[index + 1] + 1, next[index] + 1));
+    }
+    costs = next;
+  }
+  return costs.at(-1) / wanted.length;
+}
+
+const dot = (first, second) => first.reduce((sum, value, index) => sum + value * second[index], 0);
+
+/** For each task: the files that it needs, what shows that the peer's result makes sense, and how to compare with it. */
+const checks = {
+  embed: {
+    title: 'transformers.js extracts features',
+    fetch: async (t) => ({
+      encoder: await hubFolder(t, 'Xenova/all-MiniLM-L6-v2', [...settings, 'onnx/model_quantized.onnx']),
+    }),
+    isSensible: ([first, related, unrelated]) => dot(first, related) > dot(first, unrelated) + 0.1,
+    compare(actual, expected) {
+      for (const [row, embedding] of expected.entries()) {
+        const cosine = dot(actual[row], embedding);
+        assert.ok(cosine >= 0.99, `sentence ${row} has a cosine similarity of ${cosine}`);
+      }
+    },
+  },
+  generate: {
+    title: 'transformers.js generates text',
+    fetch: (t) => ({ languageModel: hubCase(t, 'smollm2-135m-q4')?.folder }),
+    isSensible: (text) => /five/.test(text),
+  },
+  transcribe: { title: 'transformers.js transcribes speech', ...whisper('') },
+  transcribeQuantised: {
+    title: 'transformers.js transcribes speech in int8',
+    ...whisper('_quantized'),
+    // Rounding activations to bytes turns last bits into other words: onnxruntime-node without its optimiser differs
+    // from onnxruntime-web in 22% of them.
+    compare: (actual, expected) => assert.ok(wordErrorRate(actual, expected) <= 0.25, `${actual}\n${expected}`),
+  },
+  findSpeech: {
+    title: 'vad-web finds the speech between two silences',
+    isSensible: (segments) => segments[0].start >= 2900 && segments[0].start < 4000 && segments.at(-1).end > 10000,
+  },
+};
+
+const isPeerFile = (path) => /^ort[-.].*\.wasm$|^(lib)?onnxruntime.*\.(node|so|dll|dylib)/.test(basename(path));
+
+test('libraries, switched over as documented', { skip: needsShared.skip || needsChromium.skip }, async (t) => {
+  const project = switchedProject(t);
+  const speech = join(sharedFolder, 'samples/speech.wav');
+
+  /** Runs a task on Tenrec's page, which may fetch one of Tenrec's engines and nothing of the peer's. */
+  async function runOnPage(task, paths) {
+    const { result, origin, requests } = await runInChromium(project, task, paths);
+    assert.deepEqual(
+      requests.filter((url) => !url.startsWith(origin) || /\/ort[-.]/.test(url)),
+      [],
+    );
+    assert.match(requests.filter((url) => url.endsWith('.wasm')).join(' '), /^\S+\/engine-relaxed\S*$/);
+    return result;
+  }
+
+  await t.test("none of the peer's packages or engines is installed or bundled", () => {
+    const filesOf = (folder) => readdirSync(folder, { recursive: true });
+    assert.ok(filesOf(peerProject()).some(isPeerFile));
+    assert.deepEqual(filesOf(project).filter(isPeerFile), []);
+    const manifests = filesOf(project).filter((file) => /onnxruntime-\w+.package\.json$/.test(file));
+    const names = manifests.map((file) => JSON.parse(readFileSync(join(project, file))).name);
+    assert.deepEqual(new Set(names), new Set(['tenrec-ort']));
+  });
+
+  for (const [task, { title, fetch, isSensible, compare = assert.deepEqual }] of Object.entries(checks)) {
+    await t.test(title, async (t) => {
+      const paths = { speech, ...(await fetch?.(t)) };
+      if (!Object.values(paths).every(Boolean)) return;
+      const expected = await peerResult(task, paths);
+      assert.ok(isSensible(expected), JSON.stringify(expected));
+      await t.test('in Node.js', () => compare(runInNode(project, task, paths), expected));
+      await t.test('in Chromium', async () => compare(await runOnPage(task, paths), expected));
+    });
+  }
+
+  await t.test('vad-web hears speech in a live stream', async () => {
+    assert.equal(await runOnPage('hearSpeech', { speech }), true);
+  });
+});
