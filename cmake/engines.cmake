@@ -23,12 +23,14 @@ function(add_engine name)
   # V8 spills registers in a loop that LLVM has unrolled, which halves its speed.
   target_compile_options(kernels-${name} PRIVATE -O3 -fno-unroll-loops ${ARGN})
 
+  # A heap never shrinks, so it grows in small steps.
   add_executable(engine-${name} $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:kernels-${name}>)
   set_target_properties(engine-${name} PROPERTIES SUFFIX .mjs LINK_DEPENDS ${INSTANTIATE_JS})
   target_link_options(engine-${name} PRIVATE
     -O3 ${ARGN} ${KEEP_FUNCTIONS_APART} -lembind --pre-js=${INSTANTIATE_JS}
     -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker -sWASM_ASYNC_COMPILATION=0 -sDYNAMIC_EXECUTION=0
     -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB
+    -sMEMORY_GROWTH_GEOMETRIC_STEP=0.02
     -sIMPORTED_MEMORY -Wl,--shared-memory,--no-check-features -sTEXTDECODER=0 -sEXPORTED_RUNTIME_METHODS=HEAPU8)
 
   add_executable(gemm-bench-${name} EXCLUDE_FROM_ALL bench/kernels/gemm.cpp $<TARGET_OBJECTS:kernels-${name}>
