@@ -17,8 +17,10 @@ void report(const Error& error) {
   val::module_property("fail")(failure);
 }
 
-void for_each(const val& array, FunctionRef<void(const val&)> visit) {
-  for (unsigned index = 0, length = array["length"].as<unsigned>(); index < length; ++index) visit(array[index]);
+ElementType to_element_type(const std::string& name) {
+  const std::optional<ElementType> element = element_type_named(name);
+  if (!element) fail(ErrorCode::InvalidInput, "\"{}\" is not an element type", name);
+  return *element;
 }
 
 std::vector<std::string> to_strings(const val& array) {
@@ -57,6 +59,16 @@ void guard(FunctionRef<void()> call) {
   }
 }
 
+val guarded(FunctionRef<val()> call) {
+  val result;
+  guard([&] { result = call(); });
+  return result;
+}
+
+void for_each(const val& array, FunctionRef<void(const val&)> visit) {
+  for (unsigned index = 0, length = array["length"].as<unsigned>(); index < length; ++index) visit(array[index]);
+}
+
 void to_byte_source(const val& source, ByteSource& target) {
   target.name = source["name"].as<std::string>();
   target.size = to_integer(source["size"]);
@@ -89,9 +101,22 @@ HostValue to_host_value(const val& described) {
   Ints shape;
   for_each(described["dims"], [&](const val& size) { shape.push_back(to_integer(size)); });
   if (type == "string") return {to_strings(described["strings"]), shape};
-  const std::optional<ElementType> element = element_type_named(type);
-  if (!element) fail(ErrorCode::InvalidInput, "\"{}\" is not an element type", type);
-  return {*element, shape};
+  return {to_element_type(type), shape};
+}
+
+ValueType to_value_type(const val& info, Dim (*named)(std::string_view)) {
+  ValueType type;
+  const std::string name = info["type"].isString() ? info["type"].as<std::string>() : "undefined";
+  type.container = name == "sequence" ? Container::Sequence : name == "map" ? Container::Map : Container::Tensor;
+  type.optional = name == "optional";
+  if (type.container == Container::Tensor && !type.optional && name != "undefined")
+    type.element = to_element_type(name);
+  if (!info["dims"].isArray()) return type;
+  type.dims.emplace();
+  for_each(info["dims"], [&](const val& dim) {
+    type.dims->push_back(dim.isString() ? named(dim.as<std::string>()) : Dim(to_integer(dim)));
+  });
+  return type;
 }
 
 val to_js(const HostValue& value) {
@@ -112,16 +137,30 @@ val to_js(const HostValue& value) {
   return described;
 }
 
-val to_js(const Port& port) {
+val copy_to_js(const Tensor& tensor) {
+  HostValue value;
+  value.encode(tensor.loaded());
+  val described = to_js(value);
+  if (tensor.type() == ElementType::String) return described;
+  const auto view = emscripten::typed_memory_view(value.byte_length(), reinterpret_cast<uint8_t*>(value.address()));
+  described.set("bytes", val(view).call<val>("slice"));
+  return described;
+}
+
+val to_js(const ValueType& type) {
   const auto from_dim = [](Dim dim) { return dim.is_number() ? from_integer(dim.number()) : val(text("{}", dim)); };
-  const ValueType& type = port.type;
   val info = val::object();
-  info.set("name", port.name);
   info.set("type", type.optional ? "optional" : type_name(type.container, type.element));
   info.set("dims", type.dims && type.container == Container::Tensor ? array_of(*type.dims, from_dim) : val::null());
   if (type.container == Container::Map && type.element != ElementType::Undefined) {
     info.set("mapValues", std::string(name_of(type.element)));
   }
+  return info;
+}
+
+val to_js(const Port& port) {
+  val info = to_js(port.type);
+  info.set("name", port.name);
   info.set("optional", port.may_be_left_out());
   info.set("state", port.is_state);
   return info;

@@ -16,12 +16,20 @@ using emscripten::val;
 // Runs `call`. If it throws, this sets the module's `failure` instead: an exception that left through JavaScript would
 // not give the engine's stack back.
 void guard(FunctionRef<void()> call);
+val guarded(FunctionRef<val()> call);
+
+void for_each(const val& array, FunctionRef<void(const val&)> visit);
 
 void to_byte_source(const val& source, ByteSource& target);
 LoadOptions to_load_options(const val& options);
 HostValue to_host_value(const val& described);
+// From `{ type, dims }`, either of which may be unknown. `named` gives the dimension that a string stands for.
+ValueType to_value_type(const val& info, Dim (*named)(std::string_view));
 
 val to_js(const HostValue& value);
+// With `bytes`, a copy of the elements, in place of an address.
+val copy_to_js(const Tensor& tensor);
+val to_js(const ValueType& type);
 val to_js(const Port& port);
 val to_js(const Metadata& metadata);
 val to_js(const ProfileEntry& entry);

@@ -1,19 +1,32 @@
 #include "runtime/model.h"
 
+#include <utility>
+
 #include <emscripten/bind.h>
 
 #include "base/thread_pool.h"
 #include "conversions.h"
 #include "onnx/reader.h"
 #include "ops/random.h"
+#include "script_operators.h"
 
 namespace tenrec::bindings {
 namespace {
 
-val guarded(FunctionRef<val()> call) {
-  val result;
-  guard([&] { result = call(); });
-  return result;
+double host_clock() { return val::module_property("clock")().as<double>(); }
+bool is_host_overdue() { return val::module_property("isOverdue")().isTrue(); }
+Pacer pacer(bool yields) { return Pacer(yields ? is_host_overdue : nullptr); }
+
+// 0 after a failure. The host also has work to do once the pool wants threads.
+unsigned progress_of(FunctionRef<Model::Progress()> run) {
+  unsigned status = 0;
+  const bool wanted_threads = pool_wants_threads();
+  guard([&] {
+    const Model::Progress progress = run();
+    const bool has_news = progress == Model::Progress::Unchanged && pool_wants_threads() != wanted_threads;
+    status = std::to_underlying(has_news ? Model::Progress::Done : progress);
+  });
+  return status;
 }
 
 // A Model, with its states under numbers. web/ declares the same methods as NativeModel.
@@ -41,7 +54,10 @@ class BoundModel {
       set_thread_count(options["threads"].as<unsigned>());
       // Unlike `crypto`, `Math` is there in audio worklets too.
       set_entropy(val::global("Math").call<double>("random"));
-      model_ = std::make_unique<Model>(std::move(source_), to_load_options(options));
+      ScriptOperators operators(options["operators"]);
+      LoadOptions load_options = to_load_options(options);
+      if (!options["operators"].isUndefined()) load_options.host_operators = &operators;
+      model_ = std::make_unique<Model>(std::move(source_), load_options);
       add_state(State(model_->signature()));
     });
   }
@@ -67,15 +83,23 @@ class BoundModel {
                : guarded([&] { return to_js(model_->bind_input(index, to_host_value(described))); });
   }
 
-  unsigned run(unsigned state) {
-    unsigned status = 0;
-    const bool wanted_threads = pool_wants_threads();
-    guard([&] { status = model_->run(*states_[state]) && pool_wants_threads() == wanted_threads ? 1 : 2; });
-    return status;
+  unsigned run(unsigned state, bool yields, bool profiles) {
+    return progress_of([&] { return model_->run(*states_[state], pacer(yields), profiles ? host_clock : nullptr); });
+  }
+  unsigned resume(unsigned state, bool yields) {
+    return progress_of([&] { return model_->resume(*states_[state], pacer(yields)); });
+  }
+  void abandon() { model_->abandon(); }
+  val profile() const {
+    return guarded([&] { return to_js(model_->profile()); });
   }
 
-  val profile(unsigned state, const val& clock) {
-    return guarded([&] { return to_js(model_->profile(*states_[state], [&] { return clock().as<double>(); })); });
+  unsigned host_function() const { return model_->host_function(); }
+  val host_arguments() const {
+    return guarded([&] { return to_js(model_->host_arguments()); });
+  }
+  val answer(unsigned output, const val& described) {
+    return guarded([&] { return to_js(model_->answer(output, to_host_value(described))); });
   }
 
   val create_state() {
@@ -123,6 +147,11 @@ EMSCRIPTEN_BINDINGS(model) {
       .function("memory", &BoundModel::memory)
       .function("bindInput", &BoundModel::bind_input)
       .function("run", &BoundModel::run)
+      .function("resume", &BoundModel::resume)
+      .function("abandon", &BoundModel::abandon)
+      .function("hostFunction", &BoundModel::host_function)
+      .function("hostArguments", &BoundModel::host_arguments)
+      .function("answer", &BoundModel::answer)
       .function("output", &BoundModel::output)
       .function("profile", &BoundModel::profile)
       .function("createState", &BoundModel::create_state)

@@ -1,4 +1,5 @@
 // What bindings/ exposes.
+import type { TensorInfo } from './custom-ops.js';
 import type { ElementType, NumericType } from './element-types.js';
 import type { ErrorCode } from './error.js';
 
@@ -8,6 +9,9 @@ export interface Bindings {
   /** Set by a call that fails, which then returns undefined or 0. */
   failure?: { code: ErrorCode; message: string; node: string; input: string };
   Model: new () => NativeModel;
+  /** The engine calls these two. */
+  clock(): number;
+  isOverdue(): boolean;
   /** Whether a run has had work worth sharing. */
   wantsThreads(): boolean;
   prepareWorkers(): PoolEntries;
@@ -39,6 +43,7 @@ export interface NativeOptions {
   outputs: readonly string[];
   overridable: readonly string[];
   state: [output: string, input: string][];
+  operators?: NativeOperators | undefined;
 }
 
 export interface NativeValueInfo {
@@ -87,8 +92,48 @@ export type Described =
   | { type: 'map'; items: [keys: DescribedTensor, values: DescribedTensor] }
   | null;
 
-/** What `run` returns when its outputs are described as after the last successful run, and no threads are newly wanted. */
-export const nothingChanged = 1;
+/** A tensor that is a copy, and not a place in the heap. */
+export type CopiedTensor = (DescribedNumbers & { bytes: Uint8Array }) | Extract<DescribedTensor, { type: 'string' }>;
+
+/** A single number or string is a list of one. */
+export interface NativeAttribute {
+  name: string;
+  kind: 'int' | 'float' | 'string' | 'ints' | 'floats' | 'strings' | 'tensor' | 'type' | 'reference';
+  ints: bigint[];
+  floats: number[];
+  strings: string[];
+  tensor?: CopiedTensor;
+}
+
+export interface NativeNodeIdentity {
+  name: string;
+  domain: string;
+  op: string;
+  /** The opset of its domain. */
+  version: number;
+  outputCount: number;
+}
+
+/** What the engine calls while it loads a model. Neither may throw. */
+export interface NativeOperators {
+  computes(node: NativeNodeIdentity): boolean;
+  /** The number by which `hostFunction` will name the node, and the types of its outputs; or undefined on failure. */
+  bind(
+    node: NativeNodeIdentity,
+    inputs: TensorInfo[],
+    attributes: NativeAttribute[],
+  ): { number: number; outputs: readonly TensorInfo[] } | undefined;
+}
+
+/** How far a run has come. */
+export const Progress = {
+  /** Done, with its outputs described as after the last successful run, and no threads newly wanted. */
+  unchanged: 1,
+  done: 2,
+  overdue: 3,
+  awaitsHost: 4,
+} as const;
+export type Progress = (typeof Progress)[keyof typeof Progress];
 
 /** The state that every model has. */
 export const ownState = 0;
@@ -106,10 +151,18 @@ export interface NativeModel {
 
   /** Checks the value and makes room, which holds until the input is bound again. `undefined` unbinds. */
   bindInput(index: number, value: Described | undefined): Described;
-  run(state: number): number;
+  /** With `yields` it stops when the module's `isOverdue` says so. With `profiles` it leaves the state as it is. */
+  run(state: number, yields: boolean, profiles: boolean): Progress;
+  resume(state: number, yields: boolean): Progress;
+  /** Frees what a run that failed or won't be resumed has computed. */
+  abandon(): void;
+  hostFunction(): number;
+  hostArguments(): Described[];
+  /** Makes room for a result of the host's function. */
+  answer(output: number, value: Described): Described;
   /** Holds until the next run. */
   output(index: number): Described;
-  profile(state: number, clock: () => number): ProfileStep[];
+  profile(): ProfileStep[];
 
   createState(): number;
   cloneState(state: number): number;

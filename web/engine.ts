@@ -2,6 +2,7 @@ import type { Bindings, NativeModel } from './bindings.js';
 import createEngine from './engine-glue.js';
 import { buildOf, type EngineBuild, hasLabel } from './engine-module.js';
 import { causedBy, TenrecError } from './error.js';
+import { clock, isOverdue } from './pacing.js';
 import { type ThreadUse, Workers } from './threads.js';
 
 /** In pages of 64 KiB. The least is INITIAL_MEMORY in cmake/engines.cmake. */
@@ -37,6 +38,7 @@ export class Engine {
     try {
       this.#memory = createMemory(shared);
       this.#bindings = createEngine({ wasmModule: module, wasmMemory: this.#memory, locateFile: (path) => path });
+      Object.assign(this.#bindings, { clock, isOverdue });
       this.#model = new this.#bindings.Model();
     } catch (error) {
       throw causedBy(
@@ -50,6 +52,10 @@ export class Engine {
   /** Any call may replace it. */
   get heap(): Uint8Array {
     return this.#bindings.HEAPU8;
+  }
+
+  get hasCrashed(): boolean {
+    return this.#crash !== undefined;
   }
 
   get threadUse(): ThreadUse {

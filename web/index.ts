@@ -1,4 +1,6 @@
+export type { Attributes, AttributeValue } from './attributes.js';
 export type { ProfileStep } from './bindings.js';
+export type { HostOp, TensorInfo } from './custom-ops.js';
 export type { ElementType, TensorDataOf } from './element-types.js';
 export { compileEngine, type EngineBuild, type EngineOptions } from './engine-module.js';
 export { type ErrorCode, TenrecError } from './error.js';

@@ -1,4 +1,5 @@
 import type { NativeOptions } from './bindings.js';
+import { type HostOp, HostOps } from './custom-ops.js';
 import { Engine } from './engine.js';
 import { compileEngine, type EngineOptions } from './engine-module.js';
 import { TenrecError } from './error.js';
@@ -41,11 +42,17 @@ function compile(
   engine: Engine,
   externalFiles: (readonly [string, OpenFile])[],
   checked: Omit<NativeOptions, 'threads'>,
+  ops: readonly HostOp[] = [],
 ): Model {
-  const options = { ...checked, threads: engine.threadUse.threads };
+  const operators = ops.length > 0 ? new HostOps([...ops]) : undefined;
+  const options = { ...checked, threads: engine.threadUse.threads, operators };
   for (const [location, file] of externalFiles) engine.call((model) => model.attach(location, file));
-  engine.call((model) => model.compile(options));
-  return new Model(engine, options);
+  try {
+    engine.call((model) => model.compile(options));
+  } catch (error) {
+    throw operators?.failure ?? error;
+  }
+  return new Model(engine, options, operators?.calls ?? []);
 }
 
 /** Rejects as soon as the signal aborts, also where the work itself can't be cancelled. */
@@ -82,7 +89,7 @@ export async function load(source: Source, options?: LoadOptions): Promise<Model
         const external = given === undefined ? file.openBeside?.(location) : openSource(given, location, signal);
         return [location, await closeLater(external ?? missingExternalData(file, location))] as const;
       });
-    return compile(engine, await orAbort(Promise.all(externalFiles), signal), nativeOptions);
+    return compile(engine, await orAbort(Promise.all(externalFiles), signal), nativeOptions, options?.ops);
   } finally {
     // After a failure some are still opening, and those must not delay the rejection.
     for (const opening of openings) opening.then((file) => file.close?.()).catch(() => {});
@@ -100,5 +107,5 @@ export function loadSync(bytes: Bytes, options: LoadSyncOptions): Model {
       const given = findGiven(options.externalData, location) ?? missingExternalData(file, location);
       return [location, openBytes(given, location)] as const;
     });
-  return compile(engine, externalFiles, nativeOptions);
+  return compile(engine, externalFiles, nativeOptions, options.ops);
 }

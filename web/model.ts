@@ -2,16 +2,17 @@ import {
   type NativeMetadata,
   type NativeOptions,
   type NativeValueInfo,
-  nothingChanged,
   ownState,
   type ProfileStep,
 } from './bindings.js';
+import type { HostCall } from './custom-ops.js';
 import { Resource } from './disposable.js';
 import type { Engine } from './engine.js';
 import type { EngineBuild } from './engine-module.js';
 import { TenrecError } from './error.js';
 import { type Feeds, Inputs } from './inputs.js';
 import { Outputs, type Targets } from './outputs.js';
+import { Runner, type RunRequest } from './runner.js';
 import { State, type StateOwner } from './state.js';
 import type { Tensor } from './tensor.js';
 import type { ThreadUse } from './threads.js';
@@ -63,15 +64,13 @@ export interface RunSyncOptions extends CommonRunOptions {
 
 interface Live {
   engine: Engine;
-  inputs: Inputs;
   outputs: Outputs;
+  runner: Runner;
 }
 
 function toValueInfo({ name, type, dims }: NativeValueInfo): ValueInfo {
   return { name, type, dims: dims && [...dims] };
 }
-
-const clock = () => (globalThis.performance ?? Date).now();
 
 let forgotten: FinalizationRegistry<Engine> | undefined;
 
@@ -91,7 +90,7 @@ export class Model extends Resource {
   readonly #stateOwner: StateOwner;
 
   /** @internal */
-  constructor(engine: Engine, options: NativeOptions) {
+  constructor(engine: Engine, options: NativeOptions, calls: readonly HostCall[]) {
     super();
     const inputs = new Inputs(engine);
     const outputs = new Outputs(engine, options.outputs);
@@ -101,7 +100,7 @@ export class Model extends Resource {
     this.metadata = { ...metadata, opsets: Object.fromEntries(opsets), properties: Object.fromEntries(properties) };
     this.#engineInfo = { build: engine.build, ...engine.threadUse };
     if (engine.threadUse.threads > 1) stopWorkersWhenCollected(this, engine);
-    this.#live = { engine, inputs, outputs };
+    this.#live = { engine, outputs, runner: new Runner(engine, inputs, outputs, calls) };
     this.#stateOwner = { engine: () => this.#use().engine, isDisposed: () => !this.#live, inputs: inputs.infos };
   }
 
@@ -116,35 +115,25 @@ export class Model extends Resource {
     return { heap: engine.heap.byteLength, weights, arena };
   }
 
-  /** Runs the model. The inputs are read before this returns, so the caller may reuse them at once. */
+  /**
+   * Runs the model, after any runs that haven't ended. A long run gives way to the event loop between its steps. The
+   * inputs are read before this returns, so the caller may reuse them at once.
+   */
   async run<Values = Results>(feeds: Feeds, options?: RunOptions): Promise<Values> {
     options?.signal?.throwIfAborted();
-    return this.runSync(feeds, options);
+    return this.#use().runner.run(this.#request<Values>(feeds, options), options?.signal);
   }
 
   runSync<Values = Results>(feeds: Feeds, options?: RunSyncOptions): Values {
-    const { engine, inputs, outputs } = this.#use();
-    const state = this.#stateId(options?.state);
-    const selection = outputs.select(options?.outputs);
-    const into = options?.into;
-    if (into) outputs.checkTargets(selection, into);
-    inputs.write(feeds);
-    if (engine.call((model) => model.run(state)) !== nothingChanged) {
-      outputs.forgetPlaces();
-      engine.startWorkersIfWanted();
-    }
-    return outputs.read(selection, into) as Values;
+    return this.#use().runner.runSync(this.#request<Values>(feeds, options, options?.into));
   }
 
   /** Runs once, without moving the state on, and times each step. */
-  async profile(feeds: Feeds, options?: Pick<RunOptions, 'state'>): Promise<ProfileStep[]> {
-    const { engine, inputs, outputs } = this.#use();
-    const state = this.#stateId(options?.state);
-    inputs.write(feeds);
-    outputs.forgetPlaces();
-    const steps = engine.call((model) => model.profile(state, clock));
-    engine.startWorkersIfWanted();
-    return steps;
+  async profile(feeds: Feeds, options?: Pick<RunOptions, 'state' | 'signal'>): Promise<ProfileStep[]> {
+    options?.signal?.throwIfAborted();
+    const { engine, runner } = this.#use();
+    const finish = () => engine.call((model) => model.profile());
+    return runner.run({ ...this.#request(feeds, options), profiles: true, finish }, options?.signal);
   }
 
   /** Makes the state of one more stream. What `initial` doesn't give, by input name, starts as zeros or empty. */
@@ -152,15 +141,24 @@ export class Model extends Resource {
     return State.create(this.#stateOwner, initial ?? {});
   }
 
-  /** Releases the model's heap, and its states with it. Results stay valid. */
+  /** Releases the model's heap, and its states with it. Results stay valid, and runs that haven't ended are rejected. */
   dispose(): void {
+    this.#live?.runner.rejectAll(new TenrecError('disposed', 'the model was disposed before the run ended.'));
     this.#live?.engine.stopWorkers();
     forgotten?.unregister(this);
     this.#live = undefined;
   }
 
-  #stateId(state: State | undefined): number {
-    return state === undefined ? ownState : State.idOf(state, this.#stateOwner);
+  #request<Values>(feeds: Feeds, options: CommonRunOptions | undefined, into?: Targets): RunRequest<Values> {
+    const { outputs } = this.#use();
+    const given = options?.state;
+    const state = () => {
+      this.#use();
+      return given === undefined ? ownState : State.idOf(given, this.#stateOwner);
+    };
+    const selection = outputs.select(options?.outputs);
+    if (into) outputs.checkTargets(selection, into);
+    return { feeds, state, profiles: false, finish: () => outputs.read(selection, into) as Values };
   }
 
   #use(): Live {

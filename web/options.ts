@@ -1,4 +1,5 @@
 import type { NativeOptions } from './bindings.js';
+import type { HostOp } from './custom-ops.js';
 import { TenrecError } from './error.js';
 import { classOf } from './wording.js';
 
@@ -17,6 +18,8 @@ export interface ModelOptions {
   optimize?: boolean;
   /** A cap in bytes on the model's memory. */
   maxMemory?: number;
+  /** Operators written in JavaScript. The first that serves a node computes it, also in place of a built-in one. */
+  ops?: readonly HostOp[];
 }
 
 const isName = (value: unknown) => typeof value === 'string';
@@ -24,6 +27,18 @@ const isSize = (value: unknown) => Number.isSafeInteger(value) && (value as numb
 const isNames = (value: unknown) => Array.isArray(value) && Array.from(value).every(isName);
 const isRecordOf = (isItem: (item: unknown) => boolean) => (value: unknown) =>
   classOf(value) === 'Object' && Object.values(value as object).every(isItem);
+
+function isOp(value: unknown): boolean {
+  const { domain = '', name, since = 1, until = 1, infer, run } = Object(value);
+  return (
+    isName(domain) &&
+    isName(name) &&
+    isSize(since) &&
+    isSize(until) &&
+    typeof infer === 'function' &&
+    typeof run === 'function'
+  );
+}
 
 const rules: Record<
   Exclude<keyof ModelOptions, 'ignoreUnknownDims'>,
@@ -35,6 +50,10 @@ const rules: Record<
   overridable: [isNames, 'an array of names'],
   optimize: [(value) => typeof value === 'boolean', 'true or false'],
   maxMemory: [(value) => typeof value === 'number' && value >= 1, 'a positive number of bytes'],
+  ops: [
+    (value) => Array.isArray(value) && Array.from(value).every(isOp),
+    'an array of operators, each with a name, infer and run',
+  ],
 };
 
 /** No heap is larger, so a cap of this size or more is no cap. */

@@ -4,7 +4,7 @@ import type { Engine } from './engine.js';
 import { TenrecError } from './error.js';
 import { HeapTensor } from './heap-tensor.js';
 import type { Tensor } from './tensor.js';
-import { checkTensor } from './tensor-check.js';
+import { checkTensor, fitsDims } from './tensor-check.js';
 import { isNumbers, readValue, type Value } from './values.js';
 import { describe, formatDims, formatNames } from './wording.js';
 
@@ -29,16 +29,12 @@ function toSelection(slots: Slot[]): Selection {
   return { slots, blank: Object.fromEntries(slots.map(({ info }) => [info.name, null])) };
 }
 
-/** Throws unless the target can take an output. Symbolic dimensions match any size. */
+/** Throws unless the target can take an output. */
 function checkTarget(target: unknown, name: string, { type, dims }: Pick<NativeValueInfo, 'type' | 'dims'>): void {
   const subject = `the tensor given in "into" for output "${name}"`;
   checkTensor(target, subject);
   if (target.type === 'string') throw new TenrecError('invalid-input', `${subject} must be numeric.`);
-  const sameDims =
-    !dims ||
-    (dims.length === target.dims.length &&
-      dims.every((dim, axis) => typeof dim === 'string' || dim === target.dims[axis]));
-  if (target.type === type && sameDims) return;
+  if (target.type === type && fitsDims(target.dims, dims)) return;
   const expected = dims ? `${type} ${formatDims(dims)}` : type;
   const message = `${subject} is ${target.type} ${formatDims(target.dims)}, but the output is ${expected}.`;
   throw new TenrecError('invalid-input', message);

@@ -38,3 +38,10 @@ export function checkTensor(value: unknown, subject: string, input?: string): as
   const fault = findFault(value);
   if (fault) throw new TenrecError('invalid-input', `${subject} ${fault}.`, { input });
 }
+
+/** A symbolic dimension matches any size, and an unknown rank any shape. */
+export function fitsDims(shape: readonly number[], dims: readonly (number | string)[] | null): boolean {
+  return (
+    !dims || (dims.length === shape.length && dims.every((dim, axis) => typeof dim === 'string' || dim === shape[axis]))
+  );
+}

@@ -1,8 +1,15 @@
 // Moves values of every kind in and out of an engine.
-import type { Described, DescribedNumbers, DescribedTensor, NativeModel, NativeValueInfo } from './bindings.js';
-import type { TypedArray } from './element-types.js';
+import type {
+  CopiedTensor,
+  Described,
+  DescribedNumbers,
+  DescribedTensor,
+  NativeModel,
+  NativeValueInfo,
+} from './bindings.js';
+import { dataLength, storageOf, type TypedArray } from './element-types.js';
 import type { Engine } from './engine.js';
-import { TenrecError } from './error.js';
+import { causedBy, TenrecError } from './error.js';
 import { HeapTensor } from './heap-tensor.js';
 import { type Scalar, type Tensor, tensor } from './tensor.js';
 import { checkTensor } from './tensor-check.js';
@@ -69,6 +76,35 @@ export function writeValue(
   const tensors = numbersIn(placed).map((numbers) => new HeapTensor(engine, numbers));
   for (const [index, heapTensor] of tensors.entries()) heapTensor.write(arrays[index] as TypedArray);
   return isNumbers(placed) ? tensors[0] : undefined;
+}
+
+export function toTensor(copied: CopiedTensor): Tensor {
+  if (copied.type === 'string') return { type: 'string', dims: copied.dims, data: copied.strings };
+  const { type, dims, bytes } = copied;
+  return { type, dims, data: new storageOf[type].array(bytes.buffer, 0, dataLength(type, dims)) };
+}
+
+/** A value that the caller can no longer change. Whatever isn't sound stays as it is, to be refused later. */
+function copyValue(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(copyValue);
+  if (classOf(value) === 'Map') return new Map(value as ValueMap);
+  const { type, dims, data } = Object(value);
+  if (!Array.isArray(dims) || !(Array.isArray(data) || ArrayBuffer.isView(data))) return value;
+  // A Buffer's own `slice` makes no copy.
+  return { type, dims: [...dims], data: Array.isArray(data) ? [...data] : Uint8Array.prototype.slice.call(data) };
+}
+
+export function copyFeeds<Feeds>(feeds: Feeds): Feeds {
+  if (typeof feeds !== 'object' || feeds === null || Symbol.iterator in feeds) return feeds;
+  try {
+    return Object.fromEntries(Object.entries(feeds).map(([name, value]) => [name, copyValue(value)])) as Feeds;
+  } catch (error) {
+    throw causedBy(
+      error,
+      error instanceof RangeError ? 'out-of-memory' : 'invalid-input',
+      'the inputs could not be copied',
+    );
+  }
 }
 
 /** Copies a value out of the engine. */

@@ -17,6 +17,8 @@ struct OpDef {
     kImpure = 1 << 1,
     // It reads its input's shape and none of the elements.
     kShapeOnly = 1 << 2,
+    // It stays though nothing reads its results.
+    kKept = 1 << 3,
   };
 
   std::string_view name;

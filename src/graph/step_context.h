@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -129,21 +130,20 @@ class StepContext {
   std::span<const Tensor> outputs_;
 };
 
-// Runs a node's subgraph number `index` on its own inputs followed by the captured values.
-using SubgraphRunner =
-    FunctionRef<void(size_t index, std::span<const Tensor* const> inputs, std::span<Tensor> outputs)>;
-
 // For `evaluate`. Inputs own their storage, so an output may keep or share it, but must not change it.
 class DynamicContext {
  public:
+  // A run of the node's subgraph number `callee`, on its own inputs followed by the captured values; or for a node
+  // without subgraphs, of the host's function with that number.
+  struct Call {
+    size_t callee;
+    std::span<const Tensor* const> inputs;
+    std::span<Tensor> outputs;
+  };
+
   DynamicContext(const Node& node, const Packed* packed, std::span<const Tensor* const> inputs,
-                 std::span<Tensor> outputs, SubgraphRunner run_subgraph)
-      : node(node),
-        attributes(node.attributes),
-        inputs(inputs),
-        outputs(outputs),
-        run_subgraph(run_subgraph),
-        packed_(packed) {}
+                 std::span<Tensor> outputs)
+      : node(node), attributes(node.attributes), inputs(inputs), outputs(outputs), packed_(packed) {}
 
   bool has(size_t input) const { return input < inputs.size() && inputs[input] != nullptr; }
   // Throws unless the input is there and is a tensor.
@@ -159,7 +159,10 @@ class DynamicContext {
   const Attributes& attributes;
   const std::span<const Tensor* const> inputs;
   const std::span<Tensor> outputs;
-  const SubgraphRunner run_subgraph;
+  // `evaluate` doesn't make calls but asks for one, so that a run can stop anywhere. `after_call` follows each, and may
+  // ask for another.
+  std::optional<Call> call;
+  Function<void()> after_call;
 
  private:
   const Packed* packed_;

@@ -28,7 +28,7 @@ class UnknownOperators {
 
   void visit(const Node& node) {
     for (const Subgraph& subgraph : node.subgraphs) waiting_.push_back(subgraph.graph.get());
-    if (importer_for(node) != nullptr) return;
+    if (importer_for(node) != nullptr || session_.host_of(node) != nullptr) return;
     const std::string name = node.domain.empty() ? node.op : text("{}.{}", node.domain, node.op);
     if (!seen_.reserve(name)) return;
     if (const OnnxFunction* function = session_.find_function(node)) return waiting_.push_back(&function->body);
@@ -60,7 +60,7 @@ class UnknownOperators {
 
 }  // namespace
 
-ImportSession::ImportSession(const OnnxModel& model) : model_(model) {
+ImportSession::ImportSession(const OnnxModel& model, HostOperators* host) : model_(model), host_(host) {
   for (size_t index = 0; index < model.functions.size(); ++index) {
     function_indices_[function_key(model.functions[index]->domain, model.functions[index]->name)] = index;
   }
@@ -144,8 +144,11 @@ void GraphImporter::import_node(const Node& node) {
 
     const OnnxFunction* function = session_.find_function(node);
     const Importer* importer = importer_for(node);
+    const Node* last_before = target_->nodes().last();
     Values outputs;
-    if (function != nullptr && (importer == nullptr || !node.domain.empty())) {
+    if (HostOperators* host = session_.host_of(node)) {
+      outputs = import_host_operator(node, *host, inputs, attributes);
+    } else if (function != nullptr && (importer == nullptr || !node.domain.empty())) {
       outputs = call(*function, node, inputs, attributes);
     } else {
       if (importer == nullptr) fail(ErrorCode::Unsupported, "it is not supported in opset {}", node.version);
@@ -154,6 +157,7 @@ void GraphImporter::import_node(const Node& node) {
     for (size_t slot = 0; slot < node.outputs().size(); ++slot) {
       if (node.output(slot) != nullptr) imported_[node.output(slot)->id()] = outputs[slot];
     }
+    if (node.has_control_edges()) import_control_edges(node, last_before, outputs);
   } catch (Error& error) {
     origin.blame(error);
     throw;
@@ -197,6 +201,29 @@ Values GraphImporter::import_operator(const Node& node, const Importer& importer
   Values outputs(output_count);
   for (size_t index = 0; index < needed.size(); ++index) outputs[needed[index]] = results[index];
   return outputs;
+}
+
+Values GraphImporter::import_host_operator(const Node& node, HostOperators& host, const Values& inputs,
+                                           const Attributes& attributes) {
+  if (!node.subgraphs.empty()) fail(ErrorCode::Unsupported, "an operator of the host can't take a subgraph");
+  std::vector<ValueType> types(node.outputs().size());
+  const size_t function = host.bind(node, attributes, inputs, types);
+  // Every core node has an output.
+  const Values outputs = Builder(*target_, {node.name(), node.op})
+                             .emit_all("Host", inputs, {{"function", function}}, std::max<size_t>(types.size(), 1));
+  for (size_t slot = 0; slot < types.size(); ++slot) outputs[slot]->type = types[slot];
+  return outputs;
+}
+
+// A node becomes any number of core nodes, even none. They all follow the barriers of its sources.
+void GraphImporter::import_control_edges(const Node& node, const Node* last_before, const Values& outputs) {
+  barriers_.resize(source_.node_id_limit());
+  if (!node.control_successors().empty())
+    barriers_[node.id()] = Builder(*target_, {node.name(), node.op}).emit("Barrier", outputs)->producer();
+  for (Node* core = target_->nodes().last(); core != last_before; core = core->link.previous) {
+    for (const ControlEdge& edge : node.control_predecessors())
+      target_->add_control_edge(*barriers_[edge.from->id()], *core);
+  }
 }
 
 // A reference to an attribute that the caller doesn't have leaves the attribute out.

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "onnx/host_operators.h"
 #include "onnx/onnx_model.h"
 
 namespace tenrec {
@@ -13,14 +14,17 @@ struct Importer;
 // What the graphs of one import share.
 class ImportSession {
  public:
-  explicit ImportSession(const OnnxModel& model);
+  explicit ImportSession(const OnnxModel& model, HostOperators* host = nullptr);
 
+  // Null unless the host computes the node.
+  HostOperators* host_of(const Node& node) const { return host_ != nullptr && host_->computes(node) ? host_ : nullptr; }
   const OnnxFunction* find_function(const Node& node) const;
   // Functions that call functions can expand without bound, so this throws past a limit.
   void count_node();
 
  private:
   const OnnxModel& model_;
+  HostOperators* host_;
   std::unordered_map<std::string, size_t> function_indices_;
   size_t node_count_ = 0;
 };
@@ -52,6 +56,9 @@ class GraphImporter {
   void import_node(const Node& node);
   Values import_operator(const Node& node, const Importer& importer, const Values& inputs, const Attributes& attributes,
                          size_t ranks_tried);
+  Values import_host_operator(const Node& node, HostOperators& host, const Values& inputs,
+                              const Attributes& attributes);
+  void import_control_edges(const Node& node, const Node* last_before, const Values& outputs);
   Attributes resolve_references(const Attributes& attributes) const;
   Values call(const OnnxFunction& function, const Node& node, const Values& inputs, const Attributes& attributes) const;
   GraphImporter nested(const Graph& source, Graph& target) const;
@@ -65,6 +72,7 @@ class GraphImporter {
   std::vector<bool> needed_;
   std::vector<bool> needed_nodes_;
   std::vector<Value*> imported_;
+  SmallVector<Node*> barriers_;  // By the id of a node that has control edges.
 };
 
 }  // namespace tenrec

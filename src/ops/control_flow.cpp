@@ -23,7 +23,7 @@ void infer_branches(ShapeContext& context) {
 
 // If(condition, captures...) has two subgraphs: then and else.
 void evaluate_if(DynamicContext& context) {
-  context.run_subgraph(truth_of(context.input(0)) ? 0 : 1, context.inputs.subspan(1), context.outputs);
+  context.call = {truth_of(context.input(0)) ? 0U : 1U, context.inputs.subspan(1), context.outputs};
 }
 
 // ByRank(x, captures...) has a subgraph for each rank of x, from 0 up.
@@ -32,7 +32,7 @@ void evaluate_by_rank(DynamicContext& context) {
   if (rank >= context.node.subgraphs.size()) {
     fail(ErrorCode::Unsupported, "an input of rank {} needs its shape declared in the model", rank);
   }
-  context.run_subgraph(rank, context.inputs.subspan(1), context.outputs);
+  context.call = {rank, context.inputs.subspan(1), context.outputs};
 }
 
 // Stands for a branch that can't work for the shapes that the model declares. It is an error only to take it.
@@ -42,10 +42,23 @@ void evaluate_fail(DynamicContext& context) {
   throw error;
 }
 
+// Its importer has set the types of the outputs, and the host checks its results against them.
+void evaluate_host(DynamicContext& context) {
+  context.call = {static_cast<size_t>(context.attributes.integer("function")), context.inputs, context.outputs};
+}
+
+void infer_nothing(ShapeContext&) {}
+
 constexpr OpDef kOps[] = {
     {.name = "If", .infer = infer_branches, .evaluate = evaluate_if},
     {.name = "ByRank", .infer = infer_branches, .evaluate = evaluate_by_rank},
-    {.name = "Fail", .flags = OpDef::kImpure, .infer = [](ShapeContext&) {}, .evaluate = evaluate_fail},
+    {.name = "Fail", .flags = OpDef::kImpure, .infer = infer_nothing, .evaluate = evaluate_fail},
+    {.name = "Host", .flags = OpDef::kImpure, .infer = infer_nothing, .evaluate = evaluate_host},
+    // Reads the results of a node that others must follow, and so keeps them computed, and computed before it.
+    {.name = "Barrier",
+     .flags = OpDef::kImpure | OpDef::kKept,
+     .infer = infer_nothing,
+     .evaluate = [](DynamicContext&) {}},
 };
 
 }  // namespace

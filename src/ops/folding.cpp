@@ -57,8 +57,7 @@ std::vector<Tensor> run_on_constants(const Node& node) {
     for (Tensor& output : outputs) detach_if_small(output, inputs);
     return outputs;
   }
-  const auto no_subgraphs = [](size_t, std::span<const Tensor* const>, std::span<Tensor>) {};
-  DynamicContext context(node, packing.result.get(), pointers, outputs, no_subgraphs);
+  DynamicContext context(node, packing.result.get(), pointers, outputs);
   definition.evaluate(context);
   return within_budget(inputs, outputs) ? outputs : std::vector<Tensor>();
 }

@@ -70,46 +70,61 @@ Tensor outline_of_result(const DynamicContext& context, size_t output) {
 // Runs a body again and again. Its inputs are the `arguments`, then the captures.
 class Iterations {
  public:
-  Iterations(DynamicContext& context, size_t first_carried, size_t expected)
-      : arguments(own_input_count(context.node)),
-        results(context.outputs.size()),
-        context_(context),
+  // Sets up the arguments for the iteration with this number, or returns false if there is none.
+  using Prepare = Function<bool(std::vector<Tensor>& arguments, int64_t iteration)>;
+
+  static void start(DynamicContext& context, size_t first_carried, size_t expected, Prepare prepare) {
+    auto iterations = std::make_unique<Iterations>(context, first_carried, expected, std::move(prepare));
+    iterations->call_or_finish();
+    context.after_call = [iterations = std::move(iterations)] {
+      iterations->take_results();
+      iterations->call_or_finish();
+    };
+  }
+
+  Iterations(DynamicContext& context, size_t first_carried, size_t expected, Prepare prepare)
+      : context_(context),
+        prepare_(std::move(prepare)),
         first_carried_(first_carried),
         carried_(carried_count(context.node)),
+        arguments_(own_input_count(context.node)),
+        results_(context.outputs.size()),
         pointers_(context.inputs),
-        stacks_(results.size(), Stack(expected)) {
-    for (size_t index = 0; index < arguments.size(); ++index) {
-      if (context.has(index)) arguments[index] = *context.inputs[index];
-      pointers_[index] = &arguments[index];
+        stacks_(results_.size(), Stack(expected)) {
+    for (size_t index = 0; index < arguments_.size(); ++index) {
+      if (context.has(index)) arguments_[index] = *context.inputs[index];
+      pointers_[index] = &arguments_[index];
     }
   }
-
-  void run_body() { context_.run_subgraph(0, pointers_, results); }
-
-  // Runs the body, and passes on or stacks its results.
-  void advance() {
-    run_body();
-    for (size_t output = 0; output < results.size(); ++output) {
-      if (output < carried_) {
-        arguments[first_carried_ + output] = results[output];
-      } else if (is_read(output)) {
-        stacks_[output].push(results[output]);
-      }
-      results[output].clear();  // So that the body can use the storage again.
-    }
-  }
-
-  void finish() {
-    for (size_t output = 0; output < results.size(); ++output) {
-      if (!is_read(output)) continue;
-      context_.outputs[output] = output < carried_ ? arguments[first_carried_ + output] : stacked(output);
-    }
-  }
-
-  std::vector<Tensor> arguments;
-  std::vector<Tensor> results;
 
  private:
+  void call_or_finish() {
+    if (prepare_(arguments_, count_++)) {
+      context_.call = {0, pointers_, results_};
+      return;
+    }
+    for (size_t output = 0; output < results_.size(); ++output) {
+      if (!is_read(output) || gathers_sequence(output)) continue;
+      context_.outputs[output] = output < carried_ ? arguments_[first_carried_ + output] : stacked(output);
+    }
+  }
+
+  void take_results() {
+    for (size_t output = 0; output < results_.size(); ++output) {
+      if (output < carried_) {
+        arguments_[first_carried_ + output] = results_[output];
+      } else if (gathers_sequence(output)) {
+        context_.outputs[output] = context_.outputs[output].appended(results_[output]);
+      } else if (is_read(output)) {
+        stacks_[output].push(results_[output]);
+      }
+      results_[output].clear();  // So that the body can use the storage again.
+    }
+  }
+
+  bool gathers_sequence(size_t output) const {
+    return output >= carried_ && context_.node.output(output)->type.container == Container::Sequence;
+  }
   bool is_read(size_t output) const { return !context_.node.output(output)->uses().empty(); }
 
   Tensor stacked(size_t output) const {
@@ -123,8 +138,12 @@ class Iterations {
   }
 
   DynamicContext& context_;
+  Prepare prepare_;
   size_t first_carried_;
   size_t carried_;
+  int64_t count_ = 0;
+  std::vector<Tensor> arguments_;
+  std::vector<Tensor> results_;
   SmallVector<const Tensor*> pointers_;
   std::vector<Stack> stacks_;
 };
@@ -141,13 +160,12 @@ void evaluate_loop(DynamicContext& context) {
   const int64_t limit = context.has(0) ? integer_of(context.input(0), "the trip count") : INT64_MAX;
   const bool conditional = context.attributes.flag("conditional");
   const Ints counter_shape(body_of(context.node).inputs()[0]->rank(), 1);
-  Iterations loop(context, 1, 1);
-  for (int64_t iteration = 0; iteration < limit && (!conditional || truth_of(loop.arguments[1])); ++iteration) {
-    loop.arguments[0].renew(ElementType::Int64, counter_shape);
-    *loop.arguments[0].as<int64_t>() = iteration;
-    loop.advance();
-  }
-  loop.finish();
+  Iterations::start(context, 1, 1, [=](std::vector<Tensor>& arguments, int64_t iteration) {
+    if (iteration >= limit || (conditional && !truth_of(arguments[1]))) return false;
+    arguments[0].renew(ElementType::Int64, counter_shape);
+    *arguments[0].as<int64_t>() = iteration;
+    return true;
+  });
 }
 
 // Scan(carried..., scanned...) has a body that takes (carried..., slices...).
@@ -173,15 +191,15 @@ void evaluate_scan(DynamicContext& context) {
             scanned.dim(axes.back()));
   }
   const Ints& directions = node.attributes.ints("scan_input_directions");
-  Iterations scan(context, 0, length);
-  for (size_t step = 0; step < length; ++step) {
+  Iterations::start(context, 0, length, [=, &context](std::vector<Tensor>& arguments, int64_t iteration) {
+    const auto step = static_cast<size_t>(iteration);
+    if (step == length) return false;
     for (size_t index = 0; index < axes.size(); ++index) {
       const size_t position = index < directions.size() && directions[index] != 0 ? length - 1 - step : step;
-      scan.arguments[first + index] = slice_of(context.input(first + index), axes[index], position);
+      arguments[first + index] = slice_of(context.input(first + index), axes[index], position);
     }
-    scan.advance();
-  }
-  scan.finish();
+    return true;
+  });
 }
 
 // The body takes an item of each input that is a sequence, and each other input whole.
@@ -196,24 +214,22 @@ void infer_sequence_map(ShapeContext& context) {
 
 void evaluate_sequence_map(DynamicContext& context) {
   const size_t length = context.inputs[0]->items().size();
-  Iterations map(context, 0, 1);
   for (size_t output = 0; output < context.outputs.size(); ++output) {
     context.outputs[output] = Tensor::sequence(context.node.output(output)->element(), {});
   }
   SmallVector<size_t> sequences;
-  for (size_t input = 0; input < map.arguments.size(); ++input) {
+  for (size_t input = 0; input < own_input_count(context.node); ++input) {
     if (context.node.input(input)->type.container != Container::Sequence) continue;
     const size_t size = context.inputs[input]->items().size();
     require(size == length, "the sequences have lengths of {} and {}", length, size);
     sequences.push_back(input);
   }
-  for (size_t step = 0; step < length; ++step) {
-    for (const size_t input : sequences) map.arguments[input] = context.inputs[input]->items()[step];
-    map.run_body();
-    for (size_t output = 0; output < context.outputs.size(); ++output) {
-      context.outputs[output] = context.outputs[output].appended(map.results[output]);
-    }
-  }
+  Iterations::start(context, 0, 1, [=, &context](std::vector<Tensor>& arguments, int64_t iteration) {
+    const auto step = static_cast<size_t>(iteration);
+    if (step == length) return false;
+    for (const size_t input : sequences) arguments[input] = context.inputs[input]->items()[step];
+    return true;
+  });
 }
 
 constexpr OpDef kOps[] = {

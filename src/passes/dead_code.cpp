@@ -2,12 +2,16 @@
 
 #include <algorithm>
 
+#include "graph/operator.h"
+
 namespace tenrec {
 namespace {
 
 bool is_dead(const Node& node) {
   const auto is_unused = [](const Value* output) { return output == nullptr || output->uses().empty(); };
-  return node.control_successors().empty() && std::all_of(node.outputs().begin(), node.outputs().end(), is_unused);
+  const bool is_kept = node.definition != nullptr && node.definition->has(OpDef::kKept);
+  return !is_kept && node.control_successors().empty() &&
+         std::all_of(node.outputs().begin(), node.outputs().end(), is_unused);
 }
 
 // A branch gives an empty tensor for a result that nothing reads, and so needn't work it out.

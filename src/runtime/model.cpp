@@ -31,7 +31,7 @@ Model::Model(std::unique_ptr<OnnxModel> source, const LoadOptions& options)
       held_(signature_.inputs.size()),
       results_(signature_.outputs.size()),
       outputs_(signature_.outputs.size()) {
-  import(*source, !options.outputs.empty());
+  import(*source, options);
   source.reset();
   if (options.optimize) grow_caches_in_place();
   run_passes(graph_, options.optimize);
@@ -41,10 +41,10 @@ Model::Model(std::unique_ptr<OnnxModel> source, const LoadOptions& options)
   constant_strings_ = interned_count();
 }
 
-void Model::import(const OnnxModel& source, bool is_cut) {
+void Model::import(const OnnxModel& source, const LoadOptions& options) {
   Values outputs;
   for (const Port& output : signature_.outputs) outputs.push_back(source.graph.find_value(output.name));
-  ImportSession session(source);
+  ImportSession session(source, options.host_operators);
   GraphImporter importer(session, source.graph, outputs, graph_);
   importer.refuse_unknown_operators();
 
@@ -56,7 +56,7 @@ void Model::import(const OnnxModel& source, bool is_cut) {
       fail(ErrorCode::InvalidModel, "input \"{}\" has no element type", input.name);
     }
     // With `outputs`, what they don't need is dropped, inputs too.
-    input.is_needed = !is_cut || importer.is_needed(declared);
+    input.is_needed = options.outputs.empty() || importer.is_needed(declared);
   }
   const Values imported = importer.run();
   for (size_t index = 0; index < imported.size(); ++index) {
@@ -96,7 +96,6 @@ void Model::gather_inputs(State& state) {
     std::optional<HostValue>& binding = bound_[index];
     if (!binding && !input.may_be_left_out()) refuse_input(input, "is missing");
     arguments_[index] = binding ? &binding->decode() : input.is_state ? nullptr : &input.fallback;
-    held_[index].clear();
     if (binding && input.grows()) arguments_[index] = &(held_[index] = input.as_held(*arguments_[index]));
   }
   for (size_t feedback = 0; feedback < signature_.feedbacks.size(); ++feedback) {
@@ -105,14 +104,26 @@ void Model::gather_inputs(State& state) {
   }
 }
 
-void Model::execute(State& state) {
+Model::Progress Model::run(State& state, Pacer pacer, Profiler::Clock profiler_clock) {
+  outputs_were_known_ = std::exchange(outputs_are_known_, false);
   for (HostValue& output : outputs_) output.release();
   state_read_.release();
   for (Tensor& result : results_) result.clear();
   forget_strings_after(constant_strings_);
+  workspace_.profiler = profiler_clock == nullptr ? nullptr : std::make_unique<Profiler>(profiler_clock);
+  workspace_.host_call = nullptr;
   gather_inputs(state);
+  program_->start(arguments_, results_);
+  return resume(state, pacer);
+}
+
+bool Model::run_program() {
   try {
-    program_->run(arguments_, results_, workspace_);
+    for (size_t index = 0; workspace_.host_call != nullptr && index < host_results_.size(); ++index)
+      workspace_.host_call->outputs[index] = host_results_[index].decode();
+    host_arguments_.clear();
+    host_results_.clear();
+    return program_->resume(workspace_);
   } catch (Error& error) {
     // The model passed every check that didn't depend on this run's inputs.
     if (error.code == ErrorCode::InvalidModel) {
@@ -123,14 +134,38 @@ void Model::execute(State& state) {
   }
 }
 
-bool Model::run(State& state) {
-  bool unchanged = std::exchange(outputs_are_known_, false);
-  execute(state);
+Model::Progress Model::stop() {
+  // The host may reset the state meanwhile.
+  for (const auto [output, input] : signature_.feedbacks) arguments_[input] = &(held_[input] = *arguments_[input]);
+  const DynamicContext::Call* call = workspace_.host_call;
+  if (call == nullptr) return Progress::Overdue;
+  host_arguments_.resize(call->inputs.size());
+  host_results_.resize(call->outputs.size());
+  for (size_t index = 0; index < call->inputs.size(); ++index) {
+    if (call->inputs[index] != nullptr) host_arguments_[index].encode(*call->inputs[index]);
+  }
+  return Progress::AwaitsHost;
+}
+
+Model::Progress Model::resume(State& state, Pacer pacer) {
+  workspace_.pacer = pacer;
+  if (!run_program()) return stop();
+  for (const auto [output, input] : signature_.feedbacks) held_[input].clear();
+  if (workspace_.profiler != nullptr) return Progress::Done;
+  bool unchanged = outputs_were_known_;
   for (size_t index = 0; index < outputs_.size(); ++index)
     unchanged = !signature_.outputs[index].grows() && outputs_[index].encode(results_[index]) && unchanged;
   state.advance(results_);
   outputs_are_known_ = true;
-  return unchanged;
+  return unchanged ? Progress::Unchanged : Progress::Done;
+}
+
+void Model::abandon() {
+  program_->abandon();
+  workspace_.host_call = nullptr;
+  host_arguments_.clear();
+  host_results_.clear();
+  for (Tensor& argument : held_) argument.clear();
 }
 
 // A cache is put in order only for a host that asks for it.
@@ -138,15 +173,6 @@ const HostValue& Model::output(size_t index) {
   const Port& port = signature_.outputs.at(index);
   if (port.grows()) outputs_[index].encode(port.as_declared(results_[index]));
   return outputs_[index];
-}
-
-std::vector<ProfileEntry> Model::profile(State& state, FunctionRef<double()> clock) {
-  Profiler profiler(clock);
-  const std::unique_ptr<Workspace, void (*)(Workspace*)> guard(&workspace_,
-                                                               [](Workspace* used) { used->profiler = nullptr; });
-  workspace_.profiler = &profiler;
-  execute(state);
-  return std::move(profiler.entries);
 }
 
 const HostValue& Model::read_state(State& state, size_t input) {

@@ -26,12 +26,28 @@ class Model {
   const HostValue& bind_input(size_t index, HostValue value);
   void unbind_input(size_t index) { bound_.at(index).reset(); }
 
-  // `state` moves on only if the run succeeds. Returns whether every output has the type, shape and address that it
-  // had after the last run.
-  bool run(State& state);
+  enum class Progress : uint8_t {
+    Unchanged = 1,  // Done, and every output has the type, shape and address that it had after the last run.
+    Done,
+    Overdue,
+    AwaitsHost,
+  };
+
+  // `state` moves on only if the run succeeds, and not with a profiler.
+  Progress run(State& state, Pacer pacer = Pacer(), Profiler::Clock profiler_clock = nullptr);
+  // Goes on with a run that stopped, and with the same state. Until it ends or is abandoned, inputs stay bound.
+  Progress resume(State& state, Pacer pacer);
+  void abandon();
   // Good until the next run.
   const HostValue& output(size_t index);
-  std::vector<ProfileEntry> profile(State& state, FunctionRef<double()> clock);
+  // Of a run with a profiler.
+  const std::vector<ProfileEntry>& profile() const { return workspace_.profiler->entries; }
+
+  // What a run that awaits the host asks of it.
+  size_t host_function() const { return workspace_.host_call->callee; }
+  const std::vector<HostValue>& host_arguments() const { return host_arguments_; }
+  // The host fills in the elements afterwards.
+  const HostValue& answer(size_t output, HostValue value) { return host_results_.at(output) = std::move(value); }
 
   // Which feedback feeds an input; throws if none does.
   size_t feedback_of(size_t input) const;
@@ -39,10 +55,11 @@ class Model {
   const HostValue& read_state(State& state, size_t input);
 
  private:
-  void import(const OnnxModel& source, bool is_cut);
+  void import(const OnnxModel& source, const LoadOptions& options);
   void grow_caches_in_place();
   void gather_inputs(State& state);
-  void execute(State& state);
+  bool run_program();
+  Progress stop();
 
   Metadata metadata_;
   Signature signature_;
@@ -54,11 +71,14 @@ class Model {
 
   std::vector<std::optional<HostValue>> bound_;
   std::vector<const Tensor*> arguments_;
-  std::vector<Tensor> held_;  // Caches that the host fed itself, in the engine's order.
+  std::vector<Tensor> held_;  // Arguments that would not last: caches put in the engine's order, and state.
   std::vector<Tensor> results_;
   std::vector<HostValue> outputs_;
   HostValue state_read_;
-  bool outputs_are_known_ = false;  // To the host, from the last run.
+  std::vector<HostValue> host_arguments_;
+  std::vector<HostValue> host_results_;
+  bool outputs_are_known_ = false;   // To the host, from the last run.
+  bool outputs_were_known_ = false;  // When this run began.
 };
 
 }  // namespace tenrec

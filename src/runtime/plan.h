@@ -43,6 +43,7 @@ struct Plan {
     Operands operands;
     const Instruction* instruction;
     size_t first_address;  // Its scratch; its inputs and outputs follow.
+    size_t bytes;          // Of its largest operand, as a measure of its work.
   };
   // Storage that outlives the segment.
   struct Kept {

@@ -83,7 +83,9 @@ class Layouter {
     if (extends) extending_.push_back(&instruction);
     memory_.add_step(inputs, results[0],
                      prepared.is_loose || extends ? MemoryRequests() : granted(instruction, prepared.work->requests));
-    layout_.entries.push_back({&prepared, {.input_count = input_count}, &instruction, regions_.size()});
+    size_t bytes = 0;
+    for (const size_t slot : instruction.slots) bytes = std::max(bytes, plan_.slots[slot].tensor.bytes());
+    layout_.entries.push_back({&prepared, {.input_count = input_count}, &instruction, regions_.size(), bytes});
     regions_.append(regions);
   }
 

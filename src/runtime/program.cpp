@@ -1,5 +1,7 @@
 #include "runtime/program.h"
 
+#include <utility>
+
 #include "runtime/segmentation.h"
 
 namespace tenrec {
@@ -38,45 +40,65 @@ const Tensor& Program::tensor_of(const Value& value) const {
   return value.is_constant() ? value.initializer : registers_[value.id()];
 }
 
-void Program::run(std::span<const Tensor* const> inputs, std::span<Tensor> outputs, Workspace& workspace) {
+void Program::start(std::span<const Tensor* const> inputs, std::span<Tensor> outputs) {
   for (size_t index = 0; index < inputs_.size(); ++index) {
     if (!inputs_[index]->uses().empty()) registers_[inputs_[index]->id()] = *inputs[index];
   }
-  for (Stage& stage : stages_) {
-    if (stage.is_dynamic) {
-      evaluate(stage, workspace);
-    } else {
-      stage.segment.run(registers_, workspace);
-    }
-    for (const size_t id : stage.last_uses) registers_[id].clear();
-  }
-  for (size_t index = 0; index < outputs_.size(); ++index) outputs[index] = tensor_of(*outputs_[index]);
-  for (const Value* output : outputs_) registers_[output->id()].clear();
+  results_ = outputs;
+  next_stage_ = 0;
+  is_stage_begun_ = false;
 }
 
-void Program::evaluate(Stage& stage, Workspace& workspace) {
+bool Program::resume(Workspace& workspace) {
+  for (; next_stage_ < stages_.size(); ++next_stage_) {
+    Stage& stage = stages_[next_stage_];
+    if (stage.is_dynamic) {
+      if (!resume_dynamic(stage, workspace)) return false;
+    } else {
+      if (!std::exchange(is_stage_begun_, true)) stage.segment.start(registers_, workspace);
+      if (!stage.segment.resume(registers_, workspace)) return false;
+    }
+    is_stage_begun_ = false;
+    for (const size_t id : stage.last_uses) registers_[id].clear();
+  }
+  for (size_t index = 0; index < outputs_.size(); ++index) results_[index] = tensor_of(*outputs_[index]);
+  for (const Value* output : outputs_) registers_[output->id()].clear();
+  return true;
+}
+
+void Program::abandon() {
+  context_.reset();
+  for (Tensor& tensor : registers_) tensor.clear();
+  if (next_stage_ == stages_.size()) return;
+  for (const auto& subprogram : stages_[next_stage_].subprograms) subprogram->abandon();
+}
+
+bool Program::resume_dynamic(Stage& stage, Workspace& workspace) {
   const Instruction& instruction = stage.segment.code().instructions[0];
   const Node& node = *instruction.node;
-  SmallVector<const Tensor*, 16> inputs(node.input_count());
-  for (size_t slot = 0; slot < inputs.size(); ++slot) {
-    if (node.input(slot) != nullptr) inputs[slot] = &tensor_of(*node.input(slot));
-  }
-  const auto run_subgraph = [&](size_t index, std::span<const Tensor* const> arguments, std::span<Tensor> results) {
-    stage.subprograms[index]->run(arguments, results, workspace);
-  };
-  DynamicContext context(node, instruction.packed.get(), inputs, stage.results, run_subgraph);
+  // The steps of a subgraph are timed one by one.
+  Profiler* const profiler = node.subgraphs.empty() ? workspace.profiler.get() : nullptr;
   try {
-    // The steps of a subgraph are timed one by one.
-    if (workspace.profiler == nullptr || !node.subgraphs.empty()) {
-      node.definition->evaluate(context);
-    } else {
-      workspace.profiler->time(node, [&] { node.definition->evaluate(context); });
-      workspace.profiler->entries.back().shapes = describe_shapes(inputs, stage.results);
+    if (!is_stage_begun_) {
+      arguments_.resize(node.input_count());
+      size_t bytes = 0;
+      for (size_t slot = 0; slot < arguments_.size(); ++slot) {
+        arguments_[slot] = node.input(slot) == nullptr ? nullptr : &tensor_of(*node.input(slot));
+        bytes += arguments_[slot] == nullptr ? 0 : arguments_[slot]->bytes();
+      }
+      if (workspace.pacer.must_stop_before(node.subgraphs.empty() ? bytes : 0)) return false;
+      is_stage_begun_ = true;
+      is_call_begun_ = false;
+      if (profiler != nullptr) profiler->begin_step();
+      node.definition->evaluate(context_.emplace(node, instruction.packed.get(), arguments_, stage.results));
     }
+    if (!make_calls(stage, workspace)) return false;
   } catch (Error& error) {
     node.origin.blame(error);
     throw;
   }
+  context_.reset();
+  if (profiler != nullptr) profiler->end_step(node, arguments_, stage.results);
   for (size_t slot = 0; slot < stage.results.size(); ++slot) {
     Tensor& result = stage.results[slot];
     // Storage that the node made itself stays, to be renewed. Holding on to another's would stop that being reused.
@@ -84,6 +106,27 @@ void Program::evaluate(Stage& stage, Workspace& workspace) {
     if (!node.output(slot)->uses().empty()) registers_[node.output(slot)->id()] = result;
     if (borrowed) result.clear();
   }
+  return true;
+}
+
+bool Program::make_calls(Stage& stage, Workspace& workspace) {
+  while (context_->call) {
+    const DynamicContext::Call& call = *context_->call;
+    if (stage.subprograms.empty()) {
+      workspace.host_call = std::exchange(is_call_begun_, true) ? nullptr : &call;
+      if (workspace.host_call != nullptr) return false;
+    } else {
+      Program& callee = *stage.subprograms[call.callee];
+      // A body may have no steps of its own to stop at.
+      if (!is_call_begun_ && workspace.pacer.must_stop_before(0)) return false;
+      if (!std::exchange(is_call_begun_, true)) callee.start(call.inputs, call.outputs);
+      if (!callee.resume(workspace)) return false;
+    }
+    is_call_begun_ = false;
+    context_->call.reset();
+    if (context_->after_call) context_->after_call();
+  }
+  return true;
 }
 
 }  // namespace tenrec

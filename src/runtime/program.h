@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,20 +11,26 @@
 
 namespace tenrec {
 
-// An imported graph made ready to run: its weights packed, and its nodes cut into segments.
+// An imported graph made ready to run: its weights packed, and its nodes cut into segments. A run keeps its place here
+// and not on the stack, so that it can stop between any two steps, however deep in subgraphs.
 class Program {
  public:
   // The graph must outlive it.
   Program(Graph& graph, Packer& packer);
   ~Program();
 
-  // The outputs share storage that the next run will use again, if they have been let go by then.
-  void run(std::span<const Tensor* const> inputs, std::span<Tensor> outputs, Workspace& workspace);
+  // The outputs will share storage that the next run uses again, if they have been let go by then.
+  void start(std::span<const Tensor* const> inputs, std::span<Tensor> outputs);
+  // Runs on. False if it stopped early: for `workspace.host_call` if that is set, and else as its time was up.
+  bool resume(Workspace& workspace);
+  // Lets go of what a run that won't be finished has computed.
+  void abandon();
 
  private:
   struct Stage;
 
-  void evaluate(Stage& stage, Workspace& workspace);
+  bool resume_dynamic(Stage& stage, Workspace& workspace);
+  bool make_calls(Stage& stage, Workspace& workspace);
   const Tensor& tensor_of(const Value& value) const;
 
   Values inputs_;
@@ -31,6 +38,14 @@ class Program {
   std::vector<Stage> stages_;
   // The values that cross between stages, by id. Each is cleared after its last use.
   std::vector<Tensor> registers_;
+
+  std::span<Tensor> results_;
+  size_t next_stage_ = 0;
+  bool is_stage_begun_ = false;
+  // Of a dynamic stage that is begun.
+  SmallVector<const Tensor*, 16> arguments_;
+  std::optional<DynamicContext> context_;
+  bool is_call_begun_ = false;
 };
 
 }  // namespace tenrec

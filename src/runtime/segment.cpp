@@ -8,32 +8,20 @@ namespace {
 
 constexpr size_t kMostPlans = 8;
 
-std::string shapes_of(const Plan& plan, const Instruction& instruction) {
+void profile_step(const Plan& plan, const Plan::Entry& entry, Profiler& profiler) {
+  const Node& node = *entry.instruction->node;
   SmallVector<const Tensor*> inputs;
   std::vector<Tensor> outputs;
-  for (const size_t slot : instruction.slots) {
-    if (inputs.size() == instruction.node->input_count()) {
+  for (const size_t slot : entry.instruction->slots) {
+    if (inputs.size() == node.input_count()) {
       outputs.push_back(plan.slots[slot].tensor);
     } else {
       inputs.push_back(slot == SegmentCode::kAbsent ? nullptr : &plan.slots[slot].tensor);
     }
   }
-  return describe_shapes(inputs, outputs);
-}
-
-void run_entries(const Plan& plan, Profiler* profiler) {
-  const Plan::Entry* entry = plan.layout.entries.data();
-  const Plan::Entry* const end = entry + plan.layout.entries.size();
-  try {
-    for (; profiler == nullptr && entry != end; ++entry) entry->prepared->work->step(entry->operands);
-    for (; entry != end; ++entry) {
-      profiler->time(*entry->instruction->node, [&] { entry->prepared->work->step(entry->operands); });
-      profiler->entries.back().shapes = shapes_of(plan, *entry->instruction);
-    }
-  } catch (Error& error) {
-    entry->instruction->node->origin.blame(error);
-    throw;
-  }
+  profiler.begin_step();
+  entry.prepared->work->step(entry.operands);
+  profiler.end_step(node, inputs, outputs);
 }
 
 }  // namespace
@@ -108,11 +96,35 @@ void Segment::bind(Plan& plan, std::span<const Tensor> registers, const Workspac
   for (Plan::Entry& entry : layout.entries) entry.operands.scratch_address = layout.pointers[entry.first_address];
 }
 
-void Segment::run(std::span<Tensor> registers, Workspace& workspace) {
+void Segment::start(std::span<const Tensor> registers, Workspace& workspace) {
   Plan& plan = plan_for(registers);
   allocate(plan, registers, workspace);
   bind(plan, registers, workspace);
-  run_entries(plan, workspace.profiler);
+  next_entry_ = plan.layout.entries.data();
+}
+
+bool Segment::run_entries(const Plan& plan, Workspace& workspace) {
+  const Plan::Entry* const end = plan.layout.entries.data() + plan.layout.entries.size();
+  try {
+    for (; next_entry_ != end; ++next_entry_) {
+      const Plan::Entry& entry = *next_entry_;
+      if (workspace.pacer.must_stop_before(entry.bytes)) return false;
+      if (workspace.profiler == nullptr) {
+        entry.prepared->work->step(entry.operands);
+      } else {
+        profile_step(plan, entry, *workspace.profiler);
+      }
+    }
+  } catch (Error& error) {
+    next_entry_->instruction->node->origin.blame(error);
+    throw;
+  }
+  return true;
+}
+
+bool Segment::resume(std::span<Tensor> registers, Workspace& workspace) {
+  const Plan& plan = *plans_[0];
+  if (!run_entries(plan, workspace)) return false;
   for (size_t index = 0; index < code_.outputs.size(); ++index) {
     const Plan::Address& address = plan.layout.outputs[index];
     Tensor& output = registers[code_.outputs[index].value->id()];
@@ -125,6 +137,7 @@ void Segment::run(std::span<Tensor> registers, Workspace& workspace) {
       if (storage.is_growable()) storage.clear();
     }
   }
+  return true;
 }
 
 }  // namespace tenrec

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "onnx/host_operators.h"
 #include "runtime/host_value.h"
 
 namespace tenrec {
@@ -17,6 +18,7 @@ struct LoadOptions {
   std::vector<std::string> outputs;  // Empty for the graph's own.
   std::vector<std::string> overridable;
   std::vector<std::pair<std::string, std::string>> state;  // An output, and the input that it feeds.
+  HostOperators* host_operators = nullptr;
 };
 
 // An input or output of a loaded model.

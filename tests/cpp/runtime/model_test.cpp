@@ -45,10 +45,10 @@ TEST_CASE("a run with unchanged shapes allocates nothing, and leaves its outputs
   const HostValue& image = model.bind_input(0, {ElementType::Float32, {2, 1, 28, 28}});
   std::memset(image.address(), 0, image.byte_length());
   const size_t before_planning = allocations;
-  CHECK_FALSE(model.run(state));
+  CHECK(model.run(state) == Model::Progress::Done);
 
   const size_t after_planning = allocations;
-  const bool unchanged = model.run(state);
+  const bool unchanged = model.run(state) == Model::Progress::Unchanged;
   CHECK(allocations == after_planning);
   CHECK(after_planning > before_planning);
   CHECK(unchanged);

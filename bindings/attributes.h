@@ -1,0 +1,12 @@
+#pragma once
+
+#include <emscripten/val.h>
+
+#include "graph/attributes.h"
+
+namespace tenrec::bindings {
+
+// web/ declares the result as NativeAttribute.
+emscripten::val to_js(const Attribute& attribute);
+
+}  // namespace tenrec::bindings

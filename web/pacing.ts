@@ -1,0 +1,40 @@
+// Shares a thread between long runs and its event loop.
+
+/** In milliseconds. The end of one run and the start of the next may share a task, which stays well under 50. */
+const slice = 10;
+
+let sliceEnd: number | undefined;
+
+export const clock = (): number => (globalThis.performance ?? Date).now();
+
+export function beginSlice(): void {
+  sliceEnd = undefined;
+}
+
+/** The slice counts from the first question, so a short run never reads the clock. */
+export function isOverdue(): boolean {
+  const now = clock();
+  sliceEnd ??= now + slice;
+  return now > sliceEnd;
+}
+
+const { setImmediate } = globalThis as { setImmediate?: (task: () => void) => unknown };
+
+/** A worklet has no event loop to give way to. */
+export const canGiveWay = typeof setTimeout === 'function';
+
+/** Runs `task` after what else is waiting. Timers would add 4 ms each time, and `scheduler.yield` goes ahead of them. */
+export function giveWay(task: () => void): void {
+  if (setImmediate) {
+    setImmediate(task);
+  } else if (typeof MessageChannel === 'function') {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => {
+      port1.close();
+      task();
+    };
+    port2.postMessage(null);
+  } else {
+    setTimeout(task);
+  }
+}

@@ -1,0 +1,216 @@
+import { type NativeModel, Progress } from './bindings.js';
+import type { HostCall } from './custom-ops.js';
+import type { Engine } from './engine.js';
+import { TenrecError } from './error.js';
+import type { Feeds, Inputs } from './inputs.js';
+import type { Outputs } from './outputs.js';
+import { beginSlice, canGiveWay, giveWay } from './pacing.js';
+import type { Tensor } from './tensor.js';
+import { copyFeeds, readValue, writeValue } from './values.js';
+
+export interface RunRequest<Result> {
+  feeds: Feeds;
+  /** The number of the state. It throws if that, or the model, has been disposed since the run began. */
+  state(): number;
+  profiles: boolean;
+  /** Reads what the caller gets out of the engine. */
+  finish(): Result;
+}
+
+interface Job {
+  readonly request: RunRequest<unknown>;
+  /** undefined before it has begun. */
+  progress: Progress | undefined;
+  /** Whether it waits for the promise of an operator or a device. */
+  isWaiting: boolean;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+const isDone = (progress: Progress) => progress <= Progress.done;
+
+/** Takes a model's runs through its engine, one at a time and in order. A run stops for scripts, and for the host. */
+export class Runner {
+  readonly #engine: Engine;
+  readonly #inputs: Inputs;
+  readonly #outputs: Outputs;
+  readonly #calls: readonly HostCall[];
+  /** The first has the engine. */
+  readonly #jobs: Job[] = [];
+  #isInScript = false;
+  #isScheduled = false;
+
+  constructor(engine: Engine, inputs: Inputs, outputs: Outputs, calls: readonly HostCall[]) {
+    this.#engine = engine;
+    this.#inputs = inputs;
+    this.#outputs = outputs;
+    this.#calls = calls;
+  }
+
+  /** Earlier runs that haven't ended are finished first. */
+  runSync<Result>(request: RunRequest<Result>): Result {
+    this.#refuseReentry();
+    if (this.#jobs.length > 0) this.#work(false);
+    if (this.#jobs.length > 0)
+      throw new TenrecError('unsupported', "runSync can't wait for the run before it, which awaits a promise.");
+    try {
+      for (let progress = this.#begin(request, false); !isDone(progress); progress = this.#resume(request, false)) {
+        const call = this.#pendingCall();
+        // Its outcome no longer matters.
+        if (!this.#compute(call)?.catch(() => {})) continue;
+        const message = `node "${call.node.name}" is computed asynchronously, so use run instead of runSync.`;
+        throw new TenrecError('unsupported', message, { node: call.node.name });
+      }
+    } catch (error) {
+      this.#abandon();
+      throw error;
+    }
+    return request.finish();
+  }
+
+  /** A short run on an idle model is over when this returns. */
+  run<Result>(request: RunRequest<Result>, signal?: AbortSignal): Result | Promise<Result> {
+    this.#refuseReentry();
+    if (this.#jobs.length > 0) return this.#enqueue({ ...request, feeds: copyFeeds(request.feeds) }, undefined, signal);
+    let progress: Progress;
+    try {
+      beginSlice();
+      progress = this.#begin(request, canGiveWay);
+    } catch (error) {
+      this.#abandon();
+      throw error;
+    }
+    if (isDone(progress)) return request.finish();
+    const result = this.#enqueue(request, progress, signal);
+    if (progress === Progress.overdue) this.#schedule();
+    else this.#work(canGiveWay);
+    return result;
+  }
+
+  rejectAll(error: unknown): void {
+    for (const job of this.#jobs.splice(0)) job.reject(error);
+  }
+
+  #enqueue<Result>(request: RunRequest<Result>, progress: Progress | undefined, signal?: AbortSignal): Promise<Result> {
+    const abort = () => {
+      this.#fail(job, signal?.reason);
+      this.#schedule();
+    };
+    let job: Job;
+    const result = new Promise<Result>((resolve, reject) => {
+      job = { request, progress, isWaiting: false, resolve, reject } as Job;
+      this.#jobs.push(job);
+    });
+    signal?.addEventListener('abort', abort);
+    return signal ? result.finally(() => signal.removeEventListener('abort', abort)) : result;
+  }
+
+  #schedule(): void {
+    if (this.#isScheduled) return;
+    this.#isScheduled = true;
+    const work = () => {
+      this.#isScheduled = false;
+      beginSlice();
+      this.#work(canGiveWay);
+    };
+    if (canGiveWay) giveWay(work);
+    else Promise.resolve().then(work);
+  }
+
+  /** Goes on until the jobs are done, one awaits a promise, or the slice is over. */
+  #work(yields: boolean): void {
+    for (let job = this.#jobs[0]; job && !job.isWaiting; job = this.#jobs[0]) {
+      try {
+        if (job.progress === Progress.awaitsHost) {
+          this.#serve(job);
+          continue;
+        }
+        job.progress =
+          job.progress === undefined ? this.#begin(job.request, yields) : this.#resume(job.request, yields);
+        if (job.progress === Progress.overdue) {
+          this.#schedule();
+          return;
+        }
+        if (!isDone(job.progress)) continue;
+        job.resolve(job.request.finish());
+        this.#jobs.shift();
+      } catch (error) {
+        this.#fail(job, error);
+      }
+    }
+  }
+
+  #serve(job: Job): void {
+    const promise = this.#compute(this.#pendingCall());
+    job.progress = Progress.overdue;
+    job.isWaiting = promise !== undefined;
+    promise
+      ?.then((results) => {
+        if (this.#jobs[0] === job) this.#answer(results);
+        job.isWaiting = false;
+      })
+      .catch((error) => this.#fail(job, error))
+      .then(() => this.#work(canGiveWay));
+  }
+
+  #fail(job: Job, error: unknown): void {
+    const index = this.#jobs.indexOf(job);
+    if (index < 0) return;
+    this.#jobs.splice(index, 1);
+    // A script that aborts its own run is still owed a place for its results.
+    if (index === 0 && !this.#isInScript) this.#abandon();
+    job.reject(error);
+  }
+
+  #begin(request: RunRequest<unknown>, yields: boolean): Progress {
+    const state = request.state();
+    this.#inputs.write(request.feeds);
+    return this.#advance((model) => model.run(state, yields, request.profiles));
+  }
+
+  #resume(request: RunRequest<unknown>, yields: boolean): Progress {
+    const state = request.state();
+    return this.#advance((model) => model.resume(state, yields));
+  }
+
+  #advance(step: (model: NativeModel) => Progress): Progress {
+    const progress = this.#engine.call(step);
+    if (progress === Progress.unchanged) return progress;
+    if (progress === Progress.done) this.#outputs.forgetPlaces();
+    this.#engine.startWorkersIfWanted();
+    return progress;
+  }
+
+  #pendingCall(): HostCall {
+    return this.#calls[this.#engine.call((model) => model.hostFunction())] as HostCall;
+  }
+
+  /** Returns the script's promise, or else answers the engine at once. */
+  #compute(call: HostCall): Promise<Tensor[]> | undefined {
+    const inputs = this.#engine.call((model) => model.hostArguments()).map((input) => readValue(this.#engine, input));
+    this.#isInScript = true;
+    try {
+      const results = call.run(inputs as Tensor[]);
+      if (!Array.isArray(results)) return results;
+      this.#answer(results);
+      return undefined;
+    } finally {
+      this.#isInScript = false;
+    }
+  }
+
+  #answer(results: Tensor[]): void {
+    for (const [index, result] of results.entries()) {
+      writeValue(this.#engine, result, { name: '' }, (model, described) => model.answer(index, described));
+    }
+  }
+
+  #abandon(): void {
+    if (!this.#engine.hasCrashed) this.#engine.call((model) => model.abandon());
+  }
+
+  #refuseReentry(): void {
+    if (this.#isInScript)
+      throw new TenrecError('invalid-input', "a model can't be run from inside one of its own operators.");
+  }
+}
