@@ -1,5 +1,6 @@
 #include "attributes.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "conversions.h"
@@ -21,6 +22,16 @@ val to_js(const Attribute& attribute) {
   described.set("strings", array_of(attribute.strings, [](const std::string& string) { return val(string); }));
   if (attribute.kind == Attribute::Kind::Tensor) described.set("tensor", copy_to_js(attribute.tensor));
   return described;
+}
+
+Attribute to_attribute(const val& described) {
+  const auto* kind = std::find(std::begin(kKindNames), std::end(kKindNames), described["kind"].as<std::string>());
+  Attribute attribute(described["name"].as<std::string>(), static_cast<Attribute::Kind>(kind - kKindNames));
+  for_each(described["ints"], [&](const val& number) { attribute.ints.push_back(number.as<int64_t>()); });
+  for_each(described["floats"], [&](const val& number) { attribute.floats.push_back(number.as<float>()); });
+  attribute.strings = to_strings(described["strings"]);
+  if (attribute.kind == Attribute::Kind::Tensor) attribute.tensor = copy_from_js(described["tensor"]);
+  return attribute;
 }
 
 }  // namespace tenrec::bindings

@@ -8,5 +8,6 @@ namespace tenrec::bindings {
 
 // web/ declares the result as NativeAttribute.
 emscripten::val to_js(const Attribute& attribute);
+Attribute to_attribute(const emscripten::val& described);
 
 }  // namespace tenrec::bindings

@@ -5,6 +5,8 @@
 
 #include <emscripten/bind.h>
 
+#include "onnx/reader.h"
+
 namespace tenrec::bindings {
 namespace {
 
@@ -23,14 +25,11 @@ ElementType to_element_type(const std::string& name) {
   return *element;
 }
 
-std::vector<std::string> to_strings(const val& array) {
-  std::vector<std::string> strings;
-  for_each(array, [&](const val& item) { strings.push_back(item.as<std::string>()); });
-  return strings;
-}
-
-int64_t to_integer(const val& number) { return static_cast<int64_t>(number.as<double>()); }
 val from_integer(int64_t number) { return val(static_cast<double>(number)); }
+
+val bytes_of(const HostValue& value) {
+  return val(emscripten::typed_memory_view(value.byte_length(), reinterpret_cast<uint8_t*>(value.address())));
+}
 
 val pair_of(const val& first, const val& second) {
   val pair = val::array();
@@ -69,6 +68,14 @@ void for_each(const val& array, FunctionRef<void(const val&)> visit) {
   for (unsigned index = 0, length = array["length"].as<unsigned>(); index < length; ++index) visit(array[index]);
 }
 
+std::vector<std::string> to_strings(const val& array) {
+  std::vector<std::string> strings;
+  for_each(array, [&](const val& item) { strings.push_back(item.as<std::string>()); });
+  return strings;
+}
+
+int64_t to_integer(const val& number) { return static_cast<int64_t>(number.as<double>()); }
+
 void to_byte_source(const val& source, ByteSource& target) {
   target.name = source["name"].as<std::string>();
   target.size = to_integer(source["size"]);
@@ -76,6 +83,19 @@ void to_byte_source(const val& source, ByteSource& target) {
     const auto view = emscripten::typed_memory_view(bytes.size(), reinterpret_cast<uint8_t*>(bytes.data()));
     return source.call<bool>("read", static_cast<double>(offset), val(view));
   };
+}
+
+val read_model(const val& source, std::unique_ptr<OnnxModel>& model) {
+  const auto file = std::make_shared<ByteSource>();
+  to_byte_source(source, *file);
+  model = read_onnx(file);
+  return array_of(model->external_files, [](const auto& external) { return val(external->name); });
+}
+
+void attach_file(const OnnxModel& model, const std::string& location, const val& source) {
+  for (const auto& file : model.external_files) {
+    if (file->name == location && !file->fill) return to_byte_source(source, *file);
+  }
 }
 
 LoadOptions to_load_options(const val& options) {
@@ -104,17 +124,25 @@ HostValue to_host_value(const val& described) {
   return {to_element_type(type), shape};
 }
 
+Tensor copy_from_js(const val& described) {
+  HostValue value = to_host_value(described);
+  if (value.type() != ElementType::String) bytes_of(value).call<void>("set", described["bytes"]);
+  return value.decode();
+}
+
 ValueType to_value_type(const val& info, Dim (*named)(std::string_view)) {
   ValueType type;
-  const std::string name = info["type"].isString() ? info["type"].as<std::string>() : "undefined";
+  std::string name = info["type"].isString() ? info["type"].as<std::string>() : "undefined";
   type.container = name == "sequence" ? Container::Sequence : name == "map" ? Container::Map : Container::Tensor;
   type.optional = name == "optional";
-  if (type.container == Container::Tensor && !type.optional && name != "undefined")
-    type.element = to_element_type(name);
+  if (type.container != Container::Tensor || type.optional)
+    name = info["element"].isString() ? info["element"].as<std::string>() : "undefined";
+  if (name != "undefined") type.element = to_element_type(name);
   if (!info["dims"].isArray()) return type;
   type.dims.emplace();
   for_each(info["dims"], [&](const val& dim) {
-    type.dims->push_back(dim.isString() ? named(dim.as<std::string>()) : Dim(to_integer(dim)));
+    type.dims->push_back(dim.isString() ? (dim == val("?") ? Dim::unknown() : named(dim.as<std::string>()))
+                                        : Dim(to_integer(dim)));
   });
   return type;
 }
@@ -142,8 +170,7 @@ val copy_to_js(const Tensor& tensor) {
   value.encode(tensor.loaded());
   val described = to_js(value);
   if (tensor.type() == ElementType::String) return described;
-  const auto view = emscripten::typed_memory_view(value.byte_length(), reinterpret_cast<uint8_t*>(value.address()));
-  described.set("bytes", val(view).call<val>("slice"));
+  described.set("bytes", bytes_of(value).call<val>("slice"));
   return described;
 }
 
@@ -156,6 +183,16 @@ val to_js(const ValueType& type) {
     info.set("mapValues", std::string(name_of(type.element)));
   }
   return info;
+}
+
+val to_js(const Node& node) {
+  val identity = val::object();
+  identity.set("name", node.name());
+  identity.set("domain", node.domain);
+  identity.set("op", node.op);
+  identity.set("version", from_integer(node.version));
+  identity.set("outputCount", node.outputs().size());
+  return identity;
 }
 
 val to_js(const Port& port) {

@@ -20,7 +20,12 @@ val guarded(FunctionRef<val()> call);
 
 void for_each(const val& array, FunctionRef<void(const val&)> visit);
 
+int64_t to_integer(const val& number);
+std::vector<std::string> to_strings(const val& array);
 void to_byte_source(const val& source, ByteSource& target);
+// Returns the locations of the external files, which must then be attached.
+val read_model(const val& source, std::unique_ptr<OnnxModel>& model);
+void attach_file(const OnnxModel& model, const std::string& location, const val& source);
 LoadOptions to_load_options(const val& options);
 HostValue to_host_value(const val& described);
 // From `{ type, dims }`, either of which may be unknown. `named` gives the dimension that a string stands for.
@@ -29,6 +34,8 @@ ValueType to_value_type(const val& info, Dim (*named)(std::string_view));
 val to_js(const HostValue& value);
 // With `bytes`, a copy of the elements, in place of an address.
 val copy_to_js(const Tensor& tensor);
+Tensor copy_from_js(const val& described);
+val to_js(const Node& node);
 val to_js(const ValueType& type);
 val to_js(const Port& port);
 val to_js(const Metadata& metadata);

@@ -6,7 +6,6 @@
 
 #include "base/thread_pool.h"
 #include "conversions.h"
-#include "onnx/reader.h"
 #include "ops/random.h"
 #include "script_operators.h"
 
@@ -33,19 +32,9 @@ unsigned progress_of(FunctionRef<Model::Progress()> run) {
 class BoundModel {
  public:
   val read(const val& source) {
-    return guarded([&] {
-      const auto file = std::make_shared<ByteSource>();
-      to_byte_source(source, *file);
-      source_ = read_onnx(file);
-      return array_of(source_->external_files, [](const auto& external) { return val(external->name); });
-    });
+    return guarded([&] { return read_model(source, source_); });
   }
-
-  void attach(const std::string& location, const val& source) {
-    for (const auto& file : source_->external_files) {
-      if (file->name == location && !file->fill) return to_byte_source(source, *file);
-    }
-  }
+  void attach(const std::string& location, const val& source) { attach_file(*source_, location, source); }
 
   void compile(const val& options) {
     guard([&] {

@@ -9,6 +9,9 @@ export interface Bindings {
   /** Set by a call that fails, which then returns undefined or 0. */
   failure?: { code: ErrorCode; message: string; node: string; input: string };
   Model: new () => NativeModel;
+  Editor: new () => NativeEditor;
+  /** The names of the Graph API's functions, in the order of their numbers. */
+  editorFunctions(): string[];
   /** The engine calls these two. */
   clock(): number;
   isOverdue(): boolean;
@@ -16,6 +19,11 @@ export interface Bindings {
   wantsThreads(): boolean;
   prepareWorkers(): PoolEntries;
   stopWorkers(): void;
+}
+
+export interface NativeEditor {
+  call(number: number, args: unknown[]): unknown;
+  delete(): void;
 }
 
 /** The functions that a worker calls, by their places in the module's table. */

@@ -19,13 +19,14 @@ function createMemory(shared: boolean, maximum = mostMemory): WebAssembly.Memory
   }
 }
 
-/** One instance of the engine, with its own heap and the one model that lives there. */
+/** One instance of the engine, with its own heap and the one model, or the editable graphs, that live there. */
 export class Engine {
   readonly build: EngineBuild;
+  /** Anything that may fail is called inside `call`. */
+  readonly bindings: Bindings;
   readonly #module: WebAssembly.Module;
   readonly #memory: WebAssembly.Memory;
   readonly #workers: Workers;
-  readonly #bindings: Bindings;
   readonly #model: NativeModel;
   #crash: TenrecError | undefined;
 
@@ -37,9 +38,9 @@ export class Engine {
     this.#workers = new Workers(shared || use.threads === 1 ? use : unshared);
     try {
       this.#memory = createMemory(shared);
-      this.#bindings = createEngine({ wasmModule: module, wasmMemory: this.#memory, locateFile: (path) => path });
-      Object.assign(this.#bindings, { clock, isOverdue });
-      this.#model = new this.#bindings.Model();
+      this.bindings = createEngine({ wasmModule: module, wasmMemory: this.#memory, locateFile: (path) => path });
+      Object.assign(this.bindings, { clock, isOverdue });
+      this.#model = new this.bindings.Model();
     } catch (error) {
       throw causedBy(
         error,
@@ -51,7 +52,7 @@ export class Engine {
 
   /** Any call may replace it. */
   get heap(): Uint8Array {
-    return this.#bindings.HEAPU8;
+    return this.bindings.HEAPU8;
   }
 
   get hasCrashed(): boolean {
@@ -64,13 +65,13 @@ export class Engine {
 
   /** Starts the workers, once a run has had work worth sharing. */
   startWorkersIfWanted(): void {
-    if (!this.#workers.canStart || !this.#bindings.wantsThreads()) return;
-    this.#workers.start(this.#module, this.#memory, () => this.call(() => this.#bindings.prepareWorkers()));
+    if (!this.#workers.canStart || !this.bindings.wantsThreads()) return;
+    this.#workers.start(this.#module, this.#memory, () => this.call(() => this.bindings.prepareWorkers()));
   }
 
   /** Workers hold on to the heap until this is called. */
   stopWorkers(): void {
-    this.#bindings.stopWorkers();
+    this.bindings.stopWorkers();
     this.#workers.stop();
   }
 
@@ -85,9 +86,9 @@ export class Engine {
       this.#crash = causedBy(error, 'engine-failed', 'the engine crashed, and this model must be loaded again');
       throw this.#crash;
     }
-    const { failure } = this.#bindings;
+    const { failure } = this.bindings;
     if (!failure) return result;
-    this.#bindings.failure = undefined;
+    this.bindings.failure = undefined;
     throw new TenrecError(failure.code, failure.message, failure);
   }
 }

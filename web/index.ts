@@ -6,10 +6,10 @@ export { compileEngine, type EngineBuild, type EngineOptions } from './engine-mo
 export { type ErrorCode, TenrecError } from './error.js';
 export type { Feeds } from './inputs.js';
 export { type LoadOptions, type LoadSyncOptions, load, loadSync } from './load.js';
+export type { Metadata } from './metadata.js';
 export type {
   EngineInfo,
   MemoryUse,
-  Metadata,
   Model,
   Results,
   RunOptions,

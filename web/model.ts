@@ -1,16 +1,11 @@
-import {
-  type NativeMetadata,
-  type NativeOptions,
-  type NativeValueInfo,
-  ownState,
-  type ProfileStep,
-} from './bindings.js';
+import { type NativeOptions, type NativeValueInfo, ownState, type ProfileStep } from './bindings.js';
 import type { HostCall } from './custom-ops.js';
 import { Resource } from './disposable.js';
 import type { Engine } from './engine.js';
 import type { EngineBuild } from './engine-module.js';
 import { TenrecError } from './error.js';
 import { type Feeds, Inputs } from './inputs.js';
+import { type Metadata, toMetadata } from './metadata.js';
 import { Outputs, type Targets } from './outputs.js';
 import { Runner, type RunRequest } from './runner.js';
 import { State, type StateOwner } from './state.js';
@@ -24,12 +19,6 @@ export interface ValueInfo {
   readonly dims: readonly (number | string)[] | null;
   /** Present on an input that a run may leave out: state, an overridable initializer or an ONNX optional. */
   readonly optional?: true;
-}
-
-export interface Metadata extends Readonly<Omit<NativeMetadata, 'opsets' | 'properties'>> {
-  /** Versions by domain. */
-  readonly opsets: Readonly<Record<string, number>>;
-  readonly properties: Readonly<Record<string, string>>;
 }
 
 export interface EngineInfo extends ThreadUse {
@@ -94,10 +83,9 @@ export class Model extends Resource {
     super();
     const inputs = new Inputs(engine);
     const outputs = new Outputs(engine, options.outputs);
-    const { opsets, properties, ...metadata } = engine.call((model) => model.metadata());
     this.inputs = inputs.infos.map((info) => ({ ...toValueInfo(info), ...(info.optional && { optional: true }) }));
     this.outputs = outputs.infos.map(toValueInfo);
-    this.metadata = { ...metadata, opsets: Object.fromEntries(opsets), properties: Object.fromEntries(properties) };
+    this.metadata = toMetadata(engine.call((model) => model.metadata()));
     this.#engineInfo = { build: engine.build, ...engine.threadUse };
     if (engine.threadUse.threads > 1) stopWorkersWhenCollected(this, engine);
     this.#live = { engine, outputs, runner: new Runner(engine, inputs, outputs, calls) };

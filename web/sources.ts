@@ -30,6 +30,18 @@ export function openBytes(source: Bytes, name: string): OpenFile {
   };
 }
 
+/** A copy that lasts, whatever becomes of the file or of the caller's bytes. */
+export function inMemory({ name, size, read }: OpenFile): OpenFile {
+  let bytes: Uint8Array;
+  try {
+    bytes = new Uint8Array(size);
+  } catch (error) {
+    throw causedBy(error, 'out-of-memory', `${name} does not fit in memory`);
+  }
+  if (!read(0, bytes)) throw new TenrecError('fetch-failed', `${name} could not be read.`);
+  return openBytes(bytes, name);
+}
+
 export function checkStatus(response: Response): Response {
   if (!response.ok) throw new Error(`the server answered ${response.status} ${response.statusText}`.trim());
   return response;

@@ -8,6 +8,7 @@ import { dirname, join, posix, relative, sep } from 'node:path';
 const entryPoints = {
   index: './node/index.js',
   'ort/index': './node/ort.js',
+  'graph/index': './node/graph.js',
   'image/index': './image/index.js',
 };
 

@@ -46,6 +46,25 @@ Attributes::Attributes(const Attributes& other) = default;
 Attributes& Attributes::operator=(const Attributes& other) = default;
 Attributes::~Attributes() = default;
 
+WrongAttributeKind::WrongAttributeKind(const Attribute& attribute, Attribute::Kind wanted)
+    : Error(ErrorCode::InvalidModel,
+            text("attribute \"{}\" is {}, but must be {}", attribute.name, describe(attribute.kind), describe(wanted))),
+      name(attribute.name),
+      wanted(wanted) {}
+
+std::optional<Attribute> converted(const Attribute& attribute, Attribute::Kind kind) {
+  using enum Attribute::Kind;
+  if (attribute.kind == String && kind == Int) {
+    const std::optional<ElementType> type = element_type_named(attribute.strings[0]);
+    return type ? std::optional(Attribute(attribute.name, *type)) : std::nullopt;
+  }
+  const bool widens = (attribute.kind == Int && kind == Float) || (attribute.kind == Ints && kind == Floats);
+  if (!widens && (attribute.kind != Ints || !attribute.ints.empty() || kind != Strings)) return std::nullopt;
+  Attribute result(attribute.name, kind);
+  for (const int64_t number : attribute.ints) result.floats.push_back(static_cast<float>(number));
+  return result;
+}
+
 const Attribute* Attributes::find(std::string_view name) const {
   for (const Attribute& attribute : attributes_) {
     if (attribute.name == name) {
@@ -58,10 +77,7 @@ const Attribute* Attributes::find(std::string_view name) const {
 
 const Attribute* Attributes::find(std::string_view name, Kind kind) const {
   const Attribute* attribute = find(name);
-  if (attribute != nullptr && attribute->kind != kind) {
-    fail(ErrorCode::InvalidModel, "attribute \"{}\" is {}, but must be {}", name, describe(attribute->kind),
-         describe(kind));
-  }
+  if (attribute != nullptr && attribute->kind != kind) throw WrongAttributeKind(*attribute, kind);
   return attribute;
 }
 

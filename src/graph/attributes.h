@@ -3,11 +3,13 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
 #include "base/small_vector.h"
 #include "tensor/tensor.h"
 
@@ -42,6 +44,18 @@ struct Attribute {
   std::vector<std::string> strings;
   Tensor tensor;
 };
+
+// What a getter throws for an attribute of another kind.
+struct WrongAttributeKind : Error {
+  WrongAttributeKind(const Attribute& attribute, Attribute::Kind wanted);
+
+  std::string name;
+  Attribute::Kind wanted;
+};
+
+// The same value as another kind, where nothing is lost: whole numbers as floats, an empty list as any list, and the
+// name of an element type as its number.
+std::optional<Attribute> converted(const Attribute& attribute, Attribute::Kind kind);
 
 // Each getter throws `invalid-model` if the attribute is of another type, or is absent and has no fallback. An absent
 // list is empty.

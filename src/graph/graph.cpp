@@ -1,5 +1,7 @@
 #include "graph/graph.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 
 namespace tenrec {
@@ -24,14 +26,19 @@ Node* Graph::find_node(const std::string& name) const {
 }
 
 Value& Graph::add_value(const std::string& name) {
-  if (!name.empty() && value_ids_.contains(name)) fail(ErrorCode::InvalidGraph, "two values are named \"{}\"", name);
   Value& value = *all_values_.emplace_back(std::unique_ptr<Value>(new Value(*this, all_values_.size())));
+  rename(value, name);
+  return value;
+}
+
+void Graph::rename(Value& value, const std::string& name) {
   if (!name.empty()) {
-    value.name_ = name;
-    value_ids_[name] = value.id_;
+    if (value_ids_.try_emplace(name, value.id_).first->second != value.id_)
+      fail(ErrorCode::InvalidGraph, "two values are named \"{}\"", name);
     names.reserve(name);
   }
-  return value;
+  if (name != value.name_ && find_value(value.name_) == &value) value_ids_.erase(value.name_);
+  value.name_ = name;
 }
 
 void Graph::check_definable(const Value& value) const {
@@ -40,9 +47,9 @@ void Graph::check_definable(const Value& value) const {
     fail(ErrorCode::InvalidGraph, "value \"{}\" is defined twice", value.name_);
 }
 
-void Graph::define_input(Value& value) {
+void Graph::define_input(Value& value, size_t position) {
   check_definable(value);
-  inputs_.push_back(&value);
+  inputs_.insert(std::min(position, inputs_.size()), &value);
   value.kind_ = Value::Kind::Input;
 }
 
@@ -70,6 +77,14 @@ void Graph::add_output(Value& value) {
   Use& use = *outputs_.emplace_back(std::make_unique<Use>());
   use.slot = outputs_.size() - 1;
   relink(use, &value);
+}
+
+void Graph::set_outputs(const Values& values) {
+  for (; outputs_.size() > values.size(); outputs_.pop_back()) relink(*outputs_.back(), nullptr);
+  for (size_t slot = 0; slot < values.size(); ++slot) {
+    if (slot == outputs_.size()) add_output(*values[slot]);
+    if (outputs_[slot]->value != values[slot]) set_output(slot, *values[slot]);
+  }
 }
 
 Node& Graph::add_node(std::string_view op, const Values& inputs, const Values& outputs, Node* before) {
@@ -128,11 +143,13 @@ void Graph::remove(Node& node) {
   nodes_.unlink(node);
 }
 
-void Graph::remove(Value& constant) {
-  if (!constant.is_constant() || !constant.uses_.empty()) {
-    fail(ErrorCode::InvalidGraph, "value \"{}\" is not an unused constant", constant.name_);
+void Graph::remove(Value& value) {
+  if (value.producer_ != nullptr || !value.uses_.empty()) {
+    fail(ErrorCode::InvalidGraph, "value \"{}\" is not an unused constant or input", value.name_);
   }
-  undefine(constant);
+  if (value.kind_ == Value::Kind::Input)
+    inputs_.erase(std::find(inputs_.begin(), inputs_.end(), &value) - inputs_.begin());
+  undefine(value);
 }
 
 void Graph::replace_uses(Value& from, Value& to) {

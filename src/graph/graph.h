@@ -40,11 +40,17 @@ class Graph {
   // A value starts undefined, and is then defined once: as an input, a constant, or a node's output. Throws
   // `invalid-graph` if the name is in use.
   Value& add_value(const std::string& name = {});
-  void define_input(Value& value);
+  // In front of the input at `position`, or at the end.
+  void define_input(Value& value, size_t position = SIZE_MAX);
   void define_constant(Value& value, const Tensor& data);
   Value& add_input(const ValueType& type, const std::string& name = {});
   Value& add_constant(const Tensor& data);
+  // An empty name leaves it without one. Throws `invalid-graph` if the name is in use.
+  void rename(Value& value, const std::string& name);
+  // The same values as before.
+  void reorder_inputs(const Values& inputs) { inputs_ = inputs; }
   void add_output(Value& value);
+  void set_outputs(const Values& values);
   void set_output(size_t slot, Value& value) { relink(*outputs_[slot], &value); }
 
   // Goes in front of `before`, or at the end.
@@ -53,8 +59,8 @@ class Graph {
   void move_node(Node& node, Node* before);
   // Its outputs must be unused. Its control edges go with it.
   void remove(Node& node);
-  // Frees a constant that nothing uses.
-  void remove(Value& constant);
+  // A constant or an input that nothing uses.
+  void remove(Value& value);
   // Makes all that read `from`, the graph's outputs too, read `to`.
   void replace_uses(Value& from, Value& to);
 
@@ -64,6 +70,7 @@ class Graph {
 
   std::string name;
   NameSupply names;
+  std::string unread_fields;  // Those of the file that mean nothing to the engine, as they were encoded, for saving.
 
  private:
   void check_definable(const Value& value) const;

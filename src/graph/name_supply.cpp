@@ -13,4 +13,9 @@ std::string NameSupply::fresh(const std::string& prefix) {
   }
 }
 
+void NameSupply::release(const std::string& name, const std::string& prefix) {
+  next_suffix_.erase(name);
+  if (const auto found = next_suffix_.find(prefix); found != next_suffix_.end() && found->second > 1) --found->second;
+}
+
 }  // namespace tenrec

@@ -15,6 +15,8 @@ class NameSupply {
   bool reserve(const std::string& name) { return next_suffix_.try_emplace(name, 1).second; }
   // Reserves and returns `prefix` itself if it is free, and else `prefix_N`.
   std::string fresh(const std::string& prefix = "value");
+  // Takes back a name that was never put to use. `prefix` is the one that it was made from, if it was.
+  void release(const std::string& name, const std::string& prefix = {});
 
  private:
   // By taken name. Carrying on from the last suffix is what keeps `fresh` O(1) amortised.

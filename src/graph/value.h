@@ -56,6 +56,7 @@ class Value {
   // The elements of a small integer value, where they follow from shapes.
   std::optional<Dims> contents;
   std::shared_ptr<const Quantization> quantization;
+  std::string unread_fields;  // Those of the file that mean nothing to the engine, as they were encoded, for saving.
 
  private:
   friend class Graph;

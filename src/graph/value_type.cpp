@@ -28,6 +28,19 @@ ValueType common_type(const ValueType& a, const ValueType& b) {
   return common;
 }
 
+ValueType with_declared(const ValueType& inferred, const ValueType& declared, bool prefers_names) {
+  ValueType type = inferred.element == ElementType::Undefined ? declared : inferred;
+  if (!type.dims) type.dims = declared.dims;
+  if (!declared.dims || !type.dims || declared.dims->size() != type.dims->size()) return type;
+  for (size_t axis = 0; axis < type.dims->size(); ++axis) {
+    Dim& dim = (*type.dims)[axis];
+    const Dim named = (*declared.dims)[axis];
+    if (dim.is_number() || text("{}", named) == "?") continue;
+    if ((prefers_names && !named.is_number()) || text("{}", dim).contains('?')) dim = named;
+  }
+  return type;
+}
+
 void append_text(std::string& out, const ValueType& type) {
   if (type.optional) out += "optional ";
   if (type.container == Container::Sequence) out += "sequence of ";

@@ -23,6 +23,10 @@ ValueType type_of(const Tensor& tensor);
 // What holds for a value that is of either type, as the output of an If is.
 ValueType common_type(const ValueType& a, const ValueType& b);
 
+// An inferred type, with its gaps filled from a declared one that may be stale. With `prefers_names`, a declared name
+// also stands in place of an inferred expression.
+ValueType with_declared(const ValueType& inferred, const ValueType& declared, bool prefers_names);
+
 // Such as "float32[batch, 3]".
 void append_text(std::string& out, const ValueType& type);
 

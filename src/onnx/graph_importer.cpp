@@ -36,13 +36,17 @@ class UnknownOperators {
     list_ += text(list_.empty() ? "{} (opset {})" : ", {} (opset {})", name, node.version);
   }
 
-  void refuse() {
+  bool finds_any() {
     while (!waiting_.empty()) {
       const Graph* graph = waiting_.back();
       waiting_.pop_back();
       for (const Node& node : graph->nodes()) visit(node);
     }
-    if (count_ == 0) return;
+    return count_ > 0;
+  }
+
+  void refuse() {
+    if (!finds_any()) return;
     Error error(ErrorCode::Unsupported, text("the model uses {} that Tenrec doesn't support: {}",
                                              count_ == 1 ? "an operator" : text("{} operators", count_), list_));
     error.node = first_node_;
@@ -70,6 +74,12 @@ const OnnxFunction* ImportSession::find_function(const Node& node) const {
   if (function_indices_.empty()) return nullptr;
   const auto found = function_indices_.find(function_key(node.domain, node.op));
   return found == function_indices_.end() ? nullptr : model_.functions[found->second].get();
+}
+
+bool ImportSession::knows(const Node& node) const {
+  UnknownOperators unknown(*this);
+  unknown.visit(node);
+  return !unknown.finds_any();
 }
 
 void ImportSession::count_node() {
@@ -133,33 +143,35 @@ Value* GraphImporter::imported(const Value* source_value) {
   return value;
 }
 
+Values GraphImporter::import_alone(ImportSession& session, const Node& node, const Values& inputs, Graph& target) {
+  return GraphImporter(session, node.graph(), target).import_with(node, inputs);
+}
+
 void GraphImporter::import_node(const Node& node) {
-  const Origin origin{node.name(), node.op};
+  Values inputs;
+  for (const Value* input : node.inputs()) inputs.push_back(imported(input));
+  const Node* last_before = target_->nodes().last();
+  const Values outputs = import_with(node, inputs);
+  for (size_t slot = 0; slot < node.outputs().size(); ++slot) {
+    if (node.output(slot) != nullptr) imported_[node.output(slot)->id()] = outputs[slot];
+  }
+  if (node.has_control_edges()) import_control_edges(node, last_before, outputs);
+}
+
+Values GraphImporter::import_with(const Node& node, const Values& inputs) {
   try {
     session_.count_node();
-    Values inputs;
-    for (const Value* input : node.inputs()) inputs.push_back(imported(input));
     const Attributes resolved = caller_attributes_ == nullptr ? Attributes() : resolve_references(node.attributes);
     const Attributes& attributes = caller_attributes_ == nullptr ? node.attributes : resolved;
-
+    if (HostOperators* host = session_.host_of(node)) return import_host_operator(node, *host, inputs, attributes);
     const OnnxFunction* function = session_.find_function(node);
     const Importer* importer = importer_for(node);
-    const Node* last_before = target_->nodes().last();
-    Values outputs;
-    if (HostOperators* host = session_.host_of(node)) {
-      outputs = import_host_operator(node, *host, inputs, attributes);
-    } else if (function != nullptr && (importer == nullptr || !node.domain.empty())) {
-      outputs = call(*function, node, inputs, attributes);
-    } else {
-      if (importer == nullptr) fail(ErrorCode::Unsupported, "it is not supported in opset {}", node.version);
-      outputs = import_operator(node, *importer, inputs, attributes, 0);
-    }
-    for (size_t slot = 0; slot < node.outputs().size(); ++slot) {
-      if (node.output(slot) != nullptr) imported_[node.output(slot)->id()] = outputs[slot];
-    }
-    if (node.has_control_edges()) import_control_edges(node, last_before, outputs);
+    if (function != nullptr && (importer == nullptr || !node.domain.empty()))
+      return call(*function, node, inputs, attributes);
+    if (importer == nullptr) fail(ErrorCode::Unsupported, "it is not supported in opset {}", node.version);
+    return import_operator(node, *importer, inputs, attributes, 0);
   } catch (Error& error) {
-    origin.blame(error);
+    Origin{node.name(), node.op}.blame(error);
     throw;
   }
 }

@@ -19,6 +19,8 @@ class ImportSession {
   // Null unless the host computes the node.
   HostOperators* host_of(const Node& node) const { return host_ != nullptr && host_->computes(node) ? host_ : nullptr; }
   const OnnxFunction* find_function(const Node& node) const;
+  // Whether there is an importer or a function for the node, and for all in its subgraphs and that function.
+  bool knows(const Node& node) const;
   // Functions that call functions can expand without bound, so this throws past a limit.
   void count_node();
 
@@ -35,6 +37,9 @@ class GraphImporter {
   // `outputs` may be any values of `source`.
   GraphImporter(ImportSession& session, const Graph& source, const Values& outputs, Graph& target);
 
+  // Imports one node of any graph, for the given inputs, and returns its outputs.
+  static Values import_alone(ImportSession& session, const Node& node, const Values& inputs, Graph& target);
+
   // Throws one `unsupported` error that lists every operator without an importer, in subgraphs and functions too.
   void refuse_unknown_operators() const;
 
@@ -44,16 +49,22 @@ class GraphImporter {
   Values run();
 
   Graph& target() const { return *target_; }
-  bool is_needed(const Value* source_value) const { return source_value != nullptr && needed_[source_value->id()]; }
+  bool is_needed(const Value* source_value) const {
+    return source_value != nullptr && (needed_.empty() || needed_[source_value->id()]);
+  }
   // Imports a subgraph of one of the source's nodes.
   Values import_nested(const Graph& source, Graph& target, const Values& inputs) const;
 
  private:
+  GraphImporter(ImportSession& session, const Graph& source, Graph& target)
+      : session_(session), source_(source), target_(&target) {}
+
   bool is_needed(const Node& node) const { return needed_nodes_[node.id()]; }
   // Takes a value for each input of the source, or null where it has an initializer or is absent.
   Values run_on(const Values& inputs);
   Value* imported(const Value* source_value);
   void import_node(const Node& node);
+  Values import_with(const Node& node, const Values& inputs);
   Values import_operator(const Node& node, const Importer& importer, const Values& inputs, const Attributes& attributes,
                          size_t ranks_tried);
   Values import_host_operator(const Node& node, HostOperators& host, const Values& inputs,
@@ -69,7 +80,7 @@ class GraphImporter {
   Graph* target_;
   size_t depth_ = 0;
   const Attributes* caller_attributes_ = nullptr;  // Inside a function.
-  std::vector<bool> needed_;
+  std::vector<bool> needed_;                       // Empty for a node alone.
   std::vector<bool> needed_nodes_;
   std::vector<Value*> imported_;
   SmallVector<Node*> barriers_;  // By the id of a node that has control edges.

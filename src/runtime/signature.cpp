@@ -104,18 +104,9 @@ Signature::Signature(const Graph& source, const LoadOptions& options) {
 
 void Signature::refine_output(size_t index, const ValueType& inferred) {
   ValueType& type = outputs[index].type;
-  const std::optional<Dims> declared = type.dims;
   const bool optional = type.optional;
-  if (inferred.element != ElementType::Undefined) type = inferred;
+  type = with_declared(inferred, type, true);
   type.optional = optional;
-  if (!type.dims) type.dims = declared;
-  if (!declared || !type.dims || declared->size() != type.dims->size()) return;
-  for (size_t axis = 0; axis < declared->size(); ++axis) {
-    Dim& dim = (*type.dims)[axis];
-    const Dim named = (*declared)[axis];
-    if (!dim.is_number() && text("{}", named) != "?" && (!named.is_number() || text("{}", dim).contains('?')))
-      dim = named;
-  }
 }
 
 void Signature::check_input(size_t index, const HostValue& value) const {

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "graph/graph.h"
+
+namespace tenrec {
+
+// All of a node but its name, its edges and its place: operator, attributes, subgraphs and what the file said of it.
+void copy_details(const Node& from, Node& to);
+// Likewise for a value: its type, its elements if it has an initializer, and what the file said of it.
+void copy_details(const Value& from, Value& to);
+
+// With the same names. Constants share their elements.
+void copy_graph(const Graph& from, Graph& empty);
+std::unique_ptr<Graph> copy_graph(const Graph& from);
+
+}  // namespace tenrec

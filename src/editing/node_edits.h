@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "editing/transaction.h"
+
+// The edits that users make to nodes. Each throws `invalid-graph`, with the names involved.
+namespace tenrec {
+
+struct NodeRecipe {
+  std::string op;
+  std::string domain{};
+  int64_t version = 1;  // For a domain that the model doesn't import yet.
+  std::string name{};   // Empty for a fresh one.
+  Values inputs{};
+  // An empty name asks for a fresh one, and nothing leaves an optional output out.
+  std::vector<std::optional<std::string>> outputs{std::string()};
+  Attributes attributes{};
+};
+
+Node& add_node(Transaction& edit, Scope& scope, const NodeRecipe& recipe);
+// Throws `unsupported` for an operator of ONNX's own domain that has no importer, which is most often a slip.
+void refuse_unknown_standard_operator(const Transaction& edit, const Node& node);
+// `values` are inputs and constants. Nothing that stays may read them, or the nodes' outputs. All go only once the
+// transaction has succeeded.
+void remove_all(Transaction& edit, Scope& scope, std::span<Node* const> nodes, const Values& values = {});
+
+void set_attribute(Transaction& edit, Scope& scope, Node& node, const Attribute& attribute);
+// The node gets a copy of `source`, which may be of another document if it reads no outer values.
+void set_subgraph(Transaction& edit, Scope& scope, Node& node, const std::string& name, const Scope& source);
+// An attribute or a subgraph. False if it has none of that name.
+bool remove_attribute(Transaction& edit, Scope& scope, Node& node, const std::string& name);
+
+void add_control_edge(Transaction& edit, Scope& scope, Node& from, Node& to);
+bool remove_control_edge(Transaction& edit, Scope& scope, Node& from, Node& to);
+
+}  // namespace tenrec

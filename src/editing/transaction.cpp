@@ -1,0 +1,203 @@
+#include "editing/transaction.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+
+namespace tenrec {
+
+void Transaction::run(Document& document, FunctionRef<void(Transaction&)> changes) {
+  Transaction transaction(document);
+  const auto drop_unused_captures = [&] {
+    for (Scope* scope : transaction.inner_scopes_) {
+      if (!scope->is_gone() && (scope->owner == nullptr || !scope->owner->is_removed())) scope->drop_unused_captures();
+    }
+  };
+  try {
+    changes(transaction);
+    transaction.settle();
+  } catch (...) {
+    for (auto undo = transaction.undos_.rbegin(); undo != transaction.undos_.rend(); ++undo) (*undo)();
+    drop_unused_captures();
+    throw;
+  }
+  for (const Function<void()>& finish : transaction.finishes_) finish();
+  drop_unused_captures();
+  for (const auto [scope, node] : transaction.with_subgraphs_) {
+    if (!scope->is_gone() && !node->is_removed()) document.infer_subgraphs(*scope, *node);
+  }
+}
+
+void Transaction::reserve(Scope& scope, const std::string& name) {
+  if (scope.graph.names.reserve(name)) on_failure([&scope, name] { scope.graph.names.release(name); });
+}
+
+std::string Transaction::fresh_name(Scope& scope, const std::string& prefix) {
+  std::string name = scope.graph.names.fresh(prefix);
+  on_failure([&scope, name, prefix] { scope.graph.names.release(name, prefix); });
+  return name;
+}
+
+Value& Transaction::add_value(Scope& scope, const std::string& name, const std::string& prefix) {
+  Value& value = scope.graph.add_value();
+  rename(scope, value, name.empty() ? fresh_name(scope, prefix) : name);
+  scope.has_made_up_name(value) = name.empty() ? 1 : 0;
+  return value;
+}
+
+void Transaction::rename(Scope& scope, Value& value, const std::string& name) {
+  if (name.empty()) fail(ErrorCode::InvalidGraph, "value \"{}\" can't have an empty name", value.name());
+  reserve(scope, name);
+  std::string old = value.name();
+  scope.graph.rename(value, name);
+  on_failure([&scope, &value, old = std::move(old), was_made_up = std::exchange(scope.has_made_up_name(value), 0)] {
+    scope.graph.rename(value, old);
+    scope.has_made_up_name(value) = was_made_up;
+  });
+}
+
+void Transaction::rename(Scope& scope, Node& node, const std::string& name) {
+  if (name.empty()) fail(ErrorCode::InvalidGraph, "node \"{}\" can't have an empty name", node.name());
+  if (name == node.name()) return;
+  if (scope.graph.find_node(name) != nullptr) fail(ErrorCode::InvalidGraph, "two nodes are named \"{}\"", name);
+  reserve(scope, name);
+  on_failure([&scope, &node, old = node.name()] { scope.graph.name_node(node, old); });
+  scope.graph.name_node(node, name);
+}
+
+Node& Transaction::add_node(Scope& scope, std::string_view op, const std::string& name, const Values& inputs,
+                            const Values& outputs) {
+  Values reached = inputs;
+  for (Value*& input : reached) input = input == nullptr ? nullptr : &reach(scope, *input);
+  Node& node = scope.graph.add_node(op, reached, outputs);
+  scope.order.number(node);
+  on_failure([&scope, &node] {
+    scope.forget_subgraphs(node);
+    scope.graph.remove(node);
+  });
+  rename(scope, node, name.empty() ? fresh_name(scope, std::string(op)) : name);
+  touch(scope, node);
+  return node;
+}
+
+Value& Transaction::reach(Scope& scope, Value& value) {
+  if (scope.parent != nullptr && !inner_scopes_.contains(&scope)) inner_scopes_.push_back(&scope);
+  return scope.reach(value, [this](Scope& outer, Node& owner, Value& captured) {
+    if (captured.producer() != nullptr) order(outer, *captured.producer(), owner);
+  });
+}
+
+void Transaction::order(Scope& scope, Node& first, Node& second) {
+  for (Node* node : scope.order.blocking(first, second)) {
+    on_failure([&scope, node, next = node->link.next] { scope.order.move(*node, next); });
+    scope.order.move(*node, &second);
+  }
+}
+
+void Transaction::set_inputs(Scope& scope, Node& node, const Values& inputs) {
+  const auto set_own = [&node](Values own) {
+    own.append(captures_of(node));
+    node.set_inputs(own);
+  };
+  Values reached = inputs;
+  for (Value*& input : reached) {
+    if (input == nullptr) continue;
+    input = &reach(scope, *input);
+    if (input->producer() != nullptr) order(scope, *input->producer(), node);
+  }
+  on_failure([set_own, old = own_inputs_of(node)] { set_own(old); });
+  set_own(reached);
+  touch(scope, node);
+  touch_owner(scope);
+}
+
+void Transaction::set_input(Scope& scope, Node& node, size_t slot, Value& value) {
+  Value& reached = reach(scope, value);
+  if (reached.producer() != nullptr) order(scope, *reached.producer(), node);
+  on_failure([&node, slot, old = node.input(slot)] { node.set_input(slot, old); });
+  node.set_input(slot, &reached);
+  touch(scope, node, false);
+  touch_owner(scope);
+}
+
+void Transaction::set_outputs(Scope& scope, const Values& outputs) {
+  Values reached = outputs;
+  for (Value*& output : reached) output = &reach(scope, *output);
+  on_failure([&scope, old = scope.graph.outputs()] { scope.graph.set_outputs(old); });
+  scope.graph.set_outputs(reached);
+  touch_owner(scope);
+}
+
+void Transaction::set_facts(Scope& scope, Value& value, const Facts& facts) {
+  on_failure([&scope, &value, old = facts_of(scope, value)] { tenrec::set_facts(scope, value, old); });
+  if (tenrec::set_facts(scope, value, facts)) touch_readers(scope, value);
+}
+
+void Transaction::touch_readers(Scope& scope, const Value& value) {
+  for (const Use& use : value.uses()) {
+    if (use.node != nullptr) touch(scope, *use.node, false);
+  }
+}
+
+void Transaction::touch(Scope& scope, Node& node, bool edited) {
+  if (edited && std::exchange(scope.is_unchecked(node), 0) != 0)
+    on_failure([&scope, &node] { scope.is_unchecked(node) = 1; });
+  touched_.push_back({&scope, &node});
+}
+
+void Transaction::touch_owner(Scope& scope) {
+  if (scope.parent != nullptr && !inner_scopes_.contains(&scope)) inner_scopes_.push_back(&scope);
+  if (scope.owner == nullptr) return;
+  touch(*scope.parent, *scope.owner, false);
+  touch_owner(*scope.parent);
+}
+
+// Inner graphs have higher ids, and go first. Within a graph the earliest node does, so that each is inferred once.
+void Transaction::settle() {
+  const auto is_later = [](const Touched& a, const Touched& b) {
+    return a.scope != b.scope ? a.scope->id < b.scope->id : a.scope->order.precedes(*b.node, *a.node);
+  };
+  const Node* last = nullptr;
+  for (size_t ordered = 0; !touched_.empty();) {
+    while (ordered < touched_.size()) std::push_heap(touched_.begin(), touched_.begin() + ++ordered, is_later);
+    std::pop_heap(touched_.begin(), touched_.begin() + ordered--, is_later);
+    const auto [scope, node] = touched_.back();
+    touched_.pop_back();
+    if (std::exchange(last, node) != node) infer(*scope, *node);
+  }
+}
+
+// A script can't tell 1 from 1.0, nor say what an empty list is a list of. The importer knows.
+std::optional<std::vector<Facts>> Transaction::infer_adapting_attributes(Scope& scope, Node& node) {
+  while (true) {
+    try {
+      return infer_outputs(*document.model, scope, node);
+    } catch (const WrongAttributeKind& wrong) {
+      const Attribute* given = node.attributes.find(wrong.name);
+      const std::optional<Attribute> adapted = given == nullptr ? std::nullopt : converted(*given, wrong.wanted);
+      if (!adapted) throw;
+      on_failure([&node, old = *given] { node.attributes.set(old); });
+      node.attributes.set(*adapted);
+    }
+  }
+}
+
+void Transaction::infer(Scope& scope, Node& node) {
+  std::optional<std::vector<Facts>> facts;
+  try {
+    facts = infer_adapting_attributes(scope, node);
+    if (scope.is_unchecked(node) != 0) on_failure([&scope, &node] { scope.is_unchecked(node) = 1; });
+    scope.is_unchecked(node) = 0;
+  } catch (Error& error) {
+    const bool is_about_size = error.code == ErrorCode::OutOfMemory || error.code == ErrorCode::Limit;
+    if (!is_about_size) error.code = ErrorCode::InvalidGraph;
+    if (scope.is_unchecked(node) == 0 || error.code == ErrorCode::OutOfMemory) throw;
+  }
+  for (size_t slot = 0; slot < node.outputs().size(); ++slot) {
+    if (Value* output = node.output(slot)) set_facts(scope, *output, facts ? (*facts)[slot] : Facts{output->type});
+  }
+  if (!node.subgraphs.empty()) with_subgraphs_.push_back({&scope, &node});
+}
+
+}  // namespace tenrec

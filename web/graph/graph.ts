@@ -1,0 +1,276 @@
+import { Resource } from '../disposable.js';
+import type { EngineOptions } from '../engine-module.js';
+import { type Metadata, toMetadata } from '../metadata.js';
+import { type FileOptions, readModel } from '../model-files.js';
+import { inMemory, type Source } from '../sources.js';
+import type { Tensor } from '../tensor.js';
+import {
+  checkList,
+  checkName,
+  type DeclaredType,
+  optionalName,
+  refuse,
+  toNativeTensor,
+  toNativeType,
+} from './arguments.js';
+import { Document } from './document.js';
+import type { Dims, Handle, ScopeId } from './native.js';
+import { Node } from './node.js';
+import { type AttributeInputs, type NodeOptions, toRecipe } from './recipe.js';
+import { Value } from './value.js';
+import { placeOf, Views } from './views.js';
+
+export interface CreateOptions extends EngineOptions {
+  /** Of ONNX's own domain. The default is 21. */
+  opset?: number;
+}
+
+export interface GraphLoadOptions extends EngineOptions, FileOptions {}
+
+/** Keeps made-up names clear of given ones. A name stays taken after its node or value is gone. */
+export interface NameSupply {
+  /** Reserves and returns the prefix itself if that is free, and else the prefix with a number. */
+  fresh(prefix?: string): string;
+  /** False if it was taken already. */
+  reserve(name: string): boolean;
+  has(name: string): boolean;
+}
+
+/** Passes over the nodes that were removed since the list was made. */
+function* remaining(this: readonly Node[]): Iterator<Node> {
+  for (let index = 0; index < this.length; index++) {
+    const node = this[index] as Node;
+    if (!node.isRemoved) yield node;
+  }
+}
+
+/**
+ * An ONNX graph that can be built, inspected and edited. An edit that would leave it unsound throws `invalid-graph` and
+ * changes nothing. It is freed when nothing refers to it or its parts any more, or by `dispose`.
+ */
+export class Graph extends Resource {
+  readonly #views: Views;
+  readonly #document: Document;
+  readonly #scope: ScopeId;
+  #nodes: { revision: number; list: readonly Node[] } | undefined;
+
+  private constructor(views: Views, scope: ScopeId) {
+    super();
+    this.#views = views;
+    this.#document = views.document;
+    this.#scope = scope;
+  }
+
+  static async create(options?: CreateOptions): Promise<Graph> {
+    const { opset = 21 } = options ?? {};
+    if (!Number.isSafeInteger(opset) || opset < 1) refuse('option "opset" must be a whole number, one or more');
+    return Graph.of(await Document.create(options), (document) => document.edit('create', opset));
+  }
+
+  /** Reads a model as its file has it, also with operators that Tenrec can't run. */
+  static async load(source: Source, options?: GraphLoadOptions): Promise<Graph> {
+    const creation = Document.create(options);
+    try {
+      return await readModel(source, options ?? {}, async () => {
+        const document = await creation;
+        // Weights stay outside the engine until they are needed, which may be after the file has changed.
+        return {
+          read: (file) => document.edit('read', inMemory(file)),
+          attach: (location, file) => document.edit('attach', location, inMemory(file)),
+          finish: () => Graph.of(document, () => document.edit('open')),
+        };
+      });
+    } catch (error) {
+      creation.then((document) => document.dispose()).catch(() => {});
+      throw error;
+    }
+  }
+
+  /** @internal The main graph of a new document, once `fill` has given that a model. */
+  static of(document: Document, fill: (document: Document) => void): Graph {
+    try {
+      fill(document);
+    } catch (error) {
+      document.dispose();
+      throw error;
+    }
+    return new Views(document, {
+      graph: (views, scope) => new Graph(views, scope),
+      node: (views, handle) => new Node(views, handle),
+      value: (views, handle) => new Value(views, handle),
+    }).graph(0);
+  }
+
+  /** In an order in which they can run. A loop over it may edit: it passes over removed nodes, and doesn't meet new ones. */
+  get nodes(): readonly Node[] {
+    const { revision } = this.#document;
+    if (this.#nodes?.revision !== revision) {
+      const list = this.#document.read('nodes', this.#scope).map(this.#views.node);
+      this.#nodes = {
+        revision,
+        list: Object.freeze(Object.defineProperty(list, Symbol.iterator, { value: remaining })),
+      };
+    }
+    return this.#nodes.list;
+  }
+
+  /** Those that a run is fed. Assign the same ones to change their order. */
+  get inputs(): readonly Value[] {
+    return this.#values(this.#document.read('inputs', this.#scope));
+  }
+
+  set inputs(values: readonly Value[]) {
+    this.#document.edit('reorderInputs', this.#scope, this.#handles(values, 'each input'));
+  }
+
+  get outputs(): readonly Value[] {
+    return this.#values(this.#document.read('outputs', this.#scope));
+  }
+
+  set outputs(values: readonly Value[]) {
+    this.#document.edit('setOutputs', this.#scope, this.#handles(values, 'each output'));
+  }
+
+  get constants(): readonly Value[] {
+    return this.#values(this.#document.read('constants', this.#scope));
+  }
+
+  get metadata(): Metadata {
+    return toMetadata(this.#document.read('metadata'));
+  }
+
+  /** Of ONNX's own domain. */
+  get opset(): number | undefined {
+    return this.metadata.opsets[''];
+  }
+
+  get names(): NameSupply {
+    return {
+      fresh: (prefix = 'value') => this.#document.edit('freshName', this.#scope, checkName(prefix, 'the prefix')),
+      reserve: (name) => this.#document.edit('reserveName', this.#scope, checkName(name, 'the name')),
+      has: (name) => this.#document.read('hasName', this.#scope, String(name)),
+    };
+  }
+
+  node(name: string): Node | undefined {
+    const handle = this.#document.read('findNode', this.#scope, String(name));
+    return handle === null ? undefined : this.#views.node(handle);
+  }
+
+  /** A subgraph also finds the values of the graphs around it. */
+  value(name: string): Value | undefined {
+    const handle = this.#document.read('findValue', this.#scope, String(name));
+    return handle === null ? undefined : this.#views.value(handle);
+  }
+
+  /** Dimensions of one name are equal. Without `dims`, the rank is unknown. */
+  input(name: string, type: DeclaredType, dims?: Dims | null): Value {
+    const declared = toNativeType(type, dims, `input "${checkName(name, "an input's name")}"`);
+    return this.#views.value(this.#document.edit('addInput', this.#scope, name, declared));
+  }
+
+  /** The graph keeps a copy. */
+  constant(data: Tensor, name?: string): Value {
+    const elements = toNativeTensor(data, 'the constant');
+    return this.#views.value(
+      this.#document.edit('addConstant', this.#scope, optionalName(name, "a constant's name"), elements),
+    );
+  }
+
+  /** Adds a node, and infers its outputs' types. null leaves an optional input out. */
+  add(op: string, inputs: readonly (Value | null)[], attributes?: AttributeInputs, options?: NodeOptions): Node {
+    const recipe = toRecipe(this.#views, op, inputs, attributes ?? {}, options ?? {});
+    return this.#views.node(this.#document.edit('add', this.#scope, recipe));
+  }
+
+  /** Like `add`, but all that read the first input then read the node's first output instead. */
+  insert(op: string, inputs: readonly (Value | null)[], attributes?: AttributeInputs, options?: NodeOptions): Node {
+    const recipe = toRecipe(this.#views, op, inputs, attributes ?? {}, options ?? {});
+    const replaces = recipe.inputs[0];
+    if (typeof replaces !== 'number' || typeof recipe.outputs[0] !== 'string')
+      refuse(`${op} needs a first input and output to be inserted`);
+    return this.#views.node(this.#document.edit('add', this.#scope, { ...recipe, replaces }));
+  }
+
+  /**
+   * Adds an output, and returns it. In ONNX that has its value's name, so a value with a made-up name is renamed, and any
+   * other goes through an Identity.
+   */
+  output(name: string, value: Value): Value;
+  output(value: Value): Value;
+  output(...args: [string, Value] | [Value]): Value {
+    const name = args.length === 1 ? '' : checkName(args[0], "an output's name");
+    const handle = this.#views.numberOf('value', args.at(-1), 'an output');
+    return this.#views.value(this.#document.edit('addOutput', this.#scope, name, handle));
+  }
+
+  /** An empty graph for an attribute of If, Loop or Scan, whose nodes may read this graph's values. The node takes a copy. */
+  subgraph(): Graph {
+    return this.#views.graph(this.#document.edit('draft', this.#scope));
+  }
+
+  /** Makes all that read `from` read `to`. An output keeps its name, and `from` then gets a fresh one. */
+  replaceUses(from: Value, to: Value, options?: { except?: readonly Node[] }): void {
+    const except = checkList(options?.except ?? [], 'option "except"').map((node) =>
+      this.#nodeHandle(node, 'each exception'),
+    );
+    const [old, replacement] = this.#handles([from, to], 'each argument of replaceUses') as [Handle, Handle];
+    this.#document.edit('replaceUses', this.#scope, old, replacement, except);
+  }
+
+  /** Removes nodes, inputs and constants that nothing else reads. */
+  remove(...parts: readonly (Node | Value | readonly (Node | Value)[])[]): void {
+    const all = parts.flat();
+    const isValue = (part: unknown): part is Value => placeOf(part)?.kind === 'value';
+    const nodes = all.filter((part) => !isValue(part)).map((node) => this.#nodeHandle(node, 'what is removed'));
+    this.#document.edit('remove', this.#scope, nodes, this.#handles(all.filter(isValue), 'what is removed'));
+  }
+
+  /** Makes `to` run after `from`, which then stays even if nothing reads its outputs. */
+  addControlEdge(from: Node, to: Node): void {
+    this.#document.edit(
+      'addControlEdge',
+      this.#scope,
+      this.#nodeHandle(from, 'the source'),
+      this.#nodeHandle(to, 'the target'),
+    );
+  }
+
+  /** False if there was none. */
+  removeControlEdge(from: Node, to: Node): boolean {
+    return this.#document.edit(
+      'removeControlEdge',
+      this.#scope,
+      this.#nodeHandle(from, 'the source'),
+      this.#nodeHandle(to, 'the target'),
+    );
+  }
+
+  /** Checks every invariant of the graph. Edits keep them, so only a fault of Tenrec's makes this throw. */
+  verify(): void {
+    this.#document.read('verify', this.#scope);
+  }
+
+  /** A line for each node. */
+  override toString(): string {
+    return this.#document.read('print', this.#scope);
+  }
+
+  /** Frees the whole model now. On a subgraph it does nothing. */
+  dispose(): void {
+    if (this.#scope === 0) this.#document.dispose();
+  }
+
+  #nodeHandle(node: unknown, role: string): Handle {
+    return this.#views.numberOf('node', node, role);
+  }
+
+  #handles(values: readonly Value[], role: string): Handle[] {
+    return checkList(values, 'the values').map((value) => this.#views.numberOf('value', value, role));
+  }
+
+  /** Frozen, since changing the array would not change the graph. */
+  #values(handles: Handle[]): readonly Value[] {
+    return Object.freeze(handles.map(this.#views.value));
+  }
+}

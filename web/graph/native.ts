@@ -1,0 +1,98 @@
+// The functions of bindings/*_functions.cpp.
+import type {
+  ByteSource,
+  CopiedTensor,
+  NativeAttribute,
+  NativeEditor,
+  NativeMetadata,
+  NativeNodeIdentity,
+} from '../bindings.js';
+import type { ElementType } from '../element-types.js';
+
+/** A node or a value: the id of its scope times 2^32, plus its own. */
+export type Handle = number;
+/** The main graph is 0, and each subgraph has another. */
+export type ScopeId = number;
+
+export type ValueType = ElementType | 'sequence' | 'map' | 'optional' | 'undefined';
+export type Dims = readonly (number | string)[];
+
+export interface NativeType {
+  type: ValueType;
+  dims: Dims | null;
+  /** Of the tensors in a sequence, a map or an optional. */
+  element?: ElementType | undefined;
+}
+
+export interface NativeSubgraph {
+  name: string;
+  editor: NativeEditor;
+  scope: ScopeId;
+}
+
+export interface NativeRecipe {
+  op: string;
+  domain: string;
+  version: number;
+  /** Empty for a fresh one, here and among the outputs. */
+  name: string;
+  inputs: (Handle | null)[];
+  outputs: (string | null)[];
+  attributes: (NativeAttribute | NativeSubgraph)[];
+  types: (NativeType | undefined)[] | undefined;
+  /** A value whose readers are to read the node's first output instead. */
+  replaces: Handle | undefined;
+}
+
+export interface EditorFunctions {
+  create(opset: number): void;
+  read(file: ByteSource): string[];
+  attach(location: string, file: ByteSource): void;
+  open(): void;
+
+  metadata(): NativeMetadata;
+  nodes(scope: ScopeId): Handle[];
+  inputs(scope: ScopeId): Handle[];
+  outputs(scope: ScopeId): Handle[];
+  constants(scope: ScopeId): Handle[];
+  findNode(scope: ScopeId, name: string): Handle | null;
+  findValue(scope: ScopeId, name: string): Handle | null;
+  hasName(scope: ScopeId, name: string): boolean;
+  print(scope: ScopeId): string;
+  verify(scope: ScopeId): void;
+  nodeIdentity(node: Handle): NativeNodeIdentity;
+  nodeInputs(node: Handle): (Handle | null)[];
+  nodeCaptures(node: Handle): Handle[];
+  nodeOutputs(node: Handle): (Handle | null)[];
+  controlNeighbours(node: Handle, successors: boolean): Handle[];
+  attributeNames(node: Handle): string[];
+  attribute(node: Handle, name: string): NativeAttribute | ScopeId | undefined;
+  isSupported(node: Handle): boolean;
+  isRemoved(handle: Handle, isNode: boolean): boolean;
+  valueInfo(
+    value: Handle,
+  ): NativeType & { name: string; kind: 'input' | 'constant' | 'computed'; producer: Handle | null };
+  consumers(value: Handle): Handle[];
+  elements(value: Handle): CopiedTensor | undefined;
+
+  add(scope: ScopeId, recipe: NativeRecipe): Handle;
+  addInput(scope: ScopeId, name: string, type: NativeType): Handle;
+  addConstant(scope: ScopeId, name: string, elements: CopiedTensor): Handle;
+  addOutput(scope: ScopeId, name: string, value: Handle): Handle;
+  setOutputs(scope: ScopeId, values: Handle[]): void;
+  reorderInputs(scope: ScopeId, values: Handle[]): void;
+  replaceUses(scope: ScopeId, from: Handle, to: Handle, except: Handle[]): void;
+  remove(scope: ScopeId, nodes: Handle[], values: Handle[]): void;
+  setInputs(scope: ScopeId, node: Handle, values: (Handle | null)[]): void;
+  renameNode(scope: ScopeId, node: Handle, name: string): void;
+  renameValue(scope: ScopeId, value: Handle, name: string): void;
+  setType(scope: ScopeId, value: Handle, type: NativeType): void;
+  setElements(scope: ScopeId, value: Handle, elements: CopiedTensor): void;
+  setAttribute(scope: ScopeId, node: Handle, attribute: NativeAttribute | NativeSubgraph): void;
+  removeAttribute(scope: ScopeId, node: Handle, name: string): boolean;
+  addControlEdge(scope: ScopeId, from: Handle, to: Handle): void;
+  removeControlEdge(scope: ScopeId, from: Handle, to: Handle): boolean;
+  draft(scope: ScopeId): ScopeId;
+  freshName(scope: ScopeId, prefix: string): string;
+  reserveName(scope: ScopeId, name: string): boolean;
+}

@@ -1,0 +1,95 @@
+import type { Tensor } from '../tensor.js';
+import { toTensor } from '../values.js';
+import { formatDims } from '../wording.js';
+import { checkName, type DeclaredType, toNativeTensor, toNativeType } from './arguments.js';
+import type { Graph } from './graph.js';
+import type { Dims, Handle, ValueType } from './native.js';
+import type { Node } from './node.js';
+import { scopeOf, type Views } from './views.js';
+
+/** What flows along the graph's edges: an input, a constant, or a node's output. */
+export class Value {
+  readonly #views: Views;
+  readonly #handle: Handle;
+
+  /** @internal */
+  constructor(views: Views, handle: Handle) {
+    this.#views = views;
+    this.#handle = handle;
+  }
+
+  get graph(): Graph {
+    return this.#views.graph(scopeOf(this.#handle));
+  }
+
+  get name(): string {
+    return this.#info().name;
+  }
+
+  set name(name: string) {
+    this.#views.document.edit('renameValue', scopeOf(this.#handle), this.#handle, checkName(name, "a value's name"));
+  }
+
+  /** An input that has an initializer counts as a constant, as it does when the model runs. */
+  get kind(): 'input' | 'constant' | 'computed' {
+    return this.#info().kind;
+  }
+
+  /** 'undefined' after an operator that Tenrec doesn't know, unless it was declared. */
+  get type(): ValueType {
+    return this.#info().type;
+  }
+
+  /** A size that depends on the inputs is a name or an expression, or '?'. null where even the rank is unknown. */
+  get dims(): Dims | null {
+    return this.#info().dims;
+  }
+
+  get producer(): Node | null {
+    const { producer } = this.#info();
+    return producer === null ? null : this.#views.node(producer);
+  }
+
+  /** The nodes that read it, in order. A node whose subgraph reads it counts. */
+  get consumers(): Node[] {
+    return Array.from(new Set(this.#views.document.read('consumers', this.#handle)), this.#views.node);
+  }
+
+  /** A copy of the elements of a constant, or of a small value that follows from constants and shapes. */
+  get data(): Tensor | undefined {
+    const elements = this.#views.document.read('elements', this.#handle);
+    return elements && toTensor(elements);
+  }
+
+  set data(data: Tensor) {
+    const elements = toNativeTensor(data, `the data of "${this.name}"`);
+    this.#views.document.edit('setElements', scopeOf(this.#handle), this.#handle, elements);
+  }
+
+  get isRemoved(): boolean {
+    return this.#views.document.read('isRemoved', this.#handle, false);
+  }
+
+  /** Gives an input another type and shape, or declares what can't be inferred of a computed value. */
+  setType(type: DeclaredType, dims?: Dims | null): void {
+    this.#views.document.edit(
+      'setType',
+      scopeOf(this.#handle),
+      this.#handle,
+      toNativeType(type, dims, `"${this.name}"`),
+    );
+  }
+
+  toString(): string {
+    const { name, type, dims } = this.#info();
+    return `${JSON.stringify(name)}: ${type}${dims ? formatDims(dims) : ''}`;
+  }
+
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return this.isRemoved ? 'Value (removed)' : `Value ${this}`;
+  }
+
+  #info() {
+    return this.#views.document.read('valueInfo', this.#handle);
+  }
+}

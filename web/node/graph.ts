@@ -1,0 +1,4 @@
+import './files.js';
+import './workers.js';
+
+export * from '../graph/index.js';
