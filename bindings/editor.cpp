@@ -6,6 +6,7 @@ namespace tenrec::bindings {
 namespace {
 
 constexpr std::span<const EditorFunction> (*kTables[])() = {
+    composition_functions,
     editing_functions,
     inspection_functions,
 };

@@ -51,4 +51,13 @@ std::unique_ptr<Graph> copy_graph(const Graph& from) {
   return copy;
 }
 
+std::unique_ptr<OnnxFunction> copy_function(const OnnxFunction& from) {
+  auto copy = std::make_unique<OnnxFunction>();
+  copy->domain = from.domain;
+  copy->name = from.name;
+  copy->defaults = from.defaults;
+  copy_graph(from.body, copy->body);
+  return copy;
+}
+
 }  // namespace tenrec

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "graph/graph.h"
+#include "onnx/onnx_model.h"
 
 namespace tenrec {
 
@@ -14,5 +14,6 @@ void copy_details(const Value& from, Value& to);
 // With the same names. Constants share their elements.
 void copy_graph(const Graph& from, Graph& empty);
 std::unique_ptr<Graph> copy_graph(const Graph& from);
+std::unique_ptr<OnnxFunction> copy_function(const OnnxFunction& from);
 
 }  // namespace tenrec

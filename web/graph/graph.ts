@@ -13,6 +13,7 @@ import {
   toNativeTensor,
   toNativeType,
 } from './arguments.js';
+import { extractInto } from './composition.js';
 import { Document } from './document.js';
 import type { Dims, Handle, ScopeId } from './native.js';
 import { Node } from './node.js';
@@ -244,6 +245,14 @@ export class Graph extends Resource {
       this.#nodeHandle(from, 'the source'),
       this.#nodeHandle(to, 'the target'),
     );
+  }
+
+  /**
+   * A new graph of the nodes that the outputs need, cut off at the inputs. Both are values or their names. It has the same
+   * names and types, and editing either graph leaves the other alone.
+   */
+  extract(inputs: readonly (Value | string)[], outputs: readonly (Value | string)[]): Graph {
+    return Graph.of(this.#document.createSibling(), (part) => extractInto(part, this, inputs, outputs));
   }
 
   /** Checks every invariant of the graph. Edits keep them, so only a fault of Tenrec's makes this throw. */

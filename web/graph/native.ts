@@ -49,6 +49,7 @@ export interface EditorFunctions {
   read(file: ByteSource): string[];
   attach(location: string, file: ByteSource): void;
   open(): void;
+  extract(source: NativeEditor, scope: ScopeId, inputs: Handle[], outputs: Handle[]): void;
 
   metadata(): NativeMetadata;
   nodes(scope: ScopeId): Handle[];
