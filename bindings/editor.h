@@ -51,5 +51,6 @@ val as_edit(Editor& editor, const val& arguments) {
 std::span<const EditorFunction> composition_functions();
 std::span<const EditorFunction> editing_functions();
 std::span<const EditorFunction> inspection_functions();
+std::span<const EditorFunction> rewriting_functions();
 
 }  // namespace tenrec::bindings

@@ -48,25 +48,27 @@ void Document::infer_subgraphs(Scope& scope, Node& node, bool trusts_declaration
 }
 
 void Document::infer_all(Scope& scope, bool trusts_declarations) {
-  for (Node& node : scope.graph.nodes()) {
-    std::optional<std::vector<Facts>> facts;
-    try {
-      facts = infer_outputs(*model, scope, node);
-      scope.is_unchecked(node) = 0;
-    } catch (const Error& error) {
-      if (error.code == ErrorCode::OutOfMemory) throw;
-      scope.is_unchecked(node) = 1;
-    }
-    for (size_t slot = 0; slot < node.outputs().size(); ++slot) {
-      Value* output = node.output(slot);
-      if (output == nullptr) continue;
-      Facts known = facts ? (*facts)[slot] : Facts{output->type};
-      if (trusts_declarations && !known.contents)
-        known.type = with_declared(known.type, output->type, is_output(*output));
-      set_facts(scope, *output, known);
-    }
-    infer_subgraphs(scope, node, trusts_declarations);
+  for (Node& node : scope.graph.nodes()) infer(scope, node, trusts_declarations);
+}
+
+void Document::infer(Scope& scope, Node& node, bool trusts_declarations) {
+  std::optional<std::vector<Facts>> facts;
+  try {
+    facts = infer_outputs(*model, scope, node);
+    scope.is_unchecked(node) = 0;
+  } catch (const Error& error) {
+    if (error.code == ErrorCode::OutOfMemory) throw;
+    scope.is_unchecked(node) = 1;
   }
+  for (size_t slot = 0; slot < node.outputs().size(); ++slot) {
+    Value* output = node.output(slot);
+    if (output == nullptr) continue;
+    Facts known = facts ? (*facts)[slot] : Facts{output->type};
+    if (trusts_declarations && !known.contents)
+      known.type = with_declared(known.type, output->type, is_output(*output));
+    set_facts(scope, *output, known);
+  }
+  infer_subgraphs(scope, node, trusts_declarations);
 }
 
 }  // namespace tenrec

@@ -26,6 +26,8 @@ class Document {
   int64_t opset(std::string_view domain) const;
   // Brings the types within a node's subgraphs up to date with what they capture.
   void infer_subgraphs(Scope& scope, Node& node) { infer_subgraphs(scope, node, false); }
+  // Gives types to a node that was added behind a Transaction's back, and to all in its subgraphs.
+  void infer(Scope& scope, Node& node, bool trusts_declarations);
 
   const std::unique_ptr<OnnxModel> model;
 

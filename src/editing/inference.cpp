@@ -1,33 +1,26 @@
 #include "editing/inference.h"
 
-#include <algorithm>
-
 namespace tenrec {
 namespace {
-
-// Shapes, axes and the like are small. Weights are left unread and unfolded, unless an importer insists on them.
-constexpr size_t kLargestFollowed = 4 << 10;
 
 bool is_same_type(const ValueType& a, const ValueType& b) {
   return a.element == b.element && a.dims == b.dims && a.container == b.container && a.optional == b.optional &&
          a.has_no_items == b.has_no_items;
 }
 
-bool has_type(const Value* value) {
-  return value == nullptr || value->element() != ElementType::Undefined || value->type.container != Container::Tensor;
-}
+}  // namespace
 
-std::vector<Facts> import_into_scratch(ImportSession& session, Scope& scope, const Node& node,
-                                       size_t largest_constant) {
-  Graph scratch;
+std::optional<std::vector<Facts>> import_into(Graph& scratch, ImportSession& session, const Node& node,
+                                              FunctionRef<Facts(const Value&)> known, size_t largest_constant) {
+  if (!session.knows(node)) return std::nullopt;
   Values inputs = node.inputs();
   for (Value*& input : inputs) {
     if (input == nullptr) continue;
-    const Tensor& elements = scope.known_elements(*input);
-    const bool is_constant = !elements.is_none() && elements.bytes() <= largest_constant;
-    Value& copy = is_constant ? scratch.add_constant(elements) : scratch.add_input(input->type);
-    if (!is_constant) copy.contents = input->contents;
-    input = &copy;
+    const Facts facts = known(*input);
+    if (facts.type.element == ElementType::Undefined && facts.type.container == Container::Tensor) return std::nullopt;
+    const bool is_constant = !facts.folded.is_none() && facts.folded.bytes() <= largest_constant;
+    input = is_constant ? &scratch.add_constant(facts.folded) : &scratch.add_input(facts.type);
+    if (!is_constant) input->contents = facts.contents;
   }
   const Values outputs = GraphImporter::import_alone(session, node, inputs, scratch);
   std::vector<Facts> facts(node.outputs().size());
@@ -36,13 +29,9 @@ std::vector<Facts> import_into_scratch(ImportSession& session, Scope& scope, con
     if (node.output(slot) == nullptr) continue;
     facts[slot] = {output->type, output->contents};
     if (output->is_constant()) facts[slot].folded = output->initializer;
-    // A Constant's tensor costs nothing to keep, as its node has it too.
-    if (facts[slot].folded.bytes() > kLargestFollowed && !inputs.empty()) facts[slot].folded = Tensor();
   }
   return facts;
 }
-
-}  // namespace
 
 Facts facts_of(Scope& scope, const Value& value) { return {value.type, value.contents, scope.folded(value)}; }
 
@@ -60,14 +49,22 @@ bool set_facts(Scope& scope, Value& value, const Facts& facts) {
 
 std::optional<std::vector<Facts>> infer_outputs(const OnnxModel& model, Scope& scope, const Node& node) {
   ImportSession session(model);
-  const Values inputs = node.inputs();
-  if (!std::all_of(inputs.begin(), inputs.end(), has_type) || !session.knows(node)) return std::nullopt;
+  const auto known = [&](const Value& value) { return Facts{value.type, value.contents, scope.known_elements(value)}; };
+  std::optional<std::vector<Facts>> facts;
   try {
-    return import_into_scratch(session, scope, node, kLargestFollowed);
+    Graph scratch;
+    facts = import_into(scratch, session, node, known, kLargestFollowed);
   } catch (const Error& error) {
     if (error.code != ErrorCode::Unsupported) throw;
-    return import_into_scratch(session, scope, node, SIZE_MAX);
+    Graph scratch;
+    facts = import_into(scratch, session, node, known, SIZE_MAX);
   }
+  // A Constant's tensor costs nothing to keep, as its node has it too.
+  if (!facts || node.input_count() == 0) return facts;
+  for (Facts& output : *facts) {
+    if (output.folded.bytes() > kLargestFollowed) output.folded = Tensor();
+  }
+  return facts;
 }
 
 }  // namespace tenrec

@@ -8,6 +8,9 @@
 
 namespace tenrec {
 
+// Shapes, axes and the like are small. Weights are left unread and unfolded, unless an importer insists on them.
+constexpr size_t kLargestFollowed = 4 << 10;
+
 // What is known of a value before the model runs.
 struct Facts {
   ValueType type;
@@ -22,5 +25,8 @@ bool set_facts(Scope& scope, Value& value, const Facts& facts);
 // The facts of a node's outputs, from importing it into a scratch graph. Nothing for an operator that has no importer,
 // or inputs of unknown types. Throws what loading the node would.
 std::optional<std::vector<Facts>> infer_outputs(const OnnxModel& model, Scope& scope, const Node& node);
+// The same from what `known` says of the inputs, of which only those up to `largest_constant` bytes are constants.
+std::optional<std::vector<Facts>> import_into(Graph& scratch, ImportSession& session, const Node& node,
+                                              FunctionRef<Facts(const Value&)> known, size_t largest_constant);
 
 }  // namespace tenrec

@@ -10,7 +10,7 @@ constexpr size_t kLargestCompared = 256;  // In bytes.
 }  // namespace
 
 NodeKey::NodeKey(const Node& node, FunctionRef<void(NodeKey&, const Value&)> add_input) {
-  if (node.definition->has(OpDef::kImpure) || !node.subgraphs.empty()) return;
+  if ((node.definition != nullptr && node.definition->has(OpDef::kImpure)) || !node.subgraphs.empty()) return;
   add(node.op);
   add(Ints{std::ssize(node.outputs()), std::ssize(node.inputs())});
   for (Value* input : node.inputs()) {

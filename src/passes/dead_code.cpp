@@ -7,13 +7,6 @@
 namespace tenrec {
 namespace {
 
-bool is_dead(const Node& node) {
-  const auto is_unused = [](const Value* output) { return output == nullptr || output->uses().empty(); };
-  const bool is_kept = node.definition != nullptr && node.definition->has(OpDef::kKept);
-  return !is_kept && node.control_successors().empty() &&
-         std::all_of(node.outputs().begin(), node.outputs().end(), is_unused);
-}
-
 // A branch gives an empty tensor for a result that nothing reads, and so needn't work it out.
 void empty_unused_results(const Node& choice) {
   for (size_t slot = 0; slot < choice.outputs().size(); ++slot) {
@@ -26,6 +19,13 @@ void empty_unused_results(const Node& choice) {
 }
 
 }  // namespace
+
+bool is_dead(const Node& node) {
+  const auto is_unused = [](const Value* output) { return output == nullptr || output->uses().empty(); };
+  const bool is_kept = node.definition != nullptr && node.definition->has(OpDef::kKept);
+  return !is_kept && node.control_successors().empty() &&
+         std::all_of(node.outputs().begin(), node.outputs().end(), is_unused);
+}
 
 void free_if_unused(Value& value) {
   if (value.is_constant() && value.uses().empty()) value.graph().remove(value);

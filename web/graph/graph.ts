@@ -17,6 +17,7 @@ import { extractInto } from './composition.js';
 import { Document } from './document.js';
 import type { Dims, Handle, ScopeId } from './native.js';
 import { Node } from './node.js';
+import { type OptimizationReport, toReport } from './optimization.js';
 import { type AttributeInputs, type NodeOptions, toRecipe } from './recipe.js';
 import { Value } from './value.js';
 import { placeOf, Views } from './views.js';
@@ -253,6 +254,20 @@ export class Graph extends Resource {
    */
   extract(inputs: readonly (Value | string)[], outputs: readonly (Value | string)[]): Graph {
     return Graph.of(this.#document.createSibling(), (part) => extractInto(part, this, inputs, outputs));
+  }
+
+  /**
+   * Raises the opset of ONNX's own domain in the whole model, and rewrites the nodes whose operators changed on the way.
+   * Throws `unsupported`, and changes nothing, for a lower opset or a node that can't be converted.
+   */
+  convertOpset(version: number): void {
+    if (!Number.isSafeInteger(version) || version < 1) refuse('the opset must be a whole number, one or more');
+    this.#document.edit('convertOpset', this.#scope, version);
+  }
+
+  /** Simplifies the whole model in ways that leave it plain ONNX of its opset. Running it needs none of this. */
+  optimize(): OptimizationReport {
+    return toReport(this.#document.edit('optimize'));
   }
 
   /** Checks every invariant of the graph. Edits keep them, so only a fault of Tenrec's makes this throw. */

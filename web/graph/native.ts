@@ -93,6 +93,8 @@ export interface EditorFunctions {
   removeAttribute(scope: ScopeId, node: Handle, name: string): boolean;
   addControlEdge(scope: ScopeId, from: Handle, to: Handle): void;
   removeControlEdge(scope: ScopeId, from: Handle, to: Handle): boolean;
+  convertOpset(scope: ScopeId, version: number): void;
+  optimize(): number[];
   draft(scope: ScopeId): ScopeId;
   freshName(scope: ScopeId, prefix: string): string;
   reserveName(scope: ScopeId, name: string): boolean;
