@@ -92,8 +92,9 @@ std::vector<Instruction> Packer::pack_nodes(Graph& graph) {
 void Packer::load(Value& constant) {
   if (constant.initializer.data() != nullptr) return;
   const Tensor deferred = constant.initializer;
-  const auto [found, is_first] =
-      loaded_indices_.try_emplace(text("{}", reinterpret_cast<uintptr_t>(deferred.storage_id())), loaded_.size());
+  // A table of 4-bit integers may also be wanted as the bytes that the file has.
+  const std::string key = text("{} {}", reinterpret_cast<uintptr_t>(deferred.storage_id()), deferred.type());
+  const auto [found, is_first] = loaded_indices_.try_emplace(key, loaded_.size());
   // The deferred tensor is kept too, so that its storage's address isn't used again.
   if (is_first) loaded_.insert(loaded_.end(), {deferred.loaded(), deferred});
   constant.initializer = loaded_[found->second].reshaped(deferred.shape());

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { tensor } from 'tenrec';
-import { ints, loadGraph, noise } from '../support/graphs.js';
+import { formula, ints, loadGraph, noise, runGraph } from '../support/graphs.js';
 import { node } from '../support/model-builder.js';
+import { codes, scales } from '../support/quantized.js';
 
 const flag = (value) => tensor(Uint8Array.of(value), [], 'bool');
 
@@ -43,4 +44,15 @@ test('weights that differ in one element are packed apart', async () => {
   });
   const { ax, bx } = model.runSync({ x: tensor(new Float32Array(64).fill(1), [1, 64]) });
   assert.deepEqual([ax.data[0], bx.data[0]], [128, 130]);
+});
+
+test('a 4-bit table that is read both packed and unpacked is right for each reader', async () => {
+  const constants = { table: codes('int4', [512, 512]), s: scales([512, 16]) };
+  const packed = 'com.microsoft.GatherBlockQuantized(table, x, s, block_size=32)';
+  const unpacked = 'Gather(DequantizeLinear(table, s, block_size=32), x)';
+  const run = (source) =>
+    runGraph({ opsets: { 'com.microsoft': 1 }, ...formula(source, constants) }, { x: ints([3, 500]) });
+  const expected = await run(`Add(${packed}, ${packed})`);
+  assert.deepEqual(await run(`Add(${packed}, ${unpacked})`), expected);
+  assert.deepEqual(await run(`Add(${unpacked}, ${packed})`), expected);
 });
