@@ -100,6 +100,31 @@ struct Cut {
   size_t block_shift;  // From a run's number to its block's.
 };
 
+// Digits are as fine as their block's largest activation allows. Beside an outlier that is too coarse for the rest, as
+// shows in the columns where the outlier's weight is zero.
+class OutlierWatch {
+ public:
+  // The largest magnitudes of the quarters of a block, as bits.
+  TENREC_INLINE void add(I32x4 peaks) {
+    const I32x4 exponents = peaks >> 23;
+    greatest_ = __builtin_elementwise_max(greatest_, exponents);
+    sums_ += exponents;
+    counts_ -= exponents != 0;
+  }
+
+  // Whether the greatest is over a thousand times the geometric mean of those that aren't zero.
+  TENREC_INLINE bool has_outlier() const {
+    constexpr int kMostLostBits = 10;
+    return int64_t{__builtin_reduce_max(greatest_) - kMostLostBits} * __builtin_reduce_add(counts_) >
+           __builtin_reduce_add(sums_);
+  }
+
+ private:
+  I32x4 greatest_ = {};
+  I32x4 sums_ = {};
+  I32x4 counts_ = {};
+};
+
 // Writes `digits` lines for a row, in a tile of `lines`.
 template <size_t kBits>
 [[gnu::noinline]] bool write_digits(const LowBitGemm& product, const float* row, std::byte* to, size_t digits,
@@ -111,6 +136,7 @@ template <size_t kBits>
   const F32x4 base = splat(2 * limit);
   const F32x4 rounder = constant<math_detail::kRounder>();
   auto* runs = reinterpret_cast<F::Run*>(to);
+  OutlierWatch watch;
   for (size_t left = product.b.depth; left > 0;) {
     size_t in_block = std::min(left, product.b.block_size);
     left -= in_block;
@@ -123,6 +149,7 @@ template <size_t kBits>
     const auto peak =
         std::bit_cast<float>(fold_lanes(peaks, [](I32x4 a, I32x4 b) { return __builtin_elementwise_max(a, b); })[0]);
     if (peak != 0 && !(peak >= kSmallestPeak && peak <= std::numeric_limits<float>::max())) return false;
+    watch.add(peaks);
 
     for (; in_block > 0; runs += lines) {
       float rest[kLongestRun];
@@ -160,7 +187,7 @@ template <size_t kBits>
       runs->sum = sum;
     }
   }
-  return true;
+  return product.allows_int8 || !watch.has_outlier();
 }
 
 using Totals = F32x4[kMostLines][kVectors];

@@ -13,7 +13,8 @@ namespace tenrec::kernels {
 // The bytes of scratch that it needs.
 size_t digits_size(const LowBitGemm& product);
 
-// False, with no result written, if a block of activations has no finite scale or inverse of one.
+// False, with no result written, if a block of activations has no finite scale or inverse of one, or if a row that must
+// stay exact has an outlier.
 bool multiply_as_digits(const LowBitGemm& product, std::byte* scratch);
 
 // Where LLVM can tell that no lane is negative it converts as unsigned, which takes x86 eight instructions.

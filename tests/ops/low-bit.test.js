@@ -75,6 +75,21 @@ for (const bits of [2, 4, 8]) {
   });
 }
 
+test('an outlier with a weight of zero costs the other activations no precision', async () => {
+  for (const [bits, zero] of [
+    [2, 0xaa],
+    [4, 0x88],
+    [8, 0x80],
+  ]) {
+    for (const K of [32, 512]) {
+      const description = layer({ K, N: 8, bits, block_size: 32 });
+      for (let column = 0; column < 8; column++) description.initializers.codes.data[(column * K * bits) / 8] = zero;
+      const run = (first) => runGraph(description, { x: tensor(noise([K]).data.with(0, first), [1, K]) });
+      for (const outlier of [1e5, -1e9]) assert.ifError(outputsMismatch(await run(outlier), await run(0), tolerance));
+    }
+  }
+});
+
 test('MatMulNBits takes float zero points and g_idx', async () => {
   const groups = tensor(Int32Array.from({ length: 96 }, (_, k) => (k * 7) % 3));
   const zeros = noise([24, 3], 2);
