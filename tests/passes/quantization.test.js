@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { tensor } from 'tenrec';
-import { formula, ints, loadGraph, noise, optimizedSteps } from '../support/graphs.js';
+import { count, formula, ints, loadGraph, noise, optimizedSteps, runGraph } from '../support/graphs.js';
 import { node } from '../support/model-builder.js';
 import { codes, dequantize, quantize, rounded, scales, zeroPoints } from '../support/quantized.js';
 
@@ -69,6 +69,19 @@ describe('products of dequantised operands', () => {
     ],
     ['two activations', quantize(`MatMul(${x}, Transpose(${other}, perm=[0, 1, 3, 2]))`, 2), ['IntegerMatMul']],
   ]);
+
+  test('sums too long for 32 bits stay real', async () => {
+    const full = (dims) => tensor(new Uint8Array(count(dims)).fill(255), dims);
+    for (const [op, attributes, input, filter] of [
+      ['MatMul', '', [1, 36000], [36000, 2]],
+      ['Gemm', ', transB=1', [1, 36000], [2, 36000]],
+      ['Conv', '', [1, 4000, 3, 3], [2, 4000, 3, 3]],
+    ]) {
+      const graph = formula(`${op}(DequantizeLinear(x, 1), DequantizeLinear(w, 1)${attributes})`, { w: full(filter) });
+      const { y } = await runGraph(graph, { x: full(input) });
+      assert.ok(Math.abs(y.data[1] / (36000 * 255 * 255) - 1) < 1e-3, `${op} gives ${y.data}`);
+    }
+  });
 
   const pool = (input) => rounded(`MaxPool(${input}, kernel_shape=[2, 2])`);
   const byChannel = (input) => `DequantizeLinear(QuantizeLinear(${input}, ws), ws)`;
