@@ -70,6 +70,23 @@ test('clones of a cache, profiles and failed runs never write over the rows of a
   assert.deepEqual(firstColumn(clone), [0, 1, 2, 30, 31]);
 });
 
+test('a cache is found through nodes that do nothing', async () => {
+  const nodes = [
+    node('Identity', 'past', 'same'),
+    node('Concat', 'same', 'before', { axis: 0 }),
+    node('Concat', ['before', 'rows'], 'joined', { axis: 2 }),
+    node('Concat', 'joined', 'after', { axis: 2 }),
+    node('Identity', 'after', 'present'),
+    cached.nodes[1],
+  ];
+  const model = await loadGraph({ ...cached, nodes }, {}, { state });
+  model.runSync({ rows: rowsAt(0, 4) });
+  const feeds = { rows: rowsAt(4, 1) };
+  const append = (await model.profile(feeds)).find(({ op }) => op === 'Concat');
+  assert.equal(append.shapes, '[4, 2, 2, 3], [1, 2, 2, 3] -> [5, 2, 2, 3]');
+  assert.deepEqual(model.runSync(feeds, { outputs: ['present'] }).present, rowsAt(0, 5));
+});
+
 const lastRow = (from, to) => node('Gather', [from, 'last'], to, { axis: 2 });
 
 test("a merged decoder's cache is appended to inside its branch", async () => {

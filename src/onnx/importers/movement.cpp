@@ -24,7 +24,9 @@ void import_slice(ImportContext& node) {
 
 void import_concat(ImportContext& node) {
   const int64_t axis = node.version < 4 ? node.attributes.integer("axis", 1) : node.attributes.integer("axis");
-  node.set_output(0, node.concat(node.inputs(), axis));
+  const Expr joined = node.concat(node.inputs(), axis);
+  // Caches are looked for before any pass has run.
+  node.set_output(0, node.input_count() == 1 && joined->has_rank() ? node.input(0) : joined);
 }
 
 void import_split(ImportContext& node) {
