@@ -8,6 +8,7 @@
 #include "base/thread_pool.h"
 #include "kernels/integer_epilogue.h"
 #include "kernels/integer_input.h"
+#include "kernels/integer_quads.h"
 #include "kernels/integer_winograd.h"
 
 // The input is widened once, and the tiles read their windows where they lie in that copy. The weights stay 8-bit, and
@@ -95,6 +96,7 @@ class DirectPlan {
 }  // namespace
 
 [[clang::minsize]] IntegerPlan plan_integer_convolution(const Convolution& convolution) {
+  if (kHasByteDots && suits_integer_quads(convolution)) return plan_integer_quads(convolution);
   if (suits_integer_winograd(convolution)) return plan_integer_winograd(convolution);
   auto plan = std::make_unique<const DirectPlan>(convolution);
   return {.scratch_bytes = plan->scratch_bytes(),

@@ -57,7 +57,7 @@ struct IntegerOperands {
 
 // How weights are packed, which follows from a convolution's channels, taps and dilations alone. They are signed bytes
 // in panels of eight columns, [depth / 2, 8, 2]. The depth is made of runs that are consecutive in the input, and a run
-// of odd length is followed by a place that is never used.
+// of odd length is followed by a place that holds zero.
 struct IntegerPacking {
   explicit IntegerPacking(const Convolution& convolution);
 

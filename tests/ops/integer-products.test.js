@@ -40,6 +40,12 @@ const products = {
   'a vector on the left': [[6], [2, 6, 17], [], [17]],
   'a vector on the right': [[2, 5, 6], [6], [], []],
   'nothing to sum': [[2, 0], [0, 3], [], [3]],
+  ...Object.fromEntries(
+    [32, 33, 46, 99].map((depth) => [
+      `enough rows for the relaxed dot, and a depth of ${depth}`,
+      [[13, depth], [depth, 70], [13, 1], [70]],
+    ]),
+  ),
 };
 
 for (const [index, [name, shapes]] of Object.entries(products).entries()) {

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "kernels/integer_quads.h"
 #include "kernels/integer_winograd.h"
 #include "kernels/padded.h"
 
@@ -197,6 +198,23 @@ TEST_CASE("integer matrix products are exact for every tail") {
   for (const size_t rows : {1, 3}) Product(matrix_product(rows, 4, 9001)).check_sums();
 }
 
+TEST_CASE("products by the four-byte dot are exact, whether it reads bytes as unsigned or as signed") {
+  const RegisterFile host = register_file();
+  for (const RegisterFile file : {RegisterFile::Small, RegisterFile::Large}) {
+    force_register_file(file);
+    for (const size_t rows : {8, 9, 10, 11, 133}) {
+      for (const size_t depth : {32, 33, 34, 35, 47, 100}) {
+        for (const size_t columns : {1, 8, 9, 70}) {
+          REQUIRE(suits_integer_quads(matrix_product(rows, depth, columns)));
+          Product(matrix_product(rows, depth, columns)).check_sums();
+        }
+      }
+    }
+    Product(convolution_of(1, 40, 9, {{2}, {3}, {5}})).check_epilogue(IntegerResult::Floats, {}, true, false);
+  }
+  force_register_file(host);
+}
+
 TEST_CASE("integer convolutions are exact for every stride, dilation and padding") {
   constexpr Along kAxes[] = {{1},   {5}, {6, 1, 2}, kSame, {6, 3, 2, 1, 0, 1}, {7, 2, 1, 3, 4, 2}, {2, 5, 3, 1, 6, 7},
                              {3, 3}};
@@ -228,8 +246,8 @@ TEST_CASE("3x3 integer convolutions stay exact where Winograd's method serves th
 TEST_CASE("extreme bytes never saturate, however deep the sum") {
   for (int round = 0; round < 8; ++round) {
     for (const Convolution& convolution :
-         {matrix_product(1, 33000, 9), matrix_product(5, 33000, 9), convolution_of(1, 912, 16, {{1}, kSame, kSame}),
-          convolution_of(1, 920, 16, {{1}, kSame, kSame})}) {
+         {matrix_product(1, 33000, 9), matrix_product(5, 33000, 9), matrix_product(9, 33000, 9),
+          convolution_of(1, 912, 16, {{1}, kSame, kSame}), convolution_of(1, 920, 16, {{1}, kSame, kSame})}) {
       Product product(convolution);
       for (Bytes* operand : {&product.x, &product.weights}) {
         const bool is_high = operand == &product.x || round % 2 == 0;
