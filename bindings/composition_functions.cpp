@@ -1,4 +1,5 @@
 // The functions of the Graph API that take graphs apart and put them together.
+#include "editing/appending.h"
 #include "editing/extraction.h"
 #include "editor.h"
 
@@ -12,8 +13,16 @@ val open_part(Editor& editor, const val& arguments) {
   return {};
 }
 
+// The other graph's inputs are in one list, and what they read in another.
+val append_graph(Editor& editor, Transaction& edit, Scope& scope, const val& arguments) {
+  const Editor& other = arguments[1].as<Editor&>();
+  return handles_of(scope, append(edit, scope, *other.document, other.values(arguments[2]), editor.values(arguments[3]),
+                                  arguments[4].as<std::string>()));
+}
+
 constexpr EditorFunction kFunctions[] = {
     {"extract", open_part},
+    {"append", as_edit<append_graph>},
 };
 
 }  // namespace

@@ -60,4 +60,12 @@ std::unique_ptr<OnnxFunction> copy_function(const OnnxFunction& from) {
   return copy;
 }
 
+std::unique_ptr<OnnxModel> copy_model(const OnnxModel& from) {
+  auto copy = std::make_unique<OnnxModel>();
+  copy->metadata = from.metadata;
+  copy_graph(from.graph, copy->graph);
+  for (const auto& function : from.functions) copy->functions.push_back(copy_function(*function));
+  return copy;
+}
+
 }  // namespace tenrec

@@ -15,5 +15,6 @@ void copy_details(const Value& from, Value& to);
 void copy_graph(const Graph& from, Graph& empty);
 std::unique_ptr<Graph> copy_graph(const Graph& from);
 std::unique_ptr<OnnxFunction> copy_function(const OnnxFunction& from);
+std::unique_ptr<OnnxModel> copy_model(const OnnxModel& from);
 
 }  // namespace tenrec

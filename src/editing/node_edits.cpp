@@ -11,14 +11,6 @@
 namespace tenrec {
 namespace {
 
-int64_t import_domain(Transaction& edit, const std::string& domain, int64_t version) {
-  if (const int64_t imported = edit.document.opset(domain); imported != 0) return imported;
-  std::vector<Opset>& opsets = edit.document.model->metadata.opsets;
-  opsets.push_back({domain, version});
-  edit.on_failure([&opsets] { opsets.pop_back(); });
-  return version;
-}
-
 void change_attributes(Transaction& edit, Scope& scope, Node& node) {
   edit.on_failure([&node, old = node.attributes] { node.attributes = old; });
   edit.touch(scope, node);
@@ -49,16 +41,6 @@ size_t nesting_of(const Graph& graph) {
   return deepest + 1;
 }
 
-void check_opsets(Transaction& edit, const Graph& graph) {
-  for (const Node& node : graph.nodes()) {
-    if (const int64_t version = import_domain(edit, node.domain, node.version); version != node.version) {
-      fail(ErrorCode::InvalidGraph, "node \"{}\" of the subgraph is of opset {}, but the graph has opset {}",
-           node.name(), node.version, version);
-    }
-    for (const Subgraph& subgraph : node.subgraphs) check_opsets(edit, *subgraph.graph);
-  }
-}
-
 ControlEdge* find_control_edge(const Node& from, const Node& to) {
   for (ControlEdge& edge : to.control_predecessors()) {
     if (edge.from == &from) return &edge;
@@ -67,6 +49,24 @@ ControlEdge* find_control_edge(const Node& from, const Node& to) {
 }
 
 }  // namespace
+
+int64_t import_domain(Transaction& edit, const std::string& domain, int64_t version) {
+  if (const int64_t imported = edit.document.opset(domain); imported != 0) return imported;
+  std::vector<Opset>& opsets = edit.document.model->metadata.opsets;
+  opsets.push_back({domain, version});
+  edit.on_failure([&opsets] { opsets.pop_back(); });
+  return version;
+}
+
+void check_opsets(Transaction& edit, const Graph& graph) {
+  for (const Node& node : graph.nodes()) {
+    if (const int64_t version = import_domain(edit, node.domain, node.version); version != node.version) {
+      fail(ErrorCode::InvalidGraph, "node \"{}\" is of opset {} of {}, but the graph has opset {}", node.name(),
+           node.version, node.domain.empty() ? "ONNX" : node.domain, version);
+    }
+    for (const Subgraph& subgraph : node.subgraphs) check_opsets(edit, *subgraph.graph);
+  }
+}
 
 Node& add_node(Transaction& edit, Scope& scope, const NodeRecipe& recipe) {
   Values outputs;

@@ -20,6 +20,11 @@ struct NodeRecipe {
   Attributes attributes{};
 };
 
+// Returns the model's opset of the domain, which becomes `version` if it has none.
+int64_t import_domain(Transaction& edit, const std::string& domain, int64_t version);
+// Refuses a graph whose nodes are of other opsets than the model.
+void check_opsets(Transaction& edit, const Graph& graph);
+
 Node& add_node(Transaction& edit, Scope& scope, const NodeRecipe& recipe);
 // Throws `unsupported` for an operator of ONNX's own domain that has no importer, which is most often a slip.
 void refuse_unknown_standard_operator(const Transaction& edit, const Node& node);

@@ -27,6 +27,7 @@ class Transaction {
                  const Values& outputs);
   void rename(Scope& scope, Value& value, const std::string& name);
   void rename(Scope& scope, Node& node, const std::string& name);
+  void reserve(Scope& scope, const std::string& name);
   std::string fresh_name(Scope& scope, const std::string& prefix);
 
   // Sets a node's inputs, other than its captures.
@@ -57,7 +58,6 @@ class Transaction {
 
   explicit Transaction(Document& document) : document(document) {}
 
-  void reserve(Scope& scope, const std::string& name);
   void infer(Scope& scope, Node& node);
   std::optional<std::vector<Facts>> infer_adapting_attributes(Scope& scope, Node& node);
 

@@ -12,13 +12,13 @@ void remove_on_failure(Transaction& edit, Scope& scope, Value& value) {
   edit.on_failure([&scope, &value] { scope.graph.remove(value); });
 }
 
+}  // namespace
+
 bool contradicts(const ValueType& inferred, const ValueType& declared) {
   if (inferred.element == ElementType::Undefined) return false;
   return inferred.element != declared.element || inferred.container != declared.container ||
          (inferred.dims && declared.dims && conflicts(*inferred.dims, *declared.dims));
 }
-
-}  // namespace
 
 Value& add_input(Transaction& edit, Scope& scope, const std::string& name, const ValueType& type) {
   Value& value = edit.add_value(scope, name, "input");

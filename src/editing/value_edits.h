@@ -9,6 +9,9 @@
 // involved.
 namespace tenrec {
 
+// Whether a value of the first type is known not to be of the second.
+bool contradicts(const ValueType& inferred, const ValueType& declared);
+
 Value& add_input(Transaction& edit, Scope& scope, const std::string& name, const ValueType& type);
 // An empty name asks for a fresh one.
 Value& add_constant(Transaction& edit, Scope& scope, const std::string& name, const Tensor& elements);

@@ -70,9 +70,11 @@ ImportSession::ImportSession(const OnnxModel& model, HostOperators* host) : mode
   }
 }
 
-const OnnxFunction* ImportSession::find_function(const Node& node) const {
+const OnnxFunction* ImportSession::find_function(const Node& node) const { return find_function(node.domain, node.op); }
+
+const OnnxFunction* ImportSession::find_function(const std::string& domain, const std::string& name) const {
   if (function_indices_.empty()) return nullptr;
-  const auto found = function_indices_.find(function_key(node.domain, node.op));
+  const auto found = function_indices_.find(function_key(domain, name));
   return found == function_indices_.end() ? nullptr : model_.functions[found->second].get();
 }
 

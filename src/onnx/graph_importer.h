@@ -18,6 +18,7 @@ class ImportSession {
 
   // Null unless the host computes the node.
   HostOperators* host_of(const Node& node) const { return host_ != nullptr && host_->computes(node) ? host_ : nullptr; }
+  const OnnxFunction* find_function(const std::string& domain, const std::string& name) const;
   const OnnxFunction* find_function(const Node& node) const;
   // Whether there is an importer or a function for the node, and for all in its subgraphs and that function.
   bool knows(const Node& node) const;

@@ -13,8 +13,9 @@ import {
   toNativeTensor,
   toNativeType,
 } from './arguments.js';
-import { extractInto } from './composition.js';
+import { type AppendOptions, append, extractInto } from './composition.js';
 import { Document } from './document.js';
+import { type DotOptions, toDot } from './dot.js';
 import type { Dims, Handle, ScopeId } from './native.js';
 import { Node } from './node.js';
 import { type OptimizationReport, toReport } from './optimization.js';
@@ -270,6 +271,14 @@ export class Graph extends Resource {
     return toReport(this.#document.edit('optimize'));
   }
 
+  /**
+   * Copies another graph in, and returns the copies of its outputs by their old names. They don't become outputs here. The
+   * lower of the two opsets is raised, though `other` stays as it is.
+   */
+  append(other: Graph, options?: AppendOptions): Record<string, Value> {
+    return append(this, other, options ?? {});
+  }
+
   /** Checks every invariant of the graph. Edits keep them, so only a fault of Tenrec's makes this throw. */
   verify(): void {
     this.#document.read('verify', this.#scope);
@@ -278,6 +287,11 @@ export class Graph extends Resource {
   /** A line for each node. */
   override toString(): string {
     return this.#document.read('print', this.#scope);
+  }
+
+  /** A drawing, in Graphviz's language. */
+  toDot(options?: DotOptions): string {
+    return toDot(this.#views, this, options?.partition);
   }
 
   /** Frees the whole model now. On a subgraph it does nothing. */

@@ -44,6 +44,13 @@ export interface NativeRecipe {
   replaces: Handle | undefined;
 }
 
+export interface NativeQuantization {
+  stored: NativeType;
+  scale: CopiedTensor;
+  zeroPoint: CopiedTensor;
+  layout: NativeAttribute[];
+}
+
 export interface EditorFunctions {
   create(opset: number): void;
   read(file: ByteSource): string[];
@@ -73,6 +80,7 @@ export interface EditorFunctions {
   valueInfo(
     value: Handle,
   ): NativeType & { name: string; kind: 'input' | 'constant' | 'computed'; producer: Handle | null };
+  quantizer(value: Handle): Handle | null;
   consumers(value: Handle): Handle[];
   elements(value: Handle): CopiedTensor | undefined;
 
@@ -89,6 +97,8 @@ export interface EditorFunctions {
   renameValue(scope: ScopeId, value: Handle, name: string): void;
   setType(scope: ScopeId, value: Handle, type: NativeType): void;
   setElements(scope: ScopeId, value: Handle, elements: CopiedTensor): void;
+  setQuantization(scope: ScopeId, value: Handle, quantization: NativeQuantization | null): void;
+  append(scope: ScopeId, other: NativeEditor, inputs: Handle[], sources: Handle[], prefix: string): Handle[];
   setAttribute(scope: ScopeId, node: Handle, attribute: NativeAttribute | NativeSubgraph): void;
   removeAttribute(scope: ScopeId, node: Handle, name: string): boolean;
   addControlEdge(scope: ScopeId, from: Handle, to: Handle): void;

@@ -5,6 +5,7 @@ import { checkName, type DeclaredType, toNativeTensor, toNativeType } from './ar
 import type { Graph } from './graph.js';
 import type { Dims, Handle, ValueType } from './native.js';
 import type { Node } from './node.js';
+import { type Quantization, type QuantizationInput, quantizationOf, toNativeQuantization } from './quantization.js';
 import { scopeOf, type Views } from './views.js';
 
 /** What flows along the graph's edges: an input, a constant, or a node's output. */
@@ -64,6 +65,20 @@ export class Value {
   set data(data: Tensor) {
     const elements = toNativeTensor(data, `the data of "${this.name}"`);
     this.#views.document.edit('setElements', scopeOf(this.#handle), this.#handle, elements);
+  }
+
+  /**
+   * As the QuantizeLinear and DequantizeLinear nodes around it have it. Setting it changes those nodes, or inserts a pair
+   * after the value; a constant is itself quantised, and gets a DequantizeLinear. null removes the nodes, and so their outputs.
+   */
+  get quantization(): Quantization | null {
+    const quantizer = this.#views.document.read('quantizer', this.#handle);
+    return quantizer === null ? null : quantizationOf(this.#views.node(quantizer));
+  }
+
+  set quantization(quantization: QuantizationInput | null) {
+    const checked = quantization === null ? null : toNativeQuantization(this, quantization);
+    this.#views.document.edit('setQuantization', scopeOf(this.#handle), this.#handle, checked);
   }
 
   get isRemoved(): boolean {
