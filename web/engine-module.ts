@@ -1,7 +1,8 @@
 // Chooses a build of the engine, and compiles it once for all models.
+
+import { checkStatus } from './download.js';
 import { causedBy, TenrecError } from './error.js';
 import { host } from './host.js';
-import { checkStatus } from './sources.js';
 import { chooseThreads, type ThreadOptions } from './threads.js';
 import { classOf, describe } from './wording.js';
 

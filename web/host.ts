@@ -1,11 +1,28 @@
 import type { ByteSource } from './bindings.js';
 import type { PoolInvitation } from './serve-pool.js';
+import type { Opening } from './sources.js';
+import type { Reply } from './worker/protocol.js';
 
 export interface OpenFile extends ByteSource {
   /** Opens a file by its location relative to this one's folder. Absent where there is no folder. */
-  openBeside?(location: string): Promise<OpenFile>;
+  openBeside?(location: string, opening: Opening): Promise<OpenFile>;
   close?(): void;
+  /** Where it lies on disk, so that a worker can open it too. */
+  path?: string;
+  /** Its contents, where nothing else refers to their buffers, so that they can move to a worker and back. */
+  chunks?: Uint8Array[];
 }
+
+/** A worker that holds a model. */
+export interface ModelWorker {
+  postMessage(message: unknown, transfer: ArrayBuffer[]): void;
+  terminate(): unknown;
+  /** In Node.js, these say whether it keeps the process alive. */
+  ref?(): void;
+  unref?(): void;
+}
+
+export type StartModelWorker = (onMessage: (reply: Reply) => void, onFailure: (error: unknown) => void) => ModelWorker;
 
 export type StartWorker = (invitation: PoolInvitation, onFailure: (error: unknown) => void) => { terminate(): unknown };
 
@@ -17,6 +34,7 @@ export const host: {
   /** Opens a path or a file: URL. Returns undefined for any other URL. */
   openLocal?(location: string): Promise<OpenFile> | undefined;
   startWorker?: StartWorker;
+  startModelWorker?: StartModelWorker;
   cores?: number;
   /** Resolves once waiting timers and I/O have had their turn. */
   nextTurn?(): Promise<void>;

@@ -1,14 +1,25 @@
-import type { NativeOptions } from './bindings.js';
-import { type HostOp, HostOps } from './custom-ops.js';
+import { compiler } from './compiler.js';
 import { Engine } from './engine.js';
 import { compileEngine, type EngineOptions } from './engine-module.js';
-import { Model } from './model.js';
-import { type FileOptions, type ModelReader, readModel, readModelSync } from './model-files.js';
+import type { Bytes } from './memory-files.js';
+import type { Model } from './model.js';
+import { type FileOptions, readModel, readModelSync } from './model-files.js';
 import { type ModelOptions, toNativeOptions } from './options.js';
-import type { Bytes, Source } from './sources.js';
+import type { Source } from './sources.js';
 import { chooseThreads, type ThreadOptions } from './threads.js';
+import { loadInWorker, type WorkerModel } from './worker/model.js';
 
-export interface LoadOptions extends ModelOptions, EngineOptions, FileOptions {}
+export interface LoadOptions extends ModelOptions, EngineOptions, FileOptions {
+  worker?: false;
+}
+
+export interface WorkerLoadOptions extends Omit<LoadOptions, 'worker' | 'ops' | 'devices'> {
+  /** Compiles and runs the model in a worker of its own. */
+  worker: true;
+}
+
+/** For a caller that decides on a worker as it runs. */
+export type AnyLoadOptions = Omit<LoadOptions, 'worker'> & { worker?: boolean };
 
 export interface LoadSyncOptions extends ModelOptions, ThreadOptions {
   /** From `await compileEngine()`, or from importing 'tenrec/engine.wasm'. */
@@ -17,27 +28,14 @@ export interface LoadSyncOptions extends ModelOptions, ThreadOptions {
   externalData?: Readonly<Record<string, Bytes>>;
 }
 
-function compiler(engine: Engine, checked: Omit<NativeOptions, 'threads'>, ops: readonly HostOp[]): ModelReader<Model> {
-  const operators = ops.length > 0 ? new HostOps(ops) : undefined;
-  const options = { ...checked, threads: engine.threadUse.threads, operators };
-  return {
-    read: (file) => engine.call((model) => model.read(file)),
-    attach: (location, file) => engine.call((model) => model.attach(location, file)),
-    finish() {
-      try {
-        engine.call((model) => model.compile(options));
-      } catch (error) {
-        throw operators?.failure ?? error;
-      }
-      return new Model(engine, options, operators?.calls ?? []);
-    },
-  };
-}
-
 /** Loads an ONNX model. The engine compiles while the model downloads. */
-export async function load(source: Source, options?: LoadOptions): Promise<Model> {
+export function load(source: Source, options?: LoadOptions): Promise<Model>;
+export function load(source: Source, options: WorkerLoadOptions): Promise<WorkerModel>;
+export function load(source: Source, options?: AnyLoadOptions): Promise<Model | WorkerModel>;
+export async function load(source: Source, options?: AnyLoadOptions): Promise<Model | WorkerModel> {
   const nativeOptions = toNativeOptions(options ?? {});
   const threadUse = chooseThreads(options ?? {});
+  if (options?.worker) return loadInWorker(source, options, nativeOptions, threadUse);
   const ops = [...(options?.ops ?? [])];
   return readModel(source, options ?? {}, async () =>
     compiler(new Engine(await compileEngine(options), threadUse), nativeOptions, ops),

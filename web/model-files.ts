@@ -1,11 +1,20 @@
 // Opens a model's file, and the files of weights that it names.
+
+import { orAbort } from './abort.js';
+import { ModelCache } from './cache.js';
 import { TenrecError } from './error.js';
 import type { OpenFile } from './host.js';
-import { type Bytes, openBytes, openSource, type Source } from './sources.js';
+import { type Bytes, openBytes } from './memory-files.js';
+import { type LoadProgress, ProgressReport } from './progress.js';
+import { type Opening, openSource, type Source } from './sources.js';
 
 export interface FileOptions {
   /** Cancels the load, which then rejects with the signal's reason. */
   signal?: AbortSignal;
+  /** Follows the reading of the model and its external data. If it throws, the load rejects with its error. */
+  onProgress?: (progress: LoadProgress) => void;
+  /** Keeps what is downloaded in Cache Storage: in the cache of this name, or for `true` in "tenrec". */
+  cache?: boolean | string;
   /** Weight files by the name that the model gives them, where they aren't beside the model. */
   externalData?: Readonly<Record<string, Source>>;
 }
@@ -16,6 +25,13 @@ export interface ModelReader<Result> {
   read(file: OpenFile): string[];
   attach(location: string, file: OpenFile): void;
   finish(): Result;
+}
+
+/** A reader on another thread. */
+export interface RemoteReader<Result> {
+  read(file: OpenFile): Promise<string[]>;
+  attach(location: string, file: OpenFile): Promise<void>;
+  finish(): Promise<Result>;
 }
 
 const modelRole = 'the model file';
@@ -33,43 +49,70 @@ function missingExternalData(file: OpenFile, location: string): never {
   );
 }
 
-/** Rejects as soon as the signal aborts, also where the work itself can't be cancelled. */
-export function orAbort<Result>(work: Promise<Result>, signal?: AbortSignal): Promise<Result> {
-  if (!signal) return work;
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
+function checkOptions({ onProgress, cache }: FileOptions): void {
+  if (onProgress !== undefined && typeof onProgress !== 'function') {
+    throw new TenrecError('invalid-input', 'option "onProgress" must be a function.');
+  }
+  if (!['undefined', 'boolean', 'string'].includes(typeof cache) || cache === '') {
+    throw new TenrecError('invalid-input', `option "cache" must be true, false or a cache's name.`);
+  }
 }
 
 /** The reader gets ready while the model downloads. */
 export async function readModel<Result>(
   source: Source,
-  { signal, externalData }: FileOptions,
-  makeReader: () => Promise<ModelReader<Result>>,
+  options: FileOptions,
+  makeReader: () => Promise<ModelReader<Result> | RemoteReader<Result>>,
 ): Promise<Result> {
-  signal?.throwIfAborted();
-  const openings: Promise<OpenFile>[] = [];
-  function closeLater(opening: Promise<OpenFile>): Promise<OpenFile> {
-    openings.push(opening);
-    return opening;
+  checkOptions(options);
+  options.signal?.throwIfAborted();
+  // Whatever ends the load also ends the downloads that are under way.
+  const controller = new AbortController();
+  const { signal } = controller;
+  const abort = () => controller.abort(options.signal?.reason);
+  options.signal?.addEventListener('abort', abort);
+  const progress = new ProgressReport(options.onProgress, controller);
+  const cache = options.cache ? new ModelCache(options.cache) : undefined;
+  const files: Promise<OpenFile>[] = [];
+
+  async function open(begin: (opening: Opening) => Promise<OpenFile>): Promise<OpenFile> {
+    const meter = progress.addFile();
+    const opened = begin({ signal, meter, cache });
+    files.push(opened);
+    const file = await opened;
+    meter.end(file.size);
+    return file;
   }
+
+  async function openExternal(model: OpenFile, location: string): Promise<[string, OpenFile]> {
+    const given = findGiven(options.externalData, location);
+    const file = await open((opening) =>
+      given === undefined
+        ? (model.openBeside?.(location, opening) ?? missingExternalData(model, location))
+        : openSource(given, location, opening),
+    );
+    return [location, file];
+  }
+
+  const wait = <Value>(work: Value | Promise<Value>) => orAbort(Promise.resolve(work), signal);
   try {
-    const opening = closeLater(openSource(source, modelRole, signal));
-    const [reader, file] = await orAbort(Promise.all([makeReader(), opening]), signal);
-    const externalFiles = reader.read(file).map(async (location) => {
-      const given = findGiven(externalData, location);
-      const external = given === undefined ? file.openBeside?.(location) : openSource(given, location, signal);
-      return [location, await closeLater(external ?? missingExternalData(file, location))] as const;
-    });
-    for (const [location, external] of await orAbort(Promise.all(externalFiles), signal))
-      reader.attach(location, external);
-    return reader.finish();
+    const opened = open((opening) => openSource(source, modelRole, opening));
+    const [reader, model] = await wait(Promise.all([makeReader(), opened]));
+    const locations = await wait(reader.read(model));
+    const externalFiles = await wait(Promise.all(locations.map((location) => openExternal(model, location))));
+    progress.end();
+    signal.throwIfAborted();
+    for (const [location, file] of externalFiles) await wait(reader.attach(location, file));
+    const result = await wait(reader.finish());
+    if (cache) await wait(cache.keep());
+    return result;
+  } catch (error) {
+    controller.abort(error);
+    throw error;
   } finally {
+    options.signal?.removeEventListener('abort', abort);
     // After a failure some are still opening, and those must not delay the rejection.
-    for (const opening of openings) opening.then((file) => file.close?.()).catch(() => {});
+    for (const opened of files) opened.then((file) => file.close?.()).catch(() => {});
   }
 }
 

@@ -85,19 +85,23 @@ export function toTensor(copied: CopiedTensor): Tensor {
 }
 
 /** A value that the caller can no longer change. Whatever isn't sound stays as it is, to be refused later. */
-function copyValue(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(copyValue);
+function copyValue(value: unknown, buffers?: ArrayBuffer[]): unknown {
+  if (Array.isArray(value)) return value.map((item) => copyValue(item, buffers));
   if (classOf(value) === 'Map') return new Map(value as ValueMap);
   const { type, dims, data } = Object(value);
   if (!Array.isArray(dims) || !(Array.isArray(data) || ArrayBuffer.isView(data))) return value;
+  if (Array.isArray(data)) return { type, dims: [...dims], data: [...data] };
   // A Buffer's own `slice` makes no copy.
-  return { type, dims: [...dims], data: Array.isArray(data) ? [...data] : Uint8Array.prototype.slice.call(data) };
+  const copy = Uint8Array.prototype.slice.call(data);
+  buffers?.push(copy.buffer);
+  return { type, dims: [...dims], data: copy };
 }
 
-export function copyFeeds<Feeds>(feeds: Feeds): Feeds {
+/** Adds the buffers of the copies to `buffers`. */
+export function copyFeeds<Feeds>(feeds: Feeds, buffers?: ArrayBuffer[]): Feeds {
   if (typeof feeds !== 'object' || feeds === null || Symbol.iterator in feeds) return feeds;
   try {
-    return Object.fromEntries(Object.entries(feeds).map(([name, value]) => [name, copyValue(value)])) as Feeds;
+    return Object.fromEntries(Object.entries(feeds).map(([name, value]) => [name, copyValue(value, buffers)])) as Feeds;
   } catch (error) {
     throw causedBy(
       error,

@@ -1,33 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { tensor } from 'tenrec';
+import { endless, loadCounter, long } from '../support/counter-model.js';
 import { tenrecError } from '../support/fixtures.js';
-import { ints, loadGraph, scalar } from '../support/graphs.js';
-import { node } from '../support/model-builder.js';
-
-const endless = ints([2n ** 62n], []);
-const long = ints([400_000], []);
-
-/** Adds `step` to its state `count` times. */
-const loadCounter = () =>
-  loadGraph(
-    {
-      inputs: { count: ['int64', []], step: ['float32', []], total: ['float32', []] },
-      nodes: [
-        node('Loop', ['count', '', 'total'], 'next', {
-          body: {
-            inputs: { i: ['int64', []], going: ['bool', []], sum: ['float32', []] },
-            nodes: [node('Identity', 'going', 'still'), node('Add', ['sum', 'step'], 'more')],
-            outputs: ['still', 'more'],
-          },
-        }),
-        node('Identity', 'next', 'y'),
-      ],
-      outputs: ['y', 'next'],
-    },
-    {},
-    { state: { next: 'total' } },
-  );
+import { ints, scalar } from '../support/graphs.js';
 
 const total = (model) => model.runSync({ count: ints([0], []), step: scalar(0) }).y.data[0];
 

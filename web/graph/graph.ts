@@ -1,8 +1,9 @@
 import { Resource } from '../disposable.js';
 import type { EngineOptions } from '../engine-module.js';
+import { inMemory } from '../memory-files.js';
 import { type Metadata, toMetadata } from '../metadata.js';
 import { type FileOptions, readModel } from '../model-files.js';
-import { inMemory, type Source } from '../sources.js';
+import type { Source } from '../sources.js';
 import type { Tensor } from '../tensor.js';
 import {
   checkList,

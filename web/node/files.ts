@@ -1,9 +1,10 @@
 // Importing this lets `load` open paths and file: URLs.
 import { closeSync, fstatSync, openSync, readFileSync, readSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { host, type OpenFile } from '../host.js';
-import { openBytes, openSource } from '../sources.js';
+import { openBytes } from '../memory-files.js';
+import { openSource } from '../sources.js';
 
 /** One read takes a length of at most 31 bits. */
 const longestRead = 2 ** 30;
@@ -28,9 +29,10 @@ async function openPath(path: string): Promise<OpenFile> {
   if (stats.isFile()) {
     return {
       name: path,
+      path: resolve(path),
       size: stats.size,
       read: (offset, target) => readRange(descriptor, offset, target),
-      openBeside: (location) => openSource(join(dirname(path), location), location),
+      openBeside: (location, opening) => openSource(join(dirname(path), location), location, opening),
       close: () => closeSync(descriptor),
     };
   }

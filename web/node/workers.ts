@@ -1,4 +1,4 @@
-// Importing this gives the thread pool Node.js's workers.
+// Importing this gives the thread pool and the option `worker` Node.js's workers.
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { host } from '../host.js';
@@ -12,3 +12,10 @@ host.startWorker = (invitation, onFailure) => {
   worker.unref();
   return worker;
 };
+
+host.startModelWorker = (onMessage, onFailure) =>
+  new Worker(new URL('./model-worker.js', import.meta.url), { execArgv: [] })
+    .on('message', onMessage)
+    .on('messageerror', onFailure)
+    .on('error', onFailure)
+    .on('exit', (code) => onFailure(`it exited with code ${code}`));

@@ -1,8 +1,9 @@
 // onnxruntime's image options, put in the terms of tenrec/image.
+
+import { checkStatus } from '../download.js';
 import { causedBy, TenrecError } from '../error.js';
 import { type FormatOptions, fromImage, type ImageSource, type Layout, toImageData } from '../image/index.js';
 import type { ImageDataLike } from '../image/to-image-data.js';
-import { checkStatus } from '../sources.js';
 import type { Tensor } from '../tensor.js';
 import { classOf } from '../wording.js';
 

@@ -1,0 +1,96 @@
+import { causedBy, TenrecError } from '../error.js';
+import { host, type ModelWorker, type StartModelWorker } from '../host.js';
+import type { Call, Reply, Service, Status } from './protocol.js';
+
+const startWebWorker: StartModelWorker = (onMessage, onFailure) => {
+  // Bundlers find a worker that is made in exactly this form.
+  const worker = new Worker(new URL('../model-worker.js', import.meta.url), { type: 'module' });
+  worker.onmessage = ({ data }) => onMessage(data);
+  worker.onmessageerror = () => onFailure('its message could not be read');
+  worker.onerror = (event) => {
+    event.preventDefault();
+    onFailure(event.message ?? 'its script did not load');
+  };
+  return worker;
+};
+
+interface Pending {
+  resolve(reply: Reply): void;
+  reject(error: unknown): void;
+}
+
+/** Starts a worker, and makes calls on it. */
+export class Channel {
+  /** As of the last reply. */
+  status: Status | undefined;
+  readonly #worker: ModelWorker;
+  readonly #pending = new Map<number, Pending>();
+  #lastId = 0;
+  #isReleased = false;
+  #end: TenrecError | undefined;
+
+  constructor() {
+    try {
+      this.#worker = (host.startModelWorker ?? startWebWorker)(
+        (reply) => this.#receive(reply),
+        (error) => this.close(causedBy(error, 'engine-failed', "the model's worker failed")),
+      );
+    } catch (error) {
+      throw causedBy(error, 'engine-failed', "the model's worker could not start");
+    }
+    this.#worker.unref?.();
+  }
+
+  /** Posts the call at once, or throws. The worker decides whether an abort came in time, as it has the state. */
+  call<Method extends keyof Service>(
+    method: Method,
+    argument: Parameters<Service[Method]>[0],
+    transfer: ArrayBuffer[] = [],
+    signal?: AbortSignal,
+  ): Promise<Awaited<ReturnType<Service[Method]>>> {
+    if (this.#end) throw this.#end;
+    const id = ++this.#lastId;
+    this.#post({ id, method, argument }, transfer);
+    this.#worker.ref?.();
+    const abort = () => this.#post({ id, method: 'abort' }, []);
+    signal?.addEventListener('abort', abort);
+    return new Promise<Reply>((resolve, reject) => this.#pending.set(id, { resolve, reject }))
+      .finally(() => signal?.removeEventListener('abort', abort))
+      .then(({ result, failure, isAborted }) => {
+        if (isAborted) throw signal?.reason;
+        if (failure) throw new TenrecError(failure.code, failure.message, failure);
+        return result as Awaited<ReturnType<Service[Method]>>;
+      });
+  }
+
+  /** Ends the worker. Pending and later calls fail with the first reason given. */
+  close(reason = new TenrecError('disposed', 'the model has been disposed.')): void {
+    this.#end ??= reason;
+    this.#worker.terminate();
+    for (const { reject } of this.#pending.values()) reject(this.#end);
+    this.#pending.clear();
+  }
+
+  /** Ends the worker once it has answered the pending calls. */
+  release(): void {
+    this.#isReleased = true;
+    if (this.#pending.size === 0) this.close();
+  }
+
+  #post(call: Call, transfer: ArrayBuffer[]): void {
+    try {
+      this.#worker.postMessage(call, transfer);
+    } catch (error) {
+      const code = call.method === 'start' ? 'engine-failed' : 'invalid-input';
+      throw causedBy(error, code, "a value could not be sent to the model's worker");
+    }
+  }
+
+  #receive(reply: Reply): void {
+    this.status = reply.status ?? this.status;
+    this.#pending.get(reply.id)?.resolve(reply);
+    this.#pending.delete(reply.id);
+    if (this.#pending.size === 0) this.#worker.unref?.();
+    if (this.#isReleased) this.release();
+  }
+}

@@ -1,0 +1,54 @@
+// What a model and its worker say to each other.
+import type { ProfileStep } from '../bindings.js';
+import type { CheckedOptions } from '../compiler.js';
+import type { ErrorCode } from '../error.js';
+import type { Feeds } from '../inputs.js';
+import type { Model, Results } from '../model.js';
+import type { ThreadUse } from '../threads.js';
+
+/** A file on disk, which the worker opens for itself, or one in memory. */
+export type PostedFile = { name: string; path: string } | { name: string; chunks: Uint8Array[] };
+
+export type Description = Pick<Model, 'inputs' | 'outputs' | 'metadata'>;
+export type Status = Pick<Model, 'engine' | 'memory'>;
+
+export interface PostedRun {
+  feeds: Feeds;
+  outputs?: readonly string[];
+  state?: number;
+}
+
+/** The worker takes calls one at a time, in order. The caller numbers the states, so it needn't wait for one. */
+export interface Service {
+  start(argument: { module: WebAssembly.Module; threadUse: ThreadUse; options: CheckedOptions }): void;
+  read(file: PostedFile): Promise<string[]>;
+  attach(argument: { location: string; file: PostedFile }): Promise<void>;
+  /** Gives back the chunks of each file, in the order in which they came. */
+  finish(argument: undefined): Description & { chunks: Uint8Array[][] };
+  run(run: PostedRun, signal: AbortSignal): Promise<Results>;
+  profile(run: PostedRun, signal: AbortSignal): Promise<ProfileStep[]>;
+  createState(argument: { state: number; initial: Feeds }): void;
+  cloneState(argument: { state: number; original: number }): void;
+  readState(state: number): Results;
+  resetState(state: number): void;
+  disposeState(state: number): void;
+}
+
+export type Call = { id: number; method: keyof Service; argument: unknown } | { id: number; method: 'abort' };
+
+export interface Reply {
+  id: number;
+  result?: unknown;
+  /** An error loses its class and its properties when it is posted. */
+  failure?: { code: ErrorCode; message: string; node?: string; input?: string };
+  isAborted?: boolean;
+  /** Present once there is a model, unless its engine has crashed. */
+  status?: Status;
+}
+
+/** The buffers of all the typed arrays in a value. */
+export function buffersIn(value: unknown, buffers: ArrayBuffer[] = []): ArrayBuffer[] {
+  if (ArrayBuffer.isView(value)) buffers.push(value.buffer as ArrayBuffer);
+  else if (typeof value === 'object' && value) for (const item of Object.values(value)) buffersIn(item, buffers);
+  return buffers;
+}
