@@ -30,7 +30,7 @@ Attribute to_attribute(const val& described) {
   for_each(described["ints"], [&](const val& number) { attribute.ints.push_back(number.as<int64_t>()); });
   for_each(described["floats"], [&](const val& number) { attribute.floats.push_back(number.as<float>()); });
   attribute.strings = to_strings(described["strings"]);
-  if (attribute.kind == Attribute::Kind::Tensor) attribute.tensor = copy_from_js(described["tensor"]);
+  if (attribute.kind == Attribute::Kind::Tensor) attribute.tensor = constant_from_js(described["tensor"]);
   return attribute;
 }
 

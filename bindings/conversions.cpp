@@ -5,7 +5,7 @@
 
 #include <emscripten/bind.h>
 
-#include "onnx/reader.h"
+#include "onnx/tensor_reader.h"
 
 namespace tenrec::bindings {
 namespace {
@@ -29,6 +29,12 @@ val from_integer(int64_t number) { return val(static_cast<double>(number)); }
 
 val bytes_of(const HostValue& value) {
   return val(emscripten::typed_memory_view(value.byte_length(), reinterpret_cast<uint8_t*>(value.address())));
+}
+
+HostValue filled_from(const val& described) {
+  HostValue value = to_host_value(described);
+  if (value.type() != ElementType::String) bytes_of(value).call<void>("set", described["bytes"]);
+  return value;
 }
 
 val pair_of(const val& first, const val& second) {
@@ -85,10 +91,10 @@ void to_byte_source(const val& source, ByteSource& target) {
   };
 }
 
-val read_model(const val& source, std::unique_ptr<OnnxModel>& model) {
+val read_model(const val& source, std::unique_ptr<OnnxModel>& model, Purpose purpose) {
   const auto file = std::make_shared<ByteSource>();
   to_byte_source(source, *file);
-  model = read_onnx(file);
+  model = read_onnx(file, purpose);
   return array_of(model->external_files, [](const auto& external) { return val(external->name); });
 }
 
@@ -124,10 +130,12 @@ HostValue to_host_value(const val& described) {
   return {to_element_type(type), shape};
 }
 
-Tensor copy_from_js(const val& described) {
-  HostValue value = to_host_value(described);
-  if (value.type() != ElementType::String) bytes_of(value).call<void>("set", described["bytes"]);
-  return value.decode();
+Tensor copy_from_js(const val& described) { return filled_from(described).decode(); }
+
+Tensor constant_from_js(const val& described) {
+  HostValue value = filled_from(described);
+  if (value.type() == ElementType::String) return value.decode();
+  return keeping_nans(value.decode(), {reinterpret_cast<const char*>(value.address()), value.byte_length()});
 }
 
 ValueType to_value_type(const val& info, Dim (*named)(std::string_view)) {

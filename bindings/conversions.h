@@ -6,6 +6,7 @@
 #include <emscripten/val.h>
 
 #include "base/function.h"
+#include "onnx/reader.h"
 #include "runtime/model.h"
 
 // Between the engine's types and the JavaScript objects that web/ declares for them.
@@ -24,7 +25,7 @@ int64_t to_integer(const val& number);
 std::vector<std::string> to_strings(const val& array);
 void to_byte_source(const val& source, ByteSource& target);
 // Returns the locations of the external files, which must then be attached.
-val read_model(const val& source, std::unique_ptr<OnnxModel>& model);
+val read_model(const val& source, std::unique_ptr<OnnxModel>& model, Purpose purpose);
 void attach_file(const OnnxModel& model, const std::string& location, const val& source);
 LoadOptions to_load_options(const val& options);
 HostValue to_host_value(const val& described);
@@ -35,6 +36,8 @@ val to_js(const HostValue& value);
 // With `bytes`, a copy of the elements, in place of an address.
 val copy_to_js(const Tensor& tensor);
 Tensor copy_from_js(const val& described);
+// A copy that can be saved bit for bit, and so may be deferred.
+Tensor constant_from_js(const val& described);
 val to_js(const Node& node);
 val to_js(const ValueType& type);
 val to_js(const Port& port);

@@ -50,7 +50,7 @@ val input(Editor&, Transaction& edit, Scope& scope, const val& arguments) {
 }
 
 val constant(Editor&, Transaction& edit, Scope& scope, const val& arguments) {
-  return handle_of(scope, &add_constant(edit, scope, text_of(arguments[1]), copy_from_js(arguments[2])));
+  return handle_of(scope, &add_constant(edit, scope, text_of(arguments[1]), constant_from_js(arguments[2])));
 }
 
 val output(Editor& editor, Transaction& edit, Scope& scope, const val& arguments) {
@@ -102,7 +102,7 @@ val retype(Editor& editor, Transaction& edit, Scope& scope, const val& arguments
 }
 
 val refill(Editor& editor, Transaction& edit, Scope& scope, const val& arguments) {
-  set_elements(edit, scope, *editor.value(arguments[1]), copy_from_js(arguments[2]));
+  set_elements(edit, scope, *editor.value(arguments[1]), constant_from_js(arguments[2]));
   return {};
 }
 

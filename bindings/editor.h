@@ -53,5 +53,6 @@ std::span<const EditorFunction> quantization_functions();
 std::span<const EditorFunction> editing_functions();
 std::span<const EditorFunction> inspection_functions();
 std::span<const EditorFunction> rewriting_functions();
+std::span<const EditorFunction> saving_functions();
 
 }  // namespace tenrec::bindings

@@ -3,6 +3,7 @@
 #include "editor.h"
 #include "graph/printer.h"
 #include "graph/verifier.h"
+#include "onnx/ir_version.h"
 #include "onnx/reader.h"
 
 namespace tenrec::bindings {
@@ -11,11 +12,14 @@ namespace {
 val create(Editor& editor, const val& arguments) {
   auto model = std::make_unique<OnnxModel>();
   model->metadata.opsets.push_back({"", to_integer(arguments[0])});
+  model->metadata.ir_version = ir_version_for(model->metadata.opsets[0]);
+  model->metadata.producer_name = "tenrec";
+  model->metadata.graph_name = "main";
   editor.document = std::make_unique<Document>(std::move(model));
   return {};
 }
 
-val read(Editor& editor, const val& arguments) { return read_model(arguments[0], editor.source); }
+val read(Editor& editor, const val& arguments) { return read_model(arguments[0], editor.source, Purpose::Editing); }
 
 val attach(Editor& editor, const val& arguments) {
   attach_file(*editor.source, arguments[0].as<std::string>(), arguments[1]);

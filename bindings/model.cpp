@@ -32,7 +32,7 @@ unsigned progress_of(FunctionRef<Model::Progress()> run) {
 class BoundModel {
  public:
   val read(const val& source) {
-    return guarded([&] { return read_model(source, source_); });
+    return guarded([&] { return read_model(source, source_, Purpose::Running); });
   }
   void attach(const std::string& location, const val& source) { attach_file(*source_, location, source); }
 

@@ -64,8 +64,9 @@ void Document::infer(Scope& scope, Node& node, bool trusts_declarations) {
     Value* output = node.output(slot);
     if (output == nullptr) continue;
     Facts known = facts ? (*facts)[slot] : Facts{output->type};
-    if (trusts_declarations && !known.contents)
-      known.type = with_declared(known.type, output->type, is_output(*output));
+    // What a file declares for inner values is often stale, so it counts only where nothing can be inferred.
+    if (trusts_declarations && !known.contents && is_output(*output))
+      known.type = with_declared(known.type, output->type, true);
     set_facts(scope, *output, known);
   }
   infer_subgraphs(scope, node, trusts_declarations);

@@ -30,6 +30,7 @@ class Document {
   void infer(Scope& scope, Node& node, bool trusts_declarations);
 
   const std::unique_ptr<OnnxModel> model;
+  bool is_edited = false;
 
  private:
   void infer_all(Scope& scope, bool trusts_declarations);

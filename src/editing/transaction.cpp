@@ -22,6 +22,7 @@ void Transaction::run(Document& document, FunctionRef<void(Transaction&)> change
     drop_unused_captures();
     throw;
   }
+  document.is_edited = true;
   for (const Function<void()>& finish : transaction.finishes_) finish();
   drop_unused_captures();
   for (const auto [scope, node] : transaction.with_subgraphs_) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <iterator>
 
-// The field numbers of onnx.proto, for the messages and fields that Tenrec reads.
+// The field numbers of onnx.proto, for the messages and fields that Tenrec reads and writes.
 namespace tenrec::fields {
 
 namespace model {
@@ -21,7 +23,15 @@ enum : uint8_t {
 }
 
 namespace graph {
-enum : uint8_t { kNode = 1, kName = 2, kInitializer = 5, kInput = 11, kOutput = 12, kSparseInitializer = 15 };
+enum : uint8_t {
+  kNode = 1,
+  kName = 2,
+  kInitializer = 5,
+  kInput = 11,
+  kOutput = 12,
+  kValueInfo = 13,
+  kSparseInitializer = 15
+};
 }
 
 namespace function {
@@ -33,12 +43,22 @@ enum : uint8_t {
   kOpsetImport = 9,
   kDomain = 10,
   kAttributeProto = 11,
+  kValueInfo = 12,
   kOverload = 13,
 };
 }
 
 namespace node {
-enum : uint8_t { kInput = 1, kOutput = 2, kName = 3, kOpType = 4, kAttribute = 5, kDomain = 7, kOverload = 8 };
+enum : uint8_t {
+  kInput = 1,
+  kOutput = 2,
+  kName = 3,
+  kOpType = 4,
+  kAttribute = 5,
+  kDomain = 7,
+  kOverload = 8,
+  kMetadataProps = 9
+};
 }
 
 namespace attribute {
@@ -52,12 +72,26 @@ enum : uint8_t {
   kFloats = 7,
   kInts = 8,
   kStrings = 9,
+  kTensors = 10,
+  kGraphs = 11,
+  kDocString = 13,
   kTypeProto = 14,
+  kTypeProtos = 15,
   kType = 20,
   kReference = 21,
   kSparseTensor = 22,
+  kSparseTensors = 23,
 };
+
+// AttributeProto.AttributeType, in order from 1.
+inline constexpr uint8_t kFieldOfType[] = {kFloat,        kInt,           kString,    kTensor,    kGraph,
+                                           kFloats,       kInts,          kStrings,   kTensors,   kGraphs,
+                                           kSparseTensor, kSparseTensors, kTypeProto, kTypeProtos};
+
+constexpr int64_t type_held_in(uint8_t field) {
+  return std::find(std::begin(kFieldOfType), std::end(kFieldOfType), field) - kFieldOfType + 1;
 }
+}  // namespace attribute
 
 namespace tensor {
 enum : uint16_t {
@@ -71,8 +105,10 @@ enum : uint16_t {
   kRawData = 9,
   kDoubleData = 10,
   kUint64Data = 11,
+  kDocString = 12,
   kExternalData = 13,
   kDataLocation = 14,
+  kMetadataProps = 16,
   // Not ONNX's: where `read_skeleton` left the elements in the file.
   kElementsOffset = 0x7E01,
   kElementsLength = 0x7E02,
@@ -84,7 +120,7 @@ enum : uint8_t { kValues = 1, kIndices = 2, kDims = 3 };
 }
 
 namespace value_info {
-enum : uint8_t { kName = 1, kType = 2 };
+enum : uint8_t { kName = 1, kType = 2, kDocString = 3, kMetadataProps = 4 };
 }
 
 namespace type {

@@ -1,14 +1,27 @@
 #include "onnx/message.h"
 
+#include <algorithm>
+
 namespace tenrec {
 
 using protozero::pbf_wire_type;
 
-bool Message::next() {
+void Message::finish_field() {
   if (unread_ && reader_.wire_type() == pbf_wire_type::length_delimited) bytes();
   if (unread_) reader_.skip();
+  unread_ = false;
+}
+
+bool Message::next() {
+  finish_field();
+  field_start_ = end_ - reader_.length();
   unread_ = reader_.next();
   return unread_;
+}
+
+std::string_view Message::whole() {
+  finish_field();
+  return {field_start_, end_ - reader_.length()};
 }
 
 void Message::take(pbf_wire_type expected) {
@@ -68,6 +81,14 @@ int64_t find_integer(std::string_view message, uint32_t field, int64_t fallback)
     if (fields.field() == field) fallback = fields.integer();
   }
   return fallback;
+}
+
+std::string select_fields(std::string_view message, uint64_t set) {
+  std::string selected;
+  for (Message fields(message); fields.next();) {
+    if ((set & field_set(std::min(fields.field(), 63U))) != 0) selected += fields.whole();
+  }
+  return selected;
 }
 
 }  // namespace tenrec

@@ -28,14 +28,18 @@ class Message {
   int64_t integer();
   float real();
   std::string_view bytes();
+  // The field as it is encoded, with its key. It may have been read already.
+  std::string_view whole();
   // A repeated field may be packed or not.
   void append_integers(Ints& values);
   void append_fixed(size_t width, std::string& little_endian);
 
  private:
+  void finish_field();
   void take(protozero::pbf_wire_type expected);
 
   protozero::pbf_reader reader_;
+  const char* field_start_ = nullptr;
   const char* end_;
   bool unread_ = false;
 };
@@ -43,5 +47,13 @@ class Message {
 // The last occurrence of a field that holds bytes, a string or a message; empty if there is none.
 std::string_view find_bytes(std::string_view message, uint32_t field);
 int64_t find_integer(std::string_view message, uint32_t field, int64_t fallback = 0);
+
+// A bit for each field number. The last bit stands for all from 63 on.
+template <class... Fields>
+constexpr uint64_t field_set(Fields... fields) {
+  return ((uint64_t{1} << fields) | ...);
+}
+// The message with only those fields.
+std::string select_fields(std::string_view message, uint64_t set);
 
 }  // namespace tenrec

@@ -44,6 +44,7 @@ struct OnnxModel {
   std::vector<std::unique_ptr<OnnxFunction>> functions;
   // Named by their normalised locations. The host fills them in before the model is imported.
   std::vector<std::shared_ptr<ByteSource>> external_files;
+  std::string unread_fields;  // As a Graph has them.
 };
 
 }  // namespace tenrec

@@ -4,8 +4,10 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "onnx/control_records.h"
 #include "onnx/fields.h"
 #include "onnx/message.h"
+#include "onnx/message_writer.h"
 #include "onnx/other_formats.h"
 #include "onnx/skeleton.h"
 #include "onnx/tensor_reader.h"
@@ -75,8 +77,8 @@ std::string with_overload(std::string_view name, std::string_view overload) {
 // Reads one graph or function body. A name makes a value when it is first met, so nodes may come in any order.
 class GraphReader {
  public:
-  GraphReader(Graph& graph, TensorReader& tensors, const std::vector<Opset>& opsets, size_t depth)
-      : graph_(graph), tensors_(tensors), opsets_(opsets), depth_(depth) {
+  GraphReader(Graph& graph, TensorReader& tensors, const std::vector<Opset>& opsets, Purpose purpose, size_t depth)
+      : graph_(graph), tensors_(tensors), opsets_(opsets), purpose_(purpose), depth_(depth) {
     check_nesting(depth);
   }
 
@@ -93,28 +95,40 @@ class GraphReader {
         case kOutput: graph_.add_output(read_value_info(graph.bytes())); break;
         case kInitializer: read_initializer(graph.bytes(), false); break;
         case kSparseInitializer: read_initializer(graph.bytes(), true); break;
-        default: break;
+        case kInput:
+        case kValueInfo: break;
+        default: keep(graph_.unread_fields, graph);
       }
     }
-    finish();
+    finish(message, kValueInfo);
   }
 
   void read_function(std::string_view message, Attributes& defaults) {
     using namespace fields::function;
-    std::vector<Subgraph> graph_defaults;
     for (Message function(message); function.next();) {
       switch (function.field()) {
         case kInput: graph_.define_input(value_named(function.bytes())); break;
         case kOutput: graph_.add_output(value_named(function.bytes())); break;
         case kNode: read_node(function.bytes()); break;
-        case kAttributeProto: read_attribute(function.bytes(), defaults, graph_defaults); break;
-        default: break;
+        case kAttributeProto:
+          if (!read_attribute(function.bytes(), defaults, nullptr)) keep(graph_.unread_fields, function);
+          break;
+        case kName:
+        case kDomain:
+        case kValueInfo: break;
+        default: keep(graph_.unread_fields, function);
       }
     }
-    finish();
+    finish(message, kValueInfo);
   }
 
  private:
+  bool is_editing() const { return purpose_ == Purpose::Editing; }
+
+  void keep(std::string& unread_fields, Message& field) const {
+    if (is_editing()) unread_fields += field.whole();
+  }
+
   Value& value_named(std::string_view name) {
     require(!name.empty(), "a graph's input, output or initializer has no name");
     const std::string key(name);
@@ -126,10 +140,18 @@ class GraphReader {
 
   Value& read_value_info(std::string_view message) {
     Value& value = value_named(find_bytes(message, fields::value_info::kName));
-    if (value.kind() != Value::Kind::Input && !value.is_constant()) {
-      value.type = read_type(find_bytes(message, fields::value_info::kType), 0);
-    }
+    declare(value, message);
     return value;
+  }
+
+  // The first declaration of a value counts.
+  void declare(Value& value, std::string_view value_info) const {
+    using namespace fields::value_info;
+    if (!find_bytes(value.unread_fields, kType).empty()) return;
+    const std::string_view type = find_bytes(value_info, kType);
+    if (value.kind() != Value::Kind::Input && !value.is_constant())
+      value.type = is_editing() ? read_declared_type(type) : read_type(type, 0);
+    if (is_editing()) value.unread_fields += select_fields(value_info, field_set(kType, kDocString, kMetadataProps));
   }
 
   void read_initializer(std::string_view message, bool sparse) {
@@ -141,6 +163,11 @@ class GraphReader {
     } else {
       graph_.define_constant(value, data);
     }
+    if (!is_editing()) return;
+    MessageWriter unread;
+    unread.append(select_fields(named, field_set(fields::tensor::kDocString, fields::tensor::kMetadataProps)));
+    if (sparse) unread.integer(fields::graph::kSparseInitializer, 1);
+    value.unread_fields += unread.encoded();
   }
 
   void read_node(std::string_view message) {
@@ -153,16 +180,24 @@ class GraphReader {
     std::string_view domain;
     Attributes attributes;
     std::vector<Subgraph> subgraphs;
+    std::string unread;
     for (Message node(message); node.next();) {
       switch (node.field()) {
         case kInput: inputs.push_back(slot_named(node.bytes())); break;
         case kOutput: outputs.push_back(slot_named(node.bytes())); break;
         case kOpType: op = node.bytes(); break;
-        case kOverload: overload = node.bytes(); break;
+        case kOverload: overload = node.bytes(), keep(unread, node); break;
         case kName: name = node.bytes(); break;
         case kDomain: domain = node.bytes(); break;
-        case kAttribute: read_attribute(node.bytes(), attributes, subgraphs); break;
-        default: break;
+        case kAttribute: {
+          const std::string_view attribute = node.bytes();
+          read_attribute(attribute, attributes, &subgraphs) ? keep_doc_string(unread, attribute) : keep(unread, node);
+          break;
+        }
+        case kMetadataProps:
+          if (!control_records_.read(graph_.node_id_limit(), node.bytes())) keep(unread, node);
+          break;
+        default: keep(unread, node);
       }
     }
     const size_t own_inputs = inputs.size();
@@ -176,6 +211,15 @@ class GraphReader {
     node.attributes = attributes;
     node.subgraphs = std::move(subgraphs);
     node.capture_count = inputs.size() - own_inputs;
+    node.unread_fields = std::move(unread);
+  }
+
+  void keep_doc_string(std::string& unread_fields, std::string_view attribute) const {
+    using namespace fields::attribute;
+    if (!is_editing() || find_bytes(attribute, kDocString).empty()) return;
+    MessageWriter unread;
+    unread.bytes(fields::node::kAttribute, select_fields(attribute, field_set(kName, kDocString)));
+    unread_fields += unread.encoded();
   }
 
   // Every subgraph of a node gets the same captures.
@@ -200,13 +244,31 @@ class GraphReader {
     }
   }
 
-  void read_attribute(std::string_view message, Attributes& attributes, std::vector<Subgraph>& subgraphs) {
+  // Bytes that are saved as they were can't follow a value that is renamed, or data that moves to another file.
+  void require_self_contained(std::string_view attribute, const std::string& name) const {
+    using namespace fields::attribute;
+    std::vector<std::shared_ptr<ByteSource>> external_files;
+    TensorReader tensors(std::make_shared<ByteSource>(), external_files);
+    bool captures = false;
+    for (Message reader(attribute); reader.next();) {
+      if (reader.field() == kTensors) tensors.read(reader.bytes());
+      if (reader.field() == kSparseTensors) tensors.read_sparse(reader.bytes());
+      if (reader.field() != kGraphs && reader.field() != kGraph) continue;
+      Graph graph;
+      GraphReader(graph, tensors, opsets_, purpose_, depth_ + 1).read_graph(reader.bytes());
+      for (size_t id = 0; id < graph.value_id_limit(); ++id)
+        captures = captures || graph.value_with_id(id).kind() == Value::Kind::Undefined;
+    }
+    if (captures || !external_files.empty()) {
+      fail(ErrorCode::Unsupported, "attribute \"{}\" is of a type that is supported only without {}", name,
+           captures ? "outer values" : "external data");
+    }
+  }
+
+  // False for one that can only be kept unread. Without `subgraphs`, that goes for a graph too.
+  bool read_attribute(std::string_view message, Attributes& attributes, std::vector<Subgraph>* subgraphs) {
     using namespace fields::attribute;
     using enum Attribute::Kind;
-    // AttributeProto.AttributeType, in order from 1. Writers leave out a value that is zero or empty.
-    constexpr uint32_t kFieldOfType[] = {kFloat,   kInt, kString, kTensor,       kGraph, kFloats,   kInts,
-                                         kStrings, 0,    0,       kSparseTensor, 0,      kTypeProto};
-
     Attribute attribute("", Int);
     uint32_t held = 0;
     int64_t declared = 0;
@@ -232,6 +294,7 @@ class GraphReader {
       }
       held = reader.field();
     }
+    // Writers leave out a value that is zero or empty.
     if (declared > 0) held = declared <= std::ssize(kFieldOfType) ? kFieldOfType[declared - 1] : 0;
     attribute.floats.resize(floats.size() / sizeof(float));
     if (!floats.empty()) std::memcpy(attribute.floats.data(), floats.data(), floats.size());
@@ -244,21 +307,42 @@ class GraphReader {
       case kFloats: attribute.kind = Floats; break;
       case kStrings: attribute.kind = Strings; break;
       case kTensor: attribute = {attribute.name, tensors_.read(payload)}; break;
-      case kSparseTensor: attribute = {attribute.name, tensors_.read_sparse(payload)}; break;
+      case kSparseTensor:
+        attribute = {attribute.name, tensors_.read_sparse(payload)}, attribute.ints = {declared};
+        break;
       case kTypeProto: attribute = {attribute.name, payload}, attribute.kind = Type; break;
-      case kReference: attribute = {attribute.name, reference}, attribute.kind = Reference; break;
+      case kReference:
+        attribute = {attribute.name, reference}, attribute.kind = Reference, attribute.ints = {declared};
+        break;
       case kGraph:
-        subgraphs.push_back({attribute.name, std::make_unique<Graph>()});
-        return GraphReader(*subgraphs.back().graph, tensors_, opsets_, depth_ + 1).read_graph(payload);
-      default: fail(ErrorCode::Unsupported, "attribute \"{}\" is of a type that is not supported", attribute.name);
+        if (subgraphs != nullptr) {
+          subgraphs->push_back({attribute.name, std::make_unique<Graph>()});
+          GraphReader(*subgraphs->back().graph, tensors_, opsets_, purpose_, depth_ + 1).read_graph(payload);
+          return true;
+        }
+        if (!is_editing()) return false;
+        [[fallthrough]];
+      default:
+        if (!is_editing() || held == 0)
+          fail(ErrorCode::Unsupported, "attribute \"{}\" is of a type that is not supported", attribute.name);
+        require_self_contained(message, attribute.name);
+        return false;
     }
     attributes.set(attribute);
+    return true;
   }
 
-  void finish() {
+  void finish(std::string_view message, uint32_t value_info) {
+    for (Message reader(message); is_editing() && reader.next();) {
+      if (reader.field() != value_info) continue;
+      const std::string_view info = reader.bytes();
+      Value* value = graph_.find_value(std::string(find_bytes(info, fields::value_info::kName)));
+      if (value != nullptr && value->kind() != Value::Kind::Undefined) declare(*value, info);
+    }
     for (Node& node : graph_.nodes()) {
       if (node.name().empty()) graph_.name_node(node, graph_.names.fresh(text("{}_{}", node.op, node.id())));
     }
+    control_records_.add_edges(graph_);
     sort_topologically(graph_);
     for (size_t id = 0; depth_ == 0 && id < graph_.value_id_limit(); ++id) {
       const Value& value = graph_.value_with_id(id);
@@ -269,21 +353,24 @@ class GraphReader {
   Graph& graph_;
   TensorReader& tensors_;
   const std::vector<Opset>& opsets_;
+  Purpose purpose_;
   size_t depth_;
+  ControlRecordReader control_records_;
 };
 
-std::unique_ptr<OnnxFunction> read_function(std::string_view message, TensorReader& tensors, const Metadata& model) {
+std::unique_ptr<OnnxFunction> read_function(std::string_view message, TensorReader& tensors, const Metadata& model,
+                                            Purpose purpose) {
   using namespace fields::function;
   auto function = std::make_unique<OnnxFunction>();
   function->domain = read_domain(find_bytes(message, kDomain));
   function->name = with_overload(find_bytes(message, kName), find_bytes(message, kOverload));
   const std::vector<Opset> opsets = read_opsets(message, kOpsetImport);
-  GraphReader(function->body, tensors, opsets.empty() ? model.opsets : opsets, 0)
+  GraphReader(function->body, tensors, opsets.empty() ? model.opsets : opsets, purpose, 0)
       .read_function(message, function->defaults);
   return function;
 }
 
-std::unique_ptr<OnnxModel> read_model(const std::shared_ptr<const ByteSource>& file) {
+std::unique_ptr<OnnxModel> read_model(const std::shared_ptr<const ByteSource>& file, Purpose purpose) {
   using namespace fields::model;
   const std::string skeleton = read_skeleton(*file);
   auto model = std::make_unique<OnnxModel>();
@@ -299,7 +386,7 @@ std::unique_ptr<OnnxModel> read_model(const std::shared_ptr<const ByteSource>& f
   }
 
   TensorReader tensors(file, model->external_files);
-  GraphReader(model->graph, tensors, metadata.opsets, 0).read_graph(graph);
+  GraphReader(model->graph, tensors, metadata.opsets, purpose, 0).read_graph(graph);
   metadata.graph_name = model->graph.name;
   for (Message reader(skeleton); reader.next();) {
     switch (reader.field()) {
@@ -308,13 +395,17 @@ std::unique_ptr<OnnxModel> read_model(const std::shared_ptr<const ByteSource>& f
       case kDomain: metadata.domain = reader.bytes(); break;
       case kModelVersion: metadata.model_version = reader.integer(); break;
       case kDocString: metadata.description = reader.bytes(); break;
-      case kFunctions: model->functions.push_back(read_function(reader.bytes(), tensors, metadata)); break;
+      case kFunctions: model->functions.push_back(read_function(reader.bytes(), tensors, metadata, purpose)); break;
       case kMetadataProps: {
         const std::string_view entry = reader.bytes();
         metadata.properties.emplace_back(find_bytes(entry, kFirst), find_bytes(entry, kSecond));
         break;
       }
-      default: break;
+      case kIrVersion:
+      case kGraph:
+      case kOpsetImport: break;
+      default:
+        if (purpose == Purpose::Editing) model->unread_fields += reader.whole();
     }
   }
   return model;
@@ -322,9 +413,9 @@ std::unique_ptr<OnnxModel> read_model(const std::shared_ptr<const ByteSource>& f
 
 }  // namespace
 
-std::unique_ptr<OnnxModel> read_onnx(const std::shared_ptr<const ByteSource>& file) {
+std::unique_ptr<OnnxModel> read_onnx(const std::shared_ptr<const ByteSource>& file, Purpose purpose) {
   try {
-    return read_model(file);
+    return read_model(file, purpose);
   } catch (const protozero::exception&) {
     refuse_other_formats(*file);
     fail(ErrorCode::InvalidModel, "{} is damaged: it is not valid protobuf", file->name);
@@ -340,6 +431,15 @@ ValueType read_value_type(std::string_view message) {
     return read_type(message, 0);
   } catch (const protozero::exception&) {
     fail(ErrorCode::InvalidModel, "a type is not valid protobuf");
+  }
+}
+
+ValueType read_declared_type(std::string_view message) {
+  try {
+    return read_value_type(message);
+  } catch (const Error& error) {
+    if (error.code != ErrorCode::Unsupported) throw;
+    return {};
   }
 }
 

@@ -1,6 +1,7 @@
 #include "onnx/tensor_reader.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "base/checked.h"
@@ -13,7 +14,21 @@
 namespace tenrec {
 namespace {
 
-// With forward slashes, and without empty or "." parts.
+uint64_t parse_size(std::string_view digits) {
+  require(!digits.empty() && digits.size() < 19 && digits.find_first_not_of("0123456789") == std::string_view::npos,
+          "its external data has \"{}\" for an offset or a length", digits);
+  uint64_t size = 0;
+  for (const char digit : digits) size = size * 10 + (digit - '0');
+  return size;
+}
+
+void require_length(const Tensor& outline, uint64_t length) {
+  const uint64_t expected = encoded_size(outline.type(), outline.count());
+  require(length == expected, "it is {}, which takes {} bytes, but has {}", type_of(outline), expected, length);
+}
+
+}  // namespace
+
 std::string normalize_location(std::string_view given) {
   std::string path(given);
   std::replace(path.begin(), path.end(), '\\', '/');
@@ -34,20 +49,18 @@ std::string normalize_location(std::string_view given) {
   return location;
 }
 
-uint64_t parse_size(std::string_view digits) {
-  require(!digits.empty() && digits.size() < 19 && digits.find_first_not_of("0123456789") == std::string_view::npos,
-          "its external data has \"{}\" for an offset or a length", digits);
-  uint64_t size = 0;
-  for (const char digit : digits) size = size * 10 + (digit - '0');
-  return size;
+Tensor keeping_nans(const Tensor& decoded, std::string_view encoded) {
+  if (!is_float(decoded.type()) || is_stored_as_encoded(decoded.type())) return decoded;
+  const std::span<const float> numbers = decoded.span<const float>();
+  if (std::none_of(numbers.begin(), numbers.end(), [](float number) { return std::isnan(number); })) return decoded;
+  const auto copy = std::make_shared<ByteSource>();
+  copy->size = encoded.size();
+  copy->fill = [bytes = std::string(encoded)](uint64_t offset, std::span<std::byte> target) {
+    std::memcpy(target.data(), bytes.data() + offset, target.size());
+    return true;
+  };
+  return Tensor::deferred(decoded.type(), decoded.shape(), copy, 0);
 }
-
-void require_length(const Tensor& outline, uint64_t length) {
-  const uint64_t expected = encoded_size(outline.type(), outline.count());
-  require(length == expected, "it is {}, which takes {} bytes, but has {}", type_of(outline), expected, length);
-}
-
-}  // namespace
 
 struct TensorReader::Fields {
   std::string_view name;
@@ -115,7 +128,7 @@ Tensor TensorReader::read_elements(Fields& fields) {
   require_length(outline, fields.bytes.size());
   const Tensor tensor = Tensor::uninitialized(type, fields.shape);
   decode_elements(type, reinterpret_cast<const std::byte*>(fields.bytes.data()), tensor.data(), tensor.count());
-  return tensor;
+  return keeping_nans(tensor, fields.bytes);
 }
 
 Tensor TensorReader::read_external(const Fields& fields, const Tensor& outline) {

@@ -8,6 +8,13 @@
 
 namespace tenrec {
 
+// The location of an external file, with forward slashes and without empty or "." parts. Throws `invalid-model` if it
+// leaves the model's folder.
+std::string normalize_location(std::string_view given);
+
+// Widening a narrow float loses the payload of a NaN. A tensor that has one is deferred to a copy of `encoded` instead.
+Tensor keeping_nans(const Tensor& decoded, std::string_view encoded);
+
 // Reads the tensors of one model. Large and external ones come back deferred.
 class TensorReader {
  public:

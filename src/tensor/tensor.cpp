@@ -157,6 +157,8 @@ Tensor Tensor::loaded() const {
 }
 
 Tensor Tensor::view(ElementType type, const Ints& shape, size_t offset) const {
+  if (offset != 0 && storage_ != nullptr && storage_->file != nullptr)
+    return deferred(type, shape, storage_->file, storage_->file_offset + offset);
   Tensor tensor = outline(type, shape);
   tensor.share(*this, offset);
   return tensor;

@@ -1,7 +1,9 @@
 import { Resource } from '../disposable.js';
 import type { EngineOptions } from '../engine-module.js';
+import type { LoadOptions } from '../load.js';
 import { inMemory } from '../memory-files.js';
 import { type Metadata, toMetadata } from '../metadata.js';
+import type { Model } from '../model.js';
 import { type FileOptions, readModel } from '../model-files.js';
 import type { Source } from '../sources.js';
 import type { Tensor } from '../tensor.js';
@@ -21,6 +23,7 @@ import type { Dims, Handle, ScopeId } from './native.js';
 import { Node } from './node.js';
 import { type OptimizationReport, toReport } from './optimization.js';
 import { type AttributeInputs, type NodeOptions, toRecipe } from './recipe.js';
+import { compile, type MetadataChanges, type SavedModel, type SaveOptions, save, setMetadata } from './saving.js';
 import { Value } from './value.js';
 import { placeOf, Views } from './views.js';
 
@@ -141,6 +144,11 @@ export class Graph extends Resource {
 
   get metadata(): Metadata {
     return toMetadata(this.#document.read('metadata'));
+  }
+
+  /** Changes the fields that are given, for the whole model. `properties` takes the place of all that there were. */
+  setMetadata(changes: MetadataChanges): void {
+    setMetadata(this.#document, changes);
   }
 
   /** Of ONNX's own domain. */
@@ -283,6 +291,19 @@ export class Graph extends Resource {
   /** Checks every invariant of the graph. Edits keep them, so only a fault of Tenrec's makes this throw. */
   verify(): void {
     this.#document.read('verify', this.#scope);
+  }
+
+  /** The model as an ONNX file, or with `externalData` as that and the files of its weights. */
+  toOnnx(options?: SaveOptions & { externalData?: undefined }): Uint8Array<ArrayBuffer>;
+  toOnnx(options: SaveOptions & { externalData: string }): SavedModel;
+  toOnnx(options?: SaveOptions): Uint8Array<ArrayBuffer> | SavedModel {
+    const saved = save(this.#document, this.#scope, options ?? {});
+    return options?.externalData === undefined ? saved.model : saved;
+  }
+
+  /** Loads the graph as it is now. Later edits don't reach the model. */
+  compile(options?: Omit<LoadOptions, 'externalData'>): Promise<Model> {
+    return compile(this.#document, this.#scope, options);
   }
 
   /** A line for each node. */

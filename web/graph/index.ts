@@ -8,4 +8,5 @@ export type { NodeAttributes } from './node-attributes.js';
 export type { OptimizationReport, Rewrites } from './optimization.js';
 export type { Quantization, QuantizationInput, QuantizedType } from './quantization.js';
 export type { AttributeInputs, NodeOptions } from './recipe.js';
+export type { MetadataChanges, SavedModel, SaveOptions } from './saving.js';
 export { Value } from './value.js';

@@ -59,6 +59,9 @@ export interface EditorFunctions {
   extract(source: NativeEditor, scope: ScopeId, inputs: Handle[], outputs: Handle[]): void;
 
   metadata(): NativeMetadata;
+  setMetadata(changes: Partial<NativeMetadata>): void;
+  /** `allocate` is asked for each file, first for the model's own with an empty name. It must not throw. */
+  save(location: string, threshold: number, allocate: (location: string, size: number) => Uint8Array | undefined): void;
   nodes(scope: ScopeId): Handle[];
   inputs(scope: ScopeId): Handle[];
   outputs(scope: ScopeId): Handle[];

@@ -1,0 +1,76 @@
+// Turns a graph into files, and those into a model.
+import type { NativeMetadata } from '../bindings.js';
+import { TenrecError } from '../error.js';
+import { type LoadOptions, load } from '../load.js';
+import type { Metadata } from '../metadata.js';
+import type { Model } from '../model.js';
+import { classOf, describe } from '../wording.js';
+import { checkName, refuse } from './arguments.js';
+import type { Document } from './document.js';
+import type { ScopeId } from './native.js';
+
+export interface SaveOptions {
+  /** The name of a file for the large tensors. Beyond 2 GiB they go on in files that end in `_1`, `_2` and so on. */
+  externalData?: string | undefined;
+  /** Tensors of this many bytes or more are external. The default is 1,024. */
+  threshold?: number;
+}
+
+export interface SavedModel {
+  model: Uint8Array<ArrayBuffer>;
+  /** As the option of `load` takes them. There is none if no tensor is large enough. */
+  externalData: Record<string, Uint8Array<ArrayBuffer>>;
+}
+
+export type MetadataChanges = Partial<Omit<Metadata, 'irVersion' | 'opsets'>>;
+
+function refuseOption(name: string, expected: string): never {
+  throw new TenrecError('invalid-input', `option "${name}" must be ${expected}.`);
+}
+
+export function save(document: Document, scope: ScopeId, { externalData, threshold = 1024 }: SaveOptions): SavedModel {
+  if (scope !== 0) refuse("a subgraph can't be saved or compiled without the graph around it");
+  if (externalData !== undefined && (typeof externalData !== 'string' || externalData === ''))
+    refuseOption('externalData', 'the name of a file');
+  if (!Number.isSafeInteger(threshold) || threshold < 0) refuseOption('threshold', 'a whole number, zero or more');
+  const files: [string, Uint8Array<ArrayBuffer>][] = [];
+  document.read('save', externalData ?? '', threshold, (location, size) => {
+    try {
+      const bytes = new Uint8Array(size);
+      files.push([location, bytes]);
+      return bytes;
+    } catch {
+      return undefined;
+    }
+  });
+  return { model: files[0]?.[1] as Uint8Array<ArrayBuffer>, externalData: Object.fromEntries(files.slice(1)) };
+}
+
+/** External data costs no more, and has no limit. */
+export async function compile(document: Document, scope: ScopeId, options: LoadOptions | undefined): Promise<Model> {
+  const { model, externalData } = save(document, scope, { externalData: 'weights' });
+  return load(model, { ...options, externalData });
+}
+
+const textFields = ['producerName', 'producerVersion', 'domain', 'description', 'graphName'];
+
+const checkText = (text: unknown, role: string) => (text === '' ? text : checkName(text, role));
+
+function checkField(field: string, value: unknown): unknown {
+  if (textFields.includes(field)) return checkText(value, field);
+  if (field === 'modelVersion') return Number.isSafeInteger(value) ? value : refuse(`${field} must be a whole number`);
+  if (field !== 'properties') refuse(`"${field}" is not metadata that can be set`);
+  if (classOf(value) !== 'Object') refuse(`${field} must be an object, not ${describe(value)}`);
+  return Object.entries(value as object).map(([key, text]) => [
+    checkName(key, "a property's key"),
+    checkText(text, `property "${key}"`),
+  ]);
+}
+
+export function setMetadata(document: Document, changes: MetadataChanges): void {
+  if (classOf(changes) !== 'Object') refuse(`the metadata must be an object, not ${describe(changes)}`);
+  const checked = Object.entries(changes)
+    .filter(([, value]) => value !== undefined)
+    .map(([field, value]) => [field, checkField(field, value)]);
+  document.edit('setMetadata', Object.fromEntries(checked) as Partial<NativeMetadata>);
+}
