@@ -10,6 +10,7 @@ val open_part(Editor& editor, const val& arguments) {
   const Editor& source = arguments[0].as<Editor&>();
   editor.document = std::make_unique<Document>(extract(*source.document->model, source.scope(arguments[1]),
                                                        source.values(arguments[2]), source.values(arguments[3])));
+  editor.document->is_edited = true;
   return {};
 }
 

@@ -88,6 +88,13 @@ test('what a subgraph reads is needed, and a subgraph can itself be cut', async 
   assert.throws(() => inner.extract([], ['result']), tenrecError('invalid-graph', /need "a"/));
 });
 
+test('a part is saved with the shapes that it has, not those that the file declared', async () => {
+  const graph = await chain();
+  graph.value('x').setType('float32', [7, 2]);
+  const saved = await Graph.load(graph.extract(['x'], ['b']).toOnnx());
+  assert.deepEqual(saved.inputs[0].dims, [7, 2]);
+});
+
 test('a wrong cut is refused by name', async () => {
   const [graph, other] = [await chain(), await chain()];
   for (const [inputs, outputs, message] of [
