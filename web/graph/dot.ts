@@ -10,7 +10,7 @@ import { placeOf, type Views } from './views.js';
 type DrawnPartition = readonly { device: { name: string } | null; nodes: readonly Node[] }[];
 
 export interface DotOptions {
-  /** Colours the nodes by device, where null is the CPU. The default is the last one made, unless the graph has changed. */
+  /** Colours the nodes by device, where null is the CPU. */
   partition?: DrawnPartition | null;
 }
 
