@@ -89,7 +89,12 @@ export class Model extends Resource {
     this.#engineInfo = { build: engine.build, ...engine.threadUse };
     if (engine.threadUse.threads > 1) stopWorkersWhenCollected(this, engine);
     this.#live = { engine, outputs, runner: new Runner(engine, inputs, outputs, calls) };
-    this.#stateOwner = { engine: () => this.#use().engine, isDisposed: () => !this.#live, inputs: inputs.infos };
+    this.#stateOwner = {
+      engine: () => this.#use().engine,
+      finishRunsOf: (state) => this.#use().runner.finishRunsOf(state),
+      isDisposed: () => !this.#live,
+      inputs: inputs.infos,
+    };
   }
 
   get engine(): EngineInfo {
@@ -146,7 +151,7 @@ export class Model extends Resource {
     };
     const selection = outputs.select(options?.outputs);
     if (into) outputs.checkTargets(selection, into);
-    return { feeds, state, profiles: false, finish: () => outputs.read(selection, into) as Values };
+    return { feeds, stream: given, state, profiles: false, finish: () => outputs.read(selection, into) as Values };
   }
 
   #use(): Live {

@@ -30,7 +30,11 @@ function toSelection(slots: Slot[]): Selection {
 }
 
 /** Throws unless the target can take an output. */
-function checkTarget(target: unknown, name: string, { type, dims }: Pick<NativeValueInfo, 'type' | 'dims'>): void {
+export function checkTarget(
+  target: unknown,
+  name: string,
+  { type, dims }: Pick<NativeValueInfo, 'type' | 'dims'>,
+): void {
   const subject = `the tensor given in "into" for output "${name}"`;
   checkTensor(target, subject);
   if (target.type === 'string') throw new TenrecError('invalid-input', `${subject} must be numeric.`);

@@ -10,6 +10,8 @@ import { copyFeeds, readValue, writeValue } from './values.js';
 
 export interface RunRequest<Result> {
   feeds: Feeds;
+  /** The state that the caller gave, if any. */
+  stream: object | undefined;
   /** The number of the state. It throws if that, or the model, has been disposed since the run began. */
   state(): number;
   profiles: boolean;
@@ -50,9 +52,7 @@ export class Runner {
   /** Earlier runs that haven't ended are finished first. */
   runSync<Result>(request: RunRequest<Result>): Result {
     this.#refuseReentry();
-    if (this.#jobs.length > 0) this.#work(false);
-    if (this.#jobs.length > 0)
-      throw new TenrecError('unsupported', "runSync can't wait for the run before it, which awaits a promise.");
+    if (this.#jobs.length > 0) this.#finishWhile(() => this.#jobs.length > 0, 'runSync');
     try {
       for (let progress = this.#begin(request, false); !isDone(progress); progress = this.#resume(request, false)) {
         const call = this.#pendingCall();
@@ -87,8 +87,22 @@ export class Runner {
     return result;
   }
 
+  /** Finishes the runs that continue a stream, which would otherwise undo or overtake what is done to it next. */
+  finishRunsOf(stream: object): void {
+    const hasRuns = () => this.#jobs.some(({ request }) => request.stream === stream);
+    if (hasRuns()) this.#finishWhile(hasRuns, 'the state');
+  }
+
   rejectAll(error: unknown): void {
     for (const job of this.#jobs.splice(0)) job.reject(error);
+  }
+
+  #finishWhile(isNeeded: () => boolean, subject: string): void {
+    this.#refuseReentry();
+    this.#work(false, isNeeded);
+    if (this.#jobs.length > 0) this.#schedule();
+    if (!isNeeded()) return;
+    throw new TenrecError('unsupported', `${subject} can't wait for the run before it, which awaits a promise.`);
   }
 
   #enqueue<Result>(request: RunRequest<Result>, progress: Progress | undefined, signal?: AbortSignal): Promise<Result> {
@@ -118,8 +132,8 @@ export class Runner {
   }
 
   /** Goes on until the jobs are done, one awaits a promise, or the slice is over. */
-  #work(yields: boolean): void {
-    for (let job = this.#jobs[0]; job && !job.isWaiting; job = this.#jobs[0]) {
+  #work(yields: boolean, isNeeded = () => true): void {
+    for (let job = this.#jobs[0]; job && !job.isWaiting && isNeeded(); job = this.#jobs[0]) {
       try {
         if (job.progress === Progress.awaitsHost) {
           this.#serve(job);
@@ -141,7 +155,13 @@ export class Runner {
   }
 
   #serve(job: Job): void {
-    const promise = this.#compute(this.#pendingCall());
+    let promise: Promise<Tensor[]> | undefined;
+    try {
+      promise = this.#compute(this.#pendingCall());
+    } finally {
+      // The script has ended its own run, which could not be abandoned under it.
+      if (this.#jobs[0] !== job) this.#abandon();
+    }
     job.progress = Progress.overdue;
     job.isWaiting = promise !== undefined;
     promise
@@ -157,9 +177,9 @@ export class Runner {
     const index = this.#jobs.indexOf(job);
     if (index < 0) return;
     this.#jobs.splice(index, 1);
+    job.reject(error);
     // A script that aborts its own run is still owed a place for its results.
     if (index === 0 && !this.#isInScript) this.#abandon();
-    job.reject(error);
   }
 
   #begin(request: RunRequest<unknown>, yields: boolean): Progress {

@@ -11,6 +11,7 @@ import { formatNames } from './wording.js';
 export interface StateOwner {
   /** Throws if the model is disposed. */
   engine(): Engine;
+  finishRunsOf(state: State): void;
   isDisposed(): boolean;
   inputs: readonly NativeValueInfo[];
 }
@@ -51,7 +52,7 @@ export class State extends Resource {
 
   /** A copy of the values, by the names of the inputs that they feed. */
   read(): Record<string, Tensor> {
-    const id = this.#liveId();
+    const id = this.#settledId();
     const engine = this.#owner.engine();
     const entries = this.#owner.inputs.flatMap(({ name, state }, index) => {
       if (!state) return [];
@@ -63,12 +64,12 @@ export class State extends Resource {
 
   /** Goes back to zeros, or to empty along a growing axis. */
   reset(): void {
-    const id = this.#liveId();
+    const id = this.#settledId();
     this.#owner.engine().call((model) => model.resetState(id));
   }
 
   clone(): State {
-    const id = this.#liveId();
+    const id = this.#settledId();
     const cloneId = this.#owner.engine().call((model) => model.cloneState(id));
     return new State(this.#owner, cloneId);
   }
@@ -90,6 +91,13 @@ export class State extends Resource {
     writeValue(this.#owner.engine(), value, { name: input }, (model, described) =>
       model.writeState(id, index, described),
     );
+  }
+
+  /** The id, once the runs that were called on this state have ended. */
+  #settledId(): number {
+    this.#liveId();
+    this.#owner.finishRunsOf(this);
+    return this.#liveId();
   }
 
   #liveId(): number {

@@ -6,7 +6,7 @@ import { ints } from './tensors.js';
 export const endless = ints([2n ** 62n], []);
 export const long = ints([400_000], []);
 
-const counter = buildModel({
+export const counterModel = buildModel({
   inputs: { count: ['int64', []], step: ['float32', []], total: ['float32', []] },
   nodes: [
     node('Loop', ['count', '', 'total'], 'next', {
@@ -22,4 +22,4 @@ const counter = buildModel({
 });
 
 /** Adds `step` to its state `count` times. */
-export const loadCounter = (options) => load(counter, { state: { next: 'total' }, ...options });
+export const loadCounter = (options) => load(counterModel, { state: { next: 'total' }, ...options });

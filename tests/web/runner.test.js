@@ -56,6 +56,22 @@ test('runSync first finishes the runs before it', async () => {
   assert.deepEqual((await earlier).y, scalar(400_000));
 });
 
+test('reading, cloning or resetting a state first finishes its runs, and not those behind them', async () => {
+  const model = await loadCounter();
+  const state = model.createState();
+  const run = () => model.run({ count: long, step: scalar(1) }, { state });
+  run();
+  assert.deepEqual(state.read(), { total: scalar(400_000) });
+  run();
+  assert.deepEqual(state.clone().read(), { total: scalar(800_000) });
+  const last = run();
+  const other = model.run({ count: endless, step: scalar(1) });
+  state.reset();
+  assert.deepEqual([(await last).y, state.read().total], [scalar(1_200_000), scalar(0)]);
+  model.dispose();
+  await assert.rejects(other, { code: 'disposed' });
+});
+
 test('disposing of a model or a state rejects the runs that need it', async () => {
   const model = await loadCounter();
   const state = model.createState();

@@ -98,3 +98,22 @@ test("an abort rejects with the signal's reason, and cancels a stream", async ()
   }
   assert.equal(cancelled, reason);
 });
+
+test('a body that is shorter than promised, or has been read, is a failed download', async () => {
+  const short = new Response(offsetModel, { headers: { 'Content-Length': 1000 } });
+  await assert.rejects(load(short), tenrecError('fetch-failed', /ended after \d+ of 1000 bytes/));
+  await assert.rejects(load(short), tenrecError('fetch-failed', /read already/));
+});
+
+test('a stream may have empty chunks, and may reuse its buffer', async () => {
+  async function* trickle() {
+    const buffer = new Uint8Array(3);
+    for (let start = 0; start < offsetModel.length; start += 3) {
+      const part = offsetModel.subarray(start, start + 3);
+      buffer.set(part);
+      yield buffer.subarray(0, part.length);
+      yield new Uint8Array(0);
+    }
+  }
+  await assertOffsets(await load(trickle()));
+});

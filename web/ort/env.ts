@@ -12,11 +12,12 @@ export declare namespace Env {
     simd?: boolean | 'fixed' | 'relaxed';
     /** Stands in for `env.trace` where that is unset. */
     trace?: boolean;
-    /** These four concern onnxruntime-web's own engine, and have no effect. */
+    /** Sessions that are created from now on each run in a worker. */
+    proxy?: boolean;
+    /** These three concern onnxruntime-web's own engine, and have no effect. */
     wasmPaths?: WasmPrefixOrFilePaths;
     wasmBinary?: ArrayBufferLike | Uint8Array;
     initTimeout?: number;
-    proxy?: boolean;
   }
   type WebGLFlags = Record<string, unknown>;
   type WebGpuFlags = { profiling: Record<string, unknown>; [setting: string]: unknown };

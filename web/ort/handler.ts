@@ -1,14 +1,15 @@
 // A session's work, done by a model from `load`.
 import type { ProfileStep } from '../bindings.js';
-import { isElementType } from '../element-types.js';
+import { asStored, isElementType, type NumericType, type TypedArray } from '../element-types.js';
 import { TenrecError } from '../error.js';
 import { host } from '../host.js';
 import type { Feeds } from '../inputs.js';
-import { type LoadOptions, load } from '../load.js';
+import { type AnyLoadOptions, load } from '../load.js';
 import type { Model, ValueInfo } from '../model.js';
-import type { Targets } from '../outputs.js';
+import { checkTarget } from '../outputs.js';
 import type { Source } from '../sources.js';
 import { mostThreads } from '../threads.js';
+import type { WorkerModel } from '../worker/model.js';
 import type { InferenceSessionHandler } from './backends.js';
 import { env } from './env.js';
 import type { InferenceSession } from './session.js';
@@ -33,7 +34,7 @@ function toExternalData(files: InferenceSession.SessionOptions['externalData'] =
   return Object.fromEntries(files.map((file) => (typeof file === 'string' ? [file, file] : [file.path, file.data])));
 }
 
-function toLoadOptions(options: InferenceSession.SessionOptions): LoadOptions {
+function toLoadOptions(options: InferenceSession.SessionOptions): AnyLoadOptions {
   const { graphOptimizationLevel = 'all' } = options;
   if (!optimizationLevels.includes(graphOptimizationLevel)) {
     const levels = optimizationLevels.join(', ');
@@ -42,6 +43,7 @@ function toLoadOptions(options: InferenceSession.SessionOptions): LoadOptions {
   return {
     optimize: graphOptimizationLevel !== 'disabled',
     relaxed: env.wasm.simd !== 'fixed',
+    worker: Boolean(env.wasm.proxy),
     threads: Math.min(options.intraOpNumThreads || env.wasm.numThreads || 0, mostThreads) || undefined,
     externalData: toExternalData(options.externalData),
     dims: options.freeDimensionOverrides,
@@ -55,12 +57,33 @@ function toMetadata({ name, type, dims }: ValueInfo): InferenceSession.ValueMeta
   return { name, isTensor: true, type: type as Tensor.Type, shape: dims ?? [] };
 }
 
+const terminated = () => new DOMException('The run was ended by the option "terminate".', 'AbortError');
+
+/** The option is a plain property, so a run that is given `terminate: false` has to watch it. */
+async function watchTerminate<Result>(
+  options: InferenceSession.RunOptions,
+  run: (signal?: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  if (options.terminate) throw terminated();
+  if (options.terminate === undefined) return run();
+  const controller = new AbortController();
+  const timer = setInterval(() => options.terminate && controller.abort(terminated()), 10);
+  return run(controller.signal).finally(() => clearInterval(timer));
+}
+
+function fill(target: Tensor, name: string, result: Tensor): Tensor {
+  checkTarget(target, name, result);
+  asStored(target.type as NumericType, target.data as TypedArray).set(result.data as never);
+  return target;
+}
+
 export class TenrecHandler implements InferenceSessionHandler {
   readonly inputNames: readonly string[];
   readonly outputNames: readonly string[];
   readonly inputMetadata: readonly InferenceSession.ValueMetadata[];
   readonly outputMetadata: readonly InferenceSession.ValueMetadata[];
-  readonly #model: Model;
+  readonly #model: Model | WorkerModel;
+  readonly #running = new Set<Promise<unknown>>();
   readonly #scalarInputs: readonly string[];
   /** Present while profiling. */
   #steps: ProfileStep[] | undefined;
@@ -71,7 +94,7 @@ export class TenrecHandler implements InferenceSessionHandler {
     return handler;
   }
 
-  private constructor(model: Model) {
+  private constructor(model: Model | WorkerModel) {
     this.#model = model;
     this.#scalarInputs = model.inputs.filter(({ dims }) => dims?.length === 0).map(({ name }) => name);
     this.inputNames = model.inputs.map(({ name }) => name);
@@ -83,15 +106,21 @@ export class TenrecHandler implements InferenceSessionHandler {
   async run(
     given: InferenceSession.FeedsType,
     fetches: InferenceSession.NullableOnnxValueMapType,
-    { terminate }: InferenceSession.RunOptions,
+    options: InferenceSession.RunOptions,
   ): Promise<InferenceSession.ReturnType> {
-    if (terminate) throw new DOMException('The run was ended by the option "terminate".', 'AbortError');
     const feeds = this.#withScalars(this.#withoutExtras(given));
-    const outputs = Object.keys(fetches);
-    const targets = Object.entries(fetches).filter(([, target]) => target);
-    const into = targets.length > 0 ? (Object.fromEntries(targets) as Targets) : undefined;
-    const results = this.#model.runSync<InferenceSession.ReturnType>(feeds, { outputs, into });
-    if (this.#steps) this.#steps.push(...(await this.#model.profile(feeds)));
+    const running = watchTerminate(options, (signal) =>
+      Promise.all([
+        this.#model.run<Record<string, Tensor>>(feeds, { outputs: Object.keys(fetches), signal }),
+        this.#steps && this.#model.profile(feeds, { signal }),
+      ]),
+    );
+    this.#running.add(running);
+    const [results, steps = []] = await running.finally(() => this.#running.delete(running));
+    this.#steps?.push(...steps);
+    for (const [name, target] of Object.entries(fetches)) {
+      if (target) results[name] = fill(target, name, results[name] as Tensor);
+    }
     // As under onnxruntime-node, a loop of runs leaves timers and sockets their turn.
     await host.nextTurn?.();
     return results;
@@ -112,7 +141,9 @@ export class TenrecHandler implements InferenceSessionHandler {
     return events;
   }
 
+  /** As in onnxruntime, the runs that were called before still give their results. */
   async dispose(): Promise<void> {
+    if (this.#running.size > 0) await Promise.allSettled(this.#running);
     this.#model.dispose();
   }
 

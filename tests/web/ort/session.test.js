@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import * as peer from 'onnxruntime-web';
 import ort, * as named from 'tenrec/ort';
+import { counterModel, endless, long } from '../../support/counter-model.js';
 import {
   externalModel,
   externalWeights,
@@ -123,6 +124,27 @@ test('terminate ends the run, and not the session', async () => {
   await assert.rejects(session.run({ x }, ['y'], { terminate: true }), { name: 'AbortError' });
   await assertWorks(session);
 });
+
+for (const proxy of [false, true]) {
+  test(`with env.wasm.proxy ${proxy}, a run gives way, can be terminated, and is awaited by release`, async (t) => {
+    const started = t.mock.fn();
+    process.on('worker', started);
+    env.wasm.proxy = proxy;
+    t.after(() => delete env.wasm.proxy);
+    const session = await InferenceSession.create(counterModel);
+    const feeds = { step: new Tensor('float32', [1], []), total: new Tensor('float32', [0], []) };
+    const options = { terminate: false };
+    const stopped = session.run({ ...feeds, count: endless }, options);
+    setImmediate(() => Object.assign(options, { terminate: true }));
+    await assert.rejects(stopped, { name: 'AbortError' });
+
+    const target = new Tensor('float32', [0], []);
+    const [results] = await Promise.all([session.run({ ...feeds, count: long }, { y: target }), session.release()]);
+    assert.equal(results.y, target);
+    assert.equal(target.data[0], 400_000);
+    assert.equal(started.mock.callCount(), Number(proxy));
+  });
+}
 
 test('as in onnxruntime-node, extra feeds are ignored and the event loop turns during a run', async () => {
   const session = await InferenceSession.create(offsetModel);
