@@ -9,7 +9,7 @@ const finalUrl = 'Content-Location';
 const ignore = () => undefined;
 
 /** A network's sign-in page, or a host's page for unknown paths, comes with the status of a success. */
-const isPage = ({ headers }: Response) => /^text\/html/i.test(headers.get('Content-Type') ?? '');
+const isPage = (headers: Headers) => /^text\/html/i.test(headers.get('Content-Type') ?? '');
 
 /** Whether the server says that the file is gone or forbidden, and not that it is itself in trouble. */
 const isRefusal = ({ status }: Response) => status >= 400 && status < 500 && status !== 408 && status !== 429;
@@ -55,7 +55,9 @@ export class ModelCache {
     const cache = await this.#cache;
     // Old entries all go first, so that running out of room can't leave a mixture of versions.
     for (const url of this.#news.keys()) await cache?.delete(url).catch(ignore);
-    for (const [url, parts] of this.#news) await cache?.put(url, toEntry(...parts)).catch(ignore);
+    for (const [url, [download, headers]] of this.#news) {
+      if (!isPage(headers)) await cache?.put(url, toEntry(download, headers)).catch(ignore);
+    }
   }
 
   async #find(request: Request, name: string, transfer: Transfer): Promise<Download> {
@@ -83,7 +85,7 @@ export class ModelCache {
         response.body?.cancel().catch(ignore);
         return unchanged;
       }
-      if (entry && response.ok && isPage(response)) throw new Error('the server answered with an HTML page');
+      if (entry && response.ok && isPage(response.headers)) throw new Error('the server answered with an HTML page');
       const download = await readResponse(response, name, transfer, true);
       this.#news.set(request.url, [download, response.headers]);
       return download;

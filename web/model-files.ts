@@ -49,6 +49,14 @@ function missingExternalData(file: OpenFile, location: string): never {
   );
 }
 
+/** Weights have no format to check, and many servers answer an unknown path with their front page. */
+function refusePage({ name, size, read }: OpenFile): void {
+  const start = new Uint8Array(Math.min(size, 32));
+  if (read(0, start) && /^\s*<(!doctype html|html[ >])/i.test(String.fromCharCode(...start))) {
+    throw new TenrecError('invalid-model', `${name} is an HTML page, not the model's weights. Check the URL.`);
+  }
+}
+
 function checkOptions({ onProgress, cache }: FileOptions): void {
   if (onProgress !== undefined && typeof onProgress !== 'function') {
     throw new TenrecError('invalid-input', 'option "onProgress" must be a function.');
@@ -91,6 +99,7 @@ export async function readModel<Result>(
         ? (model.openBeside?.(location, opening) ?? missingExternalData(model, location))
         : openSource(given, location, opening),
     );
+    refusePage(file);
     return [location, file];
   }
 

@@ -117,3 +117,11 @@ test('a stream may have empty chunks, and may reuse its buffer', async () => {
   }
   await assertOffsets(await load(trickle()));
 });
+
+test('a web page is not taken for weights', async () => {
+  const externalData = { 'w.bin': new Response('<!DOCTYPE html><title>Welcome</title>') };
+  await assert.rejects(
+    load(externalModel('w.bin'), { externalData }),
+    tenrecError('invalid-model', /w\.bin is an HTML/),
+  );
+});
