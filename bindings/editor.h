@@ -50,6 +50,7 @@ val as_edit(Editor& editor, const val& arguments) {
 // Each file of functions has a table, and editor.cpp lists them all.
 std::span<const EditorFunction> composition_functions();
 std::span<const EditorFunction> quantization_functions();
+std::span<const EditorFunction> device_functions();
 std::span<const EditorFunction> editing_functions();
 std::span<const EditorFunction> inspection_functions();
 std::span<const EditorFunction> rewriting_functions();

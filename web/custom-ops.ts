@@ -3,6 +3,7 @@ import { type Attributes, readAttributes } from './attributes.js';
 import type { NativeAttribute, NativeNodeIdentity, NativeOperators } from './bindings.js';
 import { type ElementType, isElementType } from './element-types.js';
 import { TenrecError } from './error.js';
+import type { Graph, Node, Value } from './graph/index.js';
 import type { Tensor } from './tensor.js';
 import { checkTensor, fitsDims } from './tensor-check.js';
 import { describe, formatDims } from './wording.js';
@@ -33,6 +34,16 @@ export interface HostOp extends OperatorName {
   run(inputs: Tensor[], attributes: Attributes): MaybePromise<readonly Tensor[]>;
 }
 
+/** An operator that is made of others. An input that the node leaves out is null. */
+export interface ExpandingOp extends OperatorName {
+  /** Runs at load, adds nodes to the graph, and returns a value for each output. It may use the operator that it overrides. */
+  expand(graph: Graph, inputs: Node['inputs'], attributes: Attributes): MaybePromise<readonly Value[]>;
+}
+
+export type CustomOp = HostOp | ExpandingOp;
+
+export const expands = (op: CustomOp): op is ExpandingOp => (op as ExpandingOp).expand !== undefined;
+
 export function serves(
   { domain, name, since, until }: OperatorName,
   node: Omit<NativeNodeIdentity, 'name' | 'outputCount'>,
@@ -50,7 +61,7 @@ export function operatorFailure({ name, op }: Pick<NativeNodeIdentity, 'name' | 
 }
 
 /** Extra results are for optional outputs that this node doesn't have. */
-function takeResults<Result>(results: readonly Result[], method: string, count: number): Result[] {
+export function takeResults<Result>(results: readonly Result[], method: string, count: number): Result[] {
   if (Array.isArray(results) && results.length >= count)
     return Array.from({ length: count }, (_, index) => results[index]);
   const came = Array.isArray(results) ? `an array of ${results.length}` : describe(results);

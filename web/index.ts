@@ -1,9 +1,10 @@
 export type { Attributes, AttributeValue } from './attributes.js';
 export type { ProfileStep } from './bindings.js';
-export type { HostOp, TensorInfo } from './custom-ops.js';
+export type { CustomOp, ExpandingOp, HostOp, TensorInfo } from './custom-ops.js';
 export type { ElementType, TensorDataOf } from './element-types.js';
 export { compileEngine, type EngineBuild, type EngineOptions } from './engine-module.js';
 export { type ErrorCode, TenrecError } from './error.js';
+export type { CompiledPart, Device } from './graph/partition.js';
 export type { Feeds } from './inputs.js';
 export { type LoadOptions, type LoadSyncOptions, load, loadSync, type WorkerLoadOptions } from './load.js';
 export type { Bytes } from './memory-files.js';

@@ -1,6 +1,8 @@
 import { compiler } from './compiler.js';
+import { expands, type HostOp } from './custom-ops.js';
 import { Engine } from './engine.js';
 import { compileEngine, type EngineOptions } from './engine-module.js';
+import { TenrecError } from './error.js';
 import type { Bytes } from './memory-files.js';
 import type { Model } from './model.js';
 import { type FileOptions, readModel, readModelSync } from './model-files.js';
@@ -28,6 +30,9 @@ export interface LoadSyncOptions extends ModelOptions, ThreadOptions {
   externalData?: Readonly<Record<string, Bytes>>;
 }
 
+/** Devices and expansions need the Graph API, which a page downloads only if it has any. */
+const needsGraph = (options: ModelOptions | undefined) => options?.devices?.length || options?.ops?.some(expands);
+
 /** Loads an ONNX model. The engine compiles while the model downloads. */
 export function load(source: Source, options?: LoadOptions): Promise<Model>;
 export function load(source: Source, options: WorkerLoadOptions): Promise<WorkerModel>;
@@ -36,7 +41,8 @@ export async function load(source: Source, options?: AnyLoadOptions): Promise<Mo
   const nativeOptions = toNativeOptions(options ?? {});
   const threadUse = chooseThreads(options ?? {});
   if (options?.worker) return loadInWorker(source, options, nativeOptions, threadUse);
-  const ops = [...(options?.ops ?? [])];
+  if (needsGraph(options)) return (await import('./graph/lowering.js')).loadLowered(source, options as LoadOptions);
+  const ops = [...(options?.ops ?? [])] as HostOp[];
   return readModel(source, options ?? {}, async () =>
     compiler(new Engine(await compileEngine(options), threadUse), nativeOptions, ops),
   );
@@ -45,7 +51,9 @@ export async function load(source: Source, options?: AnyLoadOptions): Promise<Mo
 /** Loads a model in a host that can't await or can't compile, such as an AudioWorklet. */
 export function loadSync(bytes: Bytes, options: LoadSyncOptions): Model {
   const nativeOptions = toNativeOptions(options ?? {});
+  if (needsGraph(options))
+    throw new TenrecError('unsupported', 'devices and operators with expand need load, not loadSync.');
   return readModelSync(bytes, options?.externalData, () =>
-    compiler(new Engine(options?.module, chooseThreads(options ?? {})), nativeOptions, options.ops ?? []),
+    compiler(new Engine(options?.module, chooseThreads(options ?? {})), nativeOptions, (options.ops ?? []) as HostOp[]),
   );
 }

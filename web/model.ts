@@ -73,6 +73,8 @@ export class Model extends Resource {
   readonly inputs: readonly ValueInfo[];
   readonly outputs: readonly ValueInfo[];
   readonly metadata: Metadata;
+  /** @internal Releases what else the model owns. */
+  declare onDispose?: () => void;
   #engineInfo: EngineInfo;
   /** The only way to the heap, so that dropping it frees the heap. */
   #live: Live | undefined;
@@ -140,6 +142,7 @@ export class Model extends Resource {
     this.#live?.engine.stopWorkers();
     forgotten?.unregister(this);
     this.#live = undefined;
+    this.onDispose?.();
   }
 
   #request<Values>(feeds: Feeds, options: CommonRunOptions | undefined, into?: Targets): RunRequest<Values> {

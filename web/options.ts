@@ -1,6 +1,7 @@
 import type { NativeOptions } from './bindings.js';
-import type { HostOp } from './custom-ops.js';
+import type { CustomOp } from './custom-ops.js';
 import { TenrecError } from './error.js';
+import type { Device } from './graph/partition.js';
 import { classOf } from './wording.js';
 
 export interface ModelOptions {
@@ -19,25 +20,29 @@ export interface ModelOptions {
   /** A cap in bytes on the model's memory. */
   maxMemory?: number;
   /** Operators written in JavaScript. The first that serves a node computes it, also in place of a built-in one. */
-  ops?: readonly HostOp[];
+  ops?: readonly CustomOp[];
+  /** Each node goes to the first that supports it, and the CPU runs the rest. */
+  devices?: readonly Device[];
 }
 
 const isName = (value: unknown) => typeof value === 'string';
 const isSize = (value: unknown) => Number.isSafeInteger(value) && (value as number) >= 0;
-const isNames = (value: unknown) => Array.isArray(value) && Array.from(value).every(isName);
+const isFunction = (value: unknown) => typeof value === 'function';
+const isListOf = (isItem: (item: unknown) => boolean) => (value: unknown) =>
+  Array.isArray(value) && Array.from(value).every(isItem);
+const isNames = isListOf(isName);
 const isRecordOf = (isItem: (item: unknown) => boolean) => (value: unknown) =>
   classOf(value) === 'Object' && Object.values(value as object).every(isItem);
 
 function isOp(value: unknown): boolean {
-  const { domain = '', name, since = 1, until = 1, infer, run } = Object(value);
-  return (
-    isName(domain) &&
-    isName(name) &&
-    isSize(since) &&
-    isSize(until) &&
-    typeof infer === 'function' &&
-    typeof run === 'function'
-  );
+  const { domain = '', name, since = 1, until = 1, expand, infer, run } = Object(value);
+  const functions = expand === undefined ? [infer, run] : [expand];
+  return isName(domain) && isName(name) && isSize(since) && isSize(until) && functions.every(isFunction);
+}
+
+function isDevice(value: unknown): boolean {
+  const { name, supports, compile } = Object(value);
+  return isName(name) && name !== '' && isFunction(supports) && isFunction(compile);
 }
 
 const rules: Record<
@@ -50,10 +55,8 @@ const rules: Record<
   overridable: [isNames, 'an array of names'],
   optimize: [(value) => typeof value === 'boolean', 'true or false'],
   maxMemory: [(value) => typeof value === 'number' && value >= 1, 'a positive number of bytes'],
-  ops: [
-    (value) => Array.isArray(value) && Array.from(value).every(isOp),
-    'an array of operators, each with a name, infer and run',
-  ],
+  ops: [isListOf(isOp), 'an array of operators, each with a name, and with expand or else infer and run'],
+  devices: [isListOf(isDevice), 'an array of devices, each with a name, supports and compile'],
 };
 
 /** No heap is larger, so a cap of this size or more is no cap. */

@@ -78,6 +78,11 @@ const OnnxFunction* ImportSession::find_function(const std::string& domain, cons
   return found == function_indices_.end() ? nullptr : model_.functions[found->second].get();
 }
 
+const OnnxFunction* ImportSession::function_called_by(const Node& node) const {
+  const OnnxFunction* function = find_function(node);
+  return function != nullptr && node.domain.empty() && importer_for(node) != nullptr ? nullptr : function;
+}
+
 bool ImportSession::knows(const Node& node) const {
   UnknownOperators unknown(*this);
   unknown.visit(node);
@@ -163,13 +168,13 @@ void GraphImporter::import_node(const Node& node) {
 Values GraphImporter::import_with(const Node& node, const Values& inputs) {
   try {
     session_.count_node();
-    const Attributes resolved = caller_attributes_ == nullptr ? Attributes() : resolve_references(node.attributes);
+    const Attributes resolved =
+        caller_attributes_ == nullptr ? Attributes() : resolve_references(node.attributes, *caller_attributes_);
     const Attributes& attributes = caller_attributes_ == nullptr ? node.attributes : resolved;
     if (HostOperators* host = session_.host_of(node)) return import_host_operator(node, *host, inputs, attributes);
-    const OnnxFunction* function = session_.find_function(node);
-    const Importer* importer = importer_for(node);
-    if (function != nullptr && (importer == nullptr || !node.domain.empty()))
+    if (const OnnxFunction* function = session_.function_called_by(node))
       return call(*function, node, inputs, attributes);
+    const Importer* importer = importer_for(node);
     if (importer == nullptr) fail(ErrorCode::Unsupported, "it is not supported in opset {}", node.version);
     return import_operator(node, *importer, inputs, attributes, 0);
   } catch (Error& error) {
@@ -240,12 +245,11 @@ void GraphImporter::import_control_edges(const Node& node, const Node* last_befo
   }
 }
 
-// A reference to an attribute that the caller doesn't have leaves the attribute out.
-Attributes GraphImporter::resolve_references(const Attributes& attributes) const {
+Attributes resolve_references(const Attributes& attributes, const Attributes& of_call) {
   Attributes resolved;
   for (const Attribute& attribute : attributes) {
     const bool refers = attribute.kind == Attribute::Kind::Reference;
-    const Attribute* actual = refers ? caller_attributes_->find(attribute.strings[0]) : &attribute;
+    const Attribute* actual = refers ? of_call.find(attribute.strings[0]) : &attribute;
     if (actual == nullptr) continue;
     Attribute renamed = *actual;
     renamed.name = attribute.name;
@@ -254,14 +258,20 @@ Attributes GraphImporter::resolve_references(const Attributes& attributes) const
   return resolved;
 }
 
+Attributes attributes_of_call(const OnnxFunction& function, const Node& call, const Attributes& given) {
+  if (!call.subgraphs.empty()) fail(ErrorCode::Unsupported, "passing a graph to a function is not supported");
+  require(
+      call.input_count() <= function.body.inputs().size() && call.outputs().size() <= function.body.outputs().size(),
+      "it has more inputs or outputs than its function");
+  Attributes merged = function.defaults;
+  for (const Attribute& attribute : given) merged.set(attribute);
+  return merged;
+}
+
 Values GraphImporter::call(const OnnxFunction& function, const Node& node, const Values& inputs,
                            const Attributes& attributes) const {
-  if (!node.subgraphs.empty()) fail(ErrorCode::Unsupported, "passing a graph to a function is not supported");
+  const Attributes merged = attributes_of_call(function, node, attributes);
   const Graph& body = function.body;
-  require(inputs.size() <= body.inputs().size() && node.outputs().size() <= body.outputs().size(),
-          "it has more inputs or outputs than its function");
-  Attributes merged = function.defaults;
-  for (const Attribute& attribute : attributes) merged.set(attribute);
   Values padded = inputs;
   padded.resize(body.inputs().size());
   GraphImporter importer = nested(body, *target_);

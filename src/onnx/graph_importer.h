@@ -20,6 +20,8 @@ class ImportSession {
   HostOperators* host_of(const Node& node) const { return host_ != nullptr && host_->computes(node) ? host_ : nullptr; }
   const OnnxFunction* find_function(const std::string& domain, const std::string& name) const;
   const OnnxFunction* find_function(const Node& node) const;
+  // Null also where an operator of ONNX's own goes before the function.
+  const OnnxFunction* function_called_by(const Node& node) const;
   // Whether there is an importer or a function for the node, and for all in its subgraphs and that function.
   bool knows(const Node& node) const;
   // Functions that call functions can expand without bound, so this throws past a limit.
@@ -31,6 +33,11 @@ class ImportSession {
   std::unordered_map<std::string, size_t> function_indices_;
   size_t node_count_ = 0;
 };
+
+// The attributes that a function's body sees. Throws if the node doesn't fit the function.
+Attributes attributes_of_call(const OnnxFunction& function, const Node& call, const Attributes& given);
+// A reference to an attribute that the caller doesn't have leaves the attribute out.
+Attributes resolve_references(const Attributes& attributes, const Attributes& of_call);
 
 // Imports the nodes of one graph, subgraph or function body that its outputs need.
 class GraphImporter {
@@ -71,7 +78,6 @@ class GraphImporter {
   Values import_host_operator(const Node& node, HostOperators& host, const Values& inputs,
                               const Attributes& attributes);
   void import_control_edges(const Node& node, const Node* last_before, const Values& outputs);
-  Attributes resolve_references(const Attributes& attributes) const;
   Values call(const OnnxFunction& function, const Node& node, const Values& inputs, const Attributes& attributes) const;
   GraphImporter nested(const Graph& source, Graph& target) const;
 

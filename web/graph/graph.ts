@@ -22,6 +22,7 @@ import { type DotOptions, toDot } from './dot.js';
 import type { Dims, Handle, ScopeId } from './native.js';
 import { Node } from './node.js';
 import { type OptimizationReport, toReport } from './optimization.js';
+import { type Device, type Part, partition } from './partition.js';
 import { type AttributeInputs, type NodeOptions, toRecipe } from './recipe.js';
 import { compile, type MetadataChanges, type SavedModel, type SaveOptions, save, setMetadata } from './saving.js';
 import { Value } from './value.js';
@@ -286,6 +287,11 @@ export class Graph extends Resource {
    */
   append(other: Graph, options?: AppendOptions): Record<string, Value> {
     return append(this, other, options ?? {});
+  }
+
+  /** Shows how `load` would split the nodes among the devices and the CPU, in an order in which the parts can run. */
+  partition(devices: readonly Device[]): Part[] {
+    return partition(this, devices);
   }
 
   /** Checks every invariant of the graph. Edits keep them, so only a fault of Tenrec's makes this throw. */

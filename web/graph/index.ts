@@ -6,6 +6,7 @@ export type { Dims, ValueType } from './native.js';
 export { Node } from './node.js';
 export type { NodeAttributes } from './node-attributes.js';
 export type { OptimizationReport, Rewrites } from './optimization.js';
+export type { CompiledPart, Device, Part } from './partition.js';
 export type { Quantization, QuantizationInput, QuantizedType } from './quantization.js';
 export type { AttributeInputs, NodeOptions } from './recipe.js';
 export type { MetadataChanges, SavedModel, SaveOptions } from './saving.js';

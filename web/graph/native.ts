@@ -51,6 +51,12 @@ export interface NativeQuantization {
   layout: NativeAttribute[];
 }
 
+export interface NativePart {
+  nodes: Handle[];
+  inputs: Handle[];
+  outputs: Handle[];
+}
+
 export interface EditorFunctions {
   create(opset: number): void;
   read(file: ByteSource): string[];
@@ -86,6 +92,14 @@ export interface EditorFunctions {
   quantizer(value: Handle): Handle | null;
   consumers(value: Handle): Handle[];
   elements(value: Handle): CopiedTensor | undefined;
+
+  partition(scope: ScopeId, devices: number[]): (NativePart & { device: number })[];
+  moveToEnd(scope: ScopeId, nodes: Handle[]): void;
+  extractPart(source: NativeEditor, part: NativePart): void;
+  collapse(scope: ScopeId, part: NativePart & { domain: string; op: string }): Handle;
+  leaveToHost(node: Handle): void;
+  nestedNodes(node: Handle): NativeNodeIdentity[];
+  inlineCall(scope: ScopeId, node: Handle): (Handle | null)[] | undefined;
 
   add(scope: ScopeId, recipe: NativeRecipe): Handle;
   addInput(scope: ScopeId, name: string, type: NativeType): Handle;

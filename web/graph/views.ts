@@ -69,3 +69,5 @@ export class Views {
 export function placeOf(view: unknown): Place | undefined {
   return Object(view)[place];
 }
+
+export const locate = (view: Graph | Node | Value) => placeOf(view) as Place;

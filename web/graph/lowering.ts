@@ -1,0 +1,100 @@
+// Loads a model that has devices or expansions, by editing it into one that has only host functions.
+
+import { orAbort } from '../abort.js';
+import { expands, type HostOp } from '../custom-ops.js';
+import { isElementType } from '../element-types.js';
+import type { LoadOptions } from '../load.js';
+import type { Model } from '../model.js';
+import type { Source } from '../sources.js';
+import { applyOps } from './expansion.js';
+import { Graph } from './graph.js';
+import type { Node } from './node.js';
+import { CompiledParts, offload } from './offloading.js';
+import type { Value } from './value.js';
+
+/** Returns the names that no input has. */
+function fixDims(graph: Graph, sizes: Readonly<Record<string, number>>): Record<string, number> {
+  const given = new Map<unknown, number>(Object.entries(sizes));
+  const unused = new Map(given);
+  for (const input of graph.inputs) {
+    const { type, dims } = input;
+    if (!isElementType(type) || !dims?.some((dim) => given.has(dim))) continue;
+    input.setType(
+      type,
+      dims.map((dim) => given.get(dim) ?? dim),
+    );
+    for (const dim of dims) unused.delete(dim);
+  }
+  return Object.fromEntries(unused);
+}
+
+/** Keeps the constants that `spared` has. */
+function removeUnneeded(graph: Graph, spared: readonly Value[]): void {
+  const needed = new Set<Node | Value | null>([...graph.outputs, ...spared]);
+  const unneeded: Node[] = [];
+  for (const node of [...graph.nodes].reverse()) {
+    if (!needed.has(node) && !node.outputs.some((output) => output && needed.has(output))) unneeded.push(node);
+    else for (const source of [...node.inputs, ...node.captures, ...node.runsAfter]) needed.add(source);
+  }
+  graph.remove(
+    unneeded,
+    graph.constants.filter((constant) => !needed.has(constant)),
+  );
+}
+
+/** Puts an input in a constant's place, so that nothing relies on its elements. Returns what puts it back. */
+function makeInput(graph: Graph, constant: Value): () => void {
+  const { name, type, dims } = constant;
+  if (!isElementType(type)) return () => {};
+  constant.name = graph.names.fresh(name);
+  const input = graph.input(name, type, dims);
+  graph.replaceUses(constant, input);
+  return () => {
+    graph.replaceUses(input, constant);
+    graph.remove(input);
+    constant.name = name;
+  };
+}
+
+/** Edits the graph, and returns the options to compile it with. */
+async function lower(graph: Graph, options: LoadOptions, owner: CompiledParts): Promise<LoadOptions> {
+  const { devices = [], ops = [] } = options;
+  // The download is over.
+  const plain: LoadOptions = { ...options, devices: [], ops: [], onProgress: undefined, cache: undefined };
+  const hostOps = ops.filter((op): op is HostOp => !expands(op));
+  const find = (name: string) => graph.value(name) as Value;
+  const returned = options.outputs ?? graph.outputs.map(({ name }) => name);
+  const outputs = [...new Set([...returned, ...Object.keys(options.state ?? {})])];
+  const overridable = [...new Set(options.overridable)].map(find);
+  // Loading says best what is wrong with these options.
+  if (!outputs.every(find) || overridable.some((value) => value?.kind !== 'constant')) return plain;
+
+  graph.outputs = outputs.map(find).filter((output) => !overridable.includes(output));
+  removeUnneeded(graph, overridable);
+  const restorers = overridable.map((constant) => makeInput(graph, constant));
+  const dims = fixDims(graph, options.dims ?? {});
+  if (ops.length > 0) {
+    await applyOps(graph, ops);
+    removeUnneeded(graph, overridable);
+  }
+  const partOps = await offload(graph, devices, hostOps, owner, options.signal);
+  removeUnneeded(graph, overridable);
+  for (const restore of restorers) restore();
+  graph.outputs = outputs.map(find);
+  return { ...plain, dims, ops: [...partOps, ...hostOps] };
+}
+
+export async function loadLowered(source: Source, options: LoadOptions): Promise<Model> {
+  const graph = await Graph.load(source, options);
+  const owner = new CompiledParts();
+  try {
+    const model = await graph.compile(await orAbort(lower(graph, options, owner), options.signal));
+    model.onDispose = owner.dispose;
+    return model;
+  } catch (error) {
+    owner.dispose();
+    throw error;
+  } finally {
+    graph.dispose();
+  }
+}
