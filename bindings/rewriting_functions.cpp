@@ -11,13 +11,13 @@ val convert(Editor&, Transaction& edit, Scope&, const val& arguments) {
   return {};
 }
 
-val simplify(Editor& editor, const val&) {
-  return array_of(optimize(*editor.document), [](size_t count) { return val(count); });
+val simplify(Editor&, Transaction& edit, Scope&, const val&) {
+  return array_of(optimize(edit.document), [](size_t count) { return val(count); });
 }
 
 constexpr EditorFunction kFunctions[] = {
     {"convertOpset", as_edit<convert>},
-    {"optimize", simplify},
+    {"optimize", as_edit<simplify>},
 };
 
 }  // namespace

@@ -58,7 +58,8 @@ std::string Upgrade::fresh_name(std::string_view suffix) {
   return name;
 }
 
-Value* Upgrade::emit(std::string_view op, const Values& inputs, const Attributes& new_attributes) {
+Value* Upgrade::emit(std::string_view op, std::initializer_list<Value*> inputs,
+                     std::initializer_list<Attribute> new_attributes) {
   Graph& graph = conversion.graph;
   Node& added = graph.add_node(op, inputs, {&graph.add_value(fresh_name("value"))}, &node);
   conversion.edit.on_failure([&graph, &added] {
@@ -89,7 +90,7 @@ Value* Upgrade::constant(const Tensor& elements) {
 }
 
 Value* Upgrade::scalar(double value) {
-  ElementType type = proven(0).type.element;
+  ElementType type = proven(0).element;
   if (type == ElementType::Undefined) type = input(0).element();
   const bool is_known = type != ElementType::Undefined;
   if (!is_known && conversion.target < 15) refuse("the type of its input is unknown");

@@ -37,9 +37,9 @@ void number_to_input(Upgrade& step, size_t slot, std::string_view name, float fa
 }
 
 int64_t rank_of(const Upgrade& step, size_t slot) {
-  const Facts facts = step.proven(slot);
-  if (!facts.type.dims) step.refuse(text("the rank of input {} is unknown", slot));
-  return std::ssize(*facts.type.dims);
+  const std::optional<Dims>& dims = step.proven(slot).dims;
+  if (!dims) step.refuse(text("the rank of input {} is unknown", slot));
+  return std::ssize(*dims);
 }
 
 // Makes the second operand's axes start at `axis` of the first's.
@@ -77,7 +77,7 @@ void batch_norm_14(Upgrade& step) {
   const auto is_read = [](const Value* value) { return value != nullptr && !value->uses().empty(); };
   if (outputs.size() != 3 || (!is_read(outputs[1]) && !is_read(outputs[2])))
     step.refuse("it has outputs for training that opset 14 lacks, or that nothing reads");
-  step.attributes.set({"training_mode", 1});
+  step.set("training_mode", 1);
 }
 
 void dropout_10(Upgrade& step) {
@@ -110,15 +110,14 @@ void one_hot_11(Upgrade& step) {
 
 // The nearest element was found by rounding down along axes that grow, and up along those that shrink.
 void resize_as_11(Upgrade& step, bool may_shrink) {
-  Attributes& attributes = step.attributes;
-  const bool is_nearest = attributes.string("mode", "nearest") == "nearest";
-  attributes.set({"mode", is_nearest ? "nearest" : "linear"});
-  attributes.set({"coordinate_transformation_mode", "asymmetric"});
-  if (is_nearest) attributes.set({"nearest_mode", "floor"});
+  const bool is_nearest = step.attributes.string("mode", "nearest") == "nearest";
+  step.set("mode", is_nearest ? "nearest" : "linear");
+  step.set("coordinate_transformation_mode", "asymmetric");
+  if (is_nearest) step.set("nearest_mode", "floor");
   Value* x = &step.input(0);
   Value* scales = &step.input(1);
   Value* region = step.conversion.target < 13 ? step.constant(Tensor::of_floats({})) : nullptr;
-  if (const Tensor known = step.proven(1).folded; known.type() == Float32) {
+  if (const Tensor& known = step.conversion.proofs.elements(scales); known.type() == Float32) {
     const Tensor loaded = known.loaded();
     may_shrink =
         std::any_of(loaded.as<float>(), loaded.as<float>() + loaded.count(), [](float scale) { return scale < 1; });
@@ -126,10 +125,11 @@ void resize_as_11(Upgrade& step, bool may_shrink) {
   if (is_nearest && may_shrink) {
     Value* one = step.constant(Tensor::of_floats({{1}}));
     Value* shrinking = step.emit("Min", {scales, one});
-    x = step.emit("Resize", {x, region, shrinking}, attributes.with({{"nearest_mode", "ceil"}}));
+    x = step.emit("Resize", {x, region, shrinking},
+                  {{"coordinate_transformation_mode", "asymmetric"}, {"nearest_mode", "ceil"}});
     scales = step.emit("Max", {scales, one});
   }
-  step.node.set_inputs({x, region, scales});
+  step.set_inputs({x, region, scales});
 }
 
 // Upsample never shrinks, which is worth knowing in opset 11.
@@ -153,23 +153,23 @@ void erf_13(Upgrade& step) {
 // The axis and all that follow it counted as one.
 void softmax_13(Upgrade& step) {
   const int64_t axis = step.attributes.integer("axis", 1);
-  step.attributes.set({"axis", axis});
+  step.set("axis", axis);
   if (axis == -1) return;
-  if (const std::optional<Dims> dims = step.proven(0).type.dims) {
+  if (const std::optional<Dims>& dims = step.proven(0).dims) {
     if (product(dims->slice(normalize_axis(axis, dims->size()) + 1)) == 1) return;
   }
   Value* x = &step.input(0);
   Value* rows = step.emit(step.node.op, {step.emit("Flatten", {x}, {{"axis", axis}})});
-  step.node.set_inputs({rows, step.emit("Shape", {x})});
+  step.set_inputs({rows, step.emit("Shape", {x})});
   step.node.op = "Reshape";
   step.attributes = Attributes();
-  if (step.conversion.target > 13) step.attributes.set({"allowzero", 1});
+  if (step.conversion.target > 13) step.set("allowzero", 1);
 }
 
 void split_18(Upgrade& step) {
   if (step.node.input(1) != nullptr) return;
-  step.node.set_inputs({&step.input(0)});
-  step.attributes.set({"num_outputs", step.node.outputs().size()});
+  step.set_inputs({&step.input(0)});
+  step.set("num_outputs", std::ssize(step.node.outputs()));
 }
 
 void dft_20(Upgrade& step) {
@@ -178,30 +178,32 @@ void dft_20(Upgrade& step) {
 }
 
 void grid_sample_20(Upgrade& step) {
-  const std::string mode(step.attributes.string("mode", ""));
-  if (mode.starts_with("bi")) step.attributes.set({"mode", std::string_view(mode).substr(2)});
+  const std::string_view mode = step.attributes.string("mode", "");
+  if (mode.starts_with("bi")) step.set("mode", mode.substr(2));
+}
+
+// Not for the last axis. It needs opset 15.
+Value* size_of(Upgrade& step, size_t slot, int64_t axis) {
+  return step.emit("Shape", {&step.input(slot)}, {{"start", axis}, {"end", axis + 1}});
 }
 
 // The scale and the bias had an element for each group, and now have one for each channel.
 void group_norm_21(Upgrade& step) {
-  Value* channels = step.emit("Shape", {&step.input(0)}, {{"start", 1}, {"end", 2}});
+  Value* channels = size_of(step, 0, 1);
   for (const size_t slot : {1, 2}) {
     Value* repeats = step.emit("Div", {channels, step.emit("Shape", {&step.input(slot)})});
-    Value* table = step.emit("Expand", {step.emit("Unsqueeze", {&step.input(slot), step.ints({1})}), repeats});
-    step.node.set_input(slot, step.emit("Reshape", {table, step.ints({-1})}));
+    Value* table = step.emit("Expand", {step.emit("Unsqueeze", {&step.input(slot), step.index(1)}), repeats});
+    step.node.set_input(slot, step.emit("Reshape", {table, step.index(-1)}));
   }
 }
 
 // A mask of one column was broadcast, and would now hide all keys but the first.
 void attention_24(Upgrade& step) {
   if (step.node.input(3) == nullptr) return;
-  const std::optional<Dims> dims = step.proven(3).type.dims;
+  const std::optional<Dims>& dims = step.proven(3).dims;
   if (dims && (dims->empty() || (dims->back().is_number() && dims->back() != 1))) return;
-  const auto length = [&](size_t slot) {
-    return step.emit("Shape", {&step.input(slot)}, {{"start", -2}, {"end", -1}});
-  };
-  Value* keys = length(1);
-  if (step.node.input(4) != nullptr) keys = step.emit("Add", {keys, length(4)});
+  Value* keys = size_of(step, 1, -2);
+  if (step.node.input(4) != nullptr) keys = step.emit("Add", {keys, size_of(step, 4, -2)});
   step.node.set_input(3, step.emit("Expand", {&step.input(3), keys}));
 }
 

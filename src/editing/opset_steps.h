@@ -26,11 +26,16 @@ class Upgrade {
   void run();
 
   Value& input(size_t slot) const;
-  Facts proven(size_t slot) const { return conversion.proofs.of(input(slot)); }
+  const ValueType& proven(size_t slot) const { return conversion.proofs.type(input(slot)); }
   // A node of the opset that the step leads to. It is raised in turn.
-  Value* emit(std::string_view op, const Values& inputs, const Attributes& new_attributes = {});
+  Value* emit(std::string_view op, std::initializer_list<Value*> inputs,
+              std::initializer_list<Attribute> new_attributes = {});
   Value* constant(const Tensor& elements);
-  Value* ints(const Ints& values) { return constant(Tensor::of_ints(values)); }
+  // An int64 of rank 1 and one element.
+  Value* index(int64_t value) { return constant(Tensor::of_ints({&value, 1})); }
+  void set(std::string_view name, int64_t value) { attributes.set({name, value}); }
+  void set(std::string_view name, std::string_view value) { attributes.set({name, value}); }
+  void set_inputs(std::initializer_list<Value*> inputs) { node.set_inputs(inputs); }
   // Of rank 0, and of the first input's type.
   Value* scalar(double value);
   void set_default(const Attribute& attribute);

@@ -78,7 +78,7 @@ class Optimizer {
     const Values inputs = node.inputs();
     for (const Value* output : node.outputs()) {
       if (output == nullptr) continue;
-      proofs_.set(*output, {});
+      proofs_.forget_elements(*output);
       scope_.folded(*output) = Tensor();
     }
     scope_.forget_subgraphs(node);
@@ -105,10 +105,10 @@ class Optimizer {
   }
 
   Node& add_node(std::string_view op, const std::string& prefix, const Values& inputs, const Values& outputs,
-                 Node& before) {
-    Node& node = graph_.add_node(op, inputs, outputs, &before);
+                 const Node& replaced) {
+    Node& node = graph_.add_node(op, inputs, outputs, next_);
     graph_.name_node(node, graph_.names.fresh(prefix));
-    node.version = before.version;
+    node.version = replaced.version;
     scope_.order.number(node);
     return node;
   }
@@ -116,7 +116,7 @@ class Optimizer {
   bool can_be_output(const Value& value) { return value.producer() != nullptr && (marks(value) & kOutput) == 0; }
 
   // Removes the node. A value that stands for an output of the graph takes its name, as all do with `renames`.
-  void replace(Node& node, Values values, Count count, bool renames = false) {
+  void replace(Node& node, std::span<Value* const> values, Count count, bool renames = false) {
     for (size_t slot = 0; slot < values.size(); ++slot) {
       Value* old = node.output(slot);
       Value* value = values[slot];
@@ -153,6 +153,7 @@ class Optimizer {
   }
 
   void visit(Node& node) {
+    next_ = node.link.next;
     Proofs::Outcome outcome = proofs_.infer(node);
     const bool ordered = is_ordered(node);
     if (outcome.is_imported && is_replaceable(node)) {
@@ -165,7 +166,7 @@ class Optimizer {
       if (output == nullptr) continue;
       if (ordered) marks(*output) |= kOrdered;
       // What stays computed is no constant to its readers.
-      proofs_.set(*output, {proofs_.of(*output).type, proofs_.of(*output).contents});
+      proofs_.forget_elements(*output);
     }
     for (const Subgraph& subgraph : node.subgraphs) {
       Proofs inner(proofs_, node, *subgraph.graph);
@@ -187,7 +188,7 @@ class Optimizer {
     uint64_t allowed = kLargestGrowth;
     for (const Value* input : node.inputs()) {
       if (input == nullptr) continue;
-      const Tensor elements = proofs_.elements(input);
+      const Tensor& elements = proofs_.elements(input);
       are_constant = are_constant && !elements.is_none();
       has_large = has_large || elements.bytes() > kLargestFollowed;
       if (proofs_.is_fixed(*input) && has_one_use(*input)) allowed += bytes_in_file(elements);
@@ -226,7 +227,7 @@ class Optimizer {
     if (is_ordered(node, same) ||
         (node.is("Identity") && (marks(*node.output()) & kOutput) != 0 && !can_be_output(*same)))
       return false;
-    replace(node, {same}, kNoOps);
+    replace(node, {&same, 1}, kNoOps);
     return true;
   }
 
@@ -234,7 +235,7 @@ class Optimizer {
     if (!has_word(slot == 0 ? "Add Mul BatchNormalization" : "Add Mul", node.op)) return false;
     Node* product = node.input(slot)->producer();
     if (product == nullptr || !has_word("Conv Gemm", product->op) || !is_replaceable(*product) ||
-        !has_one_use(*node.input(slot)) || !proofs_.infer(*product).is_imported)
+        product->outputs().size() != 1 || !has_one_use(*node.input(slot)) || !proofs_.infer(*product).is_imported)
       return false;
     const Value& weights = *product->input(1);
     const bool makes_copy = !node.is("Add") && !(proofs_.is_fixed(weights) && has_one_use(weights));
@@ -248,7 +249,7 @@ class Optimizer {
       product->set_input(place, &add_constant(elements, product->name() + (place == 1 ? "_weights" : "_bias")));
       free_if_unused(old);
     }
-    replace(node, {product->output()}, kFoldedIntoWeights, true);
+    replace(node, product->outputs(), kFoldedIntoWeights, true);
     return true;
   }
 
@@ -279,14 +280,14 @@ class Optimizer {
     const char* name = is_all(proofs_, node.input(0), 0) ? "else_branch" : "then_branch";
     for (const Subgraph& branch : node.subgraphs) {
       if (branch.name != name || branch.graph->outputs().size() != node.outputs().size()) continue;
-      replace(node, copy_in_front(*branch.graph, node), kInlinedBranches);
+      replace(node, copy_branch(*branch.graph, node), kInlinedBranches);
       return true;
     }
     return false;
   }
 
   // Returns the copies of its outputs.
-  Values copy_in_front(const Graph& branch, Node& owner) {
+  Values copy_branch(const Graph& branch, Node& owner) {
     Values copies(branch.value_id_limit());
     const Values captures = captures_of(owner);
     for (size_t place = 0; place < captures.size(); ++place)
@@ -322,6 +323,7 @@ class Optimizer {
   Graph& graph_;
   Proofs& proofs_;
   OptimizationReport& report_;
+  Node* next_ = nullptr;        // New nodes go in front of it, and so are visited next.
   SmallVector<uint8_t> marks_;  // By the id of a value.
   std::unordered_map<std::string, size_t> first_ids_;
 };

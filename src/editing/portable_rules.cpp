@@ -45,9 +45,9 @@ bool is_all(const Proofs& proofs, const Value* value, double number) {
 }
 
 Value* unchanged_input(const Proofs& proofs, const Node& node) {
-  const ValueType result = proofs.of(*node.output()).type;
+  const ValueType& result = proofs.type(*node.output());
   const auto keeps_shape = [&](size_t slot) {
-    return result.dims && proofs.of(*node.input(slot)).type.dims == result.dims;
+    return result.dims && proofs.type(*node.input(slot)).dims == result.dims;
   };
   const auto is = [&](std::string_view ops) { return has_word(ops, node.op); };
   const auto is_absent_or = [&](size_t slot, double number) {
@@ -64,7 +64,7 @@ Value* unchanged_input(const Proofs& proofs, const Node& node) {
   }
   if (is("Identity")) return x;
   if (is("Dropout")) return is_absent_or(2, 0) ? x : nullptr;
-  if (is("Cast CastLike")) return proofs.of(*x).type.element == result.element ? x : nullptr;
+  if (is("Cast CastLike")) return proofs.type(*x).element == result.element ? x : nullptr;
   if (is("Concat Sum Mean Max Min")) return node.input_count() == 1 ? x : nullptr;
   if (is("Transpose")) return node.attributes.has("perm") && is_identity(node.attributes.ints("perm")) ? x : nullptr;
   if (is("Pad")) return is_all(proofs, node.input(1), 0) ? x : nullptr;
@@ -90,7 +90,7 @@ bool merge_transposes(Node& node) {
 
 bool merge_reshapes(const Proofs& proofs, Node& node) {
   const Node* inner = node.is("Reshape") ? plain_producer(node, "Reshape Flatten Squeeze Unsqueeze") : nullptr;
-  const Tensor shape = proofs.elements(node.input(1));
+  const Tensor& shape = proofs.elements(node.input(1));
   // A zero copies a dimension of what lies between the two.
   if (inner == nullptr || shape.type() != Int64 || shape.loaded().to_ints().contains(0)) return false;
   node.set_input(0, inner->input(0));
@@ -99,8 +99,8 @@ bool merge_reshapes(const Proofs& proofs, Node& node) {
 
 std::optional<Absorption> absorb(const Proofs& proofs, const Node& product, const Node& node) {
   const bool is_gemm = product.is("Gemm");
-  const Tensor weights = proofs.elements(product.input(1));
-  const Tensor bias = proofs.elements(product.input(2));
+  const Tensor& weights = proofs.elements(product.input(1));
+  const Tensor& bias = proofs.elements(product.input(2));
   // Before opset 7, operands were aligned by attributes.
   if (weights.type() != Float32 || weights.rank() < 2 || node.version < 7 || product.attributes.real("beta", 1) != 1 ||
       (product.input(2) != nullptr && bias.type() != Float32))
@@ -120,7 +120,8 @@ std::optional<Absorption> absorb(const Proofs& proofs, const Node& product, cons
     const Expr offset = operand(2, 2);
     const Expr mean = operand(3, 2);
     const Expr variance = operand(4, 2);
-    if (node.attributes.flag("training_mode") || Values{scale, offset, mean, variance}.contains(nullptr))
+    if (node.attributes.flag("training_mode") || scale.value == nullptr || offset.value == nullptr ||
+        mean.value == nullptr || variance.value == nullptr)
       return std::nullopt;
     factor = scale / builder.emit("Sqrt", {variance + node.attributes.real("epsilon", 1e-5F)});
     shift = offset - mean * factor;

@@ -8,7 +8,8 @@ Proofs::Proofs(const OnnxModel& model, const Graph& graph) : model_(model), sess
   for (const Value* input : graph.inputs()) {
     ValueType type = input->type;
     // Only a main graph's inputs are checked when it runs.
-    if (&graph != &model.graph || !input->initializer.is_none()) type.dims.reset();
+    const bool has_other_default = !input->initializer.is_none() && type.dims != type_of(input->initializer).dims;
+    if (&graph != &model.graph || has_other_default) type.dims.reset();
     for (size_t axis = 0; type.dims && axis < type.dims->size(); ++axis) {
       if (Dim& dim = (*type.dims)[axis]; !dim.is_number()) dim = Dim::unknown();
     }
@@ -25,9 +26,16 @@ bool Proofs::is_fixed(const Value& value) const {
   return value.is_constant() || (!value.initializer.is_none() && model_.metadata.ir_version < 4);
 }
 
-Facts Proofs::of(const Value& value) const {
-  if (is_fixed(value)) return {.type = type_of(value.initializer), .folded = value.initializer};
-  return value.id() < facts_.size() ? facts_[value.id()] : Facts();
+const Facts& Proofs::stored(const Value* value) const {
+  return value != nullptr && value->id() < facts_.size() ? facts_[value->id()] : nothing_;
+}
+
+const Tensor& Proofs::elements(const Value* value) const {
+  return value != nullptr && is_fixed(*value) ? value->initializer : stored(value).folded;
+}
+
+void Proofs::forget_elements(const Value& value) {
+  if (value.id() < facts_.size()) facts_[value.id()].folded = nothing_.folded;
 }
 
 void Proofs::set(const Value& value, const Facts& facts) {

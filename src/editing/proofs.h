@@ -15,9 +15,11 @@ class Proofs {
   Proofs(const OnnxModel& model, const Graph& graph);
   Proofs(Proofs& outer, const Node& owner, const Graph& subgraph);
 
-  Facts of(const Value& value) const;
+  // What these return is good until the next `set` or `infer`.
+  const ValueType& type(const Value& value) const { return value.is_constant() ? value.type : stored(&value).type; }
   // None unless the value is present and constant.
-  Tensor elements(const Value* value) const { return value == nullptr ? Tensor() : of(*value).folded; }
+  const Tensor& elements(const Value* value) const;
+  void forget_elements(const Value& value);
   void set(const Value& value, const Facts& facts);
 
   struct Outcome {
@@ -31,9 +33,13 @@ class Proofs {
   bool is_fixed(const Value& value) const;
 
  private:
+  Facts of(const Value& value) const { return {type(value), stored(&value).contents, elements(&value)}; }
+  const Facts& stored(const Value* value) const;
+
   const OnnxModel& model_;
   ImportSession session_;
   std::vector<Facts> facts_;  // By id.
+  const Facts nothing_{};
 };
 
 }  // namespace tenrec

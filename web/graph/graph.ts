@@ -278,7 +278,7 @@ export class Graph extends Resource {
 
   /** Simplifies the whole model in ways that leave it plain ONNX of its opset. Running it needs none of this. */
   optimize(): OptimizationReport {
-    return toReport(this.#document.edit('optimize'));
+    return toReport(this.#document.edit('optimize', this.#scope));
   }
 
   /**

@@ -121,7 +121,7 @@ export interface EditorFunctions {
   addControlEdge(scope: ScopeId, from: Handle, to: Handle): void;
   removeControlEdge(scope: ScopeId, from: Handle, to: Handle): boolean;
   convertOpset(scope: ScopeId, version: number): void;
-  optimize(): number[];
+  optimize(scope: ScopeId): number[];
   draft(scope: ScopeId): ScopeId;
   freshName(scope: ScopeId, prefix: string): string;
   reserveName(scope: ScopeId, name: string): boolean;
