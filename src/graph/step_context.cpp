@@ -5,9 +5,10 @@
 
 namespace tenrec {
 
+// The tensor may still be deferred, so that a caller can read it in parts.
 Tensor PackContext::consume(size_t input) {
   consumed_.push_back(input);
-  return node.input(input)->initializer.loaded();
+  return node.input(input)->initializer;
 }
 
 size_t StepContext::request_scratch(size_t bytes) {

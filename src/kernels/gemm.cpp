@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/checked.h"
+#include "kernels/gemm_blocks.h"
 #include "kernels/gemm_tiles.h"
 
 namespace tenrec::kernels {
@@ -54,14 +55,21 @@ size_t packed_size(size_t depth, size_t columns) {
   return checked_size(depth, columns <= kMostDotColumns ? columns : round_up<uint64_t>(columns, kLanes));
 }
 
-void pack_rows(const StridedMatrix& rows, size_t first_row, size_t depth, float scale, float* packed) {
-  for (size_t column = 0; column < rows.columns;) {
-    const size_t width = panel_width(rows.columns - column);
-    float* panel = packed + column * depth + first_row * width;
-    for (size_t strip = 0; strip < width; strip += kLanes)
-      pack_strip(rows, column + strip, scale, panel + strip, width);
+[[gnu::noinline]] void pack_block(const StridedMatrix& block, const BlockPlace& place, float scale, float* packed) {
+  for (size_t column = 0; column < place.first_column + block.columns;) {
+    const size_t width = panel_width(place.columns - column);
+    float* panel = packed + column * place.depth + place.first_row * width;
+    for (size_t strip = 0; strip < width; strip += kLanes) {
+      // It wraps for a strip before the block.
+      const size_t in_block = column + strip - place.first_column;
+      if (in_block < block.columns) pack_strip(block, in_block, scale, panel + strip, width);
+    }
     column += width;
   }
+}
+
+void pack_rows(const StridedMatrix& rows, size_t first_row, size_t depth, float scale, float* packed) {
+  pack_block(rows, {.first_row = first_row, .depth = depth, .columns = rows.columns}, scale, packed);
 }
 
 void pack_right(const StridedMatrix& b, float* packed, float scale) { pack_rows(b, 0, b.rows, scale, packed); }

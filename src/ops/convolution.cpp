@@ -44,7 +44,8 @@ struct Packing {
 struct PackedFilter : Packed {
   PackedFilter(const Node& node, const Tensor& weights)
       : packing(node, weights.shape(), kernels::WeightUse::ManyRuns), buffer(packing.bytes()) {
-    packing.pack(weights.as<float>(), buffer.as<float>());
+    // Loaded last, the weights lie at the end of the heap and leave no hole.
+    packing.pack(weights.loaded().as<float>(), buffer.as<float>());
   }
 
   Packing packing;

@@ -34,7 +34,7 @@ void infer_lookup(ShapeContext& context) {
 }
 
 void pack_lookup(PackContext& context) {
-  const Tensor keys = context.consume(1);
+  const Tensor keys = context.consume(1).loaded();
   auto dictionary = std::make_unique<Dictionary>(keys.count());
   for (size_t index = 0; index < keys.count(); ++index)
     dictionary->table.at(key_at(keys.type(), keys.data(), index)) = index;
@@ -67,7 +67,7 @@ void infer_ngrams(ShapeContext& context) {
 
 // The n-grams form a trie, whose table takes a token, within a state, to the next state. State 0 is the root.
 void pack_ngrams(PackContext& context) {
-  const Tensor pool = context.consume(1);
+  const Tensor pool = context.consume(1).loaded();
   const Ints& starts = context.attributes.ints("ngram_counts");
   auto trie = std::make_unique<Dictionary>(pool.count());
   trie->ngram_ending_at.resize(pool.count() + 1, KeyTable::kAbsent);

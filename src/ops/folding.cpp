@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "graph/evaluation.h"
 #include "kernels/convert.h"
+#include "ops/deferred_folds.h"
 #include "ops/shape_arithmetic.h"
 #include "tensor/shape.h"
 
@@ -93,6 +94,7 @@ void keep_quantization(const Node& dequantize) {
 std::vector<Tensor> fold(Node& node) {
   if (is_foldable(node)) {
     if (node.is("Dequantize")) keep_quantization(node);
+    if (const Tensor deferred = DeferredFolds::defer(node); !deferred.is_none()) return {deferred};
     return run_on_constants(node);
   }
   if (node.outputs().size() != 1) return {};

@@ -126,7 +126,7 @@ struct PackedBytes : Packed {
 
 void pack_integer_product(PackContext& context) {
   if (!context.is_constant(1) || !is_byte(context.node.input(1)->element())) return;
-  const Tensor values = context.consume(1);
+  const Tensor values = context.consume(1).loaded();
   const Weights weights(context.node, values);
   const size_t size = weights.packed_bytes();
   auto packed = std::make_unique<PackedBytes>();

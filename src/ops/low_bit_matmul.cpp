@@ -121,7 +121,7 @@ void pack_low_bit_matmul(PackContext& context) {
   }
   for (const size_t input : kWeightInputs) {
     if (!context.is_constant(input)) continue;
-    const Tensor given = context.consume(input);
+    const Tensor given = context.consume(input).loaded();
     const size_t bytes = packed_bytes(b, input, given.type());
     // Packing in place leaves no hole in the heap, and never holds a weight twice.
     const bool in_place = !given.is_shared() && b.columns % kLowBitGroup == 0 && given.bytes() == bytes &&

@@ -4,6 +4,7 @@
 #include "ops/epilogue.h"
 #include "ops/matrices.h"
 #include "ops/registry.h"
+#include "ops/weight_matrix.h"
 
 // MatMul(a, b, bias?, residual?), by numpy's rules. `transpose_a` and `transpose_b` swap an operand's last two axes,
 // and `scale` multiplies the product. Only float32 has a scale or an epilogue.
@@ -22,17 +23,21 @@ struct PackedRight : Packed {
 
 void pack_matmul(PackContext& context) {
   if (!context.is_constant(1) || !is_stored_as_float32(context.node.input(1)->element())) return;
-  const Tensor weights = context.consume(1);
+  Tensor weights = context.consume(1);
   Matrices b(weights, context.attributes, Side::Right);
   const size_t count = weights.count() == 0 ? 0 : weights.count() / b.matrix_size();
   const size_t size = kernels::packed_size(b.matrix.rows, b.matrix.columns);
   auto packed = std::make_unique<PackedRight>();
   packed->matrices = Buffer(checked_size(count, size, sizeof(float)));
+  auto* const matrices = packed->matrices.as<float>();
+  context.result = std::move(packed);
+  const float scale = context.attributes.real("scale", 1);
+  if (pack_from_file(weights, context.attributes.flag("transpose_b"), scale, matrices)) return;
+  weights = weights.loaded();
   for (size_t index = 0; index < count; ++index) {
     b.matrix.data = weights.as<float>() + index * b.matrix_size();
-    kernels::pack_right(b.matrix, packed->matrices.as<float>() + index * size, context.attributes.real("scale", 1));
+    kernels::pack_right(b.matrix, matrices + index * size, scale);
   }
-  context.result = std::move(packed);
 }
 
 kernels::BatchedGemm describe_products(const StepContext& context, bool b_is_packed) {

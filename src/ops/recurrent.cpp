@@ -127,8 +127,8 @@ struct PackedWeights : Packed {
 
 void pack_recurrent(PackContext& context) {
   if (!context.is_constant(kInputWeights) || !context.is_constant(kStateWeights)) return;
-  const Tensor w = context.consume(kInputWeights);
-  const Tensor r = context.consume(kStateWeights);
+  const Tensor w = context.consume(kInputWeights).loaded();
+  const Tensor r = context.consume(kStateWeights).loaded();
   const RecurrentLayer layer = layer_of(context.node, w.dim(2), r.dim(2));
   auto packed = std::make_unique<PackedWeights>();
   packed->weights = Buffer(kernels::packed_weights_bytes(layer));

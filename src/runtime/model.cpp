@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "onnx/graph_importer.h"
+#include "ops/deferred_folds.h"
 #include "passes/growing_state.h"
 #include "passes/pipeline.h"
 #include "tensor/strings.h"
@@ -31,12 +32,15 @@ Model::Model(std::unique_ptr<OnnxModel> source, const LoadOptions& options)
       held_(signature_.inputs.size()),
       results_(signature_.outputs.size()),
       outputs_(signature_.outputs.size()) {
-  import(*source, options);
-  source.reset();
-  if (options.optimize) grow_caches_in_place();
-  run_passes(graph_, options.optimize);
-  Packer packer(graph_);
-  program_ = std::make_unique<Program>(graph_, packer);
+  {
+    const DeferredFolds folds;
+    import(*source, options);
+    source.reset();
+    if (options.optimize) grow_caches_in_place();
+    run_passes(graph_, options.optimize);
+    Packer packer(graph_);
+    program_ = std::make_unique<Program>(graph_, packer);
+  }
   weight_bytes_ = Buffer::total_bytes();
   constant_strings_ = interned_count();
 }

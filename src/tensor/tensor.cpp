@@ -7,6 +7,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "tensor/computed_source.h"
 #include "tensor/encoding.h"
 #include "tensor/strings.h"
 
@@ -148,11 +149,12 @@ Tensor Tensor::extended(ElementType type, const Ints& shape) const {
 
 Tensor Tensor::loaded() const {
   if (storage_ == nullptr || storage_->file == nullptr) return *this;
-  const auto size = static_cast<size_t>(encoded_size(type_, count_));
+  const bool is_computed = storage_->file->size == kComputedSourceSize;
+  const auto size = is_computed ? bytes() : static_cast<size_t>(encoded_size(type_, count_));
   storage_->file->check_range(storage_->file_offset, size);
   const Tensor tensor = uninitialized(type_, shape_);
   storage_->file->read(storage_->file_offset, {tensor.data_, size});
-  decode_elements(type_, tensor.data_, tensor.data_, count_);
+  if (!is_computed) decode_elements(type_, tensor.data_, tensor.data_, count_);
   return tensor;
 }
 
