@@ -104,7 +104,7 @@ async function measure(testCase, job) {
   const mismatchOf = (outputs) => outputsMismatch(outputs, expected, testCase.tolerance);
   const model = await load(modelBytes, loadOptions(job));
   try {
-    return await { compare, scale, profile }[job.task](
+    return await (job.task === 'scale' ? scale : job.task === 'profile' ? profile : compare)(
       { name: testCase.name, original: testCase.original, model, modelBytes, feeds, mismatchOf },
       job,
     );

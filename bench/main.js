@@ -8,9 +8,16 @@ import { root } from '../scripts/lib/paths.js';
 import { runPython } from '../scripts/lib/python.js';
 import { formatThreads } from './format.js';
 import { readOptions } from './options.js';
-import { formatColumnTitles, formatDecoding, formatProfile, formatSummary, formatTiming } from './terminal.js';
+import {
+  formatColumnTitles,
+  formatDecoding,
+  formatProfile,
+  formatStart,
+  formatSummary,
+  formatTiming,
+} from './terminal.js';
 
-/** @import { Host, HostResults, Job, NativeResults, Results } from './types.js' */
+/** @import { Host, HostResults, Job, NativeResults, Outcome, Results } from './types.js' */
 
 /**
  * @param {Job} job
@@ -34,10 +41,11 @@ function timeNative({ cases, threads, seconds }) {
  */
 async function runOn(host, job, native, top) {
   /** @type {HostResults} */
-  const results = { host: host.name, timings: [], decodings: [], failures: [] };
+  const results = { host: host.name, timings: [], decodings: [], starts: [], failures: [] };
   console.log(`\n== ${host.name}, ${formatThreads(job.threads)}`);
   if (job.task === 'compare') console.log(formatColumnTitles(native));
-  await host.run(job, (outcome) => {
+  /** @param {Outcome} outcome */
+  const report = (outcome) => {
     if ('error' in outcome) {
       results.failures.push(outcome);
       console.log(`FAIL ${outcome.model}: ${outcome.error}`);
@@ -47,11 +55,17 @@ async function runOn(host, job, native, top) {
     } else if ('token' in outcome) {
       results.decodings.push(outcome);
       console.log(formatDecoding(outcome));
+    } else if ('firstResult' in outcome) {
+      results.starts.push(outcome);
+      console.log(formatStart(outcome));
     } else {
       results.timings.push(outcome);
       console.log(formatTiming(outcome, job.threads, native));
     }
-  });
+  };
+  await (job.task === 'start'
+    ? (await import('./start/measure.js')).measureStarts(host, job, report)
+    : host.run(job, report));
   if (results.timings.length > 0) console.log(formatSummary(results.timings, native));
   return results;
 }
@@ -65,10 +79,12 @@ await main(async () => {
     peerVersion: JSON.parse(readFileSync(join(root, 'node_modules/onnxruntime-web/package.json'), 'utf8')).version,
     threads: job.threads,
     quantised,
+    start: job.task === 'start',
     hosts: [],
     native: native ? timeNative(job) : undefined,
   };
-  if (job.task === 'compare') console.log(`The peer is onnxruntime-web ${results.peerVersion}. Times are medians.`);
+  if (job.task === 'compare' || job.task === 'start')
+    console.log(`The peer is onnxruntime-web ${results.peerVersion}. Times are medians.`);
   if (job.task === 'scale') console.log('The peer is Tenrec on one thread. Times are medians.');
   for (const host of hosts) {
     results.hosts.push(await runOn(host, job, results.native, top));

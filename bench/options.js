@@ -10,11 +10,12 @@ Times Tenrec beside onnxruntime-web, by default on the suite of 20 float models.
 reading a prompt and on decoding.
 
   --quantised      the suite of quantised models instead
+  --start          cold starts instead: the time to a first result, memory, and the longest task
   --hosts LIST     from node (the newest found), node20 and the like, chromium, firefox, or all
                    (default: node,chromium; with --profile, node)
   --threads N      for each engine (default: 1)
   --filter REGEX   only models whose names match
-  --seconds S      time for each model after its warm-up (default: 3; with --profile, 0.5)
+  --seconds S      time for each model after its warm-up (default: 3; with --profile, 0.5; with --start, 5)
   --no-relaxed     keep Tenrec from using relaxed SIMD
   --scaling        take Tenrec on one thread as the peer
   --native         add native ONNX Runtime, by way of Python
@@ -49,6 +50,7 @@ function parse() {
       allowPositionals: true,
       options: {
         quantised: { type: 'boolean', default: false },
+        start: { type: 'boolean' },
         hosts: { type: 'string' },
         threads: { type: 'string', default: '1' },
         filter: { type: 'string', default: '' },
@@ -75,17 +77,20 @@ export async function readOptions() {
     console.log(usage);
     process.exit();
   }
-  const { quantised, profile, scaling, native, json } = values;
+  const { quantised, start, profile, scaling, native, json } = values;
   if ((profile || scaling) && (native || json))
     throw new ScriptError('--profile and --scaling go with neither --native nor --json.');
-  const seconds = Number(values.seconds ?? (profile ? 0.5 : 3));
+  if (start && (quantised || profile || scaling || native))
+    throw new ScriptError('--start goes with none of --quantised, --profile, --scaling and --native.');
+  const suite = start ? 'start' : quantised ? 'quantised' : 'float';
+  const seconds = Number(values.seconds ?? (profile ? 0.5 : start ? 5 : 3));
   if (!(seconds >= 0)) throw new ScriptError(`--seconds must be a number, zero or more, not "${values.seconds}".`);
   const hosts = values.hosts === 'all' ? allHosts : (values.hosts ?? (profile ? 'node' : 'node,chromium'));
 
   /** @type {import('./types.js').Job} */
   const job = {
-    task: profile ? 'profile' : scaling ? 'scale' : 'compare',
-    cases: chooseCases(values.positionals, quantised ? 'quantised' : 'float', values.filter),
+    task: start ? 'start' : profile ? 'profile' : scaling ? 'scale' : 'compare',
+    cases: chooseCases(values.positionals, suite, values.filter),
     threads: count('threads', values.threads),
     relaxed: !values['no-relaxed'],
     seconds,

@@ -8,14 +8,15 @@ const errorsOnly = 3;
 
 /**
  * The peer starts its workers once, so `threads` must be the same on every call in a process.
- * @param {Uint8Array} modelBytes
+ * @param {Uint8Array | string} model Its bytes, path or URL.
  * @param {number} threads
  * @param {ort.InferenceSession.SessionOptions} [options]
  */
-export function loadPeer(modelBytes, threads, options) {
+export function loadPeer(model, threads, options) {
   ort.env.wasm.numThreads = threads;
   ort.env.logLevel = 'error';
-  return ort.InferenceSession.create(modelBytes, { logSeverityLevel: errorsOnly, ...options });
+  // Its overloads take either, but not their union.
+  return ort.InferenceSession.create(/** @type {string} */ (model), { logSeverityLevel: errorsOnly, ...options });
 }
 
 /** @param {Record<string, Tensor>} feeds */

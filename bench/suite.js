@@ -36,6 +36,7 @@ const floatOriginals = {
   'resnet18-qoperator': 'resnet18',
 };
 const languageModels = ['q4', 'q4-int8', 'int8', 'traced-q4', 'traced-int8'].map((form) => `smollm2-135m-${form}`);
+const loopedModel = 'resnet50';
 
 /** The models on which speed is judged. */
 const suites = {
@@ -44,6 +45,7 @@ const suites = {
     hubModels: ['all-MiniLM-L6-v2', 'resnet50', 'whisper-tiny-encoder', 'piper-ljspeech'],
   },
   quantised: { sharedModels: [], hubModels: [...Object.keys(floatOriginals), ...languageModels] },
+  start: { sharedModels: ['mnist', 'yolox-nano'], hubModels: ['all-MiniLM-L6-v2', loopedModel] },
 };
 
 /** @param {string} name */
@@ -82,7 +84,7 @@ function annotate(testCase) {
   const original = floatOriginals[testCase.name];
   const textFile = join(testCase.folder, 'tokens.json');
   const text = existsSync(textFile) ? JSON.parse(readFileSync(textFile, 'utf8')) : undefined;
-  return { ...testCase, original: original && folderOf(original), text };
+  return { ...testCase, original: original && folderOf(original), text, loops: testCase.name === loopedModel };
 }
 
 /**

@@ -3,10 +3,11 @@
 import { decodingFigures } from './decoding-figures.js';
 import { formatRatio, formatThreads, formatTime } from './format.js';
 import { meanRatio, nativeSpeedups, slowest, tenrecSpeedups } from './speedups.js';
+import { blockingFigures, startFigures } from './start/figures.js';
 import { sum } from './statistics.js';
 
 /** @import { ProfileStep } from 'tenrec' */
-/** @import { Decoding, NativeResults, Profile, Speedup, Timing } from './types.js' */
+/** @import { Decoding, NativeResults, Profile, Speedup, Start, Timing } from './types.js' */
 /** @typedef {{ label: string, firstNode: string, count: number, milliseconds: number }} StepGroup */
 
 /**
@@ -38,14 +39,24 @@ export function formatTiming(timing, threads, native) {
   return row(model, cells) + notes.map((note) => `  (${note})`).join('');
 }
 
-/** @param {Decoding} decoding */
-export function formatDecoding(decoding) {
-  const lines = decodingFigures.map(({ title, describe }) => {
-    const [headline, detail] = describe(decoding);
-    return `  ${title.padEnd(30)}${headline.padStart(8)}${detail ? `  (${detail})` : ''}`;
+/**
+ * @template {{ model: string }} Subject
+ * @param {Subject} subject
+ * @param {{ title: string, describe(subject: Subject): [headline: string, detail?: string] | undefined }[]} figures
+ */
+function formatFigures(subject, figures) {
+  const lines = figures.flatMap(({ title, describe }) => {
+    const [headline, detail] = describe(subject) ?? [];
+    return headline ? `  ${title.padEnd(30)}${headline.padStart(8)}${detail ? `  (${detail})` : ''}` : [];
   });
-  return [decoding.model, ...lines].join('\n');
+  return [subject.model, ...lines].join('\n');
 }
+
+/** @param {Decoding} decoding */
+export const formatDecoding = (decoding) => formatFigures(decoding, decodingFigures);
+
+/** @param {Start} start */
+export const formatStart = (start) => formatFigures(start, [...startFigures, ...blockingFigures]);
 
 /**
  * @param {Timing[]} timings At least one.

@@ -8,6 +8,8 @@ export interface Case {
   original?: string | undefined;
   /** For a language model, the tokens of a text. The case's inputs are the first few. */
   text?: number[] | undefined;
+  /** Whether a cold start goes on to measure how long the model holds the thread. */
+  loops?: boolean;
 }
 
 /** A case's model and first data set. */
@@ -19,7 +21,7 @@ export interface CaseData {
 
 /** What a host is asked to do. */
 export interface Job {
-  task: 'compare' | 'scale' | 'profile';
+  task: 'compare' | 'scale' | 'profile' | 'start';
   cases: Case[];
   threads: number;
   relaxed: boolean;
@@ -61,25 +63,74 @@ export interface Profile {
   mismatch: string | undefined;
 }
 
+export type Engine = 'tenrec' | 'peer';
+
+/** What a fresh process or page is given. */
+export interface Trial {
+  engine: Engine;
+  /** The model's path or URL. */
+  location: string;
+  feeds: CaseData['feeds'];
+  threads: number;
+  relaxed: boolean;
+}
+
+export interface FirstResult {
+  milliseconds: number;
+  outputs: object;
+  memory: import('tenrec').MemoryUse | undefined;
+}
+
+/** The longest task while loading and while running, and the slowest abort, in milliseconds. */
+export interface Blocking {
+  load: number;
+  task: number;
+  abort?: number;
+}
+
+interface TrialResults {
+  firstResult: FirstResult;
+  blocking: Blocking;
+}
+
+export interface Fresh {
+  /** `peak` is the most memory that the process held, in bytes, or 0 where that can't be read. */
+  run<Name extends keyof TrialResults>(name: Name, trial: Trial): Promise<TrialResults[Name] & { peak: number }>;
+  close(): Promise<void>;
+}
+
+/** A model's cold start: medians in milliseconds, and sizes in bytes. */
+export interface Start {
+  model: string;
+  firstResult: Record<Engine, number>;
+  peak: Record<Engine, number>;
+  file: number;
+  heap: number;
+  arena: number;
+  blocking?: Record<Engine, Blocking>;
+}
+
 /** A model that didn't load, didn't run, or gave wrong outputs. */
 export interface Failure {
   model: string;
   error: string;
 }
 
-export type Outcome = Timing | Decoding | Profile | Failure;
+export type Outcome = Timing | Decoding | Profile | Start | Failure;
 
 export interface Host {
   /** With its version, as in "Chromium 156". */
   name: string;
   /** Reports one outcome for each case, as it comes. */
   run(job: Job, report: (outcome: Outcome) => void): Promise<void>;
+  openFresh?(): Promise<Fresh>;
 }
 
 export interface HostResults {
   host: string;
   timings: Timing[];
   decodings: Decoding[];
+  starts: Start[];
   failures: Failure[];
 }
 
@@ -95,6 +146,8 @@ export interface Results {
   peerVersion: string;
   threads: number;
   quantised: boolean;
+  /** Whether these are cold starts. */
+  start: boolean;
   hosts: HostResults[];
   native: NativeResults | undefined;
 }

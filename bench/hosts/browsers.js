@@ -7,7 +7,8 @@ import { join } from 'node:path';
 import { findPrograms, outputOf, ScriptError } from '../../scripts/lib/commands.js';
 import { chromiumPath, openChromium } from '../../tests/support/browser.js';
 import { startServer } from '../../tests/support/server.js';
-import { jobRoutes } from './job-routes.js';
+import { freshPages } from '../start/fresh.js';
+import { imports, jobRoutes } from './job-routes.js';
 
 /** @import { Host } from '../types.js' */
 
@@ -35,6 +36,7 @@ export function chromiumHost() {
   if (!chromiumPath) throw new ScriptError('Chromium is not on PATH. Install it, or set TENREC_CHROMIUM to its path.');
   return {
     name: nameWithVersion('Chromium', chromiumPath),
+    openFresh: () => freshPages(imports),
     async run(job, report) {
       const { routes, offer, ended } = jobRoutes(job, report);
       const browser = await openChromium({ isolated: true, routes });

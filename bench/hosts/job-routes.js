@@ -8,7 +8,7 @@ import { emptyPage } from '../../tests/support/browser.js';
 /** @typedef {{ origin: string, mount(folder: string): string }} Server */
 
 // The peer's build with only the wasm backend, which is its smallest and carries no cost for the others.
-const imports = { 'onnxruntime-web': '/node_modules/onnxruntime-web/dist/ort.wasm.bundle.min.mjs' };
+export const imports = { 'onnxruntime-web': '/node_modules/onnxruntime-web/dist/ort.wasm.bundle.min.mjs' };
 const pageHtml = `${emptyPage(imports)}<script type="module" src="/bench/hosts/page.js"></script>`;
 
 /**

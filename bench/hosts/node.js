@@ -3,6 +3,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { findPrograms, outputOf, ScriptError } from '../../scripts/lib/commands.js';
 import { pinnedNode } from '../../scripts/lib/toolchain.js';
+import { freshProcesses } from '../start/fresh.js';
 
 /** @import { Host, Outcome } from '../types.js' */
 
@@ -24,6 +25,7 @@ export function nodeHost(major) {
   const name = `Node.js ${node.major}`;
   return {
     name,
+    openFresh: async () => freshProcesses(node.path),
     async run(job, report) {
       const child = fork(new URL('node-child.js', import.meta.url), { execPath: node.path });
       child.on('message', (outcome) => report(/** @type {Outcome} */ (outcome)));

@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util';
 import { main, ScriptError } from '../../scripts/lib/commands.js';
 import { svgChart } from './chart.js';
 import { quantisedTables } from './quantised.js';
+import { startTables } from './start.js';
 import { markdownTable } from './table.js';
 
 /** @import { Results } from '../types.js' */
@@ -51,7 +52,7 @@ await main(() => {
   const runs = positionals.map(readResults);
   if (runs.length === 0) throw new ScriptError(usage);
 
-  const floatRuns = runs.filter(({ quantised }) => !quantised);
+  const floatRuns = runs.filter(({ quantised, start }) => !quantised && !start);
   const [first] = floatRuns;
   if (first?.hosts[0]) {
     const image = `![Tenrec's speed-up over onnxruntime-web on each model](${chartFile})`;
@@ -60,4 +61,6 @@ await main(() => {
   }
   const quantisedRuns = runs.filter(({ quantised }) => quantised);
   if (quantisedRuns.length > 0) replaceSection(values.page, 'quantised', quantisedRuns.map(quantisedTables));
+  const startRuns = runs.filter(({ start }) => start);
+  if (startRuns.length > 0) replaceSection(values.page, 'start', startRuns.map(startTables));
 });

@@ -8,7 +8,7 @@ import { root } from '../../scripts/lib/paths.js';
 
 const floatSection = 'Before\n<!-- results:start -->\nstale\n<!-- results:end -->\nAfter\n';
 const quantisedSection = '<!-- quantised:start -->\n<!-- quantised:end -->\n';
-const emptyPage = floatSection + quantisedSection;
+const emptyPage = `${floatSection}<!-- start:start -->\n<!-- start:end -->\n${quantisedSection}`;
 
 /** Runs the report on two models' results, with `changes` made to them, and returns how it ended and a reader of its files. */
 function report(t, failures, changes) {
@@ -78,5 +78,33 @@ test('the report gives quantised results their own section, and leaves the float
   assert.deepEqual(page.match(/^\| ..coder.*/gm), [
     '| encoder | Node.js 26 | **2.00x** (10.0 / 20.0) | **1.50x** (10.0 / 15.0) |',
     '| decoder | Node.js 26 | **20.00x** (40.0 / 2.00) | **3.00x** (500 / 1500) | **3.1%** | **1.10x** (260 - 40 against 200) |',
+  ]);
+});
+
+test('the report gives cold starts their own section, with the longest tasks of the models that have them', (t) => {
+  const start = {
+    firstResult: { tenrec: 50, peer: 400 },
+    peak: { tenrec: 2e8, peer: 6e8 },
+    file: 9e7,
+    heap: 1e8,
+    arena: 2e6,
+  };
+  const blocking = { tenrec: { load: 150, task: 25, abort: 12 }, peer: { load: 900, task: 500 } };
+  const starts = [
+    { model: 'small', ...start },
+    { model: 'large', ...start, blocking },
+  ];
+  const { status, stderr, read } = report(t, [], {
+    start: true,
+    hosts: [{ host: 'Node.js 26', starts, failures: [] }],
+  });
+  assert.equal(status, 0, stderr);
+  const page = read('page.md');
+  assert.ok(page.startsWith(floatSection));
+  const figures = '**8.00x** (50.0 / 400) | **200** (peer 600) | **100** (file 90, arena 2.0)';
+  assert.deepEqual(page.match(/^\| (small|large).*/gm), [
+    `| small | Node.js 26 | ${figures} |`,
+    `| large | Node.js 26 | ${figures} |`,
+    '| large | Node.js 26 | **150** (peer 900) | **25.0** (peer 500) | **12.0** |',
   ]);
 });
