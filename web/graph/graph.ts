@@ -1,12 +1,13 @@
 import { Resource } from '../disposable.js';
 import type { EngineOptions } from '../engine-module.js';
-import type { LoadOptions } from '../load.js';
+import type { AnyLoadOptions, LoadOptions, WorkerLoadOptions } from '../load.js';
 import { inMemory } from '../memory-files.js';
 import { type Metadata, toMetadata } from '../metadata.js';
 import type { Model } from '../model.js';
 import { type FileOptions, readModel } from '../model-files.js';
 import type { Source } from '../sources.js';
 import type { Tensor } from '../tensor.js';
+import type { WorkerModel } from '../worker/model.js';
 import {
   checkList,
   checkName,
@@ -308,7 +309,9 @@ export class Graph extends Resource {
   }
 
   /** Loads the graph as it is now. Later edits don't reach the model. */
-  compile(options?: Omit<LoadOptions, 'externalData'>): Promise<Model> {
+  compile(options?: Omit<LoadOptions, 'externalData'>): Promise<Model>;
+  compile(options: Omit<WorkerLoadOptions, 'externalData'>): Promise<WorkerModel>;
+  compile(options?: AnyLoadOptions): Promise<Model | WorkerModel> {
     return compile(this.#document, this.#scope, options);
   }
 

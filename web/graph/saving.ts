@@ -1,10 +1,11 @@
 // Turns a graph into files, and those into a model.
 import type { NativeMetadata } from '../bindings.js';
 import { TenrecError } from '../error.js';
-import { type LoadOptions, load } from '../load.js';
+import { type AnyLoadOptions, load } from '../load.js';
 import type { Metadata } from '../metadata.js';
 import type { Model } from '../model.js';
 import { classOf, describe } from '../wording.js';
+import type { WorkerModel } from '../worker/model.js';
 import { checkName, refuse } from './arguments.js';
 import type { Document } from './document.js';
 import type { ScopeId } from './native.js';
@@ -47,7 +48,11 @@ export function save(document: Document, scope: ScopeId, { externalData, thresho
 }
 
 /** External data costs no more, and has no limit. */
-export async function compile(document: Document, scope: ScopeId, options: LoadOptions | undefined): Promise<Model> {
+export async function compile(
+  document: Document,
+  scope: ScopeId,
+  options: AnyLoadOptions | undefined,
+): Promise<Model | WorkerModel> {
   const { model, externalData } = save(document, scope, { externalData: 'weights' });
   return load(model, { ...options, externalData });
 }
