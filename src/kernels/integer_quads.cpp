@@ -44,10 +44,9 @@ struct RowTerms {
 
 FullBytes probe() {
 #if defined(__wasm_simd128__)
-  // Read from memory, since Binaryen would work out a dot of constants itself, or crash trying.
-  static const volatile I8x16 kWeights{-128, 0,    64,   64,   -64, -64, 127, -128,
-                                       -128, -128, -128, -128, 127, 127, 127, 127};
-  const I8x16 weights = kWeights;
+  // Volatile, so that the host answers and no optimiser does.
+  const volatile I8x16 weights =
+      I8x16{-128, 0, 64, 64, -64, -64, 127, -128, -128, -128, -128, -128, 127, 127, 127, 127};
   const I16x8 pairs = dot_byte_pairs(weights, I8x16{} - 1);
   if (pairs[0] == -32640 && pairs[1] == 32640 && pairs[2] == -32640 && pairs[3] == -255) return FullBytes::Unsigned;
   const I32x4 quads = add_byte_quads(weights, I8x16{} + INT8_MIN, I32x4{});
