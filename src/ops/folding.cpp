@@ -68,8 +68,7 @@ bool is_foldable(const Node& node) {
   for (const Value* input : node.inputs()) {
     if (input != nullptr && !input->is_constant()) return false;
   }
-  if (node.is("Dequantize") && node.input(0)->rank() > 1 && node.input(0)->initializer.count() > kMostDequantized &&
-      !node.attributes.flag("expand"))
+  if (node.is("Dequantize") && node.input(0)->rank() > 1 && node.input(0)->initializer.count() > kMostDequantized)
     return false;
   for (const Value* output : node.outputs()) {
     if (output->type.container != Container::Tensor || output->type.optional) return false;

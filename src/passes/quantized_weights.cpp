@@ -10,7 +10,6 @@ namespace {
 
 // For scales that cover whole columns. Each block has a copy, which adds a few percent to the weights.
 constexpr int64_t kLongBlock = 128;
-constexpr size_t kMostExpanded = 1 << 22;
 
 // MatMulNBits takes unsigned codes, packed from the low bits up, with each row padded to `length` codes.
 Expr pack_rows(Builder& builder, const Tensor& rows, size_t length) {
@@ -68,19 +67,8 @@ Value* multiply_by_codes(Match& match) {
                     {{"K", depth}, {"N", columns}, {"bits", encoded_bits(type)}, {"block_size", block_size}});
 }
 
-// Other operators are fastest with float weights that they pack once, and have few of them.
-Value* expand_weights(Match& match) {
-  if (match["codes"]->initializer.count() > kMostExpanded) return nullptr;
-  for (const Use& use : match.result().uses()) {
-    if (use.node != nullptr && (use.node->is("MatMul") || use.node->is("Gather"))) return nullptr;
-  }
-  const Expr expanded = match.rebuild(match.root, match.root.inputs(), match.root.attributes.with({{"expand", true}}));
-  return expanded->is_constant() ? expanded.value : nullptr;
-}
-
 constexpr Rule kRules[] = {
     {"MatMul(x, weights:Dequantize(#codes))", multiply_by_codes, Rule::kShared},
-    {"Dequantize(#codes)", expand_weights},
 };
 
 }  // namespace

@@ -264,8 +264,8 @@ describe('quantised weights with float activations', () => {
     });
   }
 
-  test("a convolution's are expanded at load", async () => {
+  test("a convolution's are dequantised only while it runs", async () => {
     const graph = formula('Conv(x, DequantizeLinear(wide, ws1100, axis=0))', constants);
-    assert.deepEqual(await optimizedSteps(graph, { x: noise([1, 4, 1, 1]) }), ['Conv']);
+    assert.deepEqual(await optimizedSteps(graph, { x: noise([1, 4, 1, 1]) }), ['Dequantize', 'Conv']);
   });
 });
