@@ -41,6 +41,7 @@ val extract_part(Editor& editor, const val& arguments) {
   auto model = model_of_nodes(*source.document->model, part.nodes, part.inputs, part.outputs);
   make_defaults_constant(model->graph);
   editor.document = std::make_unique<Document>(std::move(model));
+  editor.document->is_edited = true;
   return {};
 }
 

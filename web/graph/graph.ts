@@ -62,6 +62,7 @@ export class Graph extends Resource {
   readonly #document: Document;
   readonly #scope: ScopeId;
   #nodes: { revision: number; list: readonly Node[] } | undefined;
+  #lastPartition: { revision: number; parts: Part[] } | undefined;
 
   private constructor(views: Views, scope: ScopeId) {
     super();
@@ -292,7 +293,9 @@ export class Graph extends Resource {
 
   /** Shows how `load` would split the nodes among the devices and the CPU, in an order in which the parts can run. */
   partition(devices: readonly Device[]): Part[] {
-    return partition(this, devices);
+    const parts = partition(this, devices);
+    this.#lastPartition = { revision: this.#document.revision, parts };
+    return parts;
   }
 
   /** Checks every invariant of the graph. Edits keep them, so only a fault of Tenrec's makes this throw. */
@@ -320,9 +323,10 @@ export class Graph extends Resource {
     return this.#document.read('print', this.#scope);
   }
 
-  /** A drawing, in Graphviz's language. */
+  /** A drawing, in Graphviz's language, coloured by the last `partition` unless the graph has changed since. */
   toDot(options?: DotOptions): string {
-    return toDot(this.#views, this, options?.partition);
+    const last = this.#lastPartition?.revision === this.#document.revision ? this.#lastPartition.parts : undefined;
+    return toDot(this.#views, this, options?.partition ?? last);
   }
 
   /** Frees the whole model now. On a subgraph it does nothing. */
