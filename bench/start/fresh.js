@@ -3,8 +3,15 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { root } from '../../scripts/lib/paths.js';
 
 /** @import { Fresh } from '../types.js' */
+/** @typedef {Record<string, import('node:http').RequestListener>} Routes */
+
+/** In milliseconds. The browser is still busy with a new page after it has loaded. */
+const settlingTime = 400;
 
 /**
  * In bytes, where Linux tells it. `getrusage` won't do: a child starts with its parent's peak.
@@ -39,14 +46,38 @@ export function freshProcesses(execPath) {
 }
 
 /**
- * @param {Record<string, string>} imports For the pages' import map.
+ * Routes to Tenrec as a bundler would leave it, since the peer is a minified bundle too. It lies beside the engines.
+ * @returns {Promise<Routes>}
+ */
+async function bundleRoutes() {
+  const { build } = await import('esbuild');
+  const { outputFiles } = await build({
+    entryPoints: { bundle: join(root, 'dist/index.js') },
+    outdir: join(root, 'dist'),
+    format: 'esm',
+    bundle: true,
+    splitting: true,
+    minify: true,
+    write: false,
+  });
+  return Object.fromEntries(
+    outputFiles.map(({ path, contents }) => [
+      `/dist/${basename(path)}`,
+      (_, response) => response.writeHead(200, { 'Content-Type': 'text/javascript' }).end(contents),
+    ]),
+  );
+}
+
+/**
+ * @param {Record<string, string>} peerImports For the pages' import map.
  * @returns {Promise<Fresh>}
  */
-export async function freshPages(imports) {
+export async function freshPages(peerImports) {
   const { openChromium } = await import('../../tests/support/browser.js');
   let modelBytes = new Uint8Array();
-  /** @type {Record<string, import('node:http').RequestListener>} */
-  const routes = { '/model.onnx': (_, response) => response.end(modelBytes) };
+  const imports = { ...peerImports, tenrec: '/dist/bundle.js' };
+  /** @type {Routes} */
+  const routes = { ...(await bundleRoutes()), '/model.onnx': (_, response) => response.end(modelBytes) };
   const { page: first, origin, close } = await openChromium({ isolated: true, imports, routes });
   const browser = /** @type {import('playwright-core').Browser} */ (first.context().browser());
   const session = await browser.newBrowserCDPSession();
@@ -57,6 +88,7 @@ export async function freshPages(imports) {
       const page = await browser.newPage();
       try {
         await page.goto(origin);
+        await sleep(settlingTime);
         const result = await page.evaluate(
           async ({ script, name, trial }) => (await import(script)).trials[name](trial),
           { script: '/bench/start/trials.js', name, trial: { ...trial, location: '/model.onnx' } },

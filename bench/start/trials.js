@@ -22,7 +22,8 @@ const starters = {
     return { run, memory: () => model.memory };
   },
   async peer({ location, feeds, threads }) {
-    const { loadPeer, toPeerFeeds } = await import('../peer.js');
+    // Both at once, so that a page waits for no more requests than it would without the helper.
+    const [{ loadPeer, toPeerFeeds }] = await Promise.all([import('../peer.js'), import('onnxruntime-web')]);
     const session = await loadPeer(location, threads);
     const run = async () => /** @type {Record<string, Tensor>} */ (await session.run(toPeerFeeds(feeds)));
     return { run, memory: () => undefined };
