@@ -16,5 +16,7 @@ await main(async () => {
   }
   await buildPackage();
   // Node.js 20 has no relaxed SIMD.
-  run(existsSync(pinnedNode) ? pinnedNode : process.execPath, ['tests/conformance/main.js', folder]);
+  const node = existsSync(pinnedNode) ? pinnedNode : process.execPath;
+  run(node, ['tests/conformance/main.js', folder]);
+  run(node, ['tests/conformance/round-trip.js', folder]);
 });

@@ -6,6 +6,14 @@
 #include "base/error.h"
 
 namespace tenrec {
+namespace {
+
+// Compared as text, since an unknown dimension equals no other.
+bool is_other_shape(const ValueType& type, const Value* old) {
+  return old != nullptr && old->has_rank() && (!type.dims || text("{}", *type.dims) != text("{}", old->dims()));
+}
+
+}  // namespace
 
 void Transaction::run(Document& document, FunctionRef<void(Transaction&)> changes) {
   Transaction transaction(document);
@@ -105,6 +113,7 @@ void Transaction::set_inputs(Scope& scope, Node& node, const Values& inputs) {
   for (Value*& input : reached) {
     if (input == nullptr) continue;
     input = &reach(scope, *input);
+    if (is_other_shape(input->type, node.input(&input - reached.begin()))) mark_reshaped(scope, node);
     if (input->producer() != nullptr) order(scope, *input->producer(), node);
   }
   on_failure([set_own, old = own_inputs_of(node)] { set_own(old); });
@@ -116,6 +125,7 @@ void Transaction::set_inputs(Scope& scope, Node& node, const Values& inputs) {
 void Transaction::set_input(Scope& scope, Node& node, size_t slot, Value& value) {
   Value& reached = reach(scope, value);
   if (reached.producer() != nullptr) order(scope, *reached.producer(), node);
+  if (is_other_shape(reached.type, node.input(slot))) mark_reshaped(scope, node);
   on_failure([&node, slot, old = node.input(slot)] { node.set_input(slot, old); });
   node.set_input(slot, &reached);
   touch(scope, node, false);
@@ -131,6 +141,11 @@ void Transaction::set_outputs(Scope& scope, const Values& outputs) {
 }
 
 void Transaction::set_facts(Scope& scope, Value& value, const Facts& facts) {
+  if (!value.uses().empty() && is_other_shape(facts.type, &value)) {
+    for (const Use& use : value.uses()) {
+      if (use.node != nullptr) mark_reshaped(scope, *use.node);
+    }
+  }
   on_failure([&scope, &value, old = facts_of(scope, value)] { tenrec::set_facts(scope, value, old); });
   if (tenrec::set_facts(scope, value, facts)) touch_readers(scope, value);
 }
@@ -184,7 +199,28 @@ std::optional<std::vector<Facts>> Transaction::infer_adapting_attributes(Scope& 
   }
 }
 
+void Transaction::mark_reshaped(Scope& scope, const Node& node) {
+  scope.is_reshaped(node) = 1;
+  on_failure([&scope, &node] { scope.is_reshaped(node) = 0; });
+}
+
+// A Loop's count and condition don't depend on its inputs, and other runtimes want their shapes.
+void Transaction::forget_subgraph_shapes(Scope& scope, Node& node) {
+  for (const Subgraph& subgraph : node.subgraphs) {
+    const Values inputs = document.scope_of(scope, node, *subgraph.graph).own_inputs();
+    for (size_t slot = node.is("Loop") ? 2 : 0; slot < inputs.size(); ++slot) {
+      Value& input = *inputs[slot];
+      if (!input.initializer.is_none()) continue;
+      on_failure([&input, old = input.type] { input.type = old; });
+      input.type.dims.reset();
+    }
+  }
+}
+
+// A shape that was declared, and not inferred, holds only for the inputs that the node had then.
 void Transaction::infer(Scope& scope, Node& node) {
+  const bool is_reshaped = std::exchange(scope.is_reshaped(node), 0) != 0;
+  if (is_reshaped) forget_subgraph_shapes(scope, node);
   std::optional<std::vector<Facts>> facts;
   try {
     facts = infer_adapting_attributes(scope, node);
@@ -196,7 +232,11 @@ void Transaction::infer(Scope& scope, Node& node) {
     if (scope.is_unchecked(node) == 0 || error.code == ErrorCode::OutOfMemory) throw;
   }
   for (size_t slot = 0; slot < node.outputs().size(); ++slot) {
-    if (Value* output = node.output(slot)) set_facts(scope, *output, facts ? (*facts)[slot] : Facts{output->type});
+    Value* output = node.output(slot);
+    if (output == nullptr) continue;
+    Facts known = facts ? (*facts)[slot] : Facts{output->type};
+    if (!facts && is_reshaped) known.type.dims.reset();
+    set_facts(scope, *output, known);
   }
   if (!node.subgraphs.empty()) with_subgraphs_.push_back({&scope, &node});
 }

@@ -58,6 +58,8 @@ class Transaction {
 
   explicit Transaction(Document& document) : document(document) {}
 
+  void mark_reshaped(Scope& scope, const Node& node);
+  void forget_subgraph_shapes(Scope& scope, Node& node);
   void infer(Scope& scope, Node& node);
   std::optional<std::vector<Facts>> infer_adapting_attributes(Scope& scope, Node& node);
 

@@ -19,3 +19,5 @@ export const leftOut = [
     names: /^test_resize_downsample_scales_(linear|cubic)_align_corners$/,
   },
 ];
+
+export const isLeftOut = ({ name }) => leftOut.some(({ names }) => names.test(name));

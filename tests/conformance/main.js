@@ -5,12 +5,11 @@ import { main, ScriptError } from '../../scripts/lib/commands.js';
 import { findCases } from '../support/case-finder.js';
 import { runCase } from '../support/case-runner.js';
 import { offsetModel } from '../support/fixtures.js';
-import { leftOut } from './left-out.js';
+import { isLeftOut, leftOut } from './left-out.js';
 
 const builds = { simd: { relaxed: false }, relaxed: { relaxed: true } };
 
 const groupOf = ({ folder }) => (basename(dirname(folder)) === 'node' ? 'node' : 'older');
-const isLeftOut = ({ name }) => leftOut.some(({ names }) => names.test(name));
 
 async function requireBuild(build) {
   const model = await load(offsetModel, builds[build]);
