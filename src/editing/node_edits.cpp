@@ -41,6 +41,20 @@ size_t nesting_of(const Graph& graph) {
   return deepest + 1;
 }
 
+// Inference finds out most kinds, but not those of attributes that only running reads, or of nodes that it can't infer.
+// Any standard operator that has one of these names has floats there.
+bool holds_floats(const Node& node, const std::string& name) {
+  constexpr std::string_view kNames =
+      " activation_alpha activation_beta alpha base_values beta bias class_weights clip coefficients cubic_coeff_a"
+      " default_float epsilon extrapolation_value gamma height_scale high imputed_value_floats intercepts kernel_params"
+      " keys_floats lambd low max mean min momentum nodes_hitrates nodes_values offset prob_a prob_b ratio"
+      " replaced_value_float rho scale scales seed softcap spatial_scale support_vectors target_weights threshold"
+      " value_float value_floats values_floats weights width_scale ";
+  return kNames.contains(text(" {} ", name)) && (name != "seed" || !node.is("Dropout")) &&
+         (node.domain.empty() || node.domain == "ai.onnx.ml") &&
+         find_importer(node.domain, node.op, node.version) != nullptr;
+}
+
 ControlEdge* find_control_edge(const Node& from, const Node& to) {
   for (ControlEdge& edge : to.control_predecessors()) {
     if (edge.from == &from) return &edge;
@@ -129,7 +143,12 @@ void set_attribute(Transaction& edit, Scope& scope, Node& node, const Attribute&
   change_attributes(edit, scope, node);
   // Even an operator that nothing here knows keeps a float a float.
   const Attribute* old = node.attributes.find(attribute.name);
-  node.attributes.set(old == nullptr ? attribute : converted(attribute, old->kind).value_or(attribute));
+  Attribute::Kind kind = old == nullptr ? attribute.kind : old->kind;
+  if (holds_floats(node, attribute.name)) {
+    if (kind == Attribute::Kind::Int) kind = Attribute::Kind::Float;
+    if (kind == Attribute::Kind::Ints) kind = Attribute::Kind::Floats;
+  }
+  node.attributes.set(converted(attribute, kind).value_or(attribute));
 }
 
 void set_subgraph(Transaction& edit, Scope& scope, Node& node, const std::string& name, const Scope& source) {

@@ -1,7 +1,7 @@
 #include "onnx/tensor_writer.h"
 
-#include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "base/text.h"
 #include "onnx/fields.h"
@@ -43,10 +43,16 @@ MessageWriter write_whole(const Tensor& tensor, std::string_view name) {
 
 std::string TensorWriter::location_of(size_t file) const { return text(file == 0 ? "{}" : "{}_{}", location_, file); }
 
-MessageWriter TensorWriter::write(const Tensor& tensor, std::string_view name) {
+bool TensorWriter::restart_with_all_external() {
+  files_.clear();
+  return !location_.empty() && !std::exchange(is_all_external_, true);
+}
+
+MessageWriter TensorWriter::write(const Tensor& tensor, std::string_view name, bool is_in_node) {
   using namespace fields::tensor;
   const uint64_t length = tensor.type() == ElementType::String ? 0 : encoded_size(tensor.type(), tensor.count());
-  if (location_.empty() || length == 0 || length < threshold_) return write_whole(tensor, name);
+  if (location_.empty() || length == 0 || length < threshold_ || (is_in_node && !is_all_external_))
+    return write_whole(tensor, name);
 
   if (files_.empty() || files_.back().size() + length > kFullFile) files_.emplace_back();
   MessageWriter& file = files_.back();

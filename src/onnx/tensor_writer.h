@@ -18,7 +18,11 @@ class TensorWriter {
   // Tensors of `threshold` bytes or more go to `location`, unless that is empty.
   TensorWriter(std::string location, uint64_t threshold) : location_(std::move(location)), threshold_(threshold) {}
 
-  MessageWriter write(const Tensor& tensor, std::string_view name);
+  // A tensor `is_in_node` if it is an attribute or a subgraph's. onnxruntime-web can't find those in external files, so
+  // they stay in the model for as long as that can hold them.
+  MessageWriter write(const Tensor& tensor, std::string_view name, bool is_in_node);
+  // Starts again, with those external too. False if that would change nothing.
+  bool restart_with_all_external();
   // A SparseTensorProto of the elements that have any bit set.
   static MessageWriter write_sparse(const Tensor& dense, std::string_view name);
 
@@ -29,6 +33,7 @@ class TensorWriter {
  private:
   std::string location_;
   uint64_t threshold_;
+  bool is_all_external_ = false;
   std::vector<MessageWriter> files_;
 };
 

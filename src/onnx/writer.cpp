@@ -68,7 +68,7 @@ MessageWriter write_attribute(const Attribute& attribute, TensorWriter& tensors)
   }
   for (const float number : attribute.floats) message.real(field, number);
   for (const std::string& string : attribute.strings) message.bytes(field, string);
-  if (field == kTensor) message.message(field, tensors.write(attribute.tensor, {}));
+  if (field == kTensor) message.message(field, tensors.write(attribute.tensor, {}, true));
   if (field == kSparseTensor) message.message(field, TensorWriter::write_sparse(attribute.tensor, {}));
   message.integer(kType, field == kReference ? attribute.ints[0] : type_held_in(field));
   return message;
@@ -255,7 +255,7 @@ class GraphWriter {
     if (value.is_constant()) writing_.need_ir_version(kInitializersThatAreNotInputs);
     if (find_integer(value.unread_fields, kSparseInitializer) != 0 && value.initializer.rank() > 0)
       return parent.message(kSparseInitializer, TensorWriter::write_sparse(value.initializer, name_of(&value)));
-    MessageWriter message = writing_.tensors.write(value.initializer, name_of(&value));
+    MessageWriter message = writing_.tensors.write(value.initializer, name_of(&value), outer_ != nullptr);
     message.append(
         select_fields(value.unread_fields, field_set(fields::tensor::kDocString, fields::tensor::kMetadataProps)));
     parent.message(kInitializer, message);
@@ -299,6 +299,7 @@ MessageWriter write_onnx(const OnnxModel& model, TensorWriter& tensors, bool is_
   message.append(model.unread_fields);
   message.append(functions);
   if (message.size() > kLargestFile) {
+    if (tensors.restart_with_all_external()) return write_onnx(model, tensors, is_edited);
     fail(ErrorCode::Limit, "the model takes {} bytes, and protobuf holds 2 GiB at most. Save it with external data",
          message.size());
   }

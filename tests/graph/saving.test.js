@@ -111,6 +111,24 @@ test('external data holds the tensors from the threshold on, as load takes them'
     assert.throws(() => graph.toOnnx(options), tenrecError('invalid-input', /option/));
 });
 
+test("a subgraph's tensors stay in the model, where other runtimes find them", async () => {
+  const branch = { initializers: { w: noise([400]) }, nodes: [node('Neg', 'w', 'b')], outputs: ['b'] };
+  const nodes = [node('If', 'flag', 'y', { then_branch: branch, else_branch: branch })];
+  const graph = await Graph.load(buildModel({ inputs: { flag: ['bool', []] }, nodes, outputs: ['y'] }));
+  assert.deepEqual(graph.toOnnx({ externalData: 'w' }), { model: graph.toOnnx(), externalData: {} });
+});
+
+test('whole numbers are saved as floats where the operator has those, even if inference never reads them', async () => {
+  const graph = await Graph.create();
+  const [unknown] = graph.add('Odd', [], { alpha: 1 }, { domain: 'custom' }).outputs;
+  graph.add('LeakyRelu', [unknown], { alpha: 1 });
+  graph.add('RNN', [unknown, unknown, unknown], { activation_alpha: [1] });
+  graph.add('Dropout', [unknown], { seed: 1 });
+  assert.equal(graph.add('Constant', [], { value_float: 1 }).outputs[0].type, 'float32');
+  const types = decode(graph.toOnnx()).graph.nodes.map(({ attributes }) => attributes[0].type);
+  assert.deepEqual(types, [2, 1, 6, 2, 1]);
+});
+
 test('a model beyond 2 GiB is told to use external data', async () => {
   const shared = { type: 'uint8', dims: [1 << 24], external: { location: 'w' } };
   const initializers = Object.fromEntries(Array.from({ length: 128 }, (_, index) => [`w${index}`, shared]));

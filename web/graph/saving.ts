@@ -11,7 +11,7 @@ import type { Document } from './document.js';
 import type { ScopeId } from './native.js';
 
 export interface SaveOptions {
-  /** The name of a file for the large tensors. Beyond 2 GiB they go on in files that end in `_1`, `_2` and so on. */
+  /** The name of a file for the large constants. Beyond 2 GiB they go on in files that end in `_1`, `_2` and so on. */
   externalData?: string | undefined;
   /** Tensors of this many bytes or more are external. The default is 1,024. */
   threshold?: number;
