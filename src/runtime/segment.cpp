@@ -7,6 +7,7 @@ namespace tenrec {
 namespace {
 
 constexpr size_t kMostPlans = 8;
+constexpr size_t kWorkOfPlanning = 8 << 10;  // For one step, in the pacer's bytes.
 
 void profile_step(const Plan& plan, const Plan::Entry& entry, Profiler& profiler) {
   const Node& node = *entry.instruction->node;
@@ -97,6 +98,8 @@ void Segment::bind(Plan& plan, std::span<const Tensor> registers, const Workspac
 }
 
 void Segment::start(std::span<const Tensor> registers, Workspace& workspace) {
+  // A first plan is slow, as the host compiles the planner too, so the slice of time starts before it.
+  if (plans_.empty()) workspace.pacer.must_stop_before(code_.instructions.size() * kWorkOfPlanning);
   Plan& plan = plan_for(registers);
   allocate(plan, registers, workspace);
   bind(plan, registers, workspace);
