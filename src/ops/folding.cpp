@@ -18,7 +18,7 @@ constexpr uint64_t kLargestGrowth = 1 << 20;
 constexpr uint64_t kTotalForGrowth = 256 << 20;
 constexpr uint64_t kTinyGrowth = 1 << 10;
 
-// Larger quantised weights stay as they are. A pass lifts this limit and those above with the attribute `expand`.
+// Larger quantised weights stay as they are. The attribute `expand` lifts this limit and those above.
 constexpr size_t kMostDequantized = 4096;
 
 bool within_budget(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
@@ -68,7 +68,8 @@ bool is_foldable(const Node& node) {
   for (const Value* input : node.inputs()) {
     if (input != nullptr && !input->is_constant()) return false;
   }
-  if (node.is("Dequantize") && node.input(0)->rank() > 1 && node.input(0)->initializer.count() > kMostDequantized)
+  if (node.is("Dequantize") && node.input(0)->rank() > 1 && node.input(0)->initializer.count() > kMostDequantized &&
+      !node.attributes.flag("expand"))
     return false;
   for (const Value* output : node.outputs()) {
     if (output->type.container != Container::Tensor || output->type.optional) return false;
