@@ -6,11 +6,12 @@ add_link_options(-fwasm-exceptions -Wno-version-check)
 
 file(GLOB BINDING_SOURCES CONFIGURE_DEPENDS bindings/*.cpp)
 add_library(core OBJECT ${CORE_SOURCES} ${BINDING_SOURCES})
-target_compile_options(core PRIVATE -Oz)
+# Optimising across files finds the calls that can't throw, and drops their clean-ups: a twelfth of the download.
+target_compile_options(core PRIVATE -Oz -flto)
 target_precompile_headers(core PRIVATE ${COMMON_HEADERS})
 
 # Only the pool uses atomic instructions. Workers never enter the C++ runtime, so its single-threaded build serves.
-set_source_files_properties(src/base/thread_pool.cpp PROPERTIES COMPILE_OPTIONS "-O2;-matomics" SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(src/base/thread_pool.cpp PROPERTIES COMPILE_OPTIONS "-O2;-matomics;-fno-lto" SKIP_PRECOMPILE_HEADERS ON)
 
 set(INSTANTIATE_JS ${CMAKE_SOURCE_DIR}/bindings/instantiate.js)
 
