@@ -15,7 +15,7 @@ reading a prompt and on decoding.
                    (default: node,chromium; with --profile, node)
   --threads N      for each engine (default: 1)
   --filter REGEX   only models whose names match
-  --seconds S      time for each model after its warm-up (default: 3; with --profile, 0.5; with --start, 5)
+  --seconds S      time for each model after its warm-up (default: 3; with --profile, 0.5)
   --no-relaxed     keep Tenrec from using relaxed SIMD
   --scaling        take Tenrec on one thread as the peer
   --native         add native ONNX Runtime, by way of Python
@@ -83,7 +83,7 @@ export async function readOptions() {
   if (start && (quantised || profile || scaling || native))
     throw new ScriptError('--start goes with none of --quantised, --profile, --scaling and --native.');
   const suite = start ? 'start' : quantised ? 'quantised' : 'float';
-  const seconds = Number(values.seconds ?? (profile ? 0.5 : start ? 5 : 3));
+  const seconds = Number(values.seconds ?? (profile ? 0.5 : 3));
   if (!(seconds >= 0)) throw new ScriptError(`--seconds must be a number, zero or more, not "${values.seconds}".`);
   const hosts = values.hosts === 'all' ? allHosts : (values.hosts ?? (profile ? 'node' : 'node,chromium'));
 
