@@ -8,6 +8,23 @@ bool is_same_type(const ValueType& a, const ValueType& b) {
          a.has_no_items == b.has_no_items;
 }
 
+// To the engine an optional that holds a value is just that value, but ONNX gives it a type of its own.
+void apply_onnx_optionality(const Node& node, size_t slot, Facts& facts) {
+  bool& is_optional = facts.type.optional;
+  if (node.is("Optional")) is_optional = true;
+  if (node.is("Identity")) is_optional = node.input(0)->type.optional;
+  if (node.is("If") || node.is("Loop")) {
+    for (const Subgraph& subgraph : node.subgraphs) {
+      const Values results = subgraph.graph->outputs();
+      const size_t place = node.is("Loop") ? slot + 1 : slot;
+      if (place >= results.size() || results[place]->element() == ElementType::Undefined) continue;
+      is_optional = results[place]->type.optional;
+      if (is_optional) break;
+    }
+  }
+  if (is_optional) facts = {facts.type};
+}
+
 }  // namespace
 
 std::optional<std::vector<Facts>> import_into(Graph& scratch, ImportSession& session, const Node& node,
@@ -29,6 +46,7 @@ std::optional<std::vector<Facts>> import_into(Graph& scratch, ImportSession& ses
     if (node.output(slot) == nullptr) continue;
     facts[slot] = {output->type, output->contents};
     if (output->is_constant()) facts[slot].folded = output->initializer;
+    apply_onnx_optionality(node, slot, facts[slot]);
   }
   return facts;
 }
