@@ -58,8 +58,7 @@ val output(Editor& editor, Transaction& edit, Scope& scope, const val& arguments
 }
 
 val outputs(Editor& editor, Transaction& edit, Scope& scope, const val& arguments) {
-  edit.set_outputs(scope, {});
-  for (Value* value : editor.values(arguments[1])) add_output(edit, scope, *value, {});
+  set_outputs(edit, scope, editor.values(arguments[1]));
   return {};
 }
 

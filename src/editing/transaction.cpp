@@ -140,6 +140,16 @@ void Transaction::set_outputs(Scope& scope, const Values& outputs) {
   touch_owner(scope);
 }
 
+void Transaction::add_output(Scope& scope, Value& value) {
+  scope.graph.add_output(value);
+  on_failure([&scope] {
+    Values outputs = scope.graph.outputs();
+    outputs.pop_back();
+    scope.graph.set_outputs(outputs);
+  });
+  touch_owner(scope);
+}
+
 void Transaction::set_facts(Scope& scope, Value& value, const Facts& facts) {
   if (!value.uses().empty() && is_other_shape(facts.type, &value)) {
     for (const Use& use : value.uses()) {

@@ -35,6 +35,8 @@ class Transaction {
   // Makes input `slot` of the node read another value. It may be a capture.
   void set_input(Scope& scope, Node& node, size_t slot, Value& value);
   void set_outputs(Scope& scope, const Values& outputs);
+  // Of the scope's own graph.
+  void add_output(Scope& scope, Value& value);
   // The value, as the scope's nodes can read it.
   Value& reach(Scope& scope, Value& value);
   void order(Scope& scope, Node& first, Node& second);

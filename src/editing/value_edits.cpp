@@ -12,6 +12,14 @@ void remove_on_failure(Transaction& edit, Scope& scope, Value& value) {
   edit.on_failure([&scope, &value] { scope.graph.remove(value); });
 }
 
+Value& as_output(Transaction& edit, Scope& scope, Value& value, const std::string& name) {
+  return name.empty() && &scope.home_of(value) == &scope ? value : under_name(edit, scope, value, name);
+}
+
+[[noreturn]] void refuse_repeated_output(const Value& output) {
+  fail(ErrorCode::InvalidGraph, "two outputs are named \"{}\"", output.name());
+}
+
 }  // namespace
 
 bool contradicts(const ValueType& inferred, const ValueType& declared) {
@@ -71,13 +79,19 @@ Value& under_name(Transaction& edit, Scope& scope, Value& value, const std::stri
 }
 
 Value& add_output(Transaction& edit, Scope& scope, Value& value, const std::string& name) {
-  const bool is_own = &scope.home_of(value) == &scope;
-  Value& output = name.empty() && is_own ? value : under_name(edit, scope, value, name);
-  if (is_output(output)) fail(ErrorCode::InvalidGraph, "two outputs are named \"{}\"", output.name());
-  Values outputs = scope.graph.outputs();
-  outputs.push_back(&output);
-  edit.set_outputs(scope, outputs);
+  Value& output = as_output(edit, scope, value, name);
+  if (is_output(output)) refuse_repeated_output(output);
+  edit.add_output(scope, output);
   return output;
+}
+
+void set_outputs(Transaction& edit, Scope& scope, Values values) {
+  for (Value*& value : values) value = &as_output(edit, scope, *value, {});
+  SmallVector<uint8_t> is_listed(scope.graph.value_id_limit());
+  for (const Value* value : values) {
+    if (is_listed[value->id()]++ != 0) refuse_repeated_output(*value);
+  }
+  edit.set_outputs(scope, values);
 }
 
 void reorder_inputs(Transaction& edit, Scope& scope, const Values& inputs) {

@@ -25,6 +25,7 @@ void set_elements(Transaction& edit, Scope& scope, Value& constant, const Tensor
 Value& under_name(Transaction& edit, Scope& scope, Value& value, const std::string& name);
 // Under its own name if `name` is empty. Returns the value that is the output.
 Value& add_output(Transaction& edit, Scope& scope, Value& value, const std::string& name);
+void set_outputs(Transaction& edit, Scope& scope, Values values);
 // Puts the inputs that the caller feeds in another order.
 void reorder_inputs(Transaction& edit, Scope& scope, const Values& inputs);
 

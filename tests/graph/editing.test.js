@@ -112,3 +112,13 @@ test('the name supply keeps clear of given names', async () => {
   assert.equal(graph.add('Abs', [x]).name, 'Abs_1');
   assert.equal(graph.input('__proto__', 'bool'), graph.value('__proto__'));
 });
+
+test('a refused change of the outputs leaves them as they were', async () => {
+  const { graph, x, y } = await chain();
+  assert.throws(() => graph.output(y), tenrecError('invalid-graph', /two outputs are named "y"/));
+  assert.throws(() => (graph.outputs = [x, y, x]), tenrecError('invalid-graph', /two outputs are named "x"/));
+  assert.deepEqual(
+    graph.outputs.map(({ name }) => name),
+    ['y'],
+  );
+});
