@@ -68,17 +68,13 @@ Values copy_into(Transaction& edit, Scope& scope, Scope& source, Values& copies,
         is_computed ? &edit.add_value(scope, names[id], {}) : &add_constant(edit, scope, names[id], value.initializer);
     if (is_computed || value.is_constant()) copy_details(value, *copies[id]);
   }
-  const auto copied = [&](Values values) {
-    for (Value*& value : values) value = value == nullptr ? nullptr : copies[value->id()];
-    return values;
-  };
   SmallVector<Node*> node_copies(source.graph.node_id_limit());
   const std::string* name = names.data() + copies.size();
   for (const Node* node : nodes) {
     // A file may give several nodes one name.
     const bool is_repeat = scope.graph.find_node(*name) != nullptr;
     Node& copy = edit.add_node(scope, node->op, is_repeat ? edit.fresh_name(scope, *name) : *name,
-                               copied(node->inputs()), copied(node->outputs()));
+                               copies_of(copies, node->inputs()), copies_of(copies, node->outputs()));
     ++name;
     node_copies[node->id()] = &copy;
     copy_details(*node, copy);
@@ -90,7 +86,7 @@ Values copy_into(Transaction& edit, Scope& scope, Scope& source, Values& copies,
   }
   edit.settle();
   for (const Value* output : source.graph.outputs()) keep_declared_shape(edit, scope, *output, *copies[output->id()]);
-  return copied(source.graph.outputs());
+  return copies_of(copies, source.graph.outputs());
 }
 
 }  // namespace

@@ -19,6 +19,11 @@ void copy_details(const Value& from, Value& to) {
   to.unread_fields = from.unread_fields;
 }
 
+Values copies_of(const Values& copies, Values originals) {
+  for (Value*& value : originals) value = value == nullptr ? nullptr : copies[value->id()];
+  return originals;
+}
+
 void copy_graph(const Graph& from, Graph& empty) {
   empty.name = from.name;
   empty.unread_fields = from.unread_fields;
@@ -30,19 +35,16 @@ void copy_graph(const Graph& from, Graph& empty) {
     if (value.is_constant()) empty.define_constant(*copies[id], value.initializer);
     copy_details(value, *copies[id]);
   }
-  const auto copied = [&](Values values) {
-    for (Value*& value : values) value = value == nullptr ? nullptr : copies[value->id()];
-    return values;
-  };
-  for (Value* input : copied(from.inputs())) empty.define_input(*input);
+  for (Value* input : copies_of(copies, from.inputs())) empty.define_input(*input);
   SmallVector<Node*> nodes(from.node_id_limit());
   for (const Node& node : from.nodes()) {
-    Node& copy = *(nodes[node.id()] = &empty.add_node(node.op, copied(node.inputs()), copied(node.outputs())));
+    Node& copy = *(nodes[node.id()] =
+                       &empty.add_node(node.op, copies_of(copies, node.inputs()), copies_of(copies, node.outputs())));
     empty.name_node(copy, node.name());
     copy_details(node, copy);
     for (const ControlEdge& edge : node.control_predecessors()) empty.add_control_edge(*nodes[edge.from->id()], copy);
   }
-  empty.set_outputs(copied(from.outputs()));
+  empty.set_outputs(copies_of(copies, from.outputs()));
 }
 
 std::unique_ptr<Graph> copy_graph(const Graph& from) {

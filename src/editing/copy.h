@@ -11,6 +11,9 @@ void copy_details(const Node& from, Node& to);
 // Likewise for a value: its type, its elements if it has an initializer, and what the file said of it.
 void copy_details(const Value& from, Value& to);
 
+// `copies` goes by the originals' ids. Slots that are left out stay so.
+Values copies_of(const Values& copies, Values originals);
+
 // With the same names. Constants share their elements.
 void copy_graph(const Graph& from, Graph& empty);
 std::unique_ptr<Graph> copy_graph(const Graph& from);

@@ -40,26 +40,22 @@ std::optional<Values> inline_call(Transaction& edit, Scope& scope, const Node& c
   check_opsets(edit, body);
 
   Values copies(body.value_id_limit());
-  const auto copied = [&](Values values) {
-    for (Value*& value : values) value = value == nullptr ? nullptr : copies[value->id()];
-    return values;
-  };
   for (size_t slot = 0; slot < call.input_count(); ++slot) copies[body.inputs()[slot]->id()] = call.input(slot);
   SmallVector<Node*> nodes(body.node_id_limit());
   for (const Node& node : body.nodes()) {
-    const Values inputs = copied(node.inputs());
+    const Values inputs = copies_of(copies, node.inputs());
     for (const Value* captured : inputs.slice(inputs.size() - node.capture_count))
       require(captured != nullptr, "a subgraph reads an input that was left out");
     for (const Value* output : node.outputs()) {
       if (output != nullptr) copies[output->id()] = &edit.add_value(scope, {}, output->name());
     }
-    Node& copy = *(nodes[node.id()] = &edit.add_node(scope, node.op, {}, inputs, copied(node.outputs())));
+    Node& copy = *(nodes[node.id()] = &edit.add_node(scope, node.op, {}, inputs, copies_of(copies, node.outputs())));
     copy_details(node, copy);
     resolve_all_references(copy, attributes);
     for (const ControlEdge& edge : node.control_predecessors())
       add_control_edge(edit, scope, *nodes[edge.from->id()], copy);
   }
-  return copied(body.outputs());
+  return copies_of(copies, body.outputs());
 }
 
 }  // namespace tenrec
