@@ -42,8 +42,8 @@ function store(kind, testCase, { model, externalData = {} }) {
   return pairs.at(-1)[1];
 }
 
-async function tenrecMismatch(path, dataSets, tolerance) {
-  const model = await load(path);
+async function tenrecMismatch(source, dataSets, tolerance) {
+  const model = await load(source);
   try {
     for (const { feeds, expected } of dataSets) {
       const mismatch = outputsMismatch(await model.run(feeds), expected, tolerance);
@@ -104,12 +104,24 @@ async function checkRealModel(testCase) {
     });
   await checkFiles('real', { model: graph.toOnnx() }, { rtol: 0, atol: 0 });
   graph.optimize();
+  graph.verify();
   await checkFiles(
     'optimised, with external data',
     graph.toOnnx({ externalData: 'model.onnx_data' }),
     testCase.tolerance,
   );
   graph.dispose();
+
+  const raised = await Graph.load(`${testCase.folder}/model.onnx`);
+  raised.convertOpset(21);
+  await checkFiles('raised', { model: raised.toOnnx() }, testCase.tolerance);
+  // onnxruntime-web refuses the newest opset.
+  raised.convertOpset(27);
+  raised.verify();
+  await check('raised to the newest opset', testCase, () =>
+    tenrecMismatch(raised.toOnnx(), dataSets, testCase.tolerance),
+  );
+  raised.dispose();
 }
 
 await main(async () => {
