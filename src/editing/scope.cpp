@@ -123,7 +123,7 @@ Tensor& Scope::folded(const Value& value) {
 }
 
 uint8_t& Scope::is_unchecked(const Node& node) { return flag_at(unchecked_, node.id()); }
-uint8_t& Scope::is_reshaped(const Node& node) { return flag_at(reshaped_, node.id()); }
+uint8_t& Scope::input_changes(const Node& node) { return flag_at(input_changes_, node.id()); }
 uint8_t& Scope::has_made_up_name(const Value& value) { return flag_at(made_up_, value.id()); }
 
 void Scope::forget(const Graph& subgraph) {

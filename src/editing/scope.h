@@ -42,8 +42,8 @@ class Scope {
   Tensor& folded(const Value& value);
   // Whether the node's types couldn't be inferred, so that an edit elsewhere isn't to blame if they still can't.
   uint8_t& is_unchecked(const Node& node);
-  // Whether an input has changed its shape since the node was last inferred.
-  uint8_t& is_reshaped(const Node& node);
+  // Flags for how its inputs' types have changed since the node was last inferred.
+  uint8_t& input_changes(const Node& node);
   uint8_t& has_made_up_name(const Value& value);
 
   const size_t id;
@@ -58,7 +58,7 @@ class Scope {
   Values draft_captures_;
   std::vector<Tensor> folded_;
   SmallVector<uint8_t> unchecked_;
-  SmallVector<uint8_t> reshaped_;
+  SmallVector<uint8_t> input_changes_;
   SmallVector<uint8_t> made_up_;
   bool is_gone_ = false;
 };

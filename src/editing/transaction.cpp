@@ -13,6 +13,25 @@ bool is_other_shape(const ValueType& type, const Value* old) {
   return old != nullptr && old->has_rank() && (!type.dims || text("{}", *type.dims) != text("{}", old->dims()));
 }
 
+constexpr uint8_t kOtherShape = 1;
+constexpr uint8_t kOtherElement = 2;
+
+uint8_t changes_between(const ValueType& type, const Value* old) {
+  const bool is_other_element = old != nullptr && old->element() != type.element;
+  return (is_other_shape(type, old) ? kOtherShape : 0) | (is_other_element ? kOtherElement : 0);
+}
+
+bool has_body(const Node& node) { return node.is("Loop") || node.is("Scan") || node.is("SequenceMap"); }
+
+void refuse_stray_subgraphs(const Node& node) {
+  for (const auto& [name, graph] : node.subgraphs) {
+    const bool is_taken =
+        node.is("If") ? name == "then_branch" || name == "else_branch" : has_body(node) && name == "body";
+    if (!is_taken && node.domain.empty())
+      fail(ErrorCode::InvalidGraph, "node \"{}\" ({}) takes no subgraph \"{}\"", node.name(), node.op, name);
+  }
+}
+
 }  // namespace
 
 void Transaction::run(Document& document, FunctionRef<void(Transaction&)> changes) {
@@ -113,7 +132,7 @@ void Transaction::set_inputs(Scope& scope, Node& node, const Values& inputs) {
   for (Value*& input : reached) {
     if (input == nullptr) continue;
     input = &reach(scope, *input);
-    if (is_other_shape(input->type, node.input(&input - reached.begin()))) mark_reshaped(scope, node);
+    mark_changes(scope, node, changes_between(input->type, node.input(&input - reached.begin())));
     if (input->producer() != nullptr) order(scope, *input->producer(), node);
   }
   on_failure([set_own, old = own_inputs_of(node)] { set_own(old); });
@@ -125,7 +144,7 @@ void Transaction::set_inputs(Scope& scope, Node& node, const Values& inputs) {
 void Transaction::set_input(Scope& scope, Node& node, size_t slot, Value& value) {
   Value& reached = reach(scope, value);
   if (reached.producer() != nullptr) order(scope, *reached.producer(), node);
-  if (is_other_shape(reached.type, node.input(slot))) mark_reshaped(scope, node);
+  mark_changes(scope, node, changes_between(reached.type, node.input(slot)));
   on_failure([&node, slot, old = node.input(slot)] { node.set_input(slot, old); });
   node.set_input(slot, &reached);
   touch(scope, node, false);
@@ -151,9 +170,9 @@ void Transaction::add_output(Scope& scope, Value& value) {
 }
 
 void Transaction::set_facts(Scope& scope, Value& value, const Facts& facts) {
-  if (!value.uses().empty() && is_other_shape(facts.type, &value)) {
+  if (const uint8_t changes = value.uses().empty() ? 0 : changes_between(facts.type, &value)) {
     for (const Use& use : value.uses()) {
-      if (use.node != nullptr) mark_reshaped(scope, *use.node);
+      if (use.node != nullptr) mark_changes(scope, *use.node, changes);
     }
   }
   on_failure([&scope, &value, old = facts_of(scope, value)] { tenrec::set_facts(scope, value, old); });
@@ -209,9 +228,33 @@ std::optional<std::vector<Facts>> Transaction::infer_adapting_attributes(Scope& 
   }
 }
 
-void Transaction::mark_reshaped(Scope& scope, const Node& node) {
-  scope.is_reshaped(node) = 1;
-  on_failure([&scope, &node] { scope.is_reshaped(node) = 0; });
+void Transaction::mark_changes(Scope& scope, const Node& node, uint8_t changes) {
+  if (changes == 0) return;
+  scope.input_changes(node) |= changes;
+  on_failure([&scope, &node] { scope.input_changes(node) = 0; });
+}
+
+// Importers go by what a subgraph is given, and put off a branch's faults until it runs. Other runtimes do neither.
+void Transaction::match_subgraph_inputs(Scope& scope, Node& node, bool follows_node) {
+  for (const Subgraph& subgraph : node.subgraphs) {
+    Values inputs = document.scope_of(scope, node, *subgraph.graph).own_inputs();
+    if (node.is("If") && !inputs.empty())
+      fail(ErrorCode::InvalidGraph, "the {} of node \"{}\" can't have an input, \"{}\"", subgraph.name, node.name(),
+           inputs[0]->name());
+    if (!has_body(node)) continue;
+    // From the end, since opset 8's Scan has a first input that its body lacks.
+    for (Values given = own_inputs_of(node); !given.empty() && !inputs.empty(); given.pop_back(), inputs.pop_back()) {
+      Value& input = *inputs.back();
+      const ElementType element = given.back() == nullptr ? ElementType::Undefined : given.back()->element();
+      if (element == ElementType::Undefined || input.element() == ElementType::Undefined || element == input.element())
+        continue;
+      if (!follows_node)
+        fail(ErrorCode::InvalidGraph, "input \"{}\" of the body of node \"{}\" is {}, but is given {}", input.name(),
+             node.name(), input.element(), element);
+      on_failure([&input, old = input.element()] { input.type.element = old; });
+      input.type.element = element;
+    }
+  }
 }
 
 // A Loop's count and condition don't depend on its inputs, and other runtimes want their shapes.
@@ -229,11 +272,15 @@ void Transaction::forget_subgraph_shapes(Scope& scope, Node& node) {
 
 // A shape that was declared, and not inferred, holds only for the inputs that the node had then.
 void Transaction::infer(Scope& scope, Node& node) {
-  const bool is_reshaped = std::exchange(scope.is_reshaped(node), 0) != 0;
+  const uint8_t changes = std::exchange(scope.input_changes(node), 0);
+  const bool is_reshaped = (changes & kOtherShape) != 0;
   if (is_reshaped) forget_subgraph_shapes(scope, node);
   std::optional<std::vector<Facts>> facts;
   try {
-    facts = infer_adapting_attributes(scope, node);
+    std::optional<std::vector<Facts>> inferred = infer_adapting_attributes(scope, node);
+    if (inferred) refuse_stray_subgraphs(node);
+    match_subgraph_inputs(scope, node, (changes & kOtherElement) != 0);
+    facts = std::move(inferred);
     if (scope.is_unchecked(node) != 0) on_failure([&scope, &node] { scope.is_unchecked(node) = 1; });
     scope.is_unchecked(node) = 0;
   } catch (Error& error) {

@@ -60,7 +60,8 @@ class Transaction {
 
   explicit Transaction(Document& document) : document(document) {}
 
-  void mark_reshaped(Scope& scope, const Node& node);
+  void mark_changes(Scope& scope, const Node& node, uint8_t changes);
+  void match_subgraph_inputs(Scope& scope, Node& node, bool follows_node);
   void forget_subgraph_shapes(Scope& scope, Node& node);
   void infer(Scope& scope, Node& node);
   std::optional<std::vector<Facts>> infer_adapting_attributes(Scope& scope, Node& node);

@@ -12,6 +12,9 @@ const editsPerSeed = 150;
 const shapes = [[2, 3], [2, 3], [2, 3], [3, 2], [3, 3], [3], []];
 const names = ['a', 'b', '__proto__', 'say "hi"\n', '🦔', 'Add', 'Add_output_1'];
 
+/** Nothing can check a shape that is declared where none is inferred, so a random one would be a false promise. */
+const wouldBeBelieved = ({ producer, dims }) => producer && !dims?.every(Number.isInteger);
+
 /** Picks the parts that edits work on. Now and then one is removed, of another scope, or of another graph. */
 class Editor {
   nodes = [];
@@ -101,9 +104,9 @@ const edits = [
   (e, g, part = e.pick([e.node(g), e.value(g)])) =>
     () =>
       Object.assign(part, { name: e.pick(names) }),
-  (e, g, v = e.value(g)) =>
+  (e, g, v = e.value(g), shape = e.pick(shapes)) =>
     () =>
-      v.setType('float32', e.pick(shapes)),
+      v.setType('float32', wouldBeBelieved(v) ? v.dims : shape),
   (e, g, v = e.value(g)) =>
     () =>
       Object.assign(v, { data: noise(e.pick(shapes)) }),
