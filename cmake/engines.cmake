@@ -14,6 +14,7 @@ target_precompile_headers(core PRIVATE ${COMMON_HEADERS})
 set_source_files_properties(src/base/thread_pool.cpp PROPERTIES COMPILE_OPTIONS "-O2;-matomics;-fno-lto" SKIP_PRECOMPILE_HEADERS ON)
 
 set(INSTANTIATE_JS ${CMAKE_SOURCE_DIR}/bindings/instantiate.js)
+set(DESTRUCTORS_JS ${CMAKE_SOURCE_DIR}/bindings/destructors.js)
 
 # Binaryen would merge a function into its only caller, noinline or not. A host optimises a function only for its next
 # call, so a kernel's hot loop must stay a small function that is called often.
@@ -26,9 +27,9 @@ function(add_engine name)
 
   # A heap never shrinks, so it grows in small steps.
   add_executable(engine-${name} $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:kernels-${name}>)
-  set_target_properties(engine-${name} PROPERTIES SUFFIX .mjs LINK_DEPENDS ${INSTANTIATE_JS})
+  set_target_properties(engine-${name} PROPERTIES SUFFIX .mjs LINK_DEPENDS "${INSTANTIATE_JS};${DESTRUCTORS_JS}")
   target_link_options(engine-${name} PRIVATE
-    -O3 ${ARGN} ${KEEP_FUNCTIONS_APART} -lembind --pre-js=${INSTANTIATE_JS}
+    -O3 ${ARGN} ${KEEP_FUNCTIONS_APART} -lembind --pre-js=${INSTANTIATE_JS} --js-library=${DESTRUCTORS_JS}
     -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker -sWASM_ASYNC_COMPILATION=0 -sDYNAMIC_EXECUTION=0
     -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB
     -sMEMORY_GROWTH_GEOMETRIC_STEP=0.02

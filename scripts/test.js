@@ -8,9 +8,9 @@ import { skip } from './lib/skips.js';
 import { pinnedNode } from './lib/toolchain.js';
 
 /** Suites that test other programs, so that the version of Node.js which drives them doesn't matter. */
-const outerSuites = ['bench', 'browser', 'hub', 'libraries', 'package', 'scripts'];
-/** It takes minutes, and gigabytes of downloads at first, so it runs only when it is named. */
-const onRequest = 'libraries';
+const outerSuites = ['bench', 'browser', 'hosts', 'hub', 'libraries', 'package', 'scripts'];
+/** They take minutes, and gigabytes of downloads at first, so they run only when they are named. */
+const onRequest = ['hosts', 'libraries'];
 
 /** @param {(folder: string) => boolean} isWanted */
 function testFiles(isWanted) {
@@ -29,7 +29,9 @@ function runTests(node, files) {
     `--test-reporter=${reporter}`,
     '--test-reporter-destination=stdout',
   ]);
-  run(node, ['--test', ...reporters, ...files]);
+  // The files of the hosts' suite share one installation.
+  const inTurn = files[0]?.startsWith(join('tests', 'hosts')) ? ['--test-concurrency=1'] : [];
+  run(node, ['--test', ...inTurn, ...reporters, ...files]);
 }
 
 /**
@@ -69,5 +71,5 @@ const steps = {
 await main(async () => {
   await buildPackage();
   const named = process.argv.slice(2);
-  await runSteps(steps, named.length > 0 ? named : Object.keys(steps).filter((step) => step !== onRequest));
+  await runSteps(steps, named.length > 0 ? named : Object.keys(steps).filter((step) => !onRequest.includes(step)));
 });

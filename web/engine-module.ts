@@ -22,6 +22,8 @@ export type EngineBuild = (typeof builds)[number];
 export interface EngineOptions extends ThreadOptions {
   /** `false` avoids relaxed SIMD, whose results may differ between processors in the last bits. */
   relaxed?: boolean;
+  /** An engine that is compiled already, for a host that can't compile: import it from 'tenrec/engine.wasm'. */
+  module?: WebAssembly.Module;
 }
 
 function hasRelaxedSimd(): boolean {
@@ -34,7 +36,9 @@ function hasRelaxedSimd(): boolean {
   return WebAssembly.validate(Uint8Array.of(...header, ...oneFunctionReturningVector, ...code));
 }
 
-async function compileFrom(url: string): Promise<WebAssembly.Module> {
+async function compile(build: EngineFile): Promise<WebAssembly.Module> {
+  if (host.readEmbeddedEngine) return WebAssembly.compile(await host.readEmbeddedEngine(build.endsWith('-threads')));
+  const url = engineUrls[build]().href;
   const file = await host.openLocal?.(url);
   if (file) {
     const bytes = new Uint8Array(file.size);
@@ -53,11 +57,12 @@ const compilations = new Map<EngineFile, Promise<WebAssembly.Module>>();
 
 /** Compiles the best engine for this host, for `loadSync` or ahead of `load`. After a failure, it can be called again. */
 export async function compileEngine(options?: EngineOptions): Promise<WebAssembly.Module> {
+  if (options?.module !== undefined) return options.module;
   const suffix = chooseThreads(options ?? {}).threads > 1 ? '-threads' : '';
   let build: EngineFile = `simd${suffix}`;
   try {
-    if (options?.relaxed !== false && hasRelaxedSimd()) build = `relaxed${suffix}`;
-    const compilation = compilations.get(build) ?? compileFrom(engineUrls[build]().href);
+    if (options?.relaxed !== false && !host.readEmbeddedEngine && hasRelaxedSimd()) build = `relaxed${suffix}`;
+    const compilation = compilations.get(build) ?? compile(build);
     compilations.set(build, compilation);
     return await compilation;
   } catch (error) {

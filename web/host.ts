@@ -26,6 +26,11 @@ export type StartModelWorker = (onMessage: (reply: Reply) => void, onFailure: (e
 
 export type StartWorker = (invitation: PoolInvitation, onFailure: (error: unknown) => void) => { terminate(): unknown };
 
+export interface WorkerScripts {
+  pool: string;
+  model: string;
+}
+
 /**
  * What only some hosts can do. The package's entry points for Node.js fill this in, so that a bundler for the web
  * never meets a Node.js module.
@@ -36,6 +41,9 @@ export const host: {
   startWorker?: StartWorker;
   startModelWorker?: StartModelWorker;
   cores?: number;
+  /** These two stand in for the package's files, where a bundler has left them behind. The engine is the plain SIMD one. */
+  readEmbeddedEngine?(shared: boolean): Promise<BufferSource>;
+  workerScripts?: WorkerScripts;
   /** Resolves once waiting timers and I/O have had their turn. */
   nextTurn?(): Promise<void>;
 } = {};

@@ -2,6 +2,7 @@
 import type { PoolEntries } from './bindings.js';
 import { TenrecError } from './error.js';
 import { host, type StartWorker } from './host.js';
+import { startScript } from './script-worker.js';
 
 export interface ThreadOptions {
   /** Threads to use, the calling one included. The default is the host's cores, up to 4. */
@@ -35,7 +36,9 @@ export function chooseThreads({ threads }: ThreadOptions): ThreadUse {
 
 const startWebWorker: StartWorker = (invitation, onFailure) => {
   // Bundlers find a worker that is made in exactly this form.
-  const worker = new Worker(new URL('./pool-worker.js', import.meta.url), { type: 'module' });
+  const worker = host.workerScripts
+    ? startScript(host.workerScripts.pool)
+    : new Worker(new URL('./pool-worker.js', import.meta.url), { type: 'module' });
   worker.addEventListener('error', onFailure);
   worker.postMessage(invitation);
   return worker;

@@ -2,7 +2,9 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync 
 import { join } from 'node:path';
 import { run, ScriptError, setupOutput } from './commands.js';
 import { buildCommonJs } from './commonjs.js';
+import { compactModules } from './compact.js';
 import { dependencyProgram, installDependencies } from './dependencies.js';
+import { buildEmbedded } from './embedded.js';
 import { engineFiles } from './engine-files.js';
 import { root } from './paths.js';
 import { nativeToolchain, wasmToolchain } from './toolchain.js';
@@ -46,7 +48,9 @@ function isPackageFresh() {
     ...readdirSync(web, { recursive: true, encoding: 'utf8' }).map((file) => join(web, file)),
     ...engineBuilds.map((build) => join(wasmFolder, `engine-${build}.wasm`)),
     ...['tsconfig.json', 'package-lock.json'].map((file) => join(root, file)),
-    ...['build.js', 'commonjs.js', 'engine-files.js'].map((file) => join(root, 'scripts/lib', file)),
+    ...['build.js', 'commonjs.js', 'compact.js', 'embedded.js', 'engine-files.js'].map((file) =>
+      join(root, 'scripts/lib', file),
+    ),
   ];
   const built = statSync(stampFile).mtimeMs;
   return sources.every((source) => statSync(source).mtimeMs < built);
@@ -62,6 +66,8 @@ async function assemblePackage() {
   }
   writeFileSync(join(packageFolder, 'engine-glue.js'), sharedGlue());
   await buildCommonJs(packageFolder);
+  await buildEmbedded(packageFolder);
+  await compactModules(packageFolder);
   writeFileSync(stampFile, '');
 }
 

@@ -1,13 +1,13 @@
 // Installs the application in app/ twice, as it is and switched to Tenrec, and runs its tasks.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { cpSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { cacheFolder } from '../../scripts/lib/paths.js';
 import { openChromium } from '../support/browser.js';
 import { temporaryFolder } from '../support/fixtures.js';
-import { packTarballs, switchedToTenrec } from '../support/tarballs.js';
+import { installOnce, packTarballs, switchedToTenrec } from '../support/tarballs.js';
 
 const appFolder = fileURLToPath(new URL('app', import.meta.url));
 const manifest = {
@@ -19,14 +19,7 @@ const manifest = {
 const run = (folder, program, ...args) => execFileSync(program, args, { cwd: folder, encoding: 'utf8' });
 
 function setUp(folder, wanted) {
-  const installed = join(folder, 'node_modules/.manifest.json');
-  const text = JSON.stringify(wanted);
-  mkdirSync(folder, { recursive: true });
-  if (!existsSync(installed) || readFileSync(installed, 'utf8') !== text) {
-    writeFileSync(join(folder, 'package.json'), text);
-    run(folder, 'npm', 'install', '--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund');
-    writeFileSync(installed, text);
-  }
+  installOnce(folder, wanted);
   cpSync(appFolder, folder, { recursive: true });
   run(
     folder,

@@ -10,6 +10,9 @@ export const chromiumPath =
 /** Options for a test that is skipped where there is no browser. */
 export const needsChromium = { skip: !chromiumPath && 'Chromium is not on PATH, and TENREC_CHROMIUM is not set' };
 
+export const chromiumOptions = { executablePath: chromiumPath, args: ['--disable-gpu', '--disable-quic'] };
+export const launchChromium = () => chromium.launch(chromiumOptions);
+
 const supportImports = {
   tenrec: '/dist/index.js',
   'tenrec/image': '/dist/image/index.js',
@@ -33,7 +36,7 @@ export async function openChromium({ imports, isolated, routes } = {}) {
   if (!chromiumPath) throw new Error('Chromium is not on PATH. Install it, or set TENREC_CHROMIUM to its path.');
   const sendPage = (_, response) => response.writeHead(200, { 'Content-Type': 'text/html' }).end(emptyPage(imports));
 
-  const browser = await chromium.launch({ executablePath: chromiumPath, args: ['--disable-gpu', '--disable-quic'] });
+  const browser = await launchChromium();
   const server = await startServer({ isolated, routes: { '/': sendPage, ...routes } });
   async function close() {
     await browser.close();

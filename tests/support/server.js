@@ -18,10 +18,11 @@ const isolationHeaders = {
   'Cross-Origin-Embedder-Policy': 'require-corp',
 };
 
-function sendFile(response, folder, relativePath) {
+function sendFile(response, folder, relativePath, sent) {
   const path = join(folder, relativePath);
   const stats = path.startsWith(folder + sep) ? statSync(path, { throwIfNoEntry: false }) : undefined;
   if (!stats?.isFile()) return response.writeHead(404).end();
+  sent.push(path);
   response.writeHead(200, {
     'Content-Type': contentTypes[extname(path)] ?? 'application/octet-stream',
     'Content-Length': stats.size,
@@ -30,22 +31,25 @@ function sendFile(response, folder, relativePath) {
 }
 
 /**
- * Returns `{ origin, mount, close }`, where `mount(folder)` gives the URL under which a folder is served.
+ * Returns `{ origin, mount, sent, close }`, where `mount(folder)` gives the URL under which a folder is served, and
+ * `sent` lists each file as it is sent. `folder` is served in place of the repository, with `headers` on every response.
  * `isolated` makes pages cross-origin isolated. `routes` maps paths to handlers that take a request and a response.
  */
-export async function startServer({ isolated = false, routes = {} } = {}) {
+export async function startServer({ isolated = false, routes = {}, folder = root, headers = {} } = {}) {
+  const sent = [];
   const mounted = [];
   const server = createServer((request, response) => {
-    if (isolated) response.setHeaders(new Headers(isolationHeaders));
+    response.setHeaders(new Headers({ ...(isolated && isolationHeaders), ...headers }));
     const path = decodeURIComponent(new URL(request.url, 'http://localhost').pathname);
     if (Object.hasOwn(routes, path)) return routes[path](request, response);
     const [, index, rest] = /^\/mounted\/(\d+)(\/.*)/.exec(path) ?? [];
-    return mounted[index] ? sendFile(response, mounted[index], rest) : sendFile(response, root, path);
+    return mounted[index] ? sendFile(response, mounted[index], rest, sent) : sendFile(response, folder, path, sent);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const origin = `http://127.0.0.1:${server.address().port}`;
   return {
     origin,
+    sent,
     mount: (folder) => `${origin}/mounted/${mounted.push(resolve(folder)) - 1}`,
     close() {
       server.close();

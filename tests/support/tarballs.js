@@ -1,6 +1,6 @@
 // The packages as they are published, and the switch to them as it is documented.
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../../scripts/lib/paths.js';
 
@@ -22,4 +22,15 @@ export function switchedToTenrec(manifest, tarballs) {
     dependencies: { ...manifest.dependencies, ...dependencies },
     overrides: { ...overrides, tenrec: tarballs.tenrec },
   };
+}
+
+/** Makes `folder` a project with this package.json, and installs it unless that has been done. */
+export function installOnce(folder, manifest) {
+  const installed = join(folder, 'node_modules/.manifest.json');
+  const text = JSON.stringify(manifest);
+  if (existsSync(installed) && readFileSync(installed, 'utf8') === text) return;
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'package.json'), text);
+  execFileSync('npm', ['install', '--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund'], { cwd: folder });
+  writeFileSync(installed, text);
 }

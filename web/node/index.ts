@@ -1,3 +1,4 @@
+import '../bundled/for-node.js';
 import './files.js';
 import './workers.js';
 

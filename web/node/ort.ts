@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { host } from '../host.js';
+import '../bundled/for-node.js';
 import './files.js';
 import './workers.js';
 

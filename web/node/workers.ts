@@ -7,14 +7,19 @@ host.cores = availableParallelism();
 
 host.startWorker = (invitation, onFailure) => {
   // The program's own flags, such as --input-type or a loader, are not for this script.
-  const worker = new Worker(new URL('./pool-worker.js', import.meta.url), { workerData: invitation, execArgv: [] });
+  const worker = host.workerScripts
+    ? new Worker(host.workerScripts.pool, { eval: true, workerData: invitation, execArgv: [] })
+    : new Worker(new URL('./pool-worker.js', import.meta.url), { workerData: invitation, execArgv: [] });
   worker.on('error', onFailure);
   worker.unref();
   return worker;
 };
 
 host.startModelWorker = (onMessage, onFailure) =>
-  new Worker(new URL('./model-worker.js', import.meta.url), { execArgv: [] })
+  (host.workerScripts
+    ? new Worker(host.workerScripts.model, { eval: true, execArgv: [] })
+    : new Worker(new URL('./model-worker.js', import.meta.url), { execArgv: [] })
+  )
     .on('message', onMessage)
     .on('messageerror', onFailure)
     .on('error', onFailure)

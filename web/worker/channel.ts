@@ -1,10 +1,13 @@
 import { causedBy, TenrecError } from '../error.js';
 import { host, type ModelWorker, type StartModelWorker } from '../host.js';
+import { startScript } from '../script-worker.js';
 import type { Call, Reply, Service, Status } from './protocol.js';
 
 const startWebWorker: StartModelWorker = (onMessage, onFailure) => {
   // Bundlers find a worker that is made in exactly this form.
-  const worker = new Worker(new URL('../model-worker.js', import.meta.url), { type: 'module' });
+  const worker = host.workerScripts
+    ? startScript(host.workerScripts.model)
+    : new Worker(new URL('../model-worker.js', import.meta.url), { type: 'module' });
   worker.onmessage = ({ data }) => onMessage(data);
   worker.onmessageerror = () => onFailure('its message could not be read');
   worker.onerror = (event) => {

@@ -1,0 +1,56 @@
+// Writes the modules that hold an engine and the workers' scripts, for web/bundled/fallback.ts.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+
+/**
+ * @param {string} path
+ * @param {Record<string, unknown>} values
+ */
+function writeModule(path, values) {
+  const lines = Object.entries(values).map(([name, value]) => `export const ${name} = ${JSON.stringify(value)};\n`);
+  writeFileSync(path, lines.join(''));
+}
+
+/**
+ * @param {string} dist
+ * @param {'browser' | 'node'} platform
+ */
+async function embedWorkers(dist, platform) {
+  // A fresh clone loads this file before it has installed its dependencies.
+  const { build } = await import('esbuild');
+  const bundle = async (/** @type {string} */ contents) => {
+    const { outputFiles } = await build({
+      stdin: { contents, resolveDir: dist },
+      platform,
+      bundle: true,
+      minify: true,
+      write: false,
+      ignoreAnnotations: true,
+      // These scripts look for no file.
+      define: { 'import.meta.url': 'undefined' },
+    });
+    return outputFiles[0]?.text;
+  };
+  const folder = platform === 'node' ? './node' : '.';
+  const pool = await bundle(`import '${folder}/pool-worker.js';`);
+  // A model in a worker has threads of its own.
+  const model = await bundle(
+    `import '${folder}/model-worker.js'; import { host } from './host.js'; host.workerScripts = ${JSON.stringify({ pool })};`,
+  );
+  writeModule(join(dist, `bundled/embedded-${platform === 'node' ? 'node' : 'web'}-workers.js`), { pool, model });
+}
+
+/** @param {string} dist The folder of the compiled ES modules and the engines. */
+export async function buildEmbedded(dist) {
+  const shared = readFileSync(join(dist, 'engine-simd-threads.wasm'));
+  const unshared = readFileSync(join(dist, 'engine-simd.wasm'));
+  const offset = unshared.findIndex((byte, index) => byte !== shared[index]);
+  writeModule(join(dist, 'bundled/embedded-engine.js'), {
+    packed: gzipSync(shared, { level: 9, memLevel: 9 }).toString('base64'),
+    unshared: { length: unshared.length, offset, byte: unshared[offset] },
+  });
+
+  await embedWorkers(dist, 'browser');
+  await embedWorkers(dist, 'node');
+}

@@ -1,0 +1,30 @@
+// What every host does with the model. It takes the library as an argument, since each imports that in its own way.
+
+export const dims = [1, 32, 50, 47];
+export const pixels = Float32Array.from({ length: 32 * 50 * 47 }, (_, index) => Math.sin(index));
+
+/** A sample of a tensor, with the engine that computed it. */
+export const summarize = ({ data }, engine) => ({
+  values: [...data.filter((_, index) => index % 39_989 === 0)],
+  ...engine,
+});
+
+export function runModelSync({ loadSync, tensor }, bytes, module) {
+  const model = loadSync(bytes, { module });
+  return summarize(model.runSync({ x: tensor(pixels, dims) }).d, model.engine);
+}
+
+/** Keeps each model, and so its workers. */
+const models = [];
+
+export async function runModel({ load, tensor }, source, options) {
+  const model = await load(source, options);
+  models.push(model);
+  const feeds = { x: tensor(pixels, dims) };
+  if (model.engine.threads > 1) {
+    // The first run starts the workers, which then need time to arrive, or to fail.
+    await model.run(feeds);
+    await new Promise((resume) => setTimeout(resume, 500));
+  }
+  return summarize((await model.run(feeds)).d, model.engine);
+}

@@ -1,0 +1,13 @@
+import { load, loadSync, tensor } from 'tenrec';
+import module from 'tenrec/engine.wasm';
+import { runModel, runModelSync } from './run-model.js';
+
+export default {
+  async fetch(request, { model }) {
+    if (!request.url.endsWith('/run')) return new Response(null, { status: 404 });
+    return Response.json([
+      await runModel({ load, tensor }, model, { module }),
+      runModelSync({ loadSync, tensor }, model, module),
+    ]);
+  },
+};

@@ -1,0 +1,126 @@
+import assert from 'node:assert/strict';
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { gzipSync } from 'node:zlib';
+import { launchChromium, needsChromium } from '../support/browser.js';
+import { startServer } from '../support/server.js';
+import { openPage, strictPolicy, testPage } from './pages.js';
+import { assertRan, createProject, tool } from './project.js';
+
+const node = process.execPath;
+const downloadLimit = 500_000;
+const gzippedSize = (files) => files.reduce((sum, file) => sum + gzipSync(readFileSync(file), { level: 9 }).length, 0);
+
+test('the tarball, in Chromium', needsChromium, async (t) => {
+  const { folder, run, start } = createProject(t);
+  const browser = await launchChromium();
+  t.after(() => browser.close());
+
+  /** Serves a folder of the project as an isolated site. */
+  async function serve(t, site, headers) {
+    cpSync(join(folder, 'public'), join(folder, site), { recursive: true });
+    const server = await startServer({ folder: join(folder, site), isolated: true, headers });
+    t.after(server.close);
+    return server;
+  }
+
+  /** Measures the files that the server sends to a page that runs a model on four threads. */
+  async function testDownload(t, url, { sent }) {
+    sent.length = 0;
+    await t.test('leaves out tenrec/graph and tenrec/ort', async (t) => {
+      assertRan(await (await openPage(t, browser, url)).run({ threads: 4 }), { threads: 4 });
+      const scripts = sent.filter((file) => file.endsWith('.js')).map((file) => readFileSync(file, 'utf8'));
+      assert.deepEqual(scripts.join().match(/executionProviders|removeControlEdge/g), null);
+    });
+    await t.test('transfers at most 500 KB gzipped besides the model', (t) => {
+      const total = gzippedSize(sent.filter((file) => !file.endsWith('.onnx')));
+      t.diagnostic(
+        `${total} bytes, of which ${gzippedSize(sent.filter((file) => file.endsWith('.js')))} are JavaScript`,
+      );
+      assert.ok(total <= downloadLimit, `${total} bytes`);
+    });
+  }
+
+  async function testSite(t, site, page, options) {
+    const server = await serve(t, site, options?.embedded ? {} : strictPolicy);
+    const url = `${server.origin}/${page}`;
+    await testPage(t, browser, url, options);
+    await testDownload(t, url, server);
+    return server;
+  }
+
+  async function testOtherEntries(t, url) {
+    await t.test('runs tenrec/graph and tenrec/ort', async (t) => {
+      const { run } = await openPage(t, browser, url);
+      assertRan(await run());
+    });
+  }
+
+  await t.test('with a plain script, under a strict policy', (t) => testSite(t, '.', 'plain.html'));
+
+  await t.test('built by Vite', async (t) => {
+    await run(node, tool('vite/bin/vite.js'), 'build', '--outDir=vite');
+    const { origin } = await testSite(t, 'vite', 'index.html');
+    await testOtherEntries(t, `${origin}/entries.html`);
+  });
+
+  for (const [vite, embedded] of [
+    ['vite', false],
+    ['vite-7', true],
+  ]) {
+    await t.test(`served by ${vite} for development`, async (t) => {
+      const origin = await start(t, (port) => [
+        node,
+        tool(`${vite}/bin/vite.js`),
+        '--force',
+        '--host=127.0.0.1',
+        `--port=${port}`,
+      ]);
+      await testPage(t, browser, `${origin}/index.html`, { embedded });
+      await testOtherEntries(t, `${origin}/entries.html`);
+    });
+  }
+
+  /** The pages are those that Vite takes, and name their scripts as the other bundlers do. */
+  function copyPages(site) {
+    for (const page of ['index.html', 'entries.html']) cpSync(join(folder, page), join(folder, site, page));
+  }
+
+  await t.test('built by webpack', async (t) => {
+    await run(node, 'webpack-build.js');
+    copyPages('webpack');
+    const { origin } = await testSite(t, 'webpack', 'index.html');
+    await testOtherEntries(t, `${origin}/entries.html`);
+  });
+
+  for (const flags of [[], ['--format=esm', '--splitting']]) {
+    await t.test(`built by esbuild ${flags.join(' ')}`.trim(), async (t) => {
+      const site = `esbuild-${flags.length}`;
+      for (const entry of ['main.js', 'entries.js']) {
+        await run(tool('esbuild/bin/esbuild'), entry, '--bundle', '--minify', `--outdir=${site}`, ...flags);
+      }
+      copyPages(site);
+      const { origin } = await testSite(t, site, 'index.html', { embedded: true });
+      await testOtherEntries(t, `${origin}/entries.html`);
+    });
+  }
+
+  await t.test('built by Next.js', async (t) => {
+    const next = tool('next/dist/bin/next');
+    cpSync(join(folder, 'public'), join(folder, 'next/public'), { recursive: true });
+    const { stdout, stderr } = await run(node, next, 'build', 'next');
+    assert.doesNotMatch(stdout + stderr, /warning/i);
+    const origin = await start(t, (port) => [node, next, 'start', 'next', '--hostname=127.0.0.1', `--port=${port}`]);
+    await testPage(t, browser, origin);
+    await t.test('runs on threads in a route handler', async () => {
+      assertRan(await (await fetch(`${origin}/api`)).json(), { threads: 2 });
+    });
+    await t.test('runs in a server component', async (t) => {
+      const page = await browser.newPage();
+      t.after(() => page.close());
+      await page.goto(`${origin}/rendered`);
+      assertRan(JSON.parse(await page.textContent('output')), { threads: 2 });
+    });
+  });
+});

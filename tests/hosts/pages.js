@@ -1,0 +1,65 @@
+// What every page that runs a model must do, however it was built.
+import assert from 'node:assert/strict';
+import { setTimeout } from 'node:timers/promises';
+import { assertRan, eventually } from './project.js';
+
+export const strictPolicy = { 'Content-Security-Policy': "script-src 'self' 'wasm-unsafe-eval'" };
+
+/** Opens a page with a cache of its own. `run(options)` runs the model there, and `requests` lists what it asked for. */
+export async function openPage(t, browser, url) {
+  const context = await browser.newContext();
+  t.after(() => context.close());
+  const requests = [];
+  context.on('request', (request) => requests.push(request.url()));
+  const page = await context.newPage();
+  const errors = [];
+  page.on('pageerror', (error) => errors.push(error));
+  await page.goto(url);
+  await eventually('the page has started', () => {
+    assert.deepEqual(errors, []);
+    return page.evaluate(() => 'run' in globalThis);
+  });
+  return { page, requests, run: (options) => page.evaluate((options) => globalThis.run(options), options) };
+}
+
+/** A worker in the pool never returns to its event loop. One that failed has gone, and one that is idle answers. */
+function assertWorkerInPool(page) {
+  const isBusy = (worker) => Promise.race([worker.evaluate('false').catch(() => false), setTimeout(500, true)]);
+  return eventually('a worker is in the pool', async () =>
+    (await Promise.all(page.workers().map(isBusy))).includes(true),
+  );
+}
+
+/** The builds of the engine among the URLs, whatever hash a bundler gave them. */
+const enginesIn = (requests) => requests.filter((url) => /\.wasm(\?|$)/.test(url));
+
+/**
+ * Tests an isolated page. `embedded` says that its bundler leaves files behind, so the engine comes as JavaScript.
+ */
+export async function testPage(t, browser, url, { embedded = false } = {}) {
+  const build = embedded ? 'simd' : 'relaxed';
+
+  await t.test('runs on threads, and downloads one engine for two models', async (t) => {
+    const { page, run, requests } = await openPage(t, browser, url);
+    assertRan(await run({ threads: 2 }), { build, threads: 2 });
+    await assertWorkerInPool(page);
+    assertRan(await run({ threads: 2 }), { build, threads: 2 });
+    assert.equal(enginesIn(requests).length, embedded ? 0 : 1, requests.join('\n'));
+    if (!embedded) assert.doesNotMatch(requests.join('\n'), /embedded-engine/);
+  });
+
+  await t.test('runs in a worker, on threads', async (t) => {
+    const { run, requests } = await openPage(t, browser, url);
+    assertRan(await run({ worker: true, threads: 2 }), { build, threads: 2 });
+    assert.equal(enginesIn(requests).length, embedded ? 0 : 1, requests.join('\n'));
+  });
+
+  await t.test(embedded ? 'runs on one thread' : 'runs on one thread, after a start that failed', async (t) => {
+    const { page, run } = await openPage(t, browser, url);
+    if (!embedded) {
+      await page.route(/\.wasm(\?|$)/, (route) => route.fulfill({ status: 503 }), { times: 1 });
+      await assert.rejects(run({ threads: 1 }), /could not be compiled: the server answered 503/);
+    }
+    assertRan(await run({ threads: 1 }), { build, threads: 1 });
+  });
+}

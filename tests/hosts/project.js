@@ -1,0 +1,126 @@
+// Installs the tarball into a copy of app/, in a folder below the cached bundlers and hosts, where it finds them.
+import assert from 'node:assert/strict';
+import { execFile, execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { load, tensor } from 'tenrec';
+import { cacheFolder } from '../../scripts/lib/paths.js';
+import { heavyModel } from '../support/heavy-model.js';
+import { installOnce, packTarballs } from '../support/tarballs.js';
+import { runModel } from './app/run-model.js';
+
+const tools = {
+  '@arethetypeswrong/cli': '0.18.5',
+  bun: '1.5.0',
+  deno: '2.9.6',
+  esbuild: '0.28.2',
+  next: '16.5.3',
+  publint: '0.3.25',
+  react: '19.3.1',
+  'react-dom': '19.3.1',
+  vite: '8.4.5',
+  'vite-7': 'npm:vite@7.3.8',
+  webpack: '5.114.2',
+  workerd: '1.20261211.1',
+};
+
+const toolFolder = join(cacheFolder, 'hosts');
+
+const env = {
+  ...process.env,
+  DENO_DIR: join(toolFolder, 'deno'),
+  DENO_NO_UPDATE_CHECK: '1',
+  DO_NOT_TRACK: '1',
+  NEXT_TELEMETRY_DISABLED: '1',
+  NO_COLOR: '1',
+};
+
+/** The path of a file of one of the tools. */
+export const tool = (path) => join(toolFolder, 'node_modules', path);
+
+/** Returns `{ folder, tarballs, run, start }` for a project that goes when the test ends. */
+export function createProject(t) {
+  installOnce(toolFolder, { private: true, type: 'module', dependencies: tools });
+  const folder = mkdtempSync(join(toolFolder, 'project-'));
+  t.after(() => rmSync(folder, { recursive: true, maxRetries: 5 }));
+  cpSync(new URL('app', import.meta.url), folder, { recursive: true });
+  mkdirSync(join(folder, 'public'));
+  writeFileSync(join(folder, 'public/model.onnx'), heavyModel);
+  const tarballs = packTarballs(folder);
+  const manifest = { private: true, type: 'module', dependencies: { tenrec: tarballs.tenrec } };
+  writeFileSync(join(folder, 'package.json'), JSON.stringify(manifest));
+  execFileSync('npm', ['install', '--ignore-scripts', '--offline', '--no-audit', '--no-package-lock'], { cwd: folder });
+  return {
+    folder,
+    tarballs,
+    /** Resolves to `{ stdout, stderr }`. */
+    run: (program, ...args) =>
+      promisify(execFile)(program, args, { cwd: folder, env, timeout: 180_000 }).catch((error) => {
+        throw new Error(`${error.message}\n${error.stdout}`);
+      }),
+    start: (t, command) => startProgram(t, folder, command),
+  };
+}
+
+async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** Starts the server that `command(port)` gives, for the length of a test. Resolves to its origin once it answers. */
+async function startProgram(t, cwd, command) {
+  const port = await freePort();
+  const [program, ...args] = command(port);
+  // A group of its own lets the programs that it starts end with it.
+  const child = spawn(program, args, { cwd, env, detached: true, stdio: ['ignore', 'ignore', 'pipe'] });
+  let errors = '';
+  child.stderr.on('data', (text) => {
+    errors += text;
+  });
+  const exited = once(child, 'exit');
+  t.after(async () => {
+    if (child.exitCode === null) process.kill(-child.pid);
+    await exited;
+  });
+  const origin = `http://127.0.0.1:${port}`;
+  await eventually(`${program} answers`, () => {
+    assert.equal(child.exitCode, null, errors);
+    return fetch(`${origin}/status`).then(
+      (response) => response.text().then(() => true),
+      () => false,
+    );
+  });
+  return origin;
+}
+
+/** Resolves to the first truthy result of `attempt`. */
+export async function eventually(what, attempt) {
+  for (const end = Date.now() + 60_000; Date.now() < end; await setTimeout(100)) {
+    const result = await attempt();
+    if (result) return result;
+  }
+  assert.fail(`Gave up waiting until ${what}.`);
+}
+
+const expected = await runModel({ load, tensor }, heavyModel, { threads: 1 });
+
+/** Asserts that a host's summary has the values that this process computes, and the given facts about its engine. */
+export function assertRan(summary, engine = {}) {
+  assert.ok(summary?.values, JSON.stringify(summary));
+  const { values } = expected;
+  const largest = Math.max(...values.map(Math.abs));
+  assert.equal(summary.values.length, values.length);
+  // The builds round differently.
+  values.forEach((value, index) => {
+    assert.ok(Math.abs(summary.values[index] - value) < 1e-4 * largest, `${summary.values} is not ${values}`);
+  });
+  for (const [name, value] of Object.entries(engine))
+    assert.equal(summary[name], value, `${name} of ${JSON.stringify(summary)}`);
+}

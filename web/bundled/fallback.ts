@@ -1,0 +1,34 @@
+// Serves a bundler that ignores `new URL(file, import.meta.url)`, as esbuild does, and so leaves the engines and the
+// workers' scripts behind. They then come from JavaScript modules, which every bundler follows.
+import { host, type WorkerScripts } from '../host.js';
+
+/**
+ * Where the bundler has put an engine, if it took the files along. It then rewrites the first of these expressions, and
+ * none knows the second.
+ */
+export function copiedEngine(): string | undefined {
+  try {
+    const { href } = new URL('../engine-simd.wasm', import.meta.url);
+    return href === Reflect.construct(URL, ['../engine-simd.wasm', import.meta.url]).href ? undefined : href;
+  } catch {
+    // The bundle is not a module.
+    return undefined;
+  }
+}
+
+async function readEngine(shared: boolean): Promise<BufferSource> {
+  const { packed, unshared } = await import('./embedded-engine.js');
+  const text = atob(packed);
+  const gzipped = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) gzipped[index] = text.charCodeAt(index);
+  const stream = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream('gzip'));
+  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  if (shared) return bytes;
+  bytes[unshared.offset] = unshared.byte;
+  return bytes.subarray(0, unshared.length);
+}
+
+export function useEmbeddedFiles(scripts: WorkerScripts): void {
+  host.readEmbeddedEngine = readEngine;
+  host.workerScripts = scripts;
+}

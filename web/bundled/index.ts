@@ -1,0 +1,3 @@
+import './for-pages.js';
+
+export * from '../index.js';
