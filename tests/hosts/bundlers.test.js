@@ -26,12 +26,16 @@ test('the tarball, in Chromium', needsChromium, async (t) => {
   }
 
   /** Measures the files that the server sends to a page that runs a model on four threads. */
-  async function testDownload(t, url, { sent }) {
+  async function testDownload(t, url, { sent }, { splits = true } = {}) {
     sent.length = 0;
-    await t.test('leaves out tenrec/graph and tenrec/ort', async (t) => {
+    // A bundle of one file also holds what `load` imports for the option `devices`.
+    await t.test(splits ? 'leaves out tenrec/graph and tenrec/ort' : 'leaves out tenrec/ort', async (t) => {
       assertRan(await (await openPage(t, browser, url)).run({ threads: 4 }), { threads: 4 });
       const scripts = sent.filter((file) => file.endsWith('.js')).map((file) => readFileSync(file, 'utf8'));
-      assert.deepEqual(scripts.join().match(/executionProviders|removeControlEdge/g), null);
+      assert.deepEqual(
+        scripts.join().match(splits ? /executionProviders|removeControlEdge/g : /executionProviders/g),
+        null,
+      );
     });
     await t.test('transfers at most 500 KB gzipped besides the model', (t) => {
       const total = gzippedSize(sent.filter((file) => !file.endsWith('.onnx')));
@@ -46,7 +50,7 @@ test('the tarball, in Chromium', needsChromium, async (t) => {
     const server = await serve(t, site, options?.embedded ? {} : strictPolicy);
     const url = `${server.origin}/${page}`;
     await testPage(t, browser, url, options);
-    await testDownload(t, url, server);
+    await testDownload(t, url, server, options);
     return server;
   }
 
@@ -101,7 +105,10 @@ test('the tarball, in Chromium', needsChromium, async (t) => {
         await run(tool('esbuild/bin/esbuild'), entry, '--bundle', '--minify', `--outdir=${site}`, ...flags);
       }
       copyPages(site);
-      const { origin } = await testSite(t, site, 'index.html', { embedded: true });
+      const { origin } = await testSite(t, site, 'index.html', {
+        embedded: true,
+        splits: flags.includes('--splitting'),
+      });
       await testOtherEntries(t, `${origin}/entries.html`);
     });
   }
