@@ -77,7 +77,7 @@ TENREC_INLINE U32x4 add_quads(U32x4 sums, I8x16 weights, I8x16 x, [[maybe_unused
 // makes them signed, which is how they are summed, and `reflip` makes those what the instruction reads.
 [[gnu::noinline]] uint32_t interleave_row(const std::byte* from, size_t depth, uint8_t flip, uint8_t reflip,
                                           std::byte* to) {
-  const I8x16 ones = I8x16{} + opaque(int8_t{1});
+  const I8x16 ones = constant_bits<I8x16, 0x01010101>();
   const I8x16 places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   U32x4 total = {};
   for (size_t done = 0; done < depth; done += kByteLanes, advance(to, kLanes * kTileQuadBytes)) {
@@ -93,8 +93,8 @@ TENREC_INLINE U32x4 add_quads(U32x4 sums, I8x16 weights, I8x16 x, [[maybe_unused
 
 [[gnu::noinline]] void gather_panel(const int8_t* packed, size_t pairs, bool splits, Quads* quads,
                                     Remainder* remainders, Panel& panel) {
-  const I8x16 byte_ones = I8x16{} + opaque(int8_t{1});
-  const I16x8 ones = I16x8{} + opaque(int16_t{1});
+  const I8x16 byte_ones = constant_bits<I8x16, 0x01010101>();
+  const I16x8 ones = short_ones();
   const I16x8 most = I16x8{} + opaque(static_cast<int16_t>(splits ? 128 : INT16_MAX));
   U32x4 totals[2] = {};
   for (size_t pair = 0; pair < pairs; pair += 2, advance(packed, 2 * kPairValues), advance(quads, 1)) {
@@ -124,7 +124,7 @@ TENREC_INLINE U32x4 add_quads(U32x4 sums, I8x16 weights, I8x16 x, [[maybe_unused
 template <FullBytes kBytes>
 [[gnu::noinline]] void multiply_quads(const std::byte* x, size_t tile_bytes, const RowTerms* terms, size_t rows,
                                       const Panel& panel, uint32_t* sums) {
-  const I16x8 ones = I16x8{} + opaque(int16_t{1});
+  const I16x8 ones = short_ones();
   for (const RowTerms* const end = terms + rows; terms < end; terms += kIntegerTileRows, x += tile_bytes) {
     U32x4 tile[kIntegerTileRows][2] = {};
     const auto add = [&](const std::byte* a, const Quads& weights) {

@@ -31,7 +31,7 @@ struct Stream {
 [[gnu::noinline]] void multiply_row(const IntegerRows& rows, size_t row, const Stream* streams, size_t sum_offset) {
   Tile tile = {};
   U32x4 row_total = {};
-  const I16x8 ones = I16x8{} + opaque(int16_t{1});
+  const I16x8 ones = short_ones();
   const int8_t* b[kStreams];
   TENREC_UNROLL for (size_t s = 0; s < kStreams; ++s) b[s] = streams[s].panel;
   for (size_t run = 0; run < rows.runs; ++run) {

@@ -8,6 +8,7 @@
 
 #include "base/thread_pool.h"
 #include "kernels/gemm_tiles.h"
+#include "kernels/simd_bytes.h"
 #include "kernels/simd_rows.h"
 
 namespace tenrec::kernels {
@@ -198,8 +199,8 @@ template <size_t kBits, size_t kLines, bool kInQuads>
                                      Totals& totals) {
   using F = Format<kBits>;
   using Run = F::Run;
-  const I32x4 mask = I32x4{} + static_cast<int32_t>(opaque(F::kOnes * ((1U << kBits) - 1)));
-  const I16x8 ones = I16x8{} + static_cast<int16_t>(opaque(1));
+  const I32x4 mask = constant_bits<I32x4, F::kOnes * ((1U << kBits) - 1)>();
+  const I16x8 ones = short_ones();
   const size_t run_words = cut.length / F::kPerWord * kLowBitGroup;
   const auto* runs = reinterpret_cast<const Run*>(lines);
   for (size_t run = 0; run < cut.count; ++run, advance(runs, kLines)) {

@@ -5,6 +5,7 @@
 #include "base/thread_pool.h"
 #include "kernels/gemm_tiles.h"
 #include "kernels/low_bit_digits.h"
+#include "kernels/simd_bytes.h"
 
 namespace tenrec::kernels {
 namespace {
@@ -19,7 +20,7 @@ bool prefers_digits(const LowBitGemm& product) { return product.allows_int8 || p
 template <size_t kBits>
 [[gnu::noinline]] void expand_words(const uint32_t* codes, size_t words, float* to, size_t stride, F32x4 zero_point,
                                     F32x4 scale) {
-  const U32x4 mask = U32x4{} + opaque((1U << kBits) - 1);
+  const U32x4 mask = constant_bits<U32x4, (1U << kBits) - 1>();
   for (; words > 0; --words, codes += kLowBitGroup) {
     const auto word = load_as<U32x4>(codes);
     TENREC_UNROLL for (size_t shift = 0; shift < 32; shift += kBits) {

@@ -7,6 +7,18 @@ namespace tenrec::kernels {
 
 constexpr size_t kByteLanes = sizeof(I8x16);
 
+// Like `constant`, for any vector that repeats these 32 bits. `opaque` hides a literal from LLVM, but not from
+// Binaryen.
+template <uint32_t kBits>
+[[gnu::weak]] extern const uint32_t kStoredBits = kBits;
+
+template <class Vector, uint32_t kBits>
+TENREC_INLINE Vector constant_bits() {
+  return std::bit_cast<Vector>(U32x4{} + load_as<uint32_t>(&kStoredBits<kBits>));
+}
+
+TENREC_INLINE I16x8 short_ones() { return constant_bits<I16x8, 0x00010001>(); }
+
 // Floats this large are whole numbers, so adding it rounds, and leaves the integer in the low bits.
 constexpr float kRounder = 0x1.8p23F;
 
