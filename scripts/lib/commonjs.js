@@ -62,8 +62,8 @@ export async function buildCommonJs(dist) {
   rmSync(folder, { recursive: true, force: true });
 
   // Under this package.json, TypeScript reads the same declarations as CommonJS.
-  const declarations = readdirSync(dist, { recursive: true, encoding: 'utf8' }).filter((file) =>
-    file.endsWith('.d.ts'),
+  const declarations = readdirSync(dist, { recursive: true, encoding: 'utf8' }).filter(
+    (file) => file.endsWith('.d.ts') && !file.startsWith(`cli${sep}`),
   );
   for (const file of declarations) cpSync(join(dist, file), join(folder, file));
   writeFileSync(join(folder, 'package.json'), '{ "type": "commonjs" }\n');

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 
 /** What no page downloads, and what is generated in its shortest form. */
-const exempt = /^(commonjs|node)[\\/]|embedded-/;
+const exempt = /^(cli|commonjs|node)[\\/]|embedded-/;
 
 /** @param {string} dist The folder of the compiled ES modules. */
 export async function compactModules(dist) {

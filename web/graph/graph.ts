@@ -26,6 +26,7 @@ import { type OptimizationReport, toReport } from './optimization.js';
 import { type Device, type Part, partition } from './partition.js';
 import { type AttributeInputs, type NodeOptions, toRecipe } from './recipe.js';
 import { compile, type MetadataChanges, type SavedModel, type SaveOptions, save, setMetadata } from './saving.js';
+import { type UnsupportedOperator, unsupportedOperators } from './unsupported.js';
 import { Value } from './value.js';
 import { placeOf, Views } from './views.js';
 
@@ -296,6 +297,11 @@ export class Graph extends Resource {
     const parts = partition(this, devices);
     this.#lastPartition = { revision: this.#document.revision, parts };
     return parts;
+  }
+
+  /** The operators that the outputs need and Tenrec lacks, also in subgraphs and the model's functions. */
+  unsupportedOperators(): UnsupportedOperator[] {
+    return unsupportedOperators(this);
   }
 
   /** Checks every invariant of the graph. Edits keep them, so only a fault of Tenrec's makes this throw. */

@@ -10,4 +10,5 @@ export type { CompiledPart, Device, Part } from './partition.js';
 export type { Quantization, QuantizationInput, QuantizedType } from './quantization.js';
 export type { AttributeInputs, NodeOptions } from './recipe.js';
 export type { MetadataChanges, SavedModel, SaveOptions } from './saving.js';
+export type { UnsupportedOperator } from './unsupported.js';
 export { Value } from './value.js';
