@@ -18,7 +18,10 @@ set(DESTRUCTORS_JS ${CMAKE_SOURCE_DIR}/bindings/destructors.js)
 
 # Binaryen would merge a function into its only caller, noinline or not. A host optimises a function only for its next
 # call, so a kernel's hot loop must stay a small function that is called often.
-set(KEEP_FUNCTIONS_APART -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=100)
+set(KEEP_FUNCTIONS_APART --one-caller-inline-max-function-size=100)
+# Functions with similar names have similar code, which compresses better side by side. Binaryen sees the names only
+# when a symbol map is asked for.
+set(BINARYEN_PASSES --emit-symbol-map -sBINARYEN_EXTRA_PASSES=${KEEP_FUNCTIONS_APART},--reorder-functions-by-name)
 
 function(add_engine name)
   add_library(kernels-${name} OBJECT ${KERNEL_SOURCES})
@@ -29,7 +32,7 @@ function(add_engine name)
   add_executable(engine-${name} $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:kernels-${name}>)
   set_target_properties(engine-${name} PROPERTIES SUFFIX .mjs LINK_DEPENDS "${INSTANTIATE_JS};${DESTRUCTORS_JS}")
   target_link_options(engine-${name} PRIVATE
-    -O3 ${ARGN} ${KEEP_FUNCTIONS_APART} -lembind --pre-js=${INSTANTIATE_JS} --js-library=${DESTRUCTORS_JS}
+    -O3 ${ARGN} ${BINARYEN_PASSES} -lembind --pre-js=${INSTANTIATE_JS} --js-library=${DESTRUCTORS_JS}
     -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker -sWASM_ASYNC_COMPILATION=0 -sDYNAMIC_EXECUTION=0
     -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB
     -sMEMORY_GROWTH_GEOMETRIC_STEP=0.02
