@@ -84,6 +84,7 @@ export class Engine {
     } catch (error) {
       // No destructor has run, so nothing in the heap can be trusted again.
       this.#crash = causedBy(error, 'engine-failed', 'the engine crashed, and this model must be loaded again');
+      this.#workers.stop();
       throw this.#crash;
     }
     const { failure } = this.bindings;

@@ -11,6 +11,10 @@ constexpr uint64_t kLeastSharedCost = 60'000;
 constexpr uint64_t kLeastChunkCost = 8'000;
 // A worker polls through the gaps between one run's steps, since waking it takes tens of microseconds.
 constexpr int kPollsBeforeSleep = 1'500'000;
+// A worker that its host ends in the middle of a chunk leaves no sign. The caller gives it up after some seconds, and
+// many times what the whole job should take. It counts polls and not time, since a process may be suspended.
+constexpr uint64_t kLeastPatience = uint64_t{1} << 33;
+constexpr uint64_t kPatiencePerCycle = 64;
 
 using Body = FunctionRef<void(size_t, size_t, size_t)>;
 using Signal = std::atomic<int32_t>;
@@ -70,6 +74,12 @@ void await_generation_after(int32_t seen) {
   --pool.sleepers;
 }
 
+void await_visitors(uint64_t cost) {
+  for (uint64_t polls = kLeastPatience + kPatiencePerCycle * cost; pool.visitors.load() != 0; --polls) {
+    if (polls == 0) __builtin_trap();
+  }
+}
+
 void announce() {
   ++pool.generation;
   if (pool.sleepers.load() > 0) wake_all(pool.generation);
@@ -97,11 +107,9 @@ void parallel_for(size_t count, uint64_t item_cost, Body body) {
   work_on(job, 0);
   // A page's main thread may not sleep, and the others are at most one chunk from done. The job stays posted until
   // then, because that is how a nested call knows to stay on its thread.
-  while (pool.visitors.load() != 0) {
-  }
+  await_visitors(count * item_cost);
   pool.job = nullptr;
-  while (pool.visitors.load() != 0) {
-  }
+  await_visitors(count * item_cost);
   if (pool.abandoned) __builtin_trap();
 }
 

@@ -5,12 +5,19 @@ import { host } from '../host.js';
 
 host.cores = availableParallelism();
 
+const exitError = (code: number) => new Error(`it exited with code ${code}`);
+
 host.startWorker = (invitation, onFailure) => {
   // The program's own flags, such as --input-type or a loader, are not for this script.
   const worker = host.workerScripts
     ? new Worker(host.workerScripts.pool, { eval: true, workerData: invitation, execArgv: [] })
     : new Worker(new URL('./pool-worker.js', import.meta.url), { workerData: invitation, execArgv: [] });
-  worker.on('error', onFailure);
+  // An error is followed by an exit.
+  let cause: unknown;
+  worker.on('error', (error) => {
+    cause = error;
+  });
+  worker.on('exit', (code) => onFailure(cause ?? exitError(code)));
   worker.unref();
   return worker;
 };
@@ -23,4 +30,4 @@ host.startModelWorker = (onMessage, onFailure) =>
     .on('message', onMessage)
     .on('messageerror', onFailure)
     .on('error', onFailure)
-    .on('exit', (code) => onFailure(`it exited with code ${code}`));
+    .on('exit', (code) => onFailure(exitError(code)));
