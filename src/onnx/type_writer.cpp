@@ -18,10 +18,11 @@ std::string field_of(uint32_t field, std::string_view bytes) {
   return message.encoded();
 }
 
-// Runtimes take dimensions of one name to be equal, so one that is partly unknown gets none.
+// Runtimes take dimensions of one name to be equal, so one that is partly unknown gets none. A given name may have a
+// `?`.
 std::string name_of(Dim dim) {
   const std::string name = text("{}", dim);
-  return name.contains('?') ? std::string() : name;
+  return name.contains('?') && (name == "?" || dim != Dim::symbol(name)) ? std::string() : name;
 }
 
 bool holds(const ValueType& declared, const ValueType& actual, bool trusted) {

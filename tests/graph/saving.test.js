@@ -236,6 +236,14 @@ test('stale shapes neither stop an edit nor reach the file', async () => {
   assert.deepEqual(shapes(), [[3], undefined]);
 });
 
+test("a dimension's name may have a question mark, and an expression in an unknown size is saved without one", async () => {
+  const graph = await Graph.create();
+  const x = graph.input('x', 'float32', ['how many?', '?', '2 * ? + 1']);
+  graph.output('y', graph.add('Concat', [x, x], { axis: 1 }).outputs[0]);
+  const { inputs, outputs } = (await resaved(graph.toOnnx())).graph;
+  for (const value of [inputs[0], outputs[0]]) assert.deepEqual(shapeOf(value), ['how many?', null, null]);
+});
+
 test("a loop's body follows the shape of what it is given", async () => {
   const body = {
     inputs: { count: ['int64', []], going: ['bool', []], carried: pair },

@@ -30,6 +30,9 @@ export function checkList<Item>(items: readonly Item[], role: string): Item[] {
   return Array.isArray(items) ? Array.from(items) : refuse(`${role} must be an array, not ${describe(items)}`);
 }
 
+/** An expression in an unknown size, such as `2 * ?`, is no name: two of them need not be equal. */
+const withoutUnknowns = (dim: Dims[number]) => (/(^|[ (-])\?([ ,)]|$)/.test(String(dim)) ? '?' : dim);
+
 export function toNativeType(type: DeclaredType, dims: Dims | null | undefined, subject: string): NativeType {
   const [container, element] =
     typeof type === 'object' && type !== null ? (Object.entries(type)[0] ?? []) : [undefined, type];
@@ -41,17 +44,17 @@ export function toNativeType(type: DeclaredType, dims: Dims | null | undefined, 
   if (dims && !checkList(dims, `the dims of ${subject}`).every(isDim)) {
     refuse(`each dimension of ${subject} must be a name or a whole number, zero or more`);
   }
-  return { type: container ?? element, dims: dims ?? null, element };
+  return { type: container ?? element, dims: dims ? dims.map(withoutUnknowns) : null, element };
 }
 
 export function toNativeTensor(value: Tensor, subject: string): CopiedTensor {
   checkTensor(value, subject);
   const { type, dims, data } = value;
-  if (type === 'string') return { type, dims, strings: data as string[] };
+  if (type === 'string') return { type, dims: [...dims], strings: [...(data as string[])] };
   const { buffer, byteOffset, byteLength } = data as ArrayBufferView;
   const bytes = new Uint8Array(buffer, byteOffset, byteLength);
   // Kernels count on true being 1.
-  return { type, dims, bytes: type === 'bool' ? bytes.map((byte) => (byte ? 1 : 0)) : bytes };
+  return { type, dims: [...dims], bytes: type === 'bool' ? bytes.map((byte) => (byte ? 1 : 0)) : bytes };
 }
 
 /**
