@@ -7,17 +7,26 @@
 
 #include "onnx/tensor_reader.h"
 
+template <>
+auto emscripten::internal::BindingType<std::string>::toWireType(const String& string, rvp::default_tag) -> WireType {
+  const auto wire = static_cast<WireType>(operator new(sizeof(size_t) + string.size()));
+  wire->length = string.copy(wire->data, string.size());
+  return wire;
+}
+
 namespace tenrec::bindings {
 namespace {
 
-void report(const Error& error) {
-  val failure = val::object();
-  failure.set("code", std::string(code_name(error.code)));
-  failure.set("message", error.message + ".");
-  failure.set("node", error.node);
-  failure.set("input", error.input);
-  val::module_property("fail")(failure);
+// What Embind's JavaScript gets in place of `malloc`, whose result it doesn't check either.
+uintptr_t allocate(size_t bytes) { return reinterpret_cast<uintptr_t>(operator new(bytes)); }
+
+// It takes nothing from the heap.
+void report(ErrorCode code, const val& message, const val& node = {}, const val& input = {}) {
+  val::module_property("fail")(val(code_name(code)), message, node, input);
 }
+
+// A JavaScript exception that passed through the engine would count as a crash.
+val copy_bytes(const val& from, const val& to = {}) { return val::module_property("copyBytes")(from, to); }
 
 ElementType to_element_type(const std::string& name) {
   const std::optional<ElementType> element = element_type_named(name);
@@ -33,7 +42,8 @@ val bytes_of(const HostValue& value) {
 
 HostValue filled_from(const val& described) {
   HostValue value = to_host_value(described);
-  if (value.type() != ElementType::String) bytes_of(value).call<void>("set", described["bytes"]);
+  if (value.type() != ElementType::String && copy_bytes(described["bytes"], bytes_of(value)).isUndefined())
+    fail(ErrorCode::InvalidInput, "a tensor's buffer was detached or resized");
   return value;
 }
 
@@ -54,14 +64,15 @@ std::string type_name(Container container, ElementType element) {
 
 void guard(FunctionRef<void()> call) {
   try {
-    call();
-  } catch (const Error& error) {
-    report(error);
+    try {
+      return call();
+    } catch (const Error& error) {
+      return report(error.code, val(error.message), val(error.node), val(error.input));
+    }
   } catch (const std::bad_alloc&) {
-    report({ErrorCode::OutOfMemory, "the engine is out of memory"});
   } catch (const std::length_error&) {
-    report({ErrorCode::OutOfMemory, "the engine is out of memory"});
   }
+  report(ErrorCode::OutOfMemory, val("the engine is out of memory"));
 }
 
 val guarded(FunctionRef<val()> call) {
@@ -98,9 +109,10 @@ val read_model(const val& source, std::unique_ptr<OnnxModel>& model, Purpose pur
   return array_of(model->external_files, [](const auto& external) { return val(external->name); });
 }
 
-void attach_file(const OnnxModel& model, const std::string& location, const val& source) {
+void attach_file(const OnnxModel& model, const val& location, const val& source) {
+  const auto name = location.as<std::string>();
   for (const auto& file : model.external_files) {
-    if (file->name == location && !file->fill) return to_byte_source(source, *file);
+    if (file->name == name && !file->fill) return to_byte_source(source, *file);
   }
 }
 
@@ -178,7 +190,9 @@ val copy_to_js(const Tensor& tensor) {
   value.encode(tensor.loaded());
   val described = to_js(value);
   if (tensor.type() == ElementType::String) return described;
-  described.set("bytes", bytes_of(value).call<val>("slice"));
+  const val bytes = copy_bytes(bytes_of(value));
+  if (bytes.isUndefined()) fail(ErrorCode::OutOfMemory, "there is no memory for {} more bytes", value.byte_length());
+  described.set("bytes", bytes);
   return described;
 }
 
@@ -236,5 +250,7 @@ val to_js(const ProfileEntry& entry) {
   info.set("milliseconds", entry.milliseconds);
   return info;
 }
+
+EMSCRIPTEN_BINDINGS(conversions) { emscripten::function("allocate", allocate); }
 
 }  // namespace tenrec::bindings

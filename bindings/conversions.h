@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include <emscripten/val.h>
@@ -8,6 +9,10 @@
 #include "base/function.h"
 #include "onnx/reader.h"
 #include "runtime/model.h"
+
+// Embind's own doesn't check what `malloc` returns, and would write the string over the start of the heap.
+template <>
+auto emscripten::internal::BindingType<std::string>::toWireType(const String& string, rvp::default_tag) -> WireType;
 
 // Between the engine's types and the JavaScript objects that web/ declares for them.
 namespace tenrec::bindings {
@@ -26,7 +31,7 @@ std::vector<std::string> to_strings(const val& array);
 void to_byte_source(const val& source, ByteSource& target);
 // Returns the locations of the external files, which must then be attached.
 val read_model(const val& source, std::unique_ptr<OnnxModel>& model, Purpose purpose);
-void attach_file(const OnnxModel& model, const std::string& location, const val& source);
+void attach_file(const OnnxModel& model, const val& location, const val& source);
 LoadOptions to_load_options(const val& options);
 HostValue to_host_value(const val& described);
 // From `{ type, dims }`, either of which may be unknown. `named` gives the dimension that a string stands for.

@@ -22,6 +22,12 @@ val function_names() {
   return names;
 }
 
+Editor* create_editor() {
+  Editor* editor = nullptr;
+  guard([&] { editor = new Editor; });
+  return editor;
+}
+
 val call_function(Editor& editor, unsigned number, const val& arguments) {
   for (const auto table : kTables) {
     if (number < table().size()) return guarded([&] { return table()[number].call(editor, arguments); });
@@ -103,7 +109,9 @@ val handles_of(Scope& scope, const Values& values) {
 }
 
 EMSCRIPTEN_BINDINGS(editor) {
-  emscripten::class_<Editor>("Editor").constructor<>().function("call", call_function);
+  emscripten::class_<Editor>("Editor")
+      .constructor(create_editor, emscripten::allow_raw_pointers())
+      .function("call", call_function);
   emscripten::function("editorFunctions", function_names);
 }
 

@@ -22,7 +22,7 @@ val create(Editor& editor, const val& arguments) {
 val read(Editor& editor, const val& arguments) { return read_model(arguments[0], editor.source, Purpose::Editing); }
 
 val attach(Editor& editor, const val& arguments) {
-  attach_file(*editor.source, arguments[0].as<std::string>(), arguments[1]);
+  attach_file(*editor.source, arguments[0], arguments[1]);
   return {};
 }
 

@@ -34,7 +34,9 @@ class BoundModel {
   val read(const val& source) {
     return guarded([&] { return read_model(source, source_, Purpose::Running); });
   }
-  void attach(const std::string& location, const val& source) { attach_file(*source_, location, source); }
+  void attach(const val& location, const val& source) {
+    guard([&] { attach_file(*source_, location, source); });
+  }
 
   void compile(const val& options) {
     guard([&] {
@@ -51,9 +53,15 @@ class BoundModel {
     });
   }
 
-  val inputs() const { return to_js(model_->signature().inputs); }
-  val outputs() const { return to_js(model_->signature().outputs); }
-  val metadata() const { return to_js(model_->metadata()); }
+  val inputs() const {
+    return guarded([&] { return to_js(model_->signature().inputs); });
+  }
+  val outputs() const {
+    return guarded([&] { return to_js(model_->signature().outputs); });
+  }
+  val metadata() const {
+    return guarded([&] { return to_js(model_->metadata()); });
+  }
   val output(unsigned index) {
     return guarded([&] { return to_js(model_->output(index)); });
   }
@@ -75,10 +83,13 @@ class BoundModel {
   unsigned run(unsigned state, bool yields, bool profiles) {
     return progress_of([&] { return model_->run(*states_[state], pacer(yields), profiles ? host_clock : nullptr); });
   }
-  unsigned resume(unsigned state, bool yields) {
-    return progress_of([&] { return model_->resume(*states_[state], pacer(yields)); });
+  unsigned resume(unsigned /*state*/, bool yields) {
+    return progress_of([&] { return model_->resume(pacer(yields)); });
   }
   void abandon() { model_->abandon(); }
+  void advance(unsigned state) {
+    guard([&] { model_->advance(*states_[state]); });
+  }
   val profile() const {
     return guarded([&] { return to_js(model_->profile()); });
   }
@@ -138,6 +149,7 @@ EMSCRIPTEN_BINDINGS(model) {
       .function("run", &BoundModel::run)
       .function("resume", &BoundModel::resume)
       .function("abandon", &BoundModel::abandon)
+      .function("advance", &BoundModel::advance)
       .function("hostFunction", &BoundModel::host_function)
       .function("hostArguments", &BoundModel::host_arguments)
       .function("answer", &BoundModel::answer)

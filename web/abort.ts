@@ -1,3 +1,12 @@
+import { TenrecError } from './error.js';
+
+/** Throws the signal's reason if it has aborted. */
+export function checkSignal(signal: AbortSignal | undefined): void {
+  if (signal && !signal.throwIfAborted)
+    throw new TenrecError('invalid-input', 'option "signal" must be an AbortSignal.');
+  signal?.throwIfAborted();
+}
+
 /** Rejects as soon as the signal aborts, also where the work itself can't be cancelled. */
 export function orAbort<Result>(work: Promise<Result>, signal?: AbortSignal): Promise<Result> {
   if (!signal) return work;

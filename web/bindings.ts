@@ -7,7 +7,7 @@ export interface Bindings {
   /** Replaced when the heap grows. */
   HEAPU8: Uint8Array;
   /** Set by a call that fails, which then returns undefined or 0. */
-  failure?: { code: ErrorCode; message: string; node: string; input: string };
+  failure?: { code: ErrorCode; message: string; node?: string; input?: string };
   Model: new () => NativeModel;
   Editor: new () => NativeEditor;
   /** The names of the Graph API's functions, in the order of their numbers. */
@@ -159,11 +159,13 @@ export interface NativeModel {
 
   /** Checks the value and makes room, which holds until the input is bound again. `undefined` unbinds. */
   bindInput(index: number, value: Described | undefined): Described;
-  /** With `yields` it stops when the module's `isOverdue` says so. With `profiles` it leaves the state as it is. */
+  /** With `yields` it stops when the module's `isOverdue` says so. */
   run(state: number, yields: boolean, profiles: boolean): Progress;
   resume(state: number, yields: boolean): Progress;
   /** Frees what a run that failed or won't be resumed has computed. */
   abandon(): void;
+  /** Moves the state on, after a run that is done. */
+  advance?(state: number): void;
   hostFunction(): number;
   hostArguments(): Described[];
   /** Makes room for a result of the host's function. */

@@ -2,7 +2,7 @@
 import { type Attributes, readAttributes } from './attributes.js';
 import type { NativeAttribute, NativeNodeIdentity, NativeOperators } from './bindings.js';
 import { type ElementType, isElementType } from './element-types.js';
-import { TenrecError } from './error.js';
+import { reasonOf, TenrecError } from './error.js';
 import type { Graph, Node, Value } from './graph/index.js';
 import type { Tensor } from './tensor.js';
 import { checkTensor, fitsDims } from './tensor-check.js';
@@ -56,8 +56,7 @@ export function serves(
 
 /** For what a script threw, or returned in place of the right thing. */
 export function operatorFailure({ name, op }: Pick<NativeNodeIdentity, 'name' | 'op'>, cause: unknown): TenrecError {
-  const reason = (cause instanceof Error ? cause.message : String(cause)).replace(/\.$/, '');
-  return new TenrecError('operator-failed', `node "${name}" (${op}): ${reason}.`, { node: name, cause });
+  return new TenrecError('operator-failed', `node "${name}" (${op}): ${reasonOf(cause)}.`, { node: name, cause });
 }
 
 /** Extra results are for optional outputs that this node doesn't have. */

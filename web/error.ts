@@ -1,3 +1,5 @@
+import { describe } from './wording.js';
+
 export type ErrorCode =
   | 'invalid-model'
   | 'unsupported'
@@ -42,9 +44,22 @@ export class TenrecError extends Error {
   }
 }
 
+/** Anything can be thrown, and not every object can become a string. */
+export function reasonOf(cause: unknown): string {
+  return String(Object(cause).message ?? (typeof cause === 'object' ? describe(cause) : cause)).replace(/\.$/, '');
+}
+
 /** Wraps an error of the host. `what` says what failed, and the host's own words follow. */
 export function causedBy(cause: unknown, code: ErrorCode, what: string): TenrecError {
   if (cause instanceof TenrecError) return cause;
-  const reason = cause instanceof Error ? cause.message : String(cause);
-  return new TenrecError(code, `${what}: ${reason.replace(/\.$/, '')}.`, { cause });
+  return new TenrecError(code, `${what}: ${reasonOf(cause)}.`, { cause });
+}
+
+/** For what a caller's values threw when they were read or copied. */
+export function unreadable(cause: unknown): TenrecError {
+  return causedBy(
+    cause,
+    cause instanceof RangeError ? 'out-of-memory' : 'invalid-input',
+    'a value could not be copied',
+  );
 }

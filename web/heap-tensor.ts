@@ -1,7 +1,7 @@
 import type { DescribedNumbers } from './bindings.js';
 import { asStored, dataLength, type NumericType, storageOf, type TypedArray } from './element-types.js';
 import type { Engine } from './engine.js';
-import { causedBy } from './error.js';
+import { causedBy, TenrecError } from './error.js';
 import type { Tensor } from './tensor.js';
 
 /** A numeric tensor's place in an engine's heap. It is kept between runs, so that a run only copies. */
@@ -34,6 +34,9 @@ export class HeapTensor {
   }
 
   write(data: TypedArray): void {
+    // A getter may have run since the tensor was checked.
+    if (data.length !== this.#length)
+      throw new TenrecError('invalid-input', "a tensor's buffer was detached or resized.");
     if (this.#length === 0) return;
     const view = this.#currentView();
     if (this.type === 'bool') {
@@ -56,7 +59,7 @@ export class HeapTensor {
   }
 
   readInto(data: TypedArray): void {
-    asStored(this.type, data).set(this.#currentView() as never);
+    if (this.#length > 0) asStored(this.type, data).set(this.#currentView() as never);
   }
 
   #makeView(): TypedArray {

@@ -44,6 +44,6 @@ export const host: {
   /** These two stand in for the package's files, where a bundler has left them behind. The engine is the plain SIMD one. */
   readEmbeddedEngine?(shared: boolean): Promise<BufferSource>;
   workerScripts?: WorkerScripts;
-  /** Resolves once waiting timers and I/O have had their turn. */
-  nextTurn?(): Promise<void>;
+  /** Whether `tenrec/ort` stands in for onnxruntime-node, and not for onnxruntime-web. */
+  isOrtForNode?: boolean;
 } = {};

@@ -48,12 +48,12 @@ export class Inputs {
   }
 
   #bind(slot: Slot, value: Value): void {
-    // A binding that fails may have released the last one.
+    // A binding that fails may have released the last one, or taken its place.
     slot.place = undefined;
+    slot.isBound = true;
     slot.place = writeValue(this.#engine, value, slot.info, (model, described) =>
       model.bindInput(slot.index, described),
     );
-    slot.isBound = true;
   }
 
   #leaveOut(slot: Slot, feeds: Feeds): void {

@@ -2,7 +2,7 @@ import { compiler } from './compiler.js';
 import { expands, type HostOp } from './custom-ops.js';
 import { Engine } from './engine.js';
 import { compileEngine, type EngineOptions } from './engine-module.js';
-import { TenrecError } from './error.js';
+import { causedBy, TenrecError } from './error.js';
 import type { Bytes } from './memory-files.js';
 import type { Model } from './model.js';
 import { type FileOptions, readModel, readModelSync } from './model-files.js';
@@ -41,7 +41,12 @@ export async function load(source: Source, options?: AnyLoadOptions): Promise<Mo
   const nativeOptions = toNativeOptions(options ?? {});
   const threadUse = chooseThreads(options ?? {});
   if (options?.worker) return loadInWorker(source, options, nativeOptions, threadUse);
-  if (needsGraph(options)) return (await import('./graph/lowering.js')).loadLowered(source, options as LoadOptions);
+  if (needsGraph(options)) {
+    const { loadLowered } = await import('./graph/lowering.js').catch((error) => {
+      throw causedBy(error, 'engine-failed', 'the Graph API could not be imported');
+    });
+    return loadLowered(source, options as LoadOptions);
+  }
   const ops = [...(options?.ops ?? [])] as HostOp[];
   return readModel(source, options ?? {}, async () =>
     compiler(new Engine(await compileEngine(options), threadUse), nativeOptions, ops),

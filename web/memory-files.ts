@@ -10,11 +10,21 @@ export function isBytes(source: unknown): source is Bytes {
   return ArrayBuffer.isView(source) || classOf(source).endsWith('ArrayBuffer');
 }
 
+function startOf(source: Bytes, name: string): Uint8Array {
+  try {
+    return ArrayBuffer.isView(source)
+      ? new Uint8Array(source.buffer, source.byteOffset, 0)
+      : new Uint8Array(source, 0, 0);
+  } catch (error) {
+    throw causedBy(error, 'invalid-input', `${name} could not be read`);
+  }
+}
+
 export function openBytes(source: Bytes, name: string): OpenFile {
   if (!isBytes(source)) {
     throw new TenrecError('invalid-input', `${name} must be given as bytes, but it is ${describe(source)}.`);
   }
-  const [buffer, start] = ArrayBuffer.isView(source) ? [source.buffer, source.byteOffset] : [source, 0];
+  const { buffer, byteOffset: start } = startOf(source, name);
   return {
     name,
     size: source.byteLength,
@@ -27,6 +37,8 @@ export function openBytes(source: Bytes, name: string): OpenFile {
   };
 }
 
+export const unreadFile = (name: string) => new TenrecError('fetch-failed', `${name} could not be read.`);
+
 /** A copy that lasts, whatever becomes of the file or of the caller's bytes. */
 export function inMemory({ name, size, read }: OpenFile): ChunkedFile {
   let bytes: Uint8Array;
@@ -35,7 +47,7 @@ export function inMemory({ name, size, read }: OpenFile): ChunkedFile {
   } catch (error) {
     throw causedBy(error, 'out-of-memory', `${name} does not fit in memory`);
   }
-  if (!read(0, bytes)) throw new TenrecError('fetch-failed', `${name} could not be read.`);
+  if (!read(0, bytes)) throw unreadFile(name);
   return openChunks([bytes], name);
 }
 

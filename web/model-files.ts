@@ -1,6 +1,6 @@
 // Opens a model's file, and the files of weights that it names.
 
-import { orAbort } from './abort.js';
+import { checkSignal, orAbort } from './abort.js';
 import { ModelCache } from './cache.js';
 import { TenrecError } from './error.js';
 import type { OpenFile } from './host.js';
@@ -73,7 +73,7 @@ export async function readModel<Result>(
   makeReader: () => Promise<ModelReader<Result> | RemoteReader<Result>>,
 ): Promise<Result> {
   checkOptions(options);
-  options.signal?.throwIfAborted();
+  checkSignal(options.signal);
   // Whatever ends the load also ends the downloads that are under way.
   const controller = new AbortController();
   const { signal } = controller;

@@ -1,3 +1,4 @@
+import { checkSignal } from './abort.js';
 import { type NativeOptions, type NativeValueInfo, ownState, type ProfileStep } from './bindings.js';
 import type { HostCall } from './custom-ops.js';
 import { Resource } from './disposable.js';
@@ -94,7 +95,7 @@ export class Model extends Resource {
     this.#stateOwner = {
       engine: () => this.#use().engine,
       finishRunsOf: (state) => this.#use().runner.finishRunsOf(state),
-      isDisposed: () => !this.#live,
+      isAlive: () => this.#live?.engine.hasCrashed === false,
       inputs: inputs.infos,
     };
   }
@@ -115,7 +116,7 @@ export class Model extends Resource {
    * inputs are read before this returns, so the caller may reuse them at once.
    */
   async run<Values = Results>(feeds: Feeds, options?: RunOptions): Promise<Values> {
-    options?.signal?.throwIfAborted();
+    checkSignal(options?.signal);
     return this.#use().runner.run(this.#request<Values>(feeds, options), options?.signal);
   }
 
@@ -125,7 +126,7 @@ export class Model extends Resource {
 
   /** Runs once, without moving the state on, and times each step. */
   async profile(feeds: Feeds, options?: Pick<RunOptions, 'state' | 'signal'>): Promise<ProfileStep[]> {
-    options?.signal?.throwIfAborted();
+    checkSignal(options?.signal);
     const { engine, runner } = this.#use();
     const finish = () => engine.call((model) => model.profile());
     return runner.run({ ...this.#request(feeds, options), profiles: true, finish }, options?.signal);

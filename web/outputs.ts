@@ -69,7 +69,7 @@ export class Outputs {
     return toSelection(Array.from(names, (name) => this.#find(name)));
   }
 
-  /** Finds what can be found before the run, while a refusal still leaves the state as it is. */
+  /** Finds what can be found before the run. */
   checkTargets(selection: Selection, targets: Targets): void {
     for (const name of Object.keys(targets)) {
       const { info, place } = this.#find(name);

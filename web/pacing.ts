@@ -4,7 +4,7 @@
  * In milliseconds. A slice overruns by its last step, the end of one run and the start of the next may share a task,
  * and in Chromium a timer waits for two tasks. All that together should stay well under 50.
  */
-const slice = 5;
+export const slice = 5;
 
 let sliceEnd: number | undefined;
 

@@ -1,10 +1,10 @@
 import { type NativeModel, Progress } from './bindings.js';
 import type { HostCall } from './custom-ops.js';
 import type { Engine } from './engine.js';
-import { TenrecError } from './error.js';
+import { TenrecError, unreadable } from './error.js';
 import type { Feeds, Inputs } from './inputs.js';
 import type { Outputs } from './outputs.js';
-import { beginSlice, canGiveWay, giveWay } from './pacing.js';
+import { beginSlice, canGiveWay, clock, giveWay, slice } from './pacing.js';
 import type { Tensor } from './tensor.js';
 import { copyFeeds, readValue, writeValue } from './values.js';
 
@@ -37,16 +37,20 @@ export class Runner {
   readonly #inputs: Inputs;
   readonly #outputs: Outputs;
   readonly #calls: readonly HostCall[];
+  readonly #hasState: boolean;
   /** The first has the engine. */
   readonly #jobs: Job[] = [];
   #isInScript = false;
   #isScheduled = false;
+  /** The engine stops for time only in a long stretch of its own steps, which scripts and short runs never make. */
+  #turnEnd = 0;
 
   constructor(engine: Engine, inputs: Inputs, outputs: Outputs, calls: readonly HostCall[]) {
     this.#engine = engine;
     this.#inputs = inputs;
     this.#outputs = outputs;
     this.#calls = calls;
+    this.#hasState = inputs.infos.some(({ state }) => state);
   }
 
   /** Earlier runs that haven't ended are finished first. */
@@ -65,7 +69,7 @@ export class Runner {
       this.#abandon();
       throw error;
     }
-    return request.finish();
+    return this.#finish(request);
   }
 
   /** A short run on an idle model is over when this returns. */
@@ -80,15 +84,16 @@ export class Runner {
       this.#abandon();
       throw error;
     }
-    if (isDone(progress)) return request.finish();
+    if (isDone(progress)) return this.#finish(request);
     const result = this.#enqueue(request, progress, signal);
-    if (progress === Progress.overdue) this.#schedule();
-    else this.#work(canGiveWay);
+    this.#turnEnd = progress === Progress.overdue ? -1 : clock() + slice;
+    this.#work(canGiveWay);
     return result;
   }
 
   /** Finishes the runs that continue a stream, which would otherwise undo or overtake what is done to it next. */
   finishRunsOf(stream: object): void {
+    this.#refuseReentry();
     const hasRuns = () => this.#jobs.some(({ request }) => request.stream === stream);
     if (hasRuns()) this.#finishWhile(hasRuns, 'the state');
   }
@@ -98,7 +103,6 @@ export class Runner {
   }
 
   #finishWhile(isNeeded: () => boolean, subject: string): void {
-    this.#refuseReentry();
     this.#work(false, isNeeded);
     if (this.#jobs.length > 0) this.#schedule();
     if (!isNeeded()) return;
@@ -125,6 +129,7 @@ export class Runner {
     const work = () => {
       this.#isScheduled = false;
       beginSlice();
+      this.#turnEnd = clock() + slice;
       this.#work(canGiveWay);
     };
     if (canGiveWay) giveWay(work);
@@ -134,6 +139,10 @@ export class Runner {
   /** Goes on until the jobs are done, one awaits a promise, or the slice is over. */
   #work(yields: boolean, isNeeded = () => true): void {
     for (let job = this.#jobs[0]; job && !job.isWaiting && isNeeded(); job = this.#jobs[0]) {
+      if (yields && clock() > this.#turnEnd) {
+        this.#schedule();
+        return;
+      }
       try {
         if (job.progress === Progress.awaitsHost) {
           this.#serve(job);
@@ -141,12 +150,9 @@ export class Runner {
         }
         job.progress =
           job.progress === undefined ? this.#begin(job.request, yields) : this.#resume(job.request, yields);
-        if (job.progress === Progress.overdue) {
-          this.#schedule();
-          return;
-        }
+        if (job.progress === Progress.overdue) this.#turnEnd = -1;
         if (!isDone(job.progress)) continue;
-        job.resolve(job.request.finish());
+        job.resolve(this.#finish(job.request));
         this.#jobs.shift();
       } catch (error) {
         this.#fail(job, error);
@@ -183,17 +189,27 @@ export class Runner {
   }
 
   #begin(request: RunRequest<unknown>, yields: boolean): Progress {
+    this.#asScript(() => this.#inputs.write(request.feeds));
     const state = request.state();
-    this.#inputs.write(request.feeds);
-    return this.#advance((model) => model.run(state, yields, request.profiles));
+    return this.#proceed((model) => model.run(state, yields, request.profiles));
   }
 
   #resume(request: RunRequest<unknown>, yields: boolean): Progress {
     const state = request.state();
-    return this.#advance((model) => model.resume(state, yields));
+    return this.#proceed((model) => model.resume(state, yields));
   }
 
-  #advance(step: (model: NativeModel) => Progress): Progress {
+  /** The state moves on last, so that it stays as it was if the results can't be delivered. */
+  #finish<Result>(request: RunRequest<Result>): Result {
+    const result = this.#asScript(request.finish);
+    if (this.#hasState && !request.profiles) {
+      const state = request.state();
+      this.#engine.call((model) => model.advance?.(state));
+    }
+    return result;
+  }
+
+  #proceed(step: (model: NativeModel) => Progress): Progress {
     const progress = this.#engine.call(step);
     if (progress === Progress.unchanged) return progress;
     if (progress === Progress.done) this.#outputs.forgetPlaces();
@@ -208,12 +224,21 @@ export class Runner {
   /** Returns the script's promise, or else answers the engine at once. */
   #compute(call: HostCall): Promise<Tensor[]> | undefined {
     const inputs = this.#engine.call((model) => model.hostArguments()).map((input) => readValue(this.#engine, input));
-    this.#isInScript = true;
-    try {
+    return this.#asScript(() => {
       const results = call.run(inputs as Tensor[]);
       if (!Array.isArray(results)) return results;
       this.#answer(results);
       return undefined;
+    });
+  }
+
+  /** For what runs the caller's code: an operator, or the getters of feeds and targets. */
+  #asScript<Result>(action: () => Result): Result {
+    this.#isInScript = true;
+    try {
+      return action();
+    } catch (error) {
+      throw unreadable(error);
     } finally {
       this.#isInScript = false;
     }
@@ -231,6 +256,6 @@ export class Runner {
 
   #refuseReentry(): void {
     if (this.#isInScript)
-      throw new TenrecError('invalid-input', "a model can't be run from inside one of its own operators.");
+      throw new TenrecError('invalid-input', "a model can't be used from inside one of its own operators or getters.");
   }
 }

@@ -17,7 +17,8 @@ export interface Opening extends Transfer {
 
 /** Keeps the query, which often holds a version or a token that the neighbouring files need too. */
 function urlBeside(base: string, location: string): string {
-  const url = new URL(location.split('/').map(encodeURIComponent).join('/'), base);
+  // `URL` encodes what is beyond ASCII, and doesn't throw for a name that is not well-formed.
+  const url = new URL(location.replace(/[^/\x80-\uffff]/g, encodeURIComponent), base);
   url.search = new URL(base).search;
   return url.href;
 }

@@ -12,7 +12,8 @@ export interface StateOwner {
   /** Throws if the model is disposed. */
   engine(): Engine;
   finishRunsOf(state: State): void;
-  isDisposed(): boolean;
+  /** Neither disposed nor crashed. */
+  isAlive(): boolean;
   inputs: readonly NativeValueInfo[];
 }
 
@@ -77,7 +78,7 @@ export class State extends Resource {
   dispose(): void {
     const id = this.#id;
     this.#id = undefined;
-    if (id !== undefined && !this.#owner.isDisposed()) this.#owner.engine().call((model) => model.deleteState(id));
+    if (id !== undefined && this.#owner.isAlive()) this.#owner.engine().call((model) => model.deleteState(id));
   }
 
   #write(input: string, value: unknown): void {

@@ -9,7 +9,7 @@ import type {
 } from './bindings.js';
 import { dataLength, storageOf, type TypedArray } from './element-types.js';
 import type { Engine } from './engine.js';
-import { causedBy, TenrecError } from './error.js';
+import { TenrecError, unreadable } from './error.js';
 import { HeapTensor } from './heap-tensor.js';
 import { type Scalar, type Tensor, tensor } from './tensor.js';
 import { checkTensor } from './tensor-check.js';
@@ -50,7 +50,8 @@ function describeValue(value: unknown, input: Input, arrays: TypedArray[]): Desc
   }
   checkTensor(value, `input "${input.name}"`, input.name);
   const { type, dims, data } = value;
-  if (type === 'string') return { type, dims, strings: data as string[] };
+  // The engine gets plain copies, since it would not survive a getter that throws.
+  if (type === 'string') return { type, dims: [...dims], strings: [...(data as string[])] };
   arrays.push(data as TypedArray);
   return { type, dims: [...dims] };
 }
@@ -103,11 +104,7 @@ export function copyFeeds<Feeds>(feeds: Feeds, buffers?: ArrayBuffer[]): Feeds {
   try {
     return Object.fromEntries(Object.entries(feeds).map(([name, value]) => [name, copyValue(value, buffers)])) as Feeds;
   } catch (error) {
-    throw causedBy(
-      error,
-      error instanceof RangeError ? 'out-of-memory' : 'invalid-input',
-      'the inputs could not be copied',
-    );
+    throw unreadable(error);
   }
 }
 

@@ -118,7 +118,7 @@ Model::Progress Model::run(State& state, Pacer pacer, Profiler::Clock profiler_c
   workspace_.host_call = nullptr;
   gather_inputs(state);
   program_->start(arguments_, results_);
-  return resume(state, pacer);
+  return resume(pacer);
 }
 
 bool Model::run_program() {
@@ -151,7 +151,7 @@ Model::Progress Model::stop() {
   return Progress::AwaitsHost;
 }
 
-Model::Progress Model::resume(State& state, Pacer pacer) {
+Model::Progress Model::resume(Pacer pacer) {
   workspace_.pacer = pacer;
   if (!run_program()) return stop();
   for (const auto [output, input] : signature_.feedbacks) held_[input].clear();
@@ -159,7 +159,6 @@ Model::Progress Model::resume(State& state, Pacer pacer) {
   bool unchanged = outputs_were_known_;
   for (size_t index = 0; index < outputs_.size(); ++index)
     unchanged = !signature_.outputs[index].grows() && outputs_[index].encode(results_[index]) && unchanged;
-  state.advance(results_);
   outputs_are_known_ = true;
   return unchanged ? Progress::Unchanged : Progress::Done;
 }

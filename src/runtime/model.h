@@ -33,11 +33,13 @@ class Model {
     AwaitsHost,
   };
 
-  // `state` moves on only if the run succeeds, and not with a profiler.
+  // It leaves `state` as it is; see `advance`.
   Progress run(State& state, Pacer pacer = Pacer(), Profiler::Clock profiler_clock = nullptr);
-  // Goes on with a run that stopped, and with the same state. Until it ends or is abandoned, inputs stay bound.
-  Progress resume(State& state, Pacer pacer);
+  // Goes on with a run that stopped. Until it ends or is abandoned, inputs stay bound.
+  Progress resume(Pacer pacer);
   void abandon();
+  // Moves the state on after a run that is done and had no profiler. The host takes the outputs first, which may fail.
+  void advance(State& state) { state.advance(results_); }
   // Good until the next run.
   const HostValue& output(size_t index);
   // Of a run with a profiler.

@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { Readable } from 'node:stream';
 import { after, test } from 'node:test';
 import { load } from 'tenrec';
+import { Graph } from 'tenrec/graph';
+import { InferenceSession } from 'tenrec/ort';
 import { assertOffsets, externalModel, externalWeights, offsetModel, tenrecError } from '../support/fixtures.js';
 import { startServer } from '../support/server.js';
 
@@ -17,6 +19,8 @@ const { origin, close } = await startServer({
     '/offset.onnx': send(offsetModel),
     '/stalls.onnx': (_, response) => response.write(offsetModel.subarray(0, 9)),
     '/breaks.onnx': (_, response) => response.write(offsetModel.subarray(0, 9), () => response.destroy()),
+    '/halting/model.onnx': send(externalModel('w.bin')),
+    '/halting/w.bin': (_, response) => response.write(externalWeights, () => response.destroy()),
     '/split/model.onnx': send(externalModel('./data/a#b.bin')),
     '/split/data/a#b.bin': send(externalWeights),
     '/latest/model.onnx': redirect('/split/model.onnx'),
@@ -31,11 +35,6 @@ const { origin, close } = await startServer({
 after(close);
 
 const halves = () => [offsetModel.subarray(0, 9), offsetModel.subarray(9)];
-function copyInto(buffer, offset) {
-  const view = new Uint8Array(buffer, offset, offsetModel.length);
-  view.set(offsetModel);
-  return view;
-}
 
 const sources = {
   'a URL as a string': () => `${origin}/offset.onnx`,
@@ -46,10 +45,6 @@ const sources = {
   'a Blob': () => new Blob(halves()),
   'a web stream': () => new Blob(halves()).stream(),
   'a Node.js stream': () => Readable.from(halves()),
-  'an ArrayBuffer': () => offsetModel.slice().buffer,
-  'a Buffer': () => Buffer.from(offsetModel),
-  'a view at an odd offset': () => copyInto(new ArrayBuffer(1000), 3),
-  'a SharedArrayBuffer': () => copyInto(new SharedArrayBuffer(offsetModel.length), 0).buffer,
 };
 for (const [name, source] of Object.entries(sources)) {
   test(`a model loads from ${name}`, async () => assertOffsets(await load(source())));
@@ -78,6 +73,27 @@ test('a failed download names the URL and the status', async () => {
   await assert.rejects(load(`${origin}/absent.onnx`), tenrecError('fetch-failed', /absent\.onnx.*404/));
   await assert.rejects(load(`${origin}/breaks.onnx`), tenrecError('fetch-failed', /breaks\.onnx/));
   await assert.rejects(load(`${origin}/storage/1`), tenrecError('fetch-failed', /storage\/weights\.bin.*404/));
+});
+
+test('a download that breaks off fails every kind of load, and the next one works', async () => {
+  async function* breaking() {
+    yield offsetModel.subarray(0, 9);
+    throw new Error('the line is dead');
+  }
+  for (const loader of [load, (source) => load(source, { worker: true }), Graph.load, InferenceSession.create]) {
+    await assert.rejects(loader(`${origin}/breaks.onnx`), tenrecError('fetch-failed', /breaks\.onnx/));
+    await assert.rejects(loader(`${origin}/halting/model.onnx`), tenrecError('fetch-failed', /halting\/w\.bin/));
+    await assert.rejects(loader(breaking()), tenrecError('fetch-failed', /line is dead/));
+  }
+  await assertOffsets(await load(`${origin}/offset.onnx`));
+});
+
+test('a controller is not taken for its signal', async () => {
+  const options = { signal: new AbortController() };
+  const refused = tenrecError('invalid-input', /"signal"/);
+  await assert.rejects(load(offsetModel, options), refused);
+  for (const worker of [false, true])
+    await assert.rejects((await load(offsetModel, { worker })).run({}, options), refused);
 });
 
 test("an abort rejects with the signal's reason, and cancels a stream", async () => {

@@ -29,6 +29,7 @@ export class Document {
   revision = 0;
   readonly #shop: Workshop;
   #editor: NativeEditor | undefined;
+  #whyDisposed = '';
 
   private constructor(shop: Workshop) {
     this.#shop = shop;
@@ -55,7 +56,7 @@ export class Document {
   }
 
   get editor(): NativeEditor {
-    if (!this.#editor) throw new TenrecError('disposed', 'the graph has been disposed.');
+    if (!this.#editor) throw new TenrecError('disposed', this.#whyDisposed);
     return this.#editor;
   }
 
@@ -80,11 +81,19 @@ export class Document {
     ...args: Parameters<EditorFunctions[Name]>
   ): ReturnType<EditorFunctions[Name]> {
     this.revision++;
-    return this.read(name, ...args);
+    try {
+      return this.read(name, ...args);
+    } catch (error) {
+      // Undoing needs memory too, and `optimize` keeps no way back, so the graph may be half edited.
+      if ((error as TenrecError).code === 'out-of-memory')
+        this.dispose('an edit ran out of memory, and the graph must be loaded again.');
+      throw error;
+    }
   }
 
-  dispose(): void {
+  dispose(reason = 'the graph has been disposed.'): void {
     if (!this.#editor) return;
+    this.#whyDisposed = reason;
     forgotten?.unregister(this);
     release({ shop: this.#shop, editor: this.#editor });
     this.#editor = undefined;

@@ -1,10 +1,9 @@
-import { setImmediate } from 'node:timers/promises';
 import { host } from '../host.js';
 import '../bundled/for-node.js';
 import './files.js';
 import './workers.js';
 
-host.nextTurn = () => setImmediate();
+host.isOrtForNode = true;
 
 export * from '../ort/index.js';
 export { default } from '../ort/index.js';

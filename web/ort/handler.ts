@@ -7,6 +7,7 @@ import type { Feeds } from '../inputs.js';
 import { type AnyLoadOptions, load } from '../load.js';
 import type { Model, ValueInfo } from '../model.js';
 import { checkTarget } from '../outputs.js';
+import { giveWay } from '../pacing.js';
 import type { Source } from '../sources.js';
 import { mostThreads } from '../threads.js';
 import type { WorkerModel } from '../worker/model.js';
@@ -122,7 +123,7 @@ export class TenrecHandler implements InferenceSessionHandler {
       if (target) results[name] = fill(target, name, results[name] as Tensor);
     }
     // As under onnxruntime-node, a loop of runs leaves timers and sockets their turn.
-    await host.nextTurn?.();
+    if (host.isOrtForNode) await new Promise<void>(giveWay);
     return results;
   }
 

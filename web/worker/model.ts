@@ -1,4 +1,5 @@
 // The caller's side of a model that is loaded with `worker: true`.
+import { checkSignal } from '../abort.js';
 import type { ProfileStep } from '../bindings.js';
 import type { CheckedOptions } from '../compiler.js';
 import { Resource } from '../disposable.js';
@@ -81,7 +82,7 @@ export class WorkerModel extends Resource {
   }
 
   async #send(method: 'run' | 'profile', given: Feeds, options: WorkerRunOptions | undefined): Promise<unknown> {
-    options?.signal?.throwIfAborted();
+    checkSignal(options?.signal);
     const channel = this.#use();
     const state = options?.state === undefined ? undefined : WorkerState.idOf(options.state, this.#stateOwner);
     const buffers: ArrayBuffer[] = [];

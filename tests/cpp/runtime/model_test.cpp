@@ -78,6 +78,7 @@ TEST_CASE("a cache seldom moves as it grows") {
   const std::byte* address = nullptr;
   for (int token = 0; token < 10'000; ++token) {
     model.run(state);
+    model.advance(state);
     const std::byte* now = state.value(0, {}).data();
     moves += std::exchange(address, now) != now ? 1 : 0;
   }
