@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { run, ScriptError, setupOutput } from './commands.js';
 import { buildCommonJs } from './commonjs.js';
@@ -13,6 +13,7 @@ const engineBuilds = ['simd', 'relaxed'];
 export const wasmFolder = join(root, 'build/wasm');
 export const nativeFolder = join(root, 'build/native');
 export const packageFolder = join(root, 'dist');
+export const commandLine = join(packageFolder, 'cli/main.js');
 /** Written last, so that its age stands for the whole package's. */
 const stampFile = join(wasmFolder, 'package.stamp');
 
@@ -68,6 +69,8 @@ async function assemblePackage() {
   await buildCommonJs(packageFolder);
   await buildEmbedded(packageFolder);
   await compactModules(packageFolder);
+  // npx sets this only the first time that it runs in a clone.
+  chmodSync(commandLine, 0o755);
   writeFileSync(stampFile, '');
 }
 

@@ -25,12 +25,13 @@ function escapeCharacter(character: string): string {
   if (character === '&') return '&amp;';
   if (character === '"' || character === '\\') return `\\${character}`;
   const code = character.charCodeAt(0).toString(16);
-  return code.length > 2 ? `\\\\u${code}` : `\\\\x${code.padStart(2, '0')}`;
+  return code.length > 2 ? `\\\\u${code.padStart(4, '0')}` : `\\\\x${code.padStart(2, '0')}`;
 }
 
 /** Graphviz limits the length of a quoted string, but joins any number of them. */
 function quoted(line: string): string {
-  const escaped = (part: string) => part.replace(/[&"\\\p{Cc}\p{Cs}\u2028\u2029\ufffe\uffff]/gu, escapeCharacter);
+  const escaped = (part: string) =>
+    part.replace(/[&"\\\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029\ufffe\uffff]/gu, escapeCharacter);
   return (line.match(/.{1,1000}/gsu) ?? []).map(escaped).join('" + "');
 }
 

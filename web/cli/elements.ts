@@ -1,0 +1,48 @@
+// The elements of tensors, whatever their type.
+import { type ElementType, type Tensor, tensor, toFloat32, type Value } from 'tenrec';
+import { Graph } from 'tenrec/graph';
+import { fail } from './failure.js';
+
+export type Scalar = number | bigint | boolean | string;
+
+export const isTensor = (value: Value | undefined): value is Tensor => value !== null && 'dims' in Object(value);
+
+export const isElementType = (type: string): type is ElementType => !/^(sequence|map|optional|undefined)$/.test(type);
+
+export const countElements = (dims: readonly number[]) => dims.reduce((count, dim) => count * dim, 1);
+
+export const bitsOf = (type: ElementType) => Number(/\d+/.exec(type) ?? 8);
+
+/** Whether a tensor's `data` has bit patterns in place of the values. */
+export const isRaw = (type: ElementType) => bitsOf(type) < (type.includes('float') ? 32 : 8);
+
+/** One item for each element. */
+export const elementsOf = (value: Tensor): Tensor['data'] => (isRaw(value.type) ? toFloat32(value) : value.data);
+
+async function cast(value: Tensor, to: ElementType): Promise<Tensor> {
+  const graph = await Graph.create({ opset: 25 });
+  graph.output('y', graph.add('Cast', [graph.input('x', value.type, value.dims)], { to }).outputs[0]);
+  const model = await graph.compile({ threads: 1 });
+  try {
+    return model.runSync({ x: value }).y as Tensor;
+  } finally {
+    model.dispose();
+    graph.dispose();
+  }
+}
+
+/** Floats are rounded. An integer type takes only what it holds exactly. */
+export async function tensorOf(items: Scalar[], dims: readonly number[], type: ElementType): Promise<Tensor> {
+  if (!isRaw(type)) return tensor(items, dims, type);
+  const result = await cast(tensor(items, dims, 'float64'), type);
+  const lost = type.includes('float')
+    ? -1
+    : toFloat32(result).findIndex((kept, index) => kept !== Number(items[index]));
+  return lost < 0 ? result : fail('invalid-input', `a tensor of type ${type} can't hold ${items[lost]}.`);
+}
+
+/** As `tensorOf` does it. Text and numbers don't become each other. */
+export async function convert(value: Tensor, type: ElementType): Promise<Tensor> {
+  if (value.type === type || value.type === 'string' || type === 'string') return value;
+  return tensorOf(Array.from<Scalar>(elementsOf(value)), value.dims, type);
+}

@@ -1,0 +1,114 @@
+// Values as JSON: nested arrays, or `{ type, dims, data }`. What JSON's numbers can't hold is written as a string.
+import type { ElementType, Tensor, Value, ValueMap } from 'tenrec';
+import { elementsOf, isElementType, isTensor, type Scalar, tensorOf } from '../elements.js';
+import { fail, reasonOf } from '../failure.js';
+
+/** A string, which is passed over, or else what `JSON.parse` would refuse or round. Python writes both kinds bare. */
+const awkwardTokens = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\w.+-])(NaN|-?Infinity|-?[1-9]\d{15,})(?![\w.])/g;
+
+function refuse(message: string): never {
+  fail('invalid-input', message);
+}
+
+export const isObject = (json: unknown): json is Record<string, unknown> =>
+  typeof json === 'object' && json !== null && !Array.isArray(json);
+
+export function parseJson(source: Buffer | string): unknown {
+  let text: string;
+  try {
+    text = typeof source === 'string' ? source : new TextDecoder('utf-8', { fatal: true }).decode(source);
+  } catch {
+    refuse('it is not JSON in UTF-8.');
+  }
+  const replaced = (by: (token: string) => string) =>
+    text.replace(awkwardTokens, (all, bare) => (bare ? by(bare) : all));
+  try {
+    return JSON.parse(replaced((token) => `"${token}"`));
+  } catch (error) {
+    try {
+      // Tokens of the same length make the error's position the file's.
+      JSON.parse(replaced((token) => '0'.padEnd(token.length)));
+      throw error;
+    } catch (placed) {
+      refuse(`it is not JSON: ${reasonOf(placed).replace(/\s+/g, ' ')}.`);
+    }
+  }
+}
+
+function toScalar(item: unknown, type: ElementType): Scalar {
+  if (type === 'string' ? typeof item === 'string' : typeof item === 'boolean') return item as Scalar;
+  if (type !== 'string' && typeof item === 'number') {
+    if (!type.endsWith('int64') || Math.abs(item) <= Number.MAX_SAFE_INTEGER) return item;
+    refuse(`${item} may have been rounded. Write so large an integer in full, with no point or exponent.`);
+  }
+  if (typeof item === 'string' && /^-?\d+$/.test(item)) return BigInt(item);
+  if (typeof item === 'string' && /^(NaN|-?Infinity)$/.test(item)) return Number(item);
+  return refuse(`a tensor of type ${type} can't hold ${isObject(item) ? 'an object' : JSON.stringify(item)}.`);
+}
+
+function flatten(json: unknown): { dims: number[]; items: unknown[] } {
+  const dims: number[] = [];
+  let items = [json];
+  while (items.some(Array.isArray)) {
+    const length = (items.find(Array.isArray) as unknown[]).length;
+    if (!items.every((item) => Array.isArray(item) && item.length === length))
+      refuse(`the nested arrays differ in length along axis ${dims.length}.`);
+    dims.push(length);
+    items = items.flat();
+  }
+  return { dims, items };
+}
+
+/** `wanted` is the model's type, where it declares one. */
+function toTensor(json: unknown, wanted: ElementType | undefined): Promise<Tensor> {
+  const fields = isObject(json) ? json : { data: json };
+  if (!('data' in fields)) refuse('a tensor is nested arrays, or an object with "data" and "dims".');
+  const stray = Object.keys(fields).find((key) => !['name', 'type', 'dims', 'data'].includes(key));
+  if (stray !== undefined) refuse(`a tensor has "type", "dims" and "data", but no "${stray}".`);
+  const { dims, items } = flatten(fields.data);
+  const type = wanted ?? (String(fields.type ?? 'float32') as ElementType);
+  const scalars = items.map((item) => toScalar(item, type));
+  return tensorOf(scalars, (fields.dims ?? dims) as number[], type);
+}
+
+/** Keys are integers if they all look it. */
+function toMap(json: unknown): ValueMap {
+  if (!isObject(json)) refuse('a map is an object.');
+  const hasIntegerKeys = Object.keys(json).every((key) => /^-?\d+$/.test(key));
+  return new Map(
+    Object.entries(json).map(([key, item]) => [hasIntegerKeys ? BigInt(key) : key, item as string | number]),
+  );
+}
+
+export async function fromJson(json: unknown, type: string): Promise<Value> {
+  if (isElementType(type)) return toTensor(json, type);
+  if (type === 'map') return toMap(json);
+  if (type !== 'sequence') return json === null ? null : toTensor(json, undefined);
+  if (!Array.isArray(json)) refuse('a sequence is an array of tensors.');
+  return Promise.all(json.map((item) => toTensor(item, undefined)));
+}
+
+/** With as few digits as give the same float32 back. */
+function shortest(value: number): number {
+  for (let digits = 6; ; digits++) {
+    const rounded = Number(value.toPrecision(digits));
+    if (digits === 9 || Math.fround(rounded) === value) return rounded;
+  }
+}
+
+export function toJsonElement(element: number | bigint | string, type = ''): Scalar {
+  if (typeof element === 'string') return element;
+  if (typeof element === 'bigint') return Number.isSafeInteger(Number(element)) ? Number(element) : String(element);
+  if (!Number.isFinite(element)) return String(element);
+  if (type === 'bool') return element !== 0;
+  return type.includes('float') && type !== 'float64' ? shortest(element) : element;
+}
+
+export function toJson(value: Value): unknown {
+  if (value === null) return null;
+  if (value instanceof Map) return Object.fromEntries([...value].map(([key, item]) => [key, toJsonElement(item)]));
+  if (!isTensor(value)) return value.map(toJson);
+  const { type, dims } = value;
+  const data = Array.from<number | bigint | string, Scalar>(elementsOf(value), (item) => toJsonElement(item, type));
+  return { type, dims, data };
+}

@@ -1,0 +1,106 @@
+// Opens the model that a command names, to run it or to edit it.
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { type LoadProgress, load, type Model, TenrecError } from 'tenrec';
+import { Graph } from 'tenrec/graph';
+import type { Arguments, Options } from './command.js';
+import { isElementType } from './elements.js';
+import { fail, listNames } from './failure.js';
+import { readFile, statOf } from './files.js';
+import { externalLocations } from './formats/protobuf.js';
+import { counted, formatBytes, formatTime } from './terminal/quantities.js';
+import type { Terminal } from './terminal/terminal.js';
+import { bold, dim, type Line } from './terminal/text.js';
+
+const mostThreads = 64;
+
+export const dimOption: Options = {
+  dim: { short: 'd', value: 'NAME=SIZE', help: 'Fix a symbolic dimension; can be repeated' },
+};
+
+export const threadsOption: Options = {
+  threads: { value: 'COUNT', help: 'Threads to use (default: the cores, up to 4)' },
+};
+
+export const sourceOf = (args: Arguments) => args.operands[0] as string;
+export const threadsOf = (args: Arguments) => args.count('threads', mostThreads);
+
+export function dimsOf(args: Arguments): Record<string, number> {
+  return Object.fromEntries(args.pairs('dim', /^\d{1,15}$/, 'batch=1').map(([name, size]) => [name, Number(size)]));
+}
+
+/** The model's file and then those of its external data, or none if it is not on this disk. */
+export function localFiles(source: string): string[] {
+  const path = /^file:/i.test(source) ? fileURLToPath(source) : source;
+  if (!statOf(path)?.isFile()) return [];
+  const beside = [...externalLocations(readFile(path))].map((name) => join(dirname(path), name.replaceAll('\\', '/')));
+  return [path, ...beside.filter((file) => statOf(file)?.isFile())];
+}
+
+function showDownload(terminal: Terminal, { loaded, total }: LoadProgress): void {
+  if (loaded === total) terminal.progress('Preparing the model');
+  else if (total) terminal.progress('Reading', loaded / total, `${formatBytes(loaded)} of ${formatBytes(total)}`);
+  else terminal.progress('Reading', undefined, formatBytes(loaded));
+}
+
+function fixDims(graph: Graph, sizes: ReadonlyMap<string, number>): void {
+  const symbols = graph.inputs.flatMap(({ dims }) => dims ?? []).filter((dim) => typeof dim === 'string');
+  const names = [...new Set(symbols)].filter((name) => name !== '?');
+  const unknown = [...sizes.keys()].find((name) => !names.includes(name));
+  if (unknown) fail('usage', `no input has a dimension "${unknown}". Those with names are: ${listNames(names)}.`);
+  for (const input of graph.inputs) {
+    const dims = input.dims?.map((dim) => sizes.get(dim as string) ?? dim);
+    if (isElementType(input.type) && dims?.some((dim, axis) => dim !== input.dims?.[axis]))
+      input.setType(input.type, dims);
+  }
+}
+
+/** `bytes` counts the external data too. */
+export async function openGraph(args: Arguments, terminal: Terminal): Promise<{ graph: Graph; bytes: number }> {
+  const sizes = new Map(Object.entries(dimsOf(args)));
+  let bytes = 0;
+  terminal.progress('Reading');
+  const graph = await Graph.load(sourceOf(args), {
+    onProgress(progress) {
+      bytes = progress.loaded;
+      showDownload(terminal, progress);
+    },
+  });
+  try {
+    fixDims(graph, sizes);
+  } catch (error) {
+    if (!(error instanceof TenrecError)) throw error;
+    fail('invalid-input', `the model doesn't allow the sizes given with --dim: ${error.message}`);
+  }
+  return { graph, bytes };
+}
+
+export interface OpenModel {
+  model: Model;
+  /** What `--json` says of the load. */
+  facts: { model: string; engine: Model['engine']; loadMilliseconds: number };
+  heading: Line[];
+}
+
+export async function openModel(args: Arguments, terminal: Terminal): Promise<OpenModel> {
+  const source = sourceOf(args);
+  const options = { dims: dimsOf(args), threads: threadsOf(args) };
+  terminal.progress('Reading');
+  const start = performance.now();
+  const model = await load(source, { ...options, onProgress: (progress) => showDownload(terminal, progress) }).catch(
+    async (error) => {
+      // The graph can say better what is wrong with the sizes.
+      if (args.has('dim') && error instanceof TenrecError && error.code.startsWith('invalid-'))
+        await openGraph(args, terminal);
+      throw error;
+    },
+  );
+  const loadMilliseconds = performance.now() - start;
+  const { engine } = model;
+  const build = engine.build === 'relaxed' ? 'relaxed SIMD' : 'SIMD';
+  const heading = [
+    bold(source),
+    dim(`Loaded in ${formatTime(loadMilliseconds)} · ${build} · ${counted(engine.threads, 'thread')}`),
+  ];
+  return { model, facts: { model: source, engine, loadMilliseconds }, heading };
+}
