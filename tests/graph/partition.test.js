@@ -7,8 +7,9 @@ import { outputsMismatch } from '../support/compare.js';
 import { namesOf, opsOf, tenrecDevice } from '../support/devices.js';
 import { tenrecError } from '../support/fixtures.js';
 import { buildModel, node } from '../support/model-builder.js';
-import { RandomGraph, range } from '../support/random-graph.js';
-import { moves } from '../support/random-moves.js';
+import { RandomGraph } from '../support/random/graph.js';
+import { moves } from '../support/random/moves.js';
+import { range } from '../support/random/random.js';
 
 const seeds = range(Number(process.env.RANDOM_GRAPHS ?? 100)).map((index) => index + 1);
 const open = (nodes, outputs = ['y'], more = {}) =>
@@ -87,7 +88,7 @@ function assertAcyclicAndMaximal(graph, devices) {
     const direct = new Set();
     for (const each of computing(part)) {
       assert.equal(part.device, devices.find((device) => device.supports(each)) ?? null);
-      const sources = [...each.inputs.map((input) => input?.producer), ...each.runsAfter];
+      const sources = [...[...each.inputs, ...each.captures].map((input) => input?.producer), ...each.runsAfter];
       for (const source of sources)
         if (places.has(source) && places.get(source) !== place) direct.add(places.get(source));
     }
@@ -99,9 +100,9 @@ function assertAcyclicAndMaximal(graph, devices) {
   }
 }
 
-async function forEachSeed(check) {
+async function forEachSeed(check, share = 1) {
   const failures = [];
-  for (const seed of seeds)
+  for (const seed of seeds.slice(0, Math.ceil(share * seeds.length)))
     await check(new RandomGraph(seed)).catch((error) => failures.push(`seed ${seed}: ${error.message}`));
   assert.deepEqual(failures, []);
 }
@@ -118,6 +119,7 @@ test('wide random graphs split into acyclic parts, of which no two could merge',
     graph.dispose();
   }));
 
+// Each part is an instance of the engine, which makes these dearer.
 test('random graphs give the same results on random devices', () =>
   forEachSeed(async (random) => {
     const bytes = buildModel(random.grow(moves));
@@ -133,4 +135,4 @@ test('random graphs give the same results on random devices', () =>
       );
     }
     for (const each of [whole, split, graph, ...devices.flatMap(({ parts }) => parts)]) each.dispose();
-  }));
+  }, 0.3));

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { tensor } from 'tenrec';
 import { Graph } from 'tenrec/graph';
-import { RandomGraph } from '../support/random-graph.js';
+import { Random } from '../support/random/random.js';
 import { ints, noise } from '../support/tensors.js';
 
 const seeds = Number(process.env.RANDOM_GRAPHS ?? 30);
@@ -169,7 +169,7 @@ test('random edits keep a graph sound, and one that is refused changes nothing',
     const stranger = other.output('result', other.add('Neg', [other.input('other', 'float32', [2, 3])]).outputs[0]);
     main.input('x', 'float32', [2, 3]);
     main.input('flag', 'bool', []);
-    const editor = new Editor(new RandomGraph(seed), main, stranger);
+    const editor = new Editor(new Random(seed), main, stranger);
     for (let step = 0; step < editsPerSeed; step++) {
       const choice = editor.pick(edits);
       let before;

@@ -5,24 +5,27 @@ const onnxTolerance = { rtol: 1e-3, atol: 1e-5 };
 
 const isFloat = (type) => type.includes('float');
 const isPacked = (type) => /^u?int[24]$/.test(type);
-const elements = (tensor) =>
-  (isFloat(tensor.type) && tensor.type !== 'float64') || isPacked(tensor.type) ? toFloat32(tensor) : tensor.data;
+const isNarrowFloat = (type) => isFloat(type) && type !== 'float32' && type !== 'float64';
+const elements = (tensor) => (isNarrowFloat(tensor.type) || isPacked(tensor.type) ? toFloat32(tensor) : tensor.data);
 
 function finitePeak(values) {
   let peak = 0;
-  for (const value of values) if (Number.isFinite(value)) peak = Math.max(peak, Math.abs(value));
+  for (let index = 0; index < values.length; index++) {
+    if (Number.isFinite(values[index])) peak = Math.max(peak, Math.abs(values[index]));
+  }
   return peak;
 }
 
 function elementMismatch(actual, expected, approximate, { rtol, atol, ofPeak = false, share = 0 }) {
   if (actual.length !== expected.length) return `has ${actual.length} values, not ${expected.length}`;
-  const peak = approximate && ofPeak ? finitePeak(expected) : undefined;
+  let peak;
   let misses = 0;
   let first;
   for (let index = 0; index < expected.length; index++) {
     const got = actual[index];
     const wanted = expected[index];
     if (got === wanted || Object.is(got, wanted)) continue;
+    if (approximate && ofPeak) peak ??= finitePeak(expected);
     const bound = approximate && Number.isFinite(wanted) && atol + rtol * (peak ?? Math.abs(wanted));
     if (bound !== false && Math.abs(got - wanted) <= bound) continue;
     misses++;

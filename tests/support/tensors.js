@@ -7,11 +7,12 @@ export const count = (dims) => dims.reduce((product, size) => product * size, 1)
 /** A float32 tensor of numbers between -1 and 1 that depend on the seed and the shape alone. */
 export function noise(dims, seed = 1) {
   let state = seed * 7919 + count(dims);
-  const next = () => {
+  const data = new Float32Array(count(dims));
+  for (let index = 0; index < data.length; index++) {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return state / 2 ** 31 - 1;
-  };
-  return tensor(Float32Array.from({ length: count(dims) }, next), dims);
+    data[index] = state / 2 ** 31 - 1;
+  }
+  return tensor(data, dims);
 }
 
 /** A float32 tensor of 0, 1, 2 and so on. */
