@@ -8,7 +8,7 @@ import { skip } from './lib/skips.js';
 import { pinnedNode } from './lib/toolchain.js';
 
 /** Suites that test other programs, so that the version of Node.js which drives them doesn't matter. */
-const outerSuites = ['bench', 'browser', 'hosts', 'hub', 'libraries', 'package', 'scripts'];
+const outerSuites = ['bench', 'browser', 'hosts', 'hub', 'libraries', 'package', 'playground', 'scripts'];
 /** They take minutes, and gigabytes of downloads at first, so they run only when they are named. */
 const onRequest = ['hosts', 'libraries'];
 

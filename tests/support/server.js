@@ -6,10 +6,12 @@ import { extname, join, resolve, sep } from 'node:path';
 import { root } from '../../scripts/lib/paths.js';
 
 const contentTypes = {
+  '.css': 'text/css',
   '.html': 'text/html',
   '.js': 'text/javascript',
   '.mjs': 'text/javascript',
   '.json': 'application/json',
+  '.svg': 'image/svg+xml',
   '.wasm': 'application/wasm',
 };
 

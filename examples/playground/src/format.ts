@@ -1,0 +1,52 @@
+// Numbers and shapes as the page shows them.
+import { type Tensor, toFloat32 } from 'tenrec';
+import type { Dims } from 'tenrec/graph';
+
+export const formatCount = (count: number) => count.toLocaleString('en');
+
+export const counted = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export function formatNumber(value: number): string {
+  if (Number.isSafeInteger(value) || !Number.isFinite(value)) return String(value);
+  const size = Math.abs(value);
+  return size < 1e-3 || size >= 1e6 ? value.toExponential(2) : String(Number(value.toPrecision(4)));
+}
+
+export const formatShare = (share: number) => `${(share * 100).toFixed(1)}%`;
+
+const threeDigits = (value: number) => (value >= 100 ? value.toFixed(0) : value.toFixed(value >= 10 ? 1 : 2));
+
+export function formatTime(milliseconds: number): string {
+  if (milliseconds >= 1000) return `${threeDigits(milliseconds / 1000)} s`;
+  if (milliseconds >= 1) return `${threeDigits(milliseconds)} ms`;
+  return milliseconds >= 0.001 ? `${(milliseconds * 1000).toFixed(0)} µs` : '< 1 µs';
+}
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log10(bytes || 1) / 3), 3);
+  return power === 0 ? `${bytes} B` : `${threeDigits(bytes / 1000 ** power)} ${['KB', 'MB', 'GB'][power - 1]}`;
+}
+
+export const formatDims = (dims: Dims | null) => (dims ? `[${dims.join(', ')}]` : '');
+
+export const elementCount = (dims: readonly number[]) => dims.reduce((count, size) => count * size, 1);
+
+export const shorten = (text: string, most: number) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+export type Item = number | bigint | string;
+
+function formatItem(item: Item): string {
+  if (typeof item === 'string') return JSON.stringify(shorten(item, 200));
+  return typeof item === 'number' ? formatNumber(item) : String(item);
+}
+
+/** The first few of a list. */
+export function formatItems(items: ArrayLike<Item>, most: number): string {
+  const shown = Array.from({ length: Math.min(items.length, most) }, (_, index) => formatItem(items[index] as Item));
+  return [...shown, ...(items.length > most ? ['…'] : [])].join(', ');
+}
+
+export function formatElements(tensor: Tensor, most: number): string {
+  const holdsBits = !/^(string|bool|float(32|64)|u?int(8|16|32|64))$/.test(tensor.type);
+  return formatItems(holdsBits ? toFloat32(tensor) : tensor.data, most);
+}

@@ -1,0 +1,61 @@
+import { computed, signal } from '@preact/signals';
+import { messageOf } from '../remote.js';
+
+export interface Activity {
+  label: string;
+  /** How much is done, where that is known. */
+  share?: number;
+}
+
+type Work = (signal: AbortSignal) => Promise<void>;
+
+/** Briefer work isn't shown, since it would only flicker. */
+const noticeableMilliseconds = 120;
+
+/** Work that the page shows as under way or failed, and that can be cancelled. One piece is done at a time. */
+export class Task {
+  readonly #latest = signal<Activity>({ label: '' });
+  readonly #isShown = signal(false);
+  readonly activity = computed(() => (this.#isShown.value ? this.#latest.value : undefined));
+  readonly failure = signal<string | undefined>(undefined);
+  readonly wasCancelled = signal(false);
+  #controller: AbortController | undefined;
+  #next: (() => void) | undefined;
+
+  /** Cancels what is under way. */
+  async start(label: string, work: Work): Promise<void> {
+    this.cancel();
+    const controller = new AbortController();
+    this.#controller = controller;
+    this.report({ label });
+    setTimeout(() => {
+      if (this.#controller === controller) this.#isShown.value = true;
+    }, noticeableMilliseconds);
+    this.failure.value = undefined;
+    this.wasCancelled.value = false;
+    const failure = await work(controller.signal).then(() => undefined, messageOf);
+    if (controller.signal.aborted) return;
+    this.#controller = undefined;
+    this.#isShown.value = false;
+    this.failure.value = failure;
+    this.#next?.();
+  }
+
+  /** Waits for what is under way, and takes the place of what else was waiting. */
+  queue(label: string, work: Work): void {
+    this.#next = () => this.start(label, work);
+    if (!this.#controller) this.#next();
+  }
+
+  report(activity: Activity): void {
+    this.#latest.value = activity;
+  }
+
+  cancel(): void {
+    this.wasCancelled.value = this.#controller !== undefined;
+    this.#controller?.abort();
+    this.#controller = undefined;
+    this.#next = undefined;
+    this.#isShown.value = false;
+  }
+}

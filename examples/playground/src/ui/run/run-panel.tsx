@@ -1,0 +1,86 @@
+import { counted } from '../../format.js';
+import type { Place } from '../../model/description.js';
+import { openDimensions } from '../../run/dimensions.js';
+import type { Runs } from '../../state/runs.js';
+import { Alert, Failure, Section, Signature, TextField } from '../controls.js';
+import { SummaryView } from '../summary-view.js';
+import type { PanelProps } from '../workspace.js';
+import { InputCard } from './input-card.js';
+import { RunBar } from './run-bar.js';
+
+function Unsupported({ session, reveal }: PanelProps) {
+  const { unsupported } = session.description;
+  if (unsupported.length === 0) return null;
+  return (
+    <Alert title={`This model needs ${counted(unsupported.length, 'operator')} that Tenrec lacks`}>
+      <ul aria-label="Unsupported operators">
+        {unsupported.map(({ name, places }) => (
+          <li key={name}>
+            <button type="button" class="link" onClick={() => reveal(places[0] as Place)}>
+              {name}
+            </button>{' '}
+            in {counted(places.length, 'node')}
+          </li>
+        ))}
+      </ul>
+      <p>
+        You can still explore the graph, and look at the values before those nodes. In your own code, the option{' '}
+        <code>ops</code> adds an operator.
+      </p>
+    </Alert>
+  );
+}
+
+function SizeField({ name, runs }: { name: string; runs: Runs }) {
+  const used = runs.usedSizes.value.get(name);
+  return (
+    <TextField
+      label={`Size of ${name}`}
+      inputMode="numeric"
+      pattern="\d*"
+      title="A whole number, or nothing to have it guessed"
+      placeholder={used === undefined ? 'auto' : `${used} (auto)`}
+      value={String(runs.sizes.value.get(name) ?? '')}
+      onCommit={(text) => runs.setSize(name, text === '' ? undefined : Number(text))}
+    />
+  );
+}
+
+export function RunPanel({ session, reveal }: PanelProps) {
+  const { description, runs } = session;
+  const dimensions = new Set(description.inputs.flatMap(openDimensions).map(([name]) => name));
+  const results = runs.outcome.value?.outputs;
+  return (
+    <>
+      <div class="panel">
+        <Unsupported session={session} reveal={reveal} />
+        <Section title="Inputs">
+          {description.inputs.map((input) => (
+            <InputCard key={input.name} input={input} runs={runs} />
+          ))}
+          {description.inputs.length === 0 && <p class="hint">The model takes none.</p>}
+          {dimensions.size > 0 && (
+            <fieldset class="sizes" aria-label="Symbolic dimensions">
+              {Array.from(dimensions, (name) => (
+                <SizeField key={name} name={name} runs={runs} />
+              ))}
+            </fieldset>
+          )}
+        </Section>
+        <Section title="Outputs">
+          {description.outputs.map((output) => {
+            const result = results?.find(({ name }) => name === output.name);
+            return (
+              <article key={output.name} class="card" aria-label={`Output ${output.name}`}>
+                <Signature {...(result ?? output)} />
+                {result && <SummaryView {...result} />}
+              </article>
+            );
+          })}
+        </Section>
+      </div>
+      <Failure task={runs.running} title="The model did not run" />
+      <RunBar runs={runs} />
+    </>
+  );
+}
