@@ -60,6 +60,7 @@ test('what would be misread is refused', async () => {
     ['[[1, 2], [3]]', 'float32', /differ in length along axis 1/],
     ['{"shape": [1], "data": [1]}', 'float32', /no "shape"/],
     ['{"dims": [3], "data": [1]}', 'float32', /\[3\]/],
+    ['{"dims": ["1"], "data": [1]}', 'float32', /array of integers, and not \["1"\]/],
     ['[NaN, NaN 1]', 'float32', /not JSON.*position 10/],
     [[0xff, 0xfe, 0x31, 0], 'float32', /UTF-8/],
   ]) {

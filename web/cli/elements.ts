@@ -1,20 +1,12 @@
 // The elements of tensors, whatever their type.
 import { type ElementType, type Tensor, tensor, toFloat32, type Value } from 'tenrec';
 import { Graph } from 'tenrec/graph';
+import { isRaw } from './element-types.js';
 import { fail } from './failure.js';
 
 export type Scalar = number | bigint | boolean | string;
 
 export const isTensor = (value: Value | undefined): value is Tensor => value !== null && 'dims' in Object(value);
-
-export const isElementType = (type: string): type is ElementType => !/^(sequence|map|optional|undefined)$/.test(type);
-
-export const countElements = (dims: readonly number[]) => dims.reduce((count, dim) => count * dim, 1);
-
-export const bitsOf = (type: ElementType) => Number(/\d+/.exec(type) ?? 8);
-
-/** Whether a tensor's `data` has bit patterns in place of the values. */
-export const isRaw = (type: ElementType) => bitsOf(type) < (type.includes('float') ? 32 : 8);
 
 /** One item for each element. */
 export const elementsOf = (value: Tensor): Tensor['data'] => (isRaw(value.type) ? toFloat32(value) : value.data);
@@ -44,5 +36,7 @@ export async function tensorOf(items: Scalar[], dims: readonly number[], type: E
 /** As `tensorOf` does it. Text and numbers don't become each other. */
 export async function convert(value: Tensor, type: ElementType): Promise<Tensor> {
   if (value.type === type || value.type === 'string' || type === 'string') return value;
+  // NumPy's default, and often too large to take apart into plain values.
+  if (value.type === 'float64' && type === 'float32') return tensor(toFloat32(value), value.dims);
   return tensorOf(Array.from<Scalar>(elementsOf(value)), value.dims, type);
 }

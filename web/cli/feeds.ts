@@ -1,8 +1,9 @@
 // Gathers a run's inputs from the command line and from files, and makes up the rest.
-import { extname } from 'node:path';
+import { basename, extname } from 'node:path';
 import type { Feeds, Model, Value, ValueInfo } from 'tenrec';
 import type { Arguments, Options } from './command.js';
-import { convert, isElementType, isTensor } from './elements.js';
+import { isElementType } from './element-types.js';
+import { convert, isTensor } from './elements.js';
 import { fail, listNames } from './failure.js';
 import { blaming, readFile, statOf } from './files.js';
 import { fromJson, isObject, parseJson } from './formats/json.js';
@@ -15,7 +16,7 @@ import { dim, type Line, section, table, yellow } from './terminal/text.js';
 import { describeValue } from './terminal/values.js';
 
 export const feedOptions: Options = {
-  input: { short: 'i', value: 'NAME=VALUE', help: 'A .npy, .pb or .json file, or JSON itself; can be repeated' },
+  input: { short: 'i', value: 'NAME=VALUE', help: 'A .npy, .pb or .json file, or JSON itself' },
   shape: { value: 'NAME=SIZES', help: 'Make an input up with this shape, as in x=1,512' },
 };
 
@@ -177,7 +178,7 @@ export async function runOnce(model: Model, args: Arguments, terminal: Terminal)
 
   const fed = model.inputs.filter(({ name }) => Object.hasOwn(feeds, name));
   const rows = fed.map(({ name }) => {
-    const origin = given.has(name) ? dim(given.get(name)?.path ?? '') : yellow('made up');
+    const origin = given.has(name) ? dim(basename(given.get(name)?.path ?? '')) : yellow('made up');
     return [name, ...describeValue(feeds[name] as Value), origin];
   });
   const json = fed.map(({ name, type }) => {

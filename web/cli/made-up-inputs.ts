@@ -3,6 +3,7 @@
 // A file doesn't say which sizes its symbolic dimensions allow, or which integers are valid. The conventions in names
 // give a first guess, and others follow until the model takes one.
 import { type ElementType, type Feeds, TenrecError, type Tensor, tensor, type Value, type ValueInfo } from 'tenrec';
+import { bitsOf, countElements, isRaw } from './element-types.js';
 
 export interface MadeUpOptions {
   /** The inputs that need no making up. Their shapes fix the dimensions that they share with the others. */
@@ -94,7 +95,7 @@ function guessFilling({ name, type }: ValueInfo, dims: readonly number[], guess:
   const says = (pattern: string) => new RegExp(`\\b(${pattern})\\b`, 'i').test(words);
   if (says('masks?')) return 1;
   if (type === 'bool') return 0;
-  const isFew = dims.reduce((count, dim) => count * dim, 1) <= 8;
+  const isFew = countElements(dims) <= 8;
   if (isFew && says('sr|sampl(e|ing) ?rate')) return sampleRate;
   if (isFloat) return says('states?|caches?|[hc]') ? 0 : 'noise';
   if (says('types?|segments?')) return 0;
@@ -116,7 +117,7 @@ const integerNoise = 16;
 const halfAndOne = { float16: [0x3800, 0x3c00], bfloat16: [0x3f00, 0x3f80] } as const;
 
 function madeUpTensor(type: ElementType, dims: number[], filling: Filling): Tensor {
-  const length = dims.reduce((count, dim) => count * dim, 1);
+  const length = countElements(dims);
   if (type === 'string') return tensor(Array(length).fill('text'), dims, type);
   if (type === 'float16' || type === 'bfloat16') {
     const [half, one] = halfAndOne[type];
@@ -127,8 +128,7 @@ function madeUpTensor(type: ElementType, dims: number[], filling: Filling): Tens
       type,
     );
   }
-  const bits = Number(/\d+/.exec(type) ?? 8);
-  if (bits < 8 || type.startsWith('float8')) return tensor(new Uint8Array(Math.ceil((length * bits) / 8)), dims, type);
+  if (isRaw(type)) return tensor(new Uint8Array(Math.ceil((length * bitsOf(type)) / 8)), dims, type);
 
   const noiseRange = type === 'uint8' ? 256 : integerNoise;
   const valueAt = (index: number) => {

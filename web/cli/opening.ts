@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { type LoadProgress, load, type Model, TenrecError } from 'tenrec';
 import { Graph } from 'tenrec/graph';
 import type { Arguments, Options } from './command.js';
-import { isElementType } from './elements.js';
+import { isElementType } from './element-types.js';
 import { fail, listNames } from './failure.js';
 import { readFile, statOf } from './files.js';
 import { externalLocations } from './formats/protobuf.js';

@@ -10,13 +10,17 @@ const totalOf = (steps: readonly { milliseconds: number }[]) => steps.reduce((su
 const slowestFirst = <Item extends { milliseconds: number }>(items: Iterable<Item>) =>
   [...items].sort((a, b) => b.milliseconds - a.milliseconds);
 
-/** Of the runs that fit in `milliseconds`, the one with the median time. */
+/** Each step has its median over the runs that fit in `milliseconds`, so that one stall doesn't pass for a slow step. */
 export async function typicalProfile(model: Model, feeds: Feeds, milliseconds: number): Promise<ProfileStep[]> {
   const profiles: ProfileStep[][] = [];
   const end = performance.now() + milliseconds;
   do profiles.push(await model.profile(feeds));
   while (profiles.length < mostProfiles && performance.now() < end);
-  return profiles.sort((a, b) => totalOf(a) - totalOf(b))[(profiles.length - 1) >> 1] as ProfileStep[];
+  return (profiles[0] as ProfileStep[]).map((step, index) => {
+    // Runs that branch on random numbers may take other steps.
+    const same = profiles.flatMap((profile) => (profile[index]?.node === step.node ? profile[index] : []));
+    return slowestFirst(same)[same.length >> 1] as ProfileStep;
+  });
 }
 
 export function byOperator(steps: readonly ProfileStep[]): { op: string; steps: number; milliseconds: number }[] {
@@ -52,11 +56,13 @@ export function profileSections(steps: readonly ProfileStep[], width: number): L
     Math.max(...slowest.map(({ node }) => node.length)),
     Math.max(16, Math.min(48, room >> 1)),
   );
+  const shapeWidth = Math.max(16, room - nameWidth);
+  const showsInputs = slowest.every(({ shapes }) => shapes.length <= shapeWidth);
   const stepRows = slowest.map(({ node, op, shapes, milliseconds }) => [
     ...timeCells(milliseconds),
     op,
     shorten(node, nameWidth),
-    dim(shorten(shapes, Math.max(16, room - nameWidth))),
+    dim(showsInputs ? shapes : shorten(shapes.replace(/.*->/, '->'), shapeWidth)),
   ]);
   return [
     ...section('By operator', table(operatorRows, 'rrlr')),

@@ -1,7 +1,7 @@
 import { TenrecError } from 'tenrec';
 import { Graph, type Value } from 'tenrec/graph';
 import type { Command } from '../command.js';
-import { bitsOf, countElements, isElementType } from '../elements.js';
+import { bitsOf, countElements, isElementType } from '../element-types.js';
 import { type FailureReport, reportOf } from '../failure.js';
 import { dimOption, openGraph, sourceOf } from '../opening.js';
 import { counted, formatBytes, formatCount, formatShape } from '../terminal/quantities.js';
@@ -79,6 +79,13 @@ async function examine(graph: Graph, model: string, bytes: number) {
 
 type Findings = Awaited<ReturnType<typeof examine>>;
 
+/** Shapes go on lines of their own where the rows would wrap. */
+function valueLines(values: Findings['inputs'], width: number): Line[] {
+  const rows = table(values.map(({ name, type, dims }) => [name, cyan(type), formatShape(dims)]));
+  if (rows.every((row) => widthOf(row) <= width)) return rows;
+  return values.flatMap(({ name, type, dims }) => [`  ${name}`, ['    ', cyan(type), `  ${formatShape(dims)}`]]);
+}
+
 /** Counts and names in as many columns as fit, to be read downwards. */
 function operatorColumns({ operators, unsupported }: Findings, width: number): Line[] {
   const lacked = new Set(unsupported.map(fullName));
@@ -115,9 +122,6 @@ function linesOf(findings: Findings, width: number): Line[] {
     ...opsets,
     ...(producer ? [`made by ${producer}`] : []),
   ];
-  const valueRows = (values: typeof inputs) =>
-    values.map(({ name, type, dims }) => [name, cyan(type), formatShape(dims)]);
-  const values = table(valueRows([...inputs, ...outputs]));
   const weightRows = weights.map(({ type, tensors, elements, bytes }) => [
     cyan(type),
     formatBytes(bytes),
@@ -130,8 +134,8 @@ function linesOf(findings: Findings, width: number): Line[] {
   return [
     bold(model),
     dim(facts.join(' · ')),
-    ...section('Inputs', values.slice(0, inputs.length)),
-    ...section('Outputs', values.slice(inputs.length)),
+    ...section('Inputs', valueLines(inputs, width)),
+    ...section('Outputs', valueLines(outputs, width)),
     ...section([bold('Operators'), dim(` of ${counted(nodes, 'node')}`)], operatorColumns(findings, width)),
     ...section('Weights', table(weightRows, 'lr')),
     ...section('Metadata', table(properties)),

@@ -11,6 +11,8 @@ import { formatTime } from '../terminal/quantities.js';
 import { bar, cyan, dim, type Line, section, table } from '../terminal/text.js';
 import { describeValue, formatElement } from '../terminal/values.js';
 
+const mostNamedFiles = 3;
+
 interface Ranked {
   index: number;
   value: number | bigint;
@@ -80,11 +82,7 @@ export const run: Command = {
     });
     const paths = folder ? saveOutputs(folder, outputs, [...first.paths, ...localFiles(sourceOf(args))]) : [];
 
-    const rows = outputs.map(({ name, value }, index) => [
-      name,
-      ...describeValue(value),
-      dim(paths[index] ? `→ ${paths[index]}` : ''),
-    ]);
+    const rows = outputs.map(({ name, value }) => [name, ...describeValue(value)]);
     terminal.print([
       ...heading,
       ...first.lines,
@@ -92,6 +90,9 @@ export const run: Command = {
       ...outputs.flatMap(({ name, type, top }) => topSection(name, type, top ?? [])),
       '',
       [`Ran in ${formatTime(first.milliseconds)}.`, dim(' Later runs are faster, and "tenrec bench" times those.')],
+      ...(folder
+        ? [`Wrote ${paths.length > mostNamedFiles ? `${paths.length} files to ${folder}` : paths.join(', ')}.`]
+        : []),
     ]);
 
     const describe = ({ name, type, value, top }: (typeof outputs)[number], index: number) => {

@@ -35,9 +35,9 @@ export const test: Command = {
   operands: 'FOLDER...',
   summary: "Check models against expected outputs, in ONNX's test layout",
   options: {
-    filter: { value: 'PATTERN', help: 'Only the cases whose names match this regular expression' },
-    rtol: { value: 'NUMBER', help: `Relative tolerance (default: tolerance.json's, or ${defaultTolerance.rtol})` },
-    atol: { value: 'NUMBER', help: `Absolute tolerance (default: tolerance.json's, or ${defaultTolerance.atol})` },
+    filter: { value: 'PATTERN', help: "A regular expression for the cases' names" },
+    rtol: { value: 'NUMBER', help: `Relative tolerance (default: the case's, or ${defaultTolerance.rtol})` },
+    atol: { value: 'NUMBER', help: `Absolute tolerance (default: the case's, or ${defaultTolerance.atol})` },
     ...threadsOption,
   },
   examples: ['test cases/resnet', 'test cases --filter conv --rtol 0.01'],

@@ -1,6 +1,7 @@
 // Values as JSON: nested arrays, or `{ type, dims, data }`. What JSON's numbers can't hold is written as a string.
 import type { ElementType, Tensor, Value, ValueMap } from 'tenrec';
-import { elementsOf, isElementType, isTensor, type Scalar, tensorOf } from '../elements.js';
+import { isElementType } from '../element-types.js';
+import { elementsOf, isTensor, type Scalar, tensorOf } from '../elements.js';
 import { fail, reasonOf } from '../failure.js';
 
 /** A string, which is passed over, or else what `JSON.parse` would refuse or round. Python writes both kinds bare. */
@@ -39,7 +40,7 @@ function toScalar(item: unknown, type: ElementType): Scalar {
   if (type === 'string' ? typeof item === 'string' : typeof item === 'boolean') return item as Scalar;
   if (type !== 'string' && typeof item === 'number') {
     if (!type.endsWith('int64') || Math.abs(item) <= Number.MAX_SAFE_INTEGER) return item;
-    refuse(`${item} may have been rounded. Write so large an integer in full, with no point or exponent.`);
+    refuse(`a number near ${item} may have been rounded. Write it in full, with no point or exponent.`);
   }
   if (typeof item === 'string' && /^-?\d+$/.test(item)) return BigInt(item);
   if (typeof item === 'string' && /^(NaN|-?Infinity)$/.test(item)) return Number(item);
@@ -65,6 +66,8 @@ function toTensor(json: unknown, wanted: ElementType | undefined): Promise<Tenso
   if (!('data' in fields)) refuse('a tensor is nested arrays, or an object with "data" and "dims".');
   const stray = Object.keys(fields).find((key) => !['name', 'type', 'dims', 'data'].includes(key));
   if (stray !== undefined) refuse(`a tensor has "type", "dims" and "data", but no "${stray}".`);
+  if ('dims' in fields && !(Array.isArray(fields.dims) && fields.dims.every(Number.isInteger)))
+    refuse(`"dims" must be an array of integers, and not ${JSON.stringify(fields.dims)}.`);
   const { dims, items } = flatten(fields.data);
   const type = wanted ?? (String(fields.type ?? 'float32') as ElementType);
   const scalars = items.map((item) => toScalar(item, type));

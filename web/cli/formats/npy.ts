@@ -1,6 +1,6 @@
 // NumPy's .npy files: a magic string, a version, a Python dictionary that describes the array, and its elements.
 import { type ElementType, type Tensor, tensor, toFloat32 } from 'tenrec';
-import { countElements } from '../elements.js';
+import { countElements } from '../element-types.js';
 import { fail } from '../failure.js';
 
 const magic = Buffer.from('\x93NUMPY', 'latin1');
@@ -51,7 +51,7 @@ function parseHeader(header: string) {
   const code = description.replace(/^[<>|=]/, '');
   if (code[0] === 'O')
     refuse("it holds pickled Python objects. Convert the array with astype('float32') or astype(str).");
-  if (!numericTypes.has(code) && !/^[US]\d+$/.test(code))
+  if (!numericTypes.has(code) && !/^[US][1-9]\d*$/.test(code))
     refuse(`Tenrec has no tensors of NumPy's type "${description}".`);
   const dims = (shape.match(/\d+/g) ?? []).map(Number);
   return { code, dims, isBigEndian: description[0] === '>', isFortran: order === 'True' };

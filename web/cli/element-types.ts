@@ -1,0 +1,11 @@
+// What follows from a tensor's type and shape alone.
+import type { ElementType } from 'tenrec';
+
+export const isElementType = (type: string): type is ElementType => !/^(sequence|map|optional|undefined)$/.test(type);
+
+export const countElements = (dims: readonly number[]) => dims.reduce((count, dim) => count * dim, 1);
+
+export const bitsOf = (type: ElementType) => Number(/\d+/.exec(type) ?? 8);
+
+/** Whether a tensor's `data` has bit patterns in place of the values. */
+export const isRaw = (type: ElementType) => bitsOf(type) < (type.includes('float') ? 32 : 8);
