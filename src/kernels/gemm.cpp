@@ -56,6 +56,7 @@ size_t packed_size(size_t depth, size_t columns) {
 }
 
 [[gnu::noinline]] void pack_block(const StridedMatrix& block, const BlockPlace& place, float scale, float* packed) {
+  if (block.rows == 0) return;
   for (size_t column = 0; column < place.first_column + block.columns;) {
     const size_t width = panel_width(place.columns - column);
     float* panel = packed + column * place.depth + place.first_row * width;

@@ -176,6 +176,7 @@ Values GraphImporter::import_with(const Node& node, const Values& inputs) {
       return call(*function, node, inputs, attributes);
     const Importer* importer = importer_for(node);
     if (importer == nullptr) fail(ErrorCode::Unsupported, "it is not supported in opset {}", node.version);
+    require(!node.outputs().empty(), "it has no outputs");
     return import_operator(node, *importer, inputs, attributes, 0);
   } catch (Error& error) {
     Origin{node.name(), node.op}.blame(error);

@@ -1,5 +1,7 @@
 // Bounded(indices, limit) passes on int64 indices that are all from 0 to below the one limit, and fails otherwise.
 // Expansions use it where a gather would count a negative index from the end, or would report a derived one.
+#include <algorithm>
+
 #include "ops/registry.h"
 
 namespace tenrec {
@@ -8,7 +10,7 @@ namespace {
 Step prepare_bounded(StepContext& context) {
   context.allow_in_place(0);
   return [what = context.attributes.string("what"), count = context.output().count()](const Operands& io) {
-    const int64_t limit = *io.in<int64_t>(1);
+    const int64_t limit = std::max<int64_t>(*io.in<int64_t>(1), 0);
     for (size_t at = 0; at < count; ++at) {
       const int64_t index = io.in<int64_t>(0)[at];
       if (index < 0 || index >= limit) {

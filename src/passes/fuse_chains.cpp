@@ -58,7 +58,7 @@ class Group {
     }
     Node& last = *nodes_[0];
     Value& result = *Builder(graph, last.origin, &last).emit("Chain", inputs_, chain_attributes(steps)).value;
-    result.type = last.output()->type;
+    if (!result.is_constant()) result.type = last.output()->type;
     graph.replace_uses(*last.output(), result);
     remove_if_dead(last);
   }

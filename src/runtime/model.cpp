@@ -22,6 +22,15 @@ ValueType with_unique_dims(ValueType type) {
   return type;
 }
 
+// Importers and passes rely on an input's declared type.
+void check_default(const Port& input) {
+  const ValueType& type = input.type;
+  const ValueType actual = type_of(input.fallback);
+  require(type.container == Container::Tensor && type.element == actual.element &&
+              !(type.dims && conflicts(*type.dims, *actual.dims)),
+          "input \"{}\" is {}, but its initializer is {}", input.name, type, actual);
+}
+
 }  // namespace
 
 Model::Model(std::unique_ptr<OnnxModel> source, const LoadOptions& options)
@@ -56,6 +65,7 @@ void Model::import(const OnnxModel& source, const LoadOptions& options) {
     const Value* declared = source.graph.find_value(input.name);
     importer.substitute(*declared, graph_.add_input(with_unique_dims(input.type), input.name));
     input.fallback = input.fallback.loaded();
+    if (!input.fallback.is_none()) check_default(input);
     if (input.type.container == Container::Tensor && input.type.element == ElementType::Undefined) {
       fail(ErrorCode::InvalidModel, "input \"{}\" has no element type", input.name);
     }
