@@ -6,7 +6,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-set(TENREC_SANITIZE "" CACHE STRING "Sanitizers for a native build, such as address,undefined")
+option(TENREC_CHECKED "With Emscripten, build the test programs under AddressSanitizer, and no engine")
 
 find_path(PROTOZERO_INCLUDE protozero/pbf_reader.hpp HINTS node_modules/protozero/include NO_CMAKE_FIND_ROOT_PATH REQUIRED)
 include_directories(src)
@@ -22,7 +22,9 @@ list(REMOVE_ITEM CORE_SOURCES ${KERNEL_SOURCES})
 # Nearly every file includes these, and parsing them is most of the time that a small file takes to compile.
 set(COMMON_HEADERS <algorithm> <array> <cmath> <memory> <optional> <span> <string> <unordered_map> <variant> <vector>)
 
-if(EMSCRIPTEN)
+if(EMSCRIPTEN AND TENREC_CHECKED)
+  include(cmake/checked_wasm.cmake)
+elseif(EMSCRIPTEN)
   include(cmake/engines.cmake)
 else()
   include(cmake/native.cmake)

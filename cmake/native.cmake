@@ -1,16 +1,25 @@
-# The core for the host, with its unit tests. The verifier runs after every pass here.
+# The core for the host, under AddressSanitizer and UndefinedBehaviorSanitizer. One build serves the unit tests, the
+# fuzzers and clang-tidy. The verifier runs after every pass here.
 add_compile_options(-O1 -gline-tables-only)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
-if(TENREC_SANITIZE)
-  add_compile_options(-fsanitize=${TENREC_SANITIZE} -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=${TENREC_SANITIZE})
-endif()
 
 find_package(Threads REQUIRED)
 find_path(DOCTEST_INCLUDE doctest/doctest.h REQUIRED)
 
+# ThreadSanitizer can't be combined with the others, so this comes before their flags.
+add_executable(pool_tests src/base/thread_pool.cpp tests/cpp/base/thread_pool_test.cpp tests/cpp/main.cpp)
+target_compile_options(pool_tests PRIVATE -fsanitize=thread)
+target_link_options(pool_tests PRIVATE -fsanitize=thread)
+target_include_directories(pool_tests SYSTEM PRIVATE ${DOCTEST_INCLUDE})
+target_link_libraries(pool_tests PRIVATE Threads::Threads)
+
+add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-sanitize=vptr,function)
+add_link_options(-fsanitize=address,undefined -fuse-ld=lld)
+
 add_library(core STATIC ${CORE_SOURCES} ${KERNEL_SOURCES})
 target_precompile_headers(core PRIVATE ${COMMON_HEADERS})
+# The counters that steer libFuzzer. Tracing comparisons too would be slow, and the mutator has no use for it.
+target_compile_options(core PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
 target_link_libraries(core PUBLIC Threads::Threads)
 
 file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS tests/cpp/*.cpp)
@@ -18,4 +27,15 @@ add_executable(unit_tests ${TEST_SOURCES})
 target_precompile_headers(unit_tests PRIVATE ${COMMON_HEADERS})
 target_include_directories(unit_tests PRIVATE tests/cpp)
 target_include_directories(unit_tests SYSTEM PRIVATE ${DOCTEST_INCLUDE})
-target_link_libraries(unit_tests PRIVATE core)
+target_link_libraries(unit_tests PRIVATE core -Wl,--wrap=aligned_alloc)
+
+include(cmake/checkers.cmake)
+
+add_executable(fail_allocations tests/native/fail_allocations.cpp)
+target_link_libraries(fail_allocations PRIVATE fuzzing)
+
+foreach(name reader run)
+  add_executable(fuzz_${name} tests/fuzz/${name}_target.cpp tests/fuzz/hooks.cpp)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzz_${name} PRIVATE fuzzing)
+endforeach()

@@ -1,16 +1,16 @@
 // Usage: npm test [-- step ...]
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { buildNative, buildPackage, nativeFolder } from './lib/build.js';
+import { buildCheckedWasm, buildNative, buildPackage, nativeFolder } from './lib/build.js';
 import { findPrograms, main, outputOf, run, runSteps } from './lib/commands.js';
 import { root } from './lib/paths.js';
 import { skip } from './lib/skips.js';
-import { pinnedNode } from './lib/toolchain.js';
+import { nativeToolchain, pinnedNode } from './lib/toolchain.js';
 
 /** Suites that test other programs, so that the version of Node.js which drives them doesn't matter. */
 const outerSuites = ['bench', 'browser', 'hosts', 'hub', 'libraries', 'package', 'playground', 'scripts'];
-/** They take minutes, and gigabytes of downloads at first, so they run only when they are named. */
-const onRequest = ['hosts', 'libraries'];
+/** They take minutes, and some also gigabytes of downloads at first, so they run only when they are named. */
+const onRequest = ['hosts', 'libraries', 'sanitizers-wasm'];
 
 /** @param {(folder: string) => boolean} isWanted */
 function testFiles(isWanted) {
@@ -23,15 +23,16 @@ function testFiles(isWanted) {
 /**
  * @param {string} node
  * @param {string[]} files
+ * @param {NodeJS.ProcessEnv} [env]
  */
-function runTests(node, files) {
+function runTests(node, files, env) {
   const reporters = ['spec', './scripts/lib/skips.js'].flatMap((reporter) => [
     `--test-reporter=${reporter}`,
     '--test-reporter-destination=stdout',
   ]);
   // The files of the hosts' suite share one installation.
   const inTurn = files[0]?.startsWith(join('tests', 'hosts')) ? ['--test-concurrency=1'] : [];
-  run(node, ['--test', ...inTurn, ...reporters, ...files]);
+  run(node, ['--test', ...inTurn, ...reporters, ...files], { env });
 }
 
 /**
@@ -44,14 +45,25 @@ function runOnNode(description, isWanted) {
     (path) => existsSync(path) && isWanted(Number.parseInt(outputOf(path, ['--version']).slice(1), 10)),
   );
   if (!node) return skip(`the suites on ${description}: there is none on PATH.`);
-  const files = testFiles((folder) => !outerSuites.includes(folder) && folder !== 'slow');
+  const files = testFiles((folder) => !outerSuites.includes(folder) && !['native', 'slow'].includes(folder));
   return runTests(node, files);
 }
 
 const steps = {
   async cpp() {
     await buildNative();
-    run(join(nativeFolder, 'unit_tests'), []);
+    const env = await nativeToolchain();
+    for (const program of ['unit_tests', 'pool_tests']) run(join(nativeFolder, program), [], { env });
+  },
+  async sanitizers() {
+    await buildNative();
+    const files = testFiles((folder) => folder === 'native');
+    runTests(process.execPath, files, await nativeToolchain());
+  },
+  async 'sanitizers-wasm'() {
+    await buildCheckedWasm();
+    const files = ['tests/native/cases.test.js', 'tests/native/replay.test.js'];
+    runTests(process.execPath, files, { ...process.env, TENREC_CHECKED_WASM: '1' });
   },
   // Node.js 20 has no relaxed SIMD, so these two also cover both engines.
   'node-20': () => runOnNode('Node.js 20', (major) => major === 20),

@@ -12,6 +12,7 @@ import { nativeToolchain, wasmToolchain } from './toolchain.js';
 const engineBuilds = ['simd', 'relaxed'];
 export const wasmFolder = join(root, 'build/wasm');
 export const nativeFolder = join(root, 'build/native');
+export const checkedWasmFolder = join(root, 'build/checked-wasm');
 export const packageFolder = join(root, 'dist');
 export const commandLine = join(packageFolder, 'cli/main.js');
 /** Written last, so that its age stands for the whole package's. */
@@ -83,7 +84,13 @@ export async function buildPackage() {
   if (!isPackageFresh()) await assemblePackage();
 }
 
-/** Brings the native core and its unit tests up to date. */
+/** Brings the programs that run the core in WebAssembly under AddressSanitizer up to date. */
+export async function buildCheckedWasm() {
+  installDependencies();
+  buildWithCmake(checkedWasmFolder, await wasmToolchain(), ['emcmake', 'cmake', '-DTENREC_CHECKED=ON']);
+}
+
+/** Brings the native core, its tests and its fuzzers up to date. */
 export async function buildNative() {
   installDependencies();
   buildWithCmake(nativeFolder, await nativeToolchain(), ['cmake']);

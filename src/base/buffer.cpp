@@ -1,5 +1,7 @@
 #include "base/buffer.h"
 
+#include <algorithm>
+#include <cassert>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -15,6 +17,14 @@ namespace {
 size_t bytes_in_use = 0;
 size_t bytes_allowed = SIZE_MAX;
 
+// Stray bits in the slack could be subnormal floats, which are slow even in lanes that are thrown away. Checked builds
+// put a pattern there, since zeros would hide a stray write of zeros.
+#ifdef NDEBUG
+constexpr std::byte kSlackFill{0};
+#else
+constexpr std::byte kSlackFill{0xA5};
+#endif
+
 }  // namespace
 
 Buffer::Buffer(size_t bytes) : size_(bytes) {
@@ -26,8 +36,7 @@ Buffer::Buffer(size_t bytes) : size_(bytes) {
   data_ =
       static_cast<std::byte*>(std::aligned_alloc(kBufferAlignment, round_up(bytes + kBufferSlack, kBufferAlignment)));
   if (data_ == nullptr) fail(ErrorCode::OutOfMemory, "there is no memory for {} more bytes", bytes);
-  // Stray bits there could be subnormal floats, which are slow even in lanes that are thrown away.
-  std::memset(data_ + bytes, 0, kBufferSlack);
+  std::memset(data_ + bytes, std::to_integer<int>(kSlackFill), kBufferSlack);
   bytes_in_use += bytes;
 }
 
@@ -41,6 +50,7 @@ Buffer& Buffer::operator=(Buffer&& other) noexcept {
 }
 
 Buffer::~Buffer() {
+  assert(data_ == nullptr || std::count(data_ + size_, data_ + size_ + kBufferSlack, kSlackFill) == kBufferSlack);
   bytes_in_use -= size_;
   std::free(data_);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -40,18 +41,31 @@ class SmallVector {
   T* end() { return data_ + size_; }
   const T* begin() const { return data_; }
   const T* end() const { return data_ + size_; }
-  T& operator[](size_t index) { return data_[index]; }
-  const T& operator[](size_t index) const { return data_[index]; }
-  T& back() { return data_[size_ - 1]; }
-  const T& back() const { return data_[size_ - 1]; }
+  // Sanitizers can't see an index that is out of range but within the capacity, hence the assertions.
+  T& operator[](size_t index) {
+    assert(index < size_);
+    return data_[index];
+  }
+  const T& operator[](size_t index) const {
+    assert(index < size_);
+    return data_[index];
+  }
+  T& back() { return (*this)[size_ - 1]; }
+  const T& back() const { return (*this)[size_ - 1]; }
 
   // The items from `from` up to, but without, `to`.
-  std::span<const T> slice(size_t from, size_t to) const { return {data_ + from, data_ + to}; }
+  std::span<const T> slice(size_t from, size_t to) const {
+    assert(from <= to && to <= size_);
+    return {data_ + from, data_ + to};
+  }
   std::span<const T> slice(size_t from) const { return slice(from, size_); }
   bool contains(const T& item) const { return std::find(begin(), end(), item) != end(); }
 
   void clear() { size_ = 0; }
-  void pop_back() { --size_; }
+  void pop_back() {
+    assert(size_ > 0);
+    --size_;
+  }
   void push_back(T item) {
     reserve(size_ + 1);
     data_[size_++] = item;
@@ -69,9 +83,10 @@ class SmallVector {
   void insert(size_t index, T item) {
     push_back(item);
     std::copy_backward(begin() + index, end() - 1, end());
-    data_[index] = item;
+    (*this)[index] = item;
   }
   void erase(size_t index) {
+    assert(index < size_);
     std::copy(begin() + index + 1, end(), begin() + index);
     --size_;
   }

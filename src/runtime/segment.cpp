@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/step_guard.h"
+
 namespace tenrec {
 namespace {
 
@@ -112,6 +114,7 @@ bool Segment::run_entries(const Plan& plan, Workspace& workspace) {
     for (; next_entry_ != end; ++next_entry_) {
       const Plan::Entry& entry = *next_entry_;
       if (workspace.pacer.must_stop_before(entry.bytes)) return false;
+      [[maybe_unused]] const StepGuard guard(plan, entry, workspace.arena);
       if (workspace.profiler == nullptr) {
         entry.prepared->work->step(entry.operands);
       } else {

@@ -45,12 +45,14 @@ const sparseProto = ({ dims, values, indices }, name) => ({
   indices: tensorProto(indices),
 });
 
+const dimensionProto = (dim) => (['number', 'bigint'].includes(typeof dim) ? { value: String(dim) } : { name: dim });
+
 function typeProto(type) {
   if (type.sequence) return { sequence: { element: typeProto(type.sequence) } };
   if (type.optional) return { maybe: { element: typeProto(type.optional) } };
   if (!Array.isArray(type)) return { map: { key: typeNumber(type.map[0]), value: typeProto(type.map[1]) } };
   const [element, dims] = type;
-  const shape = dims && { dims: dims.map((dim) => (typeof dim === 'number' ? { value: dim } : { name: dim })) };
+  const shape = dims && { dims: dims.map(dimensionProto) };
   return { tensor: { element: typeNumber(element), shape } };
 }
 

@@ -125,7 +125,7 @@ void check_limits(size_t queries, const std::vector<int64_t>& lengths, size_t wi
   std::vector<float> v = poisoned(lengths.size() * kKeys);
   for (size_t batch = 0; batch < lengths.size(); ++batch)
     std::iota(&v[batch * kKeys], &v[batch * kKeys + lengths[batch]], 1.0F);
-  std::vector<float> y(lengths.size() * queries);
+  std::vector<float> y(lengths.size() * queries + 16);
   std::vector<float> scratch = poisoned(scratch_size(shape));
   attention(shape,
             {.q = zeros.data(),
@@ -135,7 +135,7 @@ void check_limits(size_t queries, const std::vector<int64_t>& lengths, size_t wi
              .sinks = has_sink ? zeros.data() : nullptr,
              .y = y.data()},
             scratch.data());
-  for (size_t at = 0; at < y.size(); ++at) {
+  for (size_t at = 0; at < lengths.size() * queries; ++at) {
     const auto length = static_cast<size_t>(lengths[at / queries]);
     const size_t last = std::min(length, std::max(length, queries) - queries + at % queries + 1);
     const size_t count = window == 0 ? last : std::min(window, last);
