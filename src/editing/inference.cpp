@@ -1,4 +1,5 @@
 #include "editing/inference.h"
+#include "ops/folding_budget.h"
 
 namespace tenrec {
 namespace {
@@ -31,6 +32,7 @@ std::optional<std::vector<Facts>> import_into(Graph& scratch, ImportSession& ses
                                               FunctionRef<Facts(const Value&)> known, size_t largest_constant) {
   if (!session.knows(node)) return std::nullopt;
   Values inputs = node.inputs();
+  uint64_t constant_bytes = 0;
   for (Value*& input : inputs) {
     if (input == nullptr) continue;
     const Facts facts = known(*input);
@@ -38,7 +40,9 @@ std::optional<std::vector<Facts>> import_into(Graph& scratch, ImportSession& ses
     const bool is_constant = !facts.folded.is_none() && facts.folded.bytes() <= largest_constant;
     input = is_constant ? &scratch.add_constant(facts.folded) : &scratch.add_input(facts.type);
     if (!is_constant) input->contents = facts.contents;
+    constant_bytes += input->initializer.bytes();
   }
+  const FoldingBudget budget(constant_bytes);
   const Values outputs = GraphImporter::import_alone(session, node, inputs, scratch);
   std::vector<Facts> facts(node.outputs().size());
   for (size_t slot = 0; slot < facts.size(); ++slot) {

@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "base/words.h"
 #include "editing/opset_steps.h"
-#include "editing/words.h"
 #include "onnx/importer_table.h"
 #include "ops/builder.h"
 

@@ -4,7 +4,7 @@
 #include <cfloat>
 
 #include "base/limits.h"
-#include "editing/words.h"
+#include "base/words.h"
 #include "tensor/shape.h"
 
 namespace tenrec {

@@ -3,9 +3,9 @@
 #include <string>
 #include <unordered_map>
 
+#include "base/words.h"
 #include "editing/copy.h"
 #include "editing/portable_rules.h"
-#include "editing/words.h"
 #include "graph/node_key.h"
 #include "passes/dead_code.h"
 #include "tensor/shape.h"

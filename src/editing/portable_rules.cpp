@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "editing/words.h"
+#include "base/words.h"
 #include "kernels/convert.h"
 #include "ops/builder.h"
 

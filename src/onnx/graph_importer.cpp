@@ -7,11 +7,13 @@
 #include "graph/unknown_rank.h"
 #include "onnx/branches.h"
 #include "onnx/importer_table.h"
+#include "onnx/model_limits.h"
 
 namespace tenrec {
 namespace {
 
-constexpr size_t kMostImportedNodes = 4'000'000;
+constexpr size_t kImportsOfAnyModel = 200'000;
+constexpr size_t kImportsPerNode = 32;
 // Each input whose rank has to be tried multiplies the branches.
 constexpr size_t kMostRanksTried = 3;
 
@@ -20,6 +22,15 @@ std::string function_key(const std::string& domain, const std::string& name) { r
 // Some exporters leave a vendor's domain out of the opsets. Those domains have one version.
 const Importer* importer_for(const Node& node) {
   return find_importer(node.domain, node.op, std::max<int64_t>(node.version, 1));
+}
+
+void check_depth(size_t depth) {
+  if (depth > kMaxNesting) fail(ErrorCode::Limit, "subgraphs and functions are nested more than {} deep", kMaxNesting);
+}
+
+size_t checked_node_count(size_t count) {
+  check_count(count, kMostNodes, "nodes once functions are expanded");
+  return count;
 }
 
 class UnknownOperators {
@@ -89,10 +100,30 @@ bool ImportSession::knows(const Node& node) const {
   return !unknown.finds_any();
 }
 
-void ImportSession::count_node() {
-  if (++node_count_ > kMostImportedNodes) {
-    fail(ErrorCode::Limit, "with its functions expanded, the model has more than {} nodes", kMostImportedNodes);
-  }
+void ImportSession::admit(const Node& node) { admitted_ = checked_node_count(admitted_ + expanded_size(node, 0)); }
+
+void ImportSession::count_imports(size_t count) {
+  imports_ += count;
+  check_count(imports_, kImportsOfAnyModel + kImportsPerNode * admitted_,
+              "cases of nested loops and unknown ranks to work out. Declare the shapes of the inputs");
+}
+
+size_t ImportSession::expanded_size(const Node& node, size_t depth) {
+  size_t size = 1;
+  for (const Subgraph& subgraph : node.subgraphs)
+    size = checked_node_count(size + expanded_size(*subgraph.graph, depth + 1));
+  const OnnxFunction* function = function_called_by(node);
+  if (function == nullptr || host_of(node) != nullptr) return size;
+  size_t& known = function_sizes_[function_key(node.domain, node.op)];
+  if (known == 0) known = expanded_size(function->body, depth + 1);
+  return size + known;
+}
+
+size_t ImportSession::expanded_size(const Graph& graph, size_t depth) {
+  check_depth(depth);
+  size_t size = 0;
+  for (const Node& node : graph.nodes()) size = checked_node_count(size + expanded_size(node, depth));
+  return size;
 }
 
 GraphImporter::GraphImporter(ImportSession& session, const Graph& source, const Values& outputs, Graph& target)
@@ -123,6 +154,12 @@ void GraphImporter::refuse_unknown_operators() const {
   unknown.refuse();
 }
 
+void GraphImporter::admit_nodes() const {
+  for (const Node& node : source_.nodes()) {
+    if (is_needed(node)) session_.admit(node);
+  }
+}
+
 Values GraphImporter::run_on(const Values& inputs) {
   require(inputs.size() == source_.inputs().size(), "a subgraph or function has {} inputs, but is given {}",
           source_.inputs().size(), inputs.size());
@@ -151,6 +188,8 @@ Value* GraphImporter::imported(const Value* source_value) {
 }
 
 Values GraphImporter::import_alone(ImportSession& session, const Node& node, const Values& inputs, Graph& target) {
+  session.restart_counts();
+  session.admit(node);
   return GraphImporter(session, node.graph(), target).import_with(node, inputs);
 }
 
@@ -167,7 +206,7 @@ void GraphImporter::import_node(const Node& node) {
 
 Values GraphImporter::import_with(const Node& node, const Values& inputs) {
   try {
-    session_.count_node();
+    session_.count_imports(1);
     const Attributes resolved =
         caller_attributes_ == nullptr ? Attributes() : resolve_references(node.attributes, *caller_attributes_);
     const Attributes& attributes = caller_attributes_ == nullptr ? node.attributes : resolved;
@@ -209,9 +248,10 @@ Values GraphImporter::import_operator(const Node& node, const Importer& importer
   }
   Builder builder(*target_, origin);
   const Values results = branch_on_rank(builder, inputs, slot, needed.size(), [&](Graph& branch, const Values& inner) {
-    session_.count_node();
     target_ = &branch;
     const Values all = import_operator(node, importer, inner, attributes, ranks_tried + 1);
+    // Every branch is kept, so each of its nodes counts.
+    session_.count_imports(1 + branch.node_id_limit());
     Values chosen;
     for (const size_t index : needed) chosen.push_back(all[index]);
     return chosen;
@@ -281,8 +321,7 @@ Values GraphImporter::call(const OnnxFunction& function, const Node& node, const
 }
 
 GraphImporter GraphImporter::nested(const Graph& source, Graph& target) const {
-  if (depth_ >= kMaxNesting)
-    fail(ErrorCode::Limit, "subgraphs and functions are nested more than {} deep", kMaxNesting);
+  check_depth(depth_ + 1);
   GraphImporter importer(session_, source, source.outputs(), target);
   importer.depth_ = depth_ + 1;
   importer.caller_attributes_ = caller_attributes_;

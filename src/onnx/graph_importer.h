@@ -24,14 +24,23 @@ class ImportSession {
   const OnnxFunction* function_called_by(const Node& node) const;
   // Whether there is an importer or a function for the node, and for all in its subgraphs and that function.
   bool knows(const Node& node) const;
-  // Functions that call functions can expand without bound, so this throws past a limit.
-  void count_node();
+  // Functions that call functions can expand without bound, and a node is imported again for each rank that its input
+  // may have, and for each widening of the loops around it. So these throw past a limit: `admit` before anything is
+  // imported, for a node and all that it expands to, and `count_imports` for each attempt.
+  void admit(const Node& node);
+  void count_imports(size_t count);
+  void restart_counts() { admitted_ = imports_ = 0; }
 
  private:
+  size_t expanded_size(const Node& node, size_t depth);
+  size_t expanded_size(const Graph& graph, size_t depth);
+
   const OnnxModel& model_;
   HostOperators* host_;
   std::unordered_map<std::string, size_t> function_indices_;
-  size_t node_count_ = 0;
+  std::unordered_map<std::string, size_t> function_sizes_;
+  size_t admitted_ = 0;
+  size_t imports_ = 0;
 };
 
 // The attributes that a function's body sees. Throws if the node doesn't fit the function.
@@ -50,6 +59,8 @@ class GraphImporter {
 
   // Throws one `unsupported` error that lists every operator without an importer, in subgraphs and functions too.
   void refuse_unknown_operators() const;
+  // Throws `limit` if the nodes expand to too many.
+  void admit_nodes() const;
 
   // Makes a value of the target stand for one of the source's inputs or initializers.
   void substitute(const Value& source_value, Value& value) { imported_[source_value.id()] = &value; }

@@ -45,6 +45,13 @@ struct OnnxModel {
   // Named by their normalised locations. The host fills them in before the model is imported.
   std::vector<std::shared_ptr<ByteSource>> external_files;
   std::string unread_fields;  // As a Graph has them.
+  uint64_t file_size = 0;
+
+  uint64_t size_with_external_data() const {
+    uint64_t size = file_size;
+    for (const auto& file : external_files) size += file->size;
+    return size;
+  }
 };
 
 }  // namespace tenrec

@@ -8,6 +8,7 @@
 #include "onnx/fields.h"
 #include "onnx/message.h"
 #include "onnx/message_writer.h"
+#include "onnx/model_limits.h"
 #include "onnx/other_formats.h"
 #include "onnx/skeleton.h"
 #include "onnx/tensor_reader.h"
@@ -22,7 +23,17 @@ void check_nesting(size_t depth) {
   if (depth > kMaxNesting) fail(ErrorCode::Limit, "subgraphs or types are nested more than {} deep", kMaxNesting);
 }
 
+void check_repeats(std::string_view message, uint32_t field, uint64_t most, const char* things) {
+  // A field takes two bytes at least, so most messages need no second look.
+  if (message.size() / 2 <= most) return;
+  uint64_t count = 0;
+  for (Message reader(message); reader.next();) {
+    if (reader.field() == field) check_count(++count, most, things);
+  }
+}
+
 Dims read_dims(std::string_view shape) {
+  check_repeats(shape, kFirst, kMaxRank, "axes in a declared shape");
   Dims dims;
   for (Message list(shape); list.next();) {
     if (list.field() != kFirst) continue;
@@ -61,6 +72,7 @@ ValueType read_type(std::string_view message, size_t depth) {
 std::string read_domain(std::string_view domain) { return std::string(domain == "ai.onnx" ? "" : domain); }
 
 std::vector<Opset> read_opsets(std::string_view message, uint32_t field) {
+  check_repeats(message, field, kMostOpsets, "opsets");
   std::vector<Opset> opsets;
   for (Message parent(message); parent.next();) {
     if (parent.field() != field) continue;
@@ -85,6 +97,7 @@ class GraphReader {
   // Values that are still undefined afterwards belong to an outer graph.
   void read_graph(std::string_view message) {
     using namespace fields::graph;
+    check_repeats(message, kNode, kMostNodes, "nodes");
     for (Message graph(message); graph.next();) {
       if (graph.field() == kInput) graph_.define_input(read_value_info(graph.bytes()));
     }
@@ -105,6 +118,8 @@ class GraphReader {
 
   void read_function(std::string_view message, Attributes& defaults) {
     using namespace fields::function;
+    check_repeats(message, kNode, kMostNodes, "nodes");
+    check_repeats(message, kAttributeProto, kMostAttributes, "attributes on a function");
     for (Message function(message); function.next();) {
       switch (function.field()) {
         case kInput: graph_.define_input(value_named(function.bytes())); break;
@@ -172,6 +187,7 @@ class GraphReader {
 
   void read_node(std::string_view message) {
     using namespace fields::node;
+    check_repeats(message, kAttribute, kMostAttributes, "attributes on a node");
     Values inputs;
     Values outputs;
     std::string_view op;
@@ -372,8 +388,10 @@ std::unique_ptr<OnnxFunction> read_function(std::string_view message, TensorRead
 
 std::unique_ptr<OnnxModel> read_model(const std::shared_ptr<const ByteSource>& file, Purpose purpose) {
   using namespace fields::model;
+  check_count(file->size, kMostFileBytes, "bytes in the model file. Keep its weights as external data");
   const std::string skeleton = read_skeleton(*file);
   auto model = std::make_unique<OnnxModel>();
+  model->file_size = file->size;
   Metadata& metadata = model->metadata;
   metadata.ir_version = find_integer(skeleton, kIrVersion);
   metadata.opsets = read_opsets(skeleton, kOpsetImport);

@@ -9,6 +9,7 @@
 #include "graph/value_type.h"
 #include "onnx/fields.h"
 #include "onnx/message.h"
+#include "onnx/model_limits.h"
 #include "tensor/encoding.h"
 
 namespace tenrec {
@@ -146,6 +147,7 @@ Tensor TensorReader::read_external(const Fields& fields, const Tensor& outline) 
   auto file = std::find_if(external_files_.rbegin(), external_files_.rend(),
                            [&](const std::shared_ptr<ByteSource>& known) { return known->name == location; });
   if (file == external_files_.rend()) {
+    check_count(external_files_.size() + 1, kMostExternalFiles, "files of external data");
     external_files_.push_back(std::make_shared<ByteSource>());
     file = external_files_.rbegin();
     (*file)->name = location;

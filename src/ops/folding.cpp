@@ -6,6 +6,7 @@
 #include "graph/evaluation.h"
 #include "kernels/convert.h"
 #include "ops/deferred_folds.h"
+#include "ops/folding_budget.h"
 #include "ops/shape_arithmetic.h"
 #include "tensor/shape.h"
 
@@ -21,12 +22,12 @@ constexpr uint64_t kTinyGrowth = 1 << 10;
 // Larger quantised weights stay as they are. The attribute `expand` lifts this limit and those above.
 constexpr size_t kMostDequantized = 4096;
 
-bool within_budget(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+bool grows_too_much(const Node& node, std::span<const Tensor> outputs) {
   uint64_t allowed = Buffer::total_bytes() < kTotalForGrowth ? kLargestGrowth : kTinyGrowth;
   uint64_t made = 0;
-  for (const Tensor& input : inputs) allowed += input.bytes();
+  for (const Value* input : node.inputs()) allowed += input == nullptr ? 0 : input->initializer.bytes();
   for (const Tensor& output : outputs) made += output.bytes();
-  return made <= allowed;
+  return made > allowed && !node.attributes.flag("expand");
 }
 
 // A view of a few rows would keep a whole table in memory, and each reader of a file's table has a copy of its own.
@@ -38,6 +39,7 @@ void detach_if_small(Tensor& output, std::span<const Tensor> inputs) {
 }
 
 std::vector<Tensor> run_on_constants(const Node& node) {
+  if (!FoldingBudget::pay_for_reading(node)) return {};
   std::vector<Tensor> inputs(node.input_count());
   SmallVector<const Tensor*> pointers(node.input_count());
   for (size_t slot = 0; slot < inputs.size(); ++slot) {
@@ -47,10 +49,8 @@ std::vector<Tensor> run_on_constants(const Node& node) {
   }
   const OpDef& definition = *node.definition;
   std::vector<Tensor> outputs(node.outputs().size());
-  if (definition.prepare != nullptr) {
-    outputs = infer_concretely(node, pointers);
-    if (!node.attributes.flag("expand") && !within_budget(inputs, outputs)) return {};
-  }
+  if (definition.prepare != nullptr) outputs = infer_concretely(node, pointers);
+  if (grows_too_much(node, outputs) || !FoldingBudget::pay_for_computing(node)) return {};
   PackContext packing(node);
   if (definition.pack != nullptr) definition.pack(packing);
   if (definition.prepare != nullptr) {
@@ -60,7 +60,7 @@ std::vector<Tensor> run_on_constants(const Node& node) {
   }
   DynamicContext context(node, packing.result.get(), pointers, outputs);
   definition.evaluate(context);
-  return within_budget(inputs, outputs) ? outputs : std::vector<Tensor>();
+  return grows_too_much(node, outputs) ? std::vector<Tensor>() : outputs;
 }
 
 bool is_foldable(const Node& node) {

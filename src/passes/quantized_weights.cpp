@@ -61,8 +61,9 @@ Value* multiply_by_codes(Match& match) {
         weights->zero_point != nullptr ? by_block(weights->zero_point)->data() : Tensor::zeros(type, {columns, blocks});
     zero_points = pack_rows(match, given, checked_size(blocks));
   }
-  const Expr codes =
-      pack_rows(match, by_column(weights->stored)->initializer.loaded(), checked_size(blocks, block_size));
+  const Expr rows = by_column(weights->stored);
+  if (!rows->is_constant()) return nullptr;
+  const Expr codes = pack_rows(match, rows->initializer.loaded(), checked_size(blocks, block_size));
   return match.emit("MatMulNBits", {match.root.input(0), codes, nullptr, nullptr, scales, zero_points},
                     {{"K", depth}, {"N", columns}, {"bits", encoded_bits(type)}, {"block_size", block_size}});
 }

@@ -5,6 +5,7 @@
 
 #include "onnx/graph_importer.h"
 #include "ops/deferred_folds.h"
+#include "ops/folding_budget.h"
 #include "passes/growing_state.h"
 #include "passes/pipeline.h"
 #include "tensor/strings.h"
@@ -43,6 +44,7 @@ Model::Model(std::unique_ptr<OnnxModel> source, const LoadOptions& options)
       outputs_(signature_.outputs.size()) {
   {
     const DeferredFolds folds;
+    const FoldingBudget budget(source->size_with_external_data());
     import(*source, options);
     source.reset();
     if (options.optimize) grow_caches_in_place();
@@ -60,6 +62,7 @@ void Model::import(const OnnxModel& source, const LoadOptions& options) {
   ImportSession session(source, options.host_operators);
   GraphImporter importer(session, source.graph, outputs, graph_);
   importer.refuse_unknown_operators();
+  importer.admit_nodes();
 
   for (Port& input : signature_.inputs) {
     const Value* declared = source.graph.find_value(input.name);
