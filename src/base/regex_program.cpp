@@ -14,6 +14,8 @@ using Instruction = RegexProgram::Instruction;
 using namespace std::string_view_literals;
 
 constexpr size_t kMaxInstructions = 100'000;
+// A count of zero throws instructions away, and ignoring case goes through each character of a range.
+constexpr size_t kMaxCompilingSteps = 100 * kMaxInstructions;
 constexpr int kMaxRepeats = 1000;
 constexpr int kUnbounded = -1;
 constexpr char32_t kFirstBeyondAscii = 0x80;
@@ -87,8 +89,13 @@ class Compiler {
   }
 
   int32_t here() const { return static_cast<int32_t>(program.instructions.size()); }
+  void count_step() {
+    if (program.instructions.size() >= kMaxInstructions || ++steps_ > kMaxCompilingSteps)
+      fail(ErrorCode::Limit, "the pattern is too large");
+  }
+
   void emit(Instruction instruction) {
-    if (program.instructions.size() >= kMaxInstructions) fail(ErrorCode::Limit, "the pattern is too large");
+    count_step();
     program.instructions.push_back(instruction);
   }
   void emit(Op op, int32_t operand) { emit({.op = op, .operand = operand}); }
@@ -107,6 +114,7 @@ class Compiler {
     add_bounds(low, high);
     if ((flags_ & kIgnoreCase) == 0) return;
     for (char32_t character = low; character <= std::min(high, kLastCased); ++character) {
+      count_step();
       const char32_t folded = fold_case(character);
       if (folded < low || folded > high) add_bounds(folded, folded);
     }
@@ -309,6 +317,7 @@ class Compiler {
 
   std::string_view pattern_;
   size_t position_ = 0;
+  size_t steps_ = 0;
   int32_t first_bound_ = 0;
   uint8_t flags_ = 0;
 };

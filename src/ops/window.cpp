@@ -10,6 +10,7 @@ namespace {
 
 // Small enough that a kernel can add a few of them in 32 bits.
 constexpr int64_t kLargestWindowNumber = int64_t{1} << 28;
+constexpr int64_t kLongestPaddedAxis = int64_t{1} << 30;
 
 Ints checked_list(const char* name, const Ints& given, size_t count, int64_t least) {
   if (given.empty()) return Ints(count, least);
@@ -57,6 +58,8 @@ kernels::WindowAxis Window::along(size_t axis, size_t input) const {
     before = auto_pad == AutoPad::SameUpper ? total / 2 : total - total / 2;
     after = total - before;
   }
+  if (before + size + after > kLongestPaddedAxis)
+    fail(ErrorCode::Limit, "a padded axis of {} is beyond the limit of {}", before + size + after, kLongestPaddedAxis);
   return {.input = input,
           .output = checked_size(output),
           .taps = checked_size(taps[axis]),

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "runtime/memory_plan.h"
 
 namespace tenrec {
 namespace {
 
-size_t with_room_to_grow(size_t bytes) { return std::max(bytes, bytes + bytes / 4 + 1024); }
+size_t with_room_to_grow(size_t bytes) {
+  return static_cast<size_t>(std::min(uint64_t{bytes} + bytes / 4 + 1024, kMaxAllocationBytes));
+}
 
 class Layouter {
  public:

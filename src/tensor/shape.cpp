@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/limits.h"
 
 namespace tenrec {
 
@@ -12,6 +13,7 @@ size_t normalize_axis(int64_t axis, size_t rank) {
 }
 
 Ints normalize_axes(std::span<const int64_t> axes, size_t rank) {
+  if (rank > kMaxRank) fail(ErrorCode::Limit, "rank {} is beyond the limit of {}", rank, kMaxRank);
   Ints normalized;
   for (const int64_t axis : axes) {
     const auto index = static_cast<int64_t>(normalize_axis(axis, rank));
@@ -29,7 +31,7 @@ Ints axis_range(size_t from, size_t to) {
 
 Ints dense_strides(std::span<const int64_t> shape) {
   Ints strides(shape.size());
-  uint64_t stride = 1;  // Unsigned, since an empty tensor's other dimensions may be of any size.
+  uint64_t stride = 1;  // Unsigned, so that a shape that is yet to be refused may wrap.
   for (size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) strides[axis] = static_cast<int64_t>(stride);
   return strides;
 }

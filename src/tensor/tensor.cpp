@@ -37,8 +37,12 @@ Tensor Tensor::outline(ElementType type, const Ints& shape) {
   tensor.type_ = type;
   tensor.shape_ = shape;
   tensor.count_ = checked_size(shape);
-  if (uint64_t{tensor.count_} * element_size(type) > kMaxAllocationBytes) {
-    fail(ErrorCode::Limit, "a {} tensor of shape {} is beyond the limit of 4 GiB", type, shape);
+  // Beside a 0 the other dimensions still make strides and the bounds of loops, so they too must fit in 32 bits.
+  uint64_t bytes = element_size(type);
+  for (const int64_t size : shape) {
+    bytes *= std::clamp<uint64_t>(size, 1, kMaxAllocationBytes + 1);
+    if (bytes > kMaxAllocationBytes)
+      fail(ErrorCode::Limit, "a {} tensor of shape {} is beyond the limit of 4 GiB", type, shape);
   }
   return tensor;
 }
