@@ -8,9 +8,11 @@ import { type ThreadUse, Workers } from './threads.js';
 /** In pages of 64 KiB. The least is INITIAL_MEMORY in cmake/engines.cmake. */
 const leastMemory = 32;
 const mostMemory = 65536;
+/** What a heap may have beyond `maxMemory`: the stack, the graph, and the gaps between tensors. */
+const spareMemory = 256;
 
 /** Shared memory reserves its maximum at once, which a phone may refuse. A lower one then serves. */
-function createMemory(shared: boolean, maximum = mostMemory): WebAssembly.Memory {
+function createMemory(shared: boolean, maximum: number): WebAssembly.Memory {
   try {
     return new WebAssembly.Memory({ initial: leastMemory, maximum, shared });
   } catch (error) {
@@ -30,14 +32,18 @@ export class Engine {
   readonly #model: NativeModel;
   #crash: TenrecError | undefined;
 
-  constructor(module: WebAssembly.Module, use: ThreadUse) {
+  /** The engine holds its tensors to `maxMemory` itself. The heap's own maximum bounds all else. 0 is no cap. */
+  constructor(module: WebAssembly.Module, use: ThreadUse, maxMemory = 0) {
     this.build = buildOf(module);
     this.#module = module;
     const shared = hasLabel(module, 'threads');
     const unshared = { threads: 1, reason: 'the module is an engine for one thread' };
     this.#workers = new Workers(shared || use.threads === 1 ? use : unshared);
     try {
-      this.#memory = createMemory(shared);
+      this.#memory = createMemory(
+        shared,
+        Math.min(maxMemory ? (maxMemory >>> 16) + spareMemory : mostMemory, mostMemory),
+      );
       this.bindings = createEngine({ wasmModule: module, wasmMemory: this.#memory, locateFile: (path) => path });
       Object.assign(this.bindings, { clock, isOverdue });
       this.#model = new this.bindings.Model();

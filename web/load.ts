@@ -49,7 +49,7 @@ export async function load(source: Source, options?: AnyLoadOptions): Promise<Mo
   }
   const ops = [...(options?.ops ?? [])] as HostOp[];
   return readModel(source, options ?? {}, async () =>
-    compiler(new Engine(await compileEngine(options), threadUse), nativeOptions, ops),
+    compiler(new Engine(await compileEngine(options), threadUse, nativeOptions.maxMemory), nativeOptions, ops),
   );
 }
 
@@ -59,6 +59,10 @@ export function loadSync(bytes: Bytes, options: LoadSyncOptions): Model {
   if (needsGraph(options))
     throw new TenrecError('unsupported', 'devices and operators with expand need load, not loadSync.');
   return readModelSync(bytes, options?.externalData, () =>
-    compiler(new Engine(options?.module, chooseThreads(options ?? {})), nativeOptions, (options.ops ?? []) as HostOp[]),
+    compiler(
+      new Engine(options?.module, chooseThreads(options ?? {}), nativeOptions.maxMemory),
+      nativeOptions,
+      (options.ops ?? []) as HostOp[],
+    ),
   );
 }

@@ -1,4 +1,5 @@
 // Adds up how far the files of one load have come.
+import { TenrecError } from './error.js';
 
 /** In bytes, after any decompression. */
 export interface LoadProgress {
@@ -16,6 +17,9 @@ export interface Meter {
   end(size: number): void;
 }
 
+/** The engine refuses a larger model file, so there is no use in downloading one. */
+const largestModelFile = 2 ** 31;
+
 export class ProgressReport {
   readonly #onProgress: ((progress: LoadProgress) => void) | undefined;
   readonly #load: AbortController;
@@ -28,16 +32,26 @@ export class ProgressReport {
     this.#load = load;
   }
 
+  /** The first is the model's own. */
   addFile(): Meter {
     const remaining = this.#remaining;
     const file = remaining.push(Number.NaN) - 1;
     let isStreamed = false;
+    let arrived = 0;
+    const checkSize = (size: number) => {
+      if (file > 0 || !(size > largestModelFile)) return;
+      this.#load.abort(new TenrecError('limit', `there are more than ${largestModelFile} bytes in the model file.`));
+    };
     return {
       expect(size = Number.NaN) {
+        checkSize(size);
         isStreamed = true;
+        arrived = 0;
         remaining[file] = size;
       },
       add: (count) => {
+        arrived += count;
+        checkSize(arrived);
         this.#loaded += count;
         const left = (remaining[file] as number) - count;
         remaining[file] = left < 0 ? Number.NaN : left;

@@ -43,7 +43,7 @@ const chosenState = (id: number | undefined) => (id === undefined ? undefined : 
 
 const service: Service = {
   start({ module, threadUse, options }) {
-    reader = compiler(new Engine(module, threadUse), options, []);
+    reader = compiler(new Engine(module, threadUse, options.maxMemory), options, []);
   },
   read: async (file) => reader.read(await open(file)),
   attach: async ({ location, file }) => reader.attach(location, await open(file)),
