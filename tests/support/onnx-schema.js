@@ -3,6 +3,7 @@ import Long from 'long';
 import protobuf from 'protobufjs';
 
 protobuf.util.Long = Long;
+protobuf.util.recursionLimit = 1000;
 protobuf.configure();
 
 export const schema = protobuf.parse(`
