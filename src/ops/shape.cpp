@@ -56,12 +56,38 @@ Dim input_dim(ShapeContext& context, size_t axis) {
                              : Dim::unknown();
 }
 
+// Whether `size` is made of the input's own dimensions, so that it is never -1, and 0 only if the input is empty.
+bool is_part_of_input(ShapeContext& context, Dim size) {
+  if (!context.has_rank(0)) return false;
+  const Dims& input = context.dims(0);
+  for (size_t first = 0; first < input.size(); ++first) {
+    const bool was_broadcast_with_it = !input[first].is_number() && broadcast(input[first], size) == input[first];
+    if (was_broadcast_with_it) return true;
+    Dim joined = 1;
+    for (const Dim dim : input.slice(first)) {
+      joined = joined * dim;
+      if (joined == size) return true;
+    }
+  }
+  return size.is_nonnegative() && floor_divide(product(input), size) * size == product(input);
+}
+
+// A computed size may turn out to be 0 or -1, and the dimension is then another.
 void infer_reshape(ShapeContext& context) {
   context.require_index_type(1);
+  const int64_t least_size = context.attributes.flag("allowzero") ? 0 : 1;
   Dims dims = context.contents(1);
+  const bool covers_input = context.has_rank(0) &&
+                            std::all_of(dims.begin(), dims.end(), [](Dim dim) { return dim.is_nonnegative(); }) &&
+                            product(dims) == product(context.dims(0));
   for (size_t axis = 0; axis < dims.size(); ++axis) {
-    if (dims[axis] == 0 && !context.attributes.flag("allowzero")) dims[axis] = input_dim(context, axis);
-    if (!dims[axis].is_increasing()) dims[axis] = Dim::unknown();
+    Dim& dim = dims[axis];
+    if (dim == 0 && least_size > 0) {
+      dim = input_dim(context, axis);
+    } else if (!dim.is_number() && !covers_input && !(dim - least_size).is_nonnegative() &&
+               !is_part_of_input(context, dim)) {
+      dim = Dim::unknown();
+    }
   }
   set_reshaped(context, dims);
 }

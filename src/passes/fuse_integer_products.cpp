@@ -27,14 +27,6 @@ std::optional<Dequantized> as_bytes(Match& match, Value& real) {
   return bytes;
 }
 
-// Sums of integers wrap, where those of the real numbers wouldn't.
-bool is_too_deep(const Node& product) {
-  const Dims& dims = product.input(1)->dims();
-  const Dim depth = product.is("Conv") ? tenrec::product(dims.slice(1))
-                                       : dims[dims.size() - (product.attributes.flag("transpose_b") ? 1 : 2)];
-  return depth.is_number() && depth.number() > INT32_MAX / (UINT8_MAX * UINT8_MAX);
-}
-
 Value* multiply_integers(Match& match) {
   const Node& product = match.root;
   std::optional<Dequantized> x = as_bytes(match, *product.input(0));
@@ -42,13 +34,11 @@ Value* multiply_integers(Match& match) {
   const std::optional<Dequantized> weights = as_bytes(match, *product.input(1));
   const size_t rank = product.input(1)->rank();
   const size_t channel_axis = product.is("Conv") ? 0 : rank - (product.attributes.flag("transpose_b") ? 2 : 1);
-  if (!weights || !weights->varies_only_along(channel_axis) || product.attributes.flag("transpose_a") ||
-      is_too_deep(product))
-    return nullptr;
+  if (!weights || !weights->varies_only_along(channel_axis) || product.attributes.flag("transpose_a")) return nullptr;
   return match.emit(product.is("Conv") ? "IntegerConv" : "IntegerMatMul",
                     {x->stored, weights->stored, product.input(kBiasInput), nullptr, x->zero_point, weights->zero_point,
                      x->scale, weights->scale},
-                    product.attributes.with({{"to", Float32}}));
+                    product.attributes.with({{"to", Float32}, {"must_not_wrap", true}}));
 }
 
 bool is_one_number(const Value& value) { return value.has_rank() && product(value.dims()) == 1; }

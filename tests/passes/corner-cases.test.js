@@ -112,3 +112,18 @@ test('rows folded out of a table do not keep the table', async () => {
   assert.ok(model.memory.weights < 16 << 10, `the weights take ${model.memory.weights} bytes`);
   model.dispose();
 });
+
+describe('a computed size in a Reshape', () => {
+  const constants = { one: ints([1]), rest: ints([-1]), four: ints([4]) };
+  for (const [meaning, shape, attributes] of [
+    ['0, and copy a dimension', 'Shape(other), rest', ''],
+    ['-1, and take what is left', 'Sub(Shape(other), one), four', ''],
+    ['-1 with allowzero', 'Sub(Shape(other), one), four', ', allowzero=1'],
+  ]) {
+    test(`may turn out to be ${meaning}`, async () => {
+      const feeds = { x: counting([3, 4]), other: counting([0]) };
+      const source = `Concat(Shape(Reshape(x, Concat(${shape}, axis=0)${attributes})), Shape(other), axis=0)`;
+      assert.deepEqual(plain(await resultOf(source, constants, feeds, symbolic(feeds))).data, [3, 4, 0]);
+    });
+  }
+});
