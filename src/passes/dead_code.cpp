@@ -9,11 +9,12 @@ namespace {
 
 // A branch gives an empty tensor for a result that nothing reads, and so needn't work it out.
 void empty_unused_results(const Node& choice) {
-  for (size_t slot = 0; slot < choice.outputs().size(); ++slot) {
-    if (!choice.output(slot)->uses().empty()) continue;
-    for (const Subgraph& branch : choice.subgraphs) {
-      Graph& graph = *branch.graph;
-      if (!graph.outputs()[slot]->is_constant()) graph.set_output(slot, graph.add_constant(Tensor::of_ints({})));
+  for (const Subgraph& branch : choice.subgraphs) {
+    Graph& graph = *branch.graph;
+    const Values results = graph.outputs();
+    for (size_t slot = 0; slot < choice.outputs().size(); ++slot) {
+      if (choice.output(slot)->uses().empty() && !results[slot]->is_constant())
+        graph.set_output(slot, graph.add_constant(Tensor::of_ints({})));
     }
   }
 }

@@ -18,6 +18,7 @@ class FreeList {
     size_t best = gaps_.size();
     for (size_t index = 0; index < gaps_.size(); ++index) {
       if (gaps_[index].bytes >= bytes && (best == gaps_.size() || gaps_[index].bytes < gaps_[best].bytes)) best = index;
+      if (gaps_[index].bytes == bytes) break;
     }
     if (best == gaps_.size()) {
       if (gaps_.empty() || gaps_.back().end() != size_) gaps_.push_back({size_, 0});

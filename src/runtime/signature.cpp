@@ -9,10 +9,6 @@
 namespace tenrec {
 namespace {
 
-size_t index_named(const std::vector<Port>& ports, const std::string& name) {
-  return std::find_if(ports.begin(), ports.end(), [&](const Port& port) { return port.name == name; }) - ports.begin();
-}
-
 void fix_dims(std::vector<Port>& ports, Dim symbol, int64_t size, bool& found) {
   for (Port& port : ports) {
     if (!port.type.dims) continue;
@@ -57,31 +53,44 @@ void refuse_input(const Port& input, const std::string& fault) {
 }
 
 Signature::Signature(const Graph& source, const LoadOptions& options) {
+  // By the id of a value: how many ports there were once it was added, or 0.
+  std::vector<size_t> input_numbers(source.value_id_limit());
+  std::vector<size_t> output_numbers(source.value_id_limit());
+  const auto add_input = [&](const Value& value) {
+    if (input_numbers[value.id()] != 0) return;
+    inputs.push_back({value.name(), value.type, value.initializer});
+    input_numbers[value.id()] = inputs.size();
+  };
   for (const Value* input : source.inputs()) {
-    if (input->initializer.is_none()) inputs.push_back({input->name(), input->type});
+    if (input->initializer.is_none()) add_input(*input);
   }
   for (const std::string& name : options.overridable) {
     const Value* value = source.find_value(name);
     if (value == nullptr || value->initializer.is_none()) {
       fail(ErrorCode::InvalidInput, "`overridable` names \"{}\", which is not an initializer of the model", name);
     }
-    if (index_named(inputs, name) == inputs.size()) inputs.push_back({name, value->type, value->initializer});
+    add_input(*value);
   }
 
   const auto add_output = [&](const std::string& name, const char* option) {
     const Value* value = source.find_value(name);
     if (value == nullptr)
       fail(ErrorCode::InvalidInput, "`{}` names \"{}\", which is not a value of the model", option, name);
-    const size_t index = index_named(outputs, name);
-    if (index == outputs.size()) outputs.push_back({name, value->type});
-    return index;
+    size_t& number = output_numbers[value->id()];
+    if (number == 0) {
+      outputs.push_back({name, value->type});
+      number = outputs.size();
+    }
+    return number - 1;
   };
   for (const std::string& name : options.outputs) add_output(name, "outputs");
   for (const Value* output : options.outputs.empty() ? source.outputs() : Values())
     add_output(output->name(), "outputs");
   for (const auto& [output, input] : options.state) {
-    const Feedback feedback{add_output(output, "state"), index_named(inputs, input)};
-    if (feedback.input == inputs.size() || inputs[feedback.input].is_state) {
+    const Value* fed = source.find_value(input);
+    const size_t number = fed == nullptr ? 0 : input_numbers[fed->id()];
+    const Feedback feedback{add_output(output, "state"), number - 1};
+    if (number == 0 || inputs[feedback.input].is_state) {
       fail(ErrorCode::InvalidInput, "`state` feeds \"{}\", which is not an input of the model, or is fed twice", input);
     }
     const ValueType& type = inputs[feedback.input].type;
