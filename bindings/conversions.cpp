@@ -8,9 +8,9 @@
 #include "onnx/tensor_reader.h"
 
 template <>
-auto emscripten::internal::BindingType<std::string>::toWireType(const String& string, rvp::default_tag) -> WireType {
-  const auto wire = static_cast<WireType>(operator new(sizeof(size_t) + string.size()));
-  wire->length = string.copy(wire->data, string.size());
+auto emscripten::internal::BindingType<std::string>::toWireType(const String& v, rvp::default_tag) -> WireType {
+  const auto wire = static_cast<WireType>(operator new(sizeof(size_t) + v.size()));
+  wire->length = v.copy(wire->data, v.size());
   return wire;
 }
 
@@ -64,15 +64,17 @@ std::string type_name(Container container, ElementType element) {
 
 void guard(FunctionRef<void()> call) {
   try {
+    // Reporting an error takes memory too.
     try {
-      return call();
+      call();
     } catch (const Error& error) {
-      return report(error.code, val(error.message), val(error.node), val(error.input));
+      report(error.code, val(error.message), val(error.node), val(error.input));
     }
   } catch (const std::bad_alloc&) {
+    report(ErrorCode::OutOfMemory, val("the engine is out of memory"));
   } catch (const std::length_error&) {
+    report(ErrorCode::OutOfMemory, val("the engine is out of memory"));
   }
-  report(ErrorCode::OutOfMemory, val("the engine is out of memory"));
 }
 
 val guarded(FunctionRef<val()> call) {

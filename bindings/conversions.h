@@ -12,7 +12,7 @@
 
 // Embind's own doesn't check what `malloc` returns, and would write the string over the start of the heap.
 template <>
-auto emscripten::internal::BindingType<std::string>::toWireType(const String& string, rvp::default_tag) -> WireType;
+auto emscripten::internal::BindingType<std::string>::toWireType(const String& v, rvp::default_tag) -> WireType;
 
 // Between the engine's types and the JavaScript objects that web/ declares for them.
 namespace tenrec::bindings {
