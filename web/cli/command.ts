@@ -30,7 +30,7 @@ export interface Command {
   run(args: Arguments, terminal: Terminal): Promise<Outcome>;
 }
 
-const commonOptions: Options = {
+export const commonOptions: Options = {
   json: { help: 'Print the result, or the error, as JSON' },
   help: { short: 'h', help: 'Show this help' },
 };

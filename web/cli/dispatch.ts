@@ -10,7 +10,7 @@ import { exitCodes, fail, reportOf } from './failure.js';
 import { type Streams, Terminal } from './terminal/terminal.js';
 import { bold, cyan, dim, type Line, section, table } from './terminal/text.js';
 
-const commands = [inspect, run, bench, test, optimize];
+export const commands = [inspect, run, bench, test, optimize];
 const { version } = createRequire(import.meta.url)('tenrec/package.json');
 
 const overview = (): Line[] => [
