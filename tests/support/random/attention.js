@@ -42,11 +42,11 @@ function attend(g, queries, keys, valuesFor) {
   const [q, k] = [queries, keys].map((operand) => maybeScaled(0.25, operand));
   const product = g.emit('MatMul', [q, k], q.dims.with(-1, k.dims.at(-1)));
   // PyTorch's guard turns the NaN of a row that is masked whole into zeros.
-  const isGuarded = g.chance(0.25);
+  const isGuarded = g.chance(0.35);
   const scores = masked(g, maybeScaled(0.6, product), keys, isGuarded ? -Infinity : g.pick([lowest, lowest, -2, 0]));
   const softmax = g.helper('Softmax', [scores], { axis: g.chance(0.93) ? -1 : -2 }, scores.dims);
   const guard = () =>
-    g.emit('Where', [g.helper('IsNaN', [softmax]), g.number(g.pick([0, 0, 0, 0.5])), softmax], scores.dims);
+    g.emit('Where', [g.helper('IsNaN', [softmax]), g.number(g.pick([0, 0, 0, 0, 0, 0.5])), softmax], scores.dims);
   const weights = isGuarded ? guard() : g.offer(softmax);
   const values = valuesFor(weights);
   return values && g.emit('MatMul', [weights, values], weights.dims.with(-1, values.dims.at(-1)));
@@ -88,7 +88,6 @@ function repeatHeads(g, x, copies) {
 export function decoderLayer(g, x) {
   const fits = x.dims.length === 3 && hasFixedDepth(x);
   const hidden = fits ? x : g.input([fixed(g.pick([1, 1, 2])), g.dimension(), fixed(g.pick([3, 8]))]);
-  if (mayBeEmpty(hidden)) return undefined;
   const [keyHeads, copies] = [g.pick([1, 2, 3]), g.pick([1, 2, 2, 3])];
   const size = g.pick(g.isLarge ? [16, 22] : [2, 4, 5, 6, 8]);
   const heads = (count) =>
@@ -101,7 +100,7 @@ export function decoderLayer(g, x) {
   const transposed = swapLast(g, keys);
   if (!same(transposed.dims, [...keys.dims.slice(0, 2), fixed(size), values.dims[2]])) return undefined;
   const result = attend(g, q, transposed, (weights) => same(weights.dims, q.dims.with(-1, values.dims[2])) && values);
-  if (!result || mayBeEmpty(result)) return undefined;
+  if (!result) return undefined;
   const merged = reshapeTo(g, permute(g, result, [0, 2, 1, 3]), [[0], [1], [2, 3]]);
   return either(g, 'Add', hidden, project(g, merged, hidden.dims[2][0]));
 }

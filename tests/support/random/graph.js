@@ -18,6 +18,9 @@ const smallSizes = [
 ];
 const largeSizes = [1, 2, 3, 16, 19, 24, 33, 48, 67];
 
+/** A segment keeps eight plans, so each is made over twice before a series of this many shapes ends. */
+const longSeries = 24;
+
 const neverRound = new Set([
   ...['Identity', 'Transpose', 'Reshape', 'Squeeze', 'Unsqueeze', 'Flatten', 'Slice', 'Split', 'Concat', 'Pad'],
   ...['Gather', 'Tile', 'Expand', 'DepthToSpace', 'MaxPool', 'Relu', 'Clip', 'Neg', 'Abs', 'Max', 'Min', 'Where'],
@@ -44,17 +47,18 @@ export class RandomGraph extends Random {
     this.declared = this.pick(['static', 'static', 'symbolic', 'symbolic', 'symbolic', 'undeclared']);
     this.sizes = isLarge ? largeSizes : this.pick(smallSizes);
     this.mostElements = isLarge ? 100_000 : 4000;
-    // A segment keeps eight plans.
-    this.runs = range(isLarge || this.declared === 'static' ? 2 : this.pick([3, 3, 3, 3, 4, 12]));
+    const mayVary = this.declared !== 'static';
+    this.isLong = mayVary && !isLarge && this.chance(0.1);
+    this.runs = range(this.isLong ? longSeries : mayVary && !isLarge ? this.pick([3, 3, 4]) : 2);
+    // A plan is changed in place only if most of its steps stay as they are.
+    this.varyingShare = !mayVary || (this.isLong && this.chance(0.6)) ? 0 : 0.4;
   }
 
   /** One of `choices` for each run. */
   varying = (choices) => byRun(this.runs.map(() => this.pick(choices)));
 
   dimension() {
-    if (this.declared === 'static' || this.chance(0.6)) return fixed(this.pick(this.sizes));
-    const isLong = this.runs.length > 8 && this.chance(0.5);
-    return isLong ? this.shuffled(this.runs.map((run) => run + 1)) : this.varying(this.sizes);
+    return this.chance(this.varyingShare) ? this.varying(this.sizes) : fixed(this.pick(this.sizes));
   }
 
   /** An axis, counted from either end. */
@@ -192,12 +196,19 @@ export class RandomGraph extends Random {
     }
   }
 
+  #offerNewShapeInEachRun() {
+    const others = range(this.pick([1, 2, 3])).map(() => fixed(this.pick([2, 3, 4])));
+    const lengths = this.shuffled(this.runs.map((run) => 1 + 2 * run));
+    this.offer(this.input(others.toSpliced(this.below(others.length + 1), 0, lengths)));
+  }
+
   /** Adds `moves` at random, and returns a description for `buildModel`. After that, `feeds` has those of each run. */
   grow(moves) {
     this.moves = moves;
     this.offer(this.input(this.#firstDims()));
     const results = [];
     for (let left = 2 + this.below(this.isLarge ? 6 : 11); left > 0 || results.length === 0; left--) {
+      if (this.isLong && left === 2) this.#offerNewShapeInEachRun();
       const result = this.attempt(this.pick(moves), this.chance(0.75) ? this.values.at(-1) : this.pick(this.values));
       if (result) results.push(result);
     }

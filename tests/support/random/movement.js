@@ -150,7 +150,13 @@ export function expand(g, x) {
   return g.emit('Expand', [x, g.helper('Shape', [g.operand(dims)])], dims);
 }
 
+function sliceTwice(g, x) {
+  const first = slice(g, x);
+  return first && slice(g, first);
+}
+
 export const rearrangements = [
+  sliceTwice,
   transpose,
   transpose,
   (g, x) => swapLast(g, x, true),

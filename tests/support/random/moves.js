@@ -1,7 +1,7 @@
 // The ways in which a RandomGraph grows. Each builds on a value, and returns nothing if that doesn't suit it.
 import { attention, decoderLayer, rotary } from './attention.js';
 import { branch, loop, scan } from './control-flow.js';
-import { affine, binary, chain, spelledFunction, unary } from './elementwise.js';
+import { affine, binary, chain, either, narrowed, spelledFunction, unary } from './elementwise.js';
 import { concat, expand, moveOtherType, pad, rearrangements, transpose } from './movement.js';
 import { channelNormalization, normalization, reduce, softmax } from './normalization.js';
 import { convolution, deferredProduct, enlarge, gemm, matMul, oneHotProduct, pool } from './products.js';
@@ -19,11 +19,18 @@ function layers(g, x) {
   return first && g.attempt(move, g.chance(0.8) ? first : x);
 }
 
+/** An operator that could broadcast by itself, or could nearly. */
+function expandedOperand(g, x) {
+  const narrow = g.operand(narrowed(g, x.dims));
+  const wide = g.emit('Expand', [narrow, g.helper('Shape', [x])], x.dims);
+  return either(g, g.pick(['Add', 'Mul']), wide, g.chance(0.7) ? x : g.operand(narrowed(g, x.dims)));
+}
+
 const twice = (...moves) => [...moves, ...moves];
 
 export const moves = [
   ...[...rearrangements, ...twice(transpose, concat), pad, expand, moveOtherType],
-  ...[...twice(binary, spelledFunction), binary, unary, affine, chain],
+  ...[...twice(binary, spelledFunction), binary, unary, affine, chain, expandedOperand],
   ...[...twice(convolution, convolution, matMul), gemm, pool, enlarge, oneHotProduct, deferredProduct],
   ...[...twice(normalization), channelNormalization, reduce, softmax],
   ...[...twice(attention), rotary, decoderLayer, layers],

@@ -44,7 +44,7 @@ export function softmax(g, x) {
 
 export function normalization(g, x) {
   const rank = x.dims.length;
-  if (rank === 0 || mayBeEmpty(x)) return undefined;
+  if (rank === 0 || (mayBeEmpty(x) && g.chance(0.7))) return undefined;
   const first = g.pick([rank - 1, rank - 1, g.below(rank)]);
   const inner = x.dims.slice(first);
   const parameter = (op) => (_, y) => inner.every(isFixed) && either(g, op, y, g.weights(inner.flat()));

@@ -8,7 +8,9 @@ import { concat, pad, reshape, swapLast } from './movement.js';
 import { range } from './random.js';
 
 const residual = (g, x) => g.emit('Add', g.shuffled([x, g.operand(x.dims)]));
+const reshapedFirst = (g, x) => g.pick([affine, unary])(g, reshape(g, x));
 const followers = [
+  reshapedFirst,
   affine,
   affine,
   affine,
@@ -66,7 +68,7 @@ export function gemm(g, x) {
 
 /** Weights so large that what the graph does to them is put off until they are packed. */
 export function deferredProduct(g, given) {
-  if (!hasFixedDepth(given) || mayBeEmpty(given)) return undefined;
+  if (!hasFixedDepth(given)) return undefined;
   const [depth, columns] = g.shuffled([127, 130]);
   const x = project(g, given, depth);
   const isSwapped = g.chance(0.5);

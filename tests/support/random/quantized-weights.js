@@ -1,7 +1,7 @@
 // Quantised weights whose activations are floats, or are quantised on each run.
 import { typeNumber } from '../model-builder.js';
 import { byteType, codesOf, constantOf, dequantizeWeights, middleOf, quantizedWeights } from './codes.js';
-import { fixed, mayBeEmpty } from './dims.js';
+import { fixed } from './dims.js';
 import { either } from './elementwise.js';
 import { epilogue, filterFor, hasFixedDepth, project } from './products.js';
 import { range } from './random.js';
@@ -12,7 +12,7 @@ const leastKept = 4097;
 export function dynamicProduct(g, given) {
   const x = g.exactLike(given);
   const filter = g.chance(0.5) && filterFor(g, x);
-  if (mayBeEmpty(x) || !(filter || hasFixedDepth(x))) return undefined;
+  if (!(filter || hasFixedDepth(x))) return undefined;
   const { shape = [x.dims.at(-1)[0], g.pick(g.sizes) || 1], depth = shape[0], attributes } = filter || {};
   const dims = filter ? filter.dims : x.dims.with(-1, fixed(shape[1]));
   const weights = quantizedWeights(g, shape, { axis: filter ? 0 : 1, depth, variesZero: !filter });
@@ -52,7 +52,7 @@ function largeWeights(g, shape, channelAxis) {
 }
 
 function deepened(g, x) {
-  return hasFixedDepth(x) && !mayBeEmpty(x) && project(g, x, g.pick([16, 33, 64, 70, 129]));
+  return hasFixedDepth(x) && project(g, x, g.pick([16, 33, 64, 70, 129]));
 }
 
 export function weightOnlyProduct(g, given) {
@@ -68,7 +68,7 @@ export function weightOnlyProduct(g, given) {
 
 export function lowBitProduct(g, given) {
   const x = g.chance(0.5) ? deepened(g, given) : given;
-  if (!x || !hasFixedDepth(x) || mayBeEmpty(x)) return undefined;
+  if (!x || !hasFixedDepth(x)) return undefined;
   const [[K], N, bits, block] = [x.dims.at(-1), g.pick(g.sizes) || 1, g.pick([4, 4, 8]), g.pick([16, 32, 64])];
   const blocks = Math.ceil(K / block);
   const bytes = (shape) => constantOf(g, 'uint8', shape, () => g.below(256));

@@ -14,7 +14,7 @@ import {
   quantizedWeights,
   someCoding,
 } from './codes.js';
-import { fixed, isFixed, mayBeEmpty } from './dims.js';
+import { fixed, isFixed } from './dims.js';
 import { either, narrowed } from './elementwise.js';
 import { expand, join, pad, rearrangements, swapLast } from './movement.js';
 import { batchFor, enlarge, epilogue, filterFor, hasFixedDepth, padImage, pool } from './products.js';
@@ -119,7 +119,7 @@ function convolution(g, bytes, finish = requantized) {
 }
 
 function matMul(g, bytes, finish = requantized) {
-  if (!hasFixedDepth(bytes) || mayBeEmpty(bytes)) return undefined;
+  if (!hasFixedDepth(bytes)) return undefined;
   const [depth] = bytes.dims.at(-1);
   const columns = g.pick(g.sizes) || 1;
   const dims = bytes.dims.with(-1, fixed(columns));
@@ -147,7 +147,7 @@ function matMul(g, bytes, finish = requantized) {
 
 function linearOperator(g, bytes) {
   const filter = g.chance(0.6) && filterFor(g, bytes);
-  if (mayBeEmpty(bytes) || !(filter || hasFixedDepth(bytes))) return undefined;
+  if (!(filter || hasFixedDepth(bytes))) return undefined;
   const { shape = [bytes.dims.at(-1)[0], g.pick(g.sizes) || 1], depth = shape[0], attributes } = filter || {};
   // onnxruntime has no kernels for signed activations with unsigned weights, nor for a filter with several zero points.
   const type = bytes.coding.type === 'int8' ? 'int8' : byteType(g);
@@ -183,7 +183,7 @@ export function quantizedLayers(g, x) {
 /** Any scales, along an axis or in blocks, since nothing is summed before it is rounded. */
 export function roundedAlongAxis(g, x) {
   const axis = g.below(x.dims.length);
-  if (x.dims.length === 0 || !isFixed(x.dims[axis]) || mayBeEmpty(x)) return undefined;
+  if (x.dims.length === 0 || !isFixed(x.dims[axis]) || x.dims[axis][0] === 0) return undefined;
   const block = x.dims.every(isFixed) && x.dims[axis][0] > 3 && g.chance(0.4) ? g.pick([2, 3]) : 0;
   const shape = block ? x.dims.flat().with(axis, Math.ceil(x.dims[axis][0] / block)) : x.dims[axis];
   const type = byteType(g);
