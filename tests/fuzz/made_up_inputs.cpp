@@ -1,5 +1,6 @@
 #include "made_up_inputs.h"
 
+#include <cstdlib>
 #include <cstring>
 
 #include "base/checked.h"
@@ -35,8 +36,11 @@ class InputMaker {
   int64_t size_of(Dim dim) {
     constexpr int64_t kWildSizes[] = {0, 1, 1, 2, 5, 17};
     if (dim.is_number()) return dim.number();
+    const std::string name = text("{}", dim);
+    const int hinted = std::atoi(name.substr(0, 3).c_str());
+    if (seed_ == 0 && hinted > 0) return hinted;
     uint64_t hash = seed_;
-    for (const char letter : text("{}", dim)) hash = hash * 31 + static_cast<uint8_t>(letter);
+    for (const char letter : name) hash = hash * 31 + static_cast<uint8_t>(letter);
     return seed_ < kFirstWildSeed ? static_cast<int64_t>(1 + 2 * seed_) : Dice(hash).among(kWildSizes);
   }
 

@@ -140,6 +140,27 @@ void bypass_or_repeat_node(Field& model, Dice& dice) {
   owner->children.push_back(again);
 }
 
+// Passes an input through a sequence that also holds another value, so that less is known of it at load.
+void obscure_input(Field& model, Dice& dice) {
+  Field* owner = any_of(model.descendants(Kind::Graph), dice);
+  Field* node = owner == nullptr ? nullptr : any_of(owner->all(graph::kNode), dice);
+  Field* input = node == nullptr ? nullptr : any_of(node->all(node::kInput), dice);
+  if (input == nullptr) return;
+  const std::string other = any_of(node->all(node::kInput), dice)->bytes;
+  const std::string name = fresh_name(dice);
+  const std::string original = std::exchange(input->bytes, name);
+  const auto add = [&](const char* op, std::initializer_list<std::string> inputs, const std::string& output) {
+    Field added = Field::of(graph::kNode, Kind::Node,
+                            {Field::of(node::kOpType, op), Field::of(node::kOutput, output, Kind::ValueName)});
+    for (const std::string& each : inputs) added.children.push_back(Field::of(node::kInput, each, Kind::ValueName));
+    owner->children.push_back(added);
+  };
+  add("SequenceConstruct", {dice.one_in(2) ? other : any_value(*owner, dice), original}, name + "both");
+  add("SequenceConstruct", {original}, name + "one");
+  add("SequenceLength", {name + "one"}, name + "last");
+  add("SequenceAt", {name + "both", name + "last"}, name);
+}
+
 void change_any_field(Field& model, Dice& dice) {
   constexpr size_t kFirst = std::to_underlying(Kind::Model);
   const auto kind = static_cast<Kind>(kFirst + dice.below(std::to_underlying(Kind::Dimension) + 1 - kFirst));
@@ -155,7 +176,7 @@ void change_options(Field& model, Dice& dice) {
 constexpr Mutation kMutations[] = {
     change_attribute,      change_attribute, change_attribute, add_or_drop_attribute, add_or_drop_attribute,
     change_opset,          change_operator,  rewire_input,     rewire_input,          rewire_output,
-    bypass_or_repeat_node, change_any_field, change_options,
+    bypass_or_repeat_node, obscure_input,    change_any_field, change_options,
 };
 
 }  // namespace

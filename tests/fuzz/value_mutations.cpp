@@ -83,6 +83,8 @@ void change_weight(Field& model, Dice& dice) {
 
 Field dimension(int64_t size) { return Field::of(pair::kFirst, Kind::Dimension, {Field::of(pair::kFirst, size)}); }
 
+int64_t size_of(const Field& dim) { return dim.children.empty() ? 0 : dim.children[0].integer; }
+
 void open_up(Field& dim, const std::string& name) { dim.children = {Field::of(pair::kSecond, name)}; }
 
 void change_declared_type(Field& model, Dice& dice) {
@@ -95,7 +97,7 @@ void change_declared_type(Field& model, Dice& dice) {
     case 1: type->child(pair::kFirst, Kind::Integer).integer = any_type(dice); break;
     case 2: shape.children.push_back(dimension(static_cast<int64_t>(dice.below(4)))); break;
     case 3: change_list(shape, pair::kFirst, dice); break;
-    case 4: open_up(*dim, dice.one_in(2) ? "n" : "m"); break;
+    case 4: open_up(*dim, text("{} or so", size_of(*dim))); break;
     case 5: shape.children.clear(); break;
     default: *dim = dimension(dice.integer());
   }
@@ -117,12 +119,11 @@ void change_container(Field& model, Dice& dice) {
 void change_size_everywhere(Field& model, Dice& dice) {
   const std::vector<Field*> dims = model.descendants(Kind::Dimension);
   if (dims.empty()) return;
-  const auto size_of = [](const Field& dim) { return dim.children.empty() ? 0 : dim.children[0].integer; };
   const int64_t before = size_of(*dice.among(dims));
   const int64_t after = dice.one_in(6) ? 0 : dice.integer();
   const bool opens = dice.one_in(4);
   for (Field* dim : dims) {
-    if (size_of(*dim) == before) opens ? open_up(*dim, text("d{}", before)) : void(*dim = dimension(after));
+    if (size_of(*dim) == before) opens ? open_up(*dim, text("{} at first", before)) : void(*dim = dimension(after));
   }
   for (Field* weight : opens ? std::vector<Field*>() : model.descendants(Kind::Tensor)) {
     bool has_changed = false;

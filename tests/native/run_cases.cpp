@@ -1,7 +1,10 @@
 // Usage: run_cases RESULTS CASE...
 // Runs cases in ONNX's test layout. Output K of data set N of the I-th case goes to RESULTS/I-N-K.pb, in the form of
 // the case's own files, and an error to RESULTS/I.txt.
+#include <thread>
+
 #include "base/error.h"
+#include "base/thread_pool.h"
 #include "files.h"
 #include "onnx/message.h"
 #include "onnx/reader.h"
@@ -84,6 +87,10 @@ void run_case(const std::string& folder, const std::string& results) {
 
 int main(int count, char** arguments) {
   using namespace tenrec;
+#ifndef __wasm__
+  set_thread_count(2);
+  const std::jthread worker(serve_pool, 1);
+#endif
   for (int index = 2; index < count; ++index) {
     const std::string results = text("{}/{}", arguments[1], index - 2);
     try {
@@ -93,4 +100,5 @@ int main(int count, char** arguments) {
     }
     forget_strings_after(0);
   }
+  stop_pool();
 }
