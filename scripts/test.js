@@ -8,9 +8,20 @@ import { skip } from './lib/skips.js';
 import { nativeToolchain, pinnedNode } from './lib/toolchain.js';
 
 /** Suites that test other programs, so that the version of Node.js which drives them doesn't matter. */
-const outerSuites = ['bench', 'browser', 'hosts', 'hub', 'libraries', 'package', 'playground', 'scripts'];
+const outerSuites = [
+  'bench',
+  'browser',
+  'docs',
+  'examples',
+  'hosts',
+  'hub',
+  'libraries',
+  'package',
+  'playground',
+  'scripts',
+];
 /** They take minutes, and some also gigabytes of downloads at first, so they run only when they are named. */
-const onRequest = ['hosts', 'libraries', 'sanitizers-wasm'];
+const onRequest = ['examples', 'hosts', 'libraries', 'sanitizers-wasm'];
 
 /** @param {(folder: string) => boolean} isWanted */
 function testFiles(isWanted) {

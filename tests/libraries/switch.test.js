@@ -4,9 +4,8 @@ import { basename, join } from 'node:path';
 import { test } from 'node:test';
 import { sharedFolder } from '../../scripts/lib/paths.js';
 import { needsChromium } from '../support/browser.js';
-import { hubCase } from '../support/hub.js';
+import { hubCase, hubFolder } from '../support/hub.js';
 import { needsShared } from '../support/shared-models.js';
-import { hubFolder } from './hub-files.js';
 import { peerProject, peerResult, runInChromium, runInNode, switchedProject } from './projects.js';
 
 const settings = ['config.json', 'tokenizer.json', 'tokenizer_config.json'];

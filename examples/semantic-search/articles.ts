@@ -1,0 +1,18 @@
+export const articles = [
+  'Request a refund for an order that you have returned.',
+  'Reset a forgotten password by email.',
+  'Track a parcel that has not arrived yet.',
+  'Change the address that we deliver to.',
+  'Close your account and erase your personal data.',
+  'Pay by credit card, bank transfer or gift voucher.',
+  'Report an item that was damaged in transit.',
+  'Unsubscribe from our newsletter and special offers.',
+  'Find your size with the measuring guide for shoes and clothes.',
+  'Download an invoice for your tax return.',
+  'Turn on two-factor authentication to keep intruders out.',
+  'See which countries we ship to, and the customs fees.',
+  'Speak to our support team by phone or live chat.',
+  'Wash and store wool so that it keeps its shape.',
+  'Apply for a job in one of our shops or warehouses.',
+  'Read how we cut plastic and carbon from our packaging.',
+];

@@ -1,0 +1,100 @@
+// What the docs' blocks assume besides the exports of 'tenrec', and what must hold after them. This runs on the page.
+import { load, tensor } from 'tenrec';
+import * as ort from 'tenrec/ort';
+import { buildModel, node } from '../support/model-builder.js';
+import { formula, ints, noise } from '../support/tensors.js';
+
+/** Pages whose blocks go on from one another, and so run as one program. Elsewhere each block stands alone. */
+export const stories = ['docs/graphs.md'];
+
+function redCanvas() {
+  const canvas = new OffscreenCanvas(320, 240);
+  const context = canvas.getContext('2d');
+  context.fillStyle = 'red';
+  context.fillRect(0, 0, canvas.width, canvas.height);
+  return { canvas, context };
+}
+
+/** The free variables that any block may use. */
+export async function variables() {
+  const url = 'models/digits.onnx';
+  const data = new Float32Array(3 * 224 * 224).fill(1);
+  return {
+    url,
+    bytes: await (await fetch(url)).arrayBuffer(),
+    data,
+    pixels: tensor(data, [1, 3, 224, 224]),
+    input: noise([1, 576]),
+    sr: tensor(16000n),
+    bar: document.createElement('progress'),
+    ...redCanvas(),
+  };
+}
+
+const classifies = { check: ({ logits }, claim) => claim(Array.from(logits.data, Math.round), [1, 1, 1]) };
+
+/**
+ * By page and heading. `given()` has more variables for the section's blocks, and `check(scope, claim)` can read the
+ * variables of each, once it has run, and calls `claim(actual, expected)`.
+ */
+export const sections = {
+  'docs/api.md: API reference': classifies,
+  'docs/api.md: In a worker': classifies,
+  'docs/api.md: Progress': { check: ({ bar }, claim) => claim(bar.value, 1) },
+  'docs/api.md: State': { check: ({ output }, claim) => claim(output.dims, [1, 1]) },
+
+  'docs/api.md: Operators in JavaScript': {
+    async check({ asFunction, asExpansion }, claim) {
+      const graph = { inputs: { x: ['float32', [2]] }, nodes: [node('com.example.Cube', 'x', 'y')], outputs: ['y'] };
+      for (const op of [asFunction, asExpansion]) {
+        const model = await load(buildModel({ ...graph, opsets: { 'com.example': 1 } }), { ops: [op] });
+        claim([...model.runSync({ x: tensor([2, -3]) }).y.data], [8, -27]);
+      }
+    },
+  },
+
+  'docs/api.md: `tenrec/image`': {
+    async given() {
+      const video = Object.assign(document.createElement('video'), { muted: true });
+      const source = Object.assign(document.createElement('canvas'), { width: 320, height: 240 });
+      video.srcObject = source.captureStream();
+      source.getContext('2d').drawImage(redCanvas().canvas, 0, 0);
+      await video.play();
+      // The mask is white where the picture is redder than the mean.
+      const constants = { first: ints([0], []) };
+      const masking = formula('mask = Sign(Gather(pixels, first, axis=1))', constants);
+      const inputs = { pixels: ['float32', [1, 3, 224, 224]] };
+      return { video, model: await load(buildModel({ inputs, ...masking, outputs: ['mask'] })) };
+    },
+    check: ({ context }, claim) => claim([...context.getImageData(9, 9, 1, 1).data], [255, 255, 255, 255]),
+  },
+
+  'docs/api.md: `tenrec/ort`': {
+    given: () => ({ data: Float32Array.of(1, 2, 3) }),
+    check: ({ results }, claim) => claim([...results.y.data], [2, 4, 6]),
+  },
+
+  'docs/hosts.md: Hosts': { check: ({ model }, claim) => claim(model.engine.build, 'simd') },
+
+  'docs/migrating.md: Going further with `state`': {
+    given: async () => ({
+      ort,
+      session: await ort.InferenceSession.create('silero-vad.onnx'),
+      frames: [noise([1, 576], 1), noise([1, 576], 2)],
+    }),
+    // Both ways must end with the same state, and so hear the next frame alike.
+    async check({ session, state, model, input, sr }, claim) {
+      claim(model.runSync({ input, sr }).output.data, (await session.run({ input, sr, state })).output.data);
+    },
+  },
+
+  "docs/migrating.md: A language model's cache": {
+    given: () => ({ layers: 2, input_ids: ints([5, 7], [1, 2]), attention_mask: ints([1, 1], [1, 2]) }),
+    check({ model }, claim) {
+      const { logits } = model.runSync({ input_ids: ints([9], [1, 1]), attention_mask: ints([1, 1, 1], [1, 3]) });
+      claim([...logits.data], [5, 7, 9]);
+    },
+  },
+
+  'examples/graphs/README.md: Editing graphs': { check: ({ boxes }, claim) => claim(boxes.dims, [1, 4420, 4]) },
+};
