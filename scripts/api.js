@@ -101,5 +101,7 @@ await main(async () => {
   const current = join(folder, 'api-record.md');
   writeFileSync(current, text);
   const { stdout } = spawnSync('git', ['diff', '--no-index', recordFile, current], { cwd: root, encoding: 'utf8' });
-  throw new ScriptError(`${stdout ?? ''}\nThe public API differs from ${recordFile}. If that is meant, run npm run api.`);
+  throw new ScriptError(
+    `${stdout ?? ''}\nThe public API differs from ${recordFile}. If that is meant, run npm run api.`,
+  );
 });

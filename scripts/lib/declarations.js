@@ -13,9 +13,7 @@ export async function reachableDeclarations(folder, modules) {
   // A fresh clone loads this file before it has installed its dependencies.
   const { Extractor, ExtractorConfig } = await import('@microsoft/api-extractor');
   const entry = join(folder, 'entry-points.d.ts');
-  const lines = modules.map(
-    ([name, file]) => `import * as ${name} from '${file}';\nexport { ${name} };\n`,
-  );
+  const lines = modules.map(([name, file]) => `import * as ${name} from '${file}';\nexport { ${name} };\n`);
   writeFileSync(entry, lines.join(''));
 
   const { target, module, lib } = JSON.parse(readFileSync(join(root, 'tsconfig.json'), 'utf8')).compilerOptions;
