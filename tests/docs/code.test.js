@@ -12,7 +12,7 @@ import { javaScriptBlocks } from './blocks.js';
 import { files } from './files.js';
 import { sections, stories } from './fragments.js';
 
-const imports = { 'tenrec/graph': '/dist/graph/index.js', 'tenrec/engine.wasm': '/tests/docs/engine-module.js' };
+const imports = { 'tenrec/engine.wasm': '/tests/docs/engine-module.js' };
 
 /** Returns `{ path, name, section, code }` for each piece of code of a page that runs by itself. */
 function programsOf(path) {
@@ -26,7 +26,8 @@ function programsOf(path) {
   }));
 }
 
-const allPrograms = () => sourceFiles('*.md').flatMap(programsOf);
+// The API record holds declarations, and no program.
+const allPrograms = () => sourceFiles('*.md', ':!docs/api-record.md').flatMap(programsOf);
 
 /** Runs a program on a new page, and asserts all that it claims. */
 async function runProgram({ page, origin }, { path, section, code }) {
