@@ -1,9 +1,8 @@
-import { TenrecError } from './error.js';
+import { refuseOption } from './error.js';
 
 /** Throws the signal's reason if it has aborted. */
 export function checkSignal(signal: AbortSignal | undefined): void {
-  if (signal && !signal.throwIfAborted)
-    throw new TenrecError('invalid-input', 'option "signal" must be an AbortSignal.');
+  if (signal && !signal.throwIfAborted) refuseOption('signal', 'an AbortSignal');
   signal?.throwIfAborted();
 }
 

@@ -63,3 +63,7 @@ export function unreadable(cause: unknown): TenrecError {
     'a value could not be copied',
   );
 }
+
+export function refuseOption(name: string, expected: string): never {
+  throw new TenrecError('invalid-input', `option "${name}" must be ${expected}.`);
+}

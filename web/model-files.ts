@@ -2,7 +2,7 @@
 
 import { checkSignal, orAbort } from './abort.js';
 import { ModelCache } from './cache.js';
-import { TenrecError } from './error.js';
+import { refuseOption, TenrecError } from './error.js';
 import type { OpenFile } from './host.js';
 import { type Bytes, openBytes } from './memory-files.js';
 import { type LoadProgress, ProgressReport } from './progress.js';
@@ -58,11 +58,9 @@ function refusePage({ name, size, read }: OpenFile): void {
 }
 
 function checkOptions({ onProgress, cache }: FileOptions): void {
-  if (onProgress !== undefined && typeof onProgress !== 'function') {
-    throw new TenrecError('invalid-input', 'option "onProgress" must be a function.');
-  }
+  if (onProgress !== undefined && typeof onProgress !== 'function') refuseOption('onProgress', 'a function');
   if (!['undefined', 'boolean', 'string'].includes(typeof cache) || cache === '') {
-    throw new TenrecError('invalid-input', `option "cache" must be true, false or a cache's name.`);
+    refuseOption('cache', "true, false or a cache's name");
   }
 }
 

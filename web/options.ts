@@ -1,6 +1,6 @@
 import type { NativeOptions } from './bindings.js';
 import type { CustomOp } from './custom-ops.js';
-import { TenrecError } from './error.js';
+import { refuseOption } from './error.js';
 import type { Device } from './graph/partition.js';
 import { classOf } from './wording.js';
 
@@ -66,9 +66,7 @@ const addressSpace = 2 ** 32;
 export function toNativeOptions(options: ModelOptions): Omit<NativeOptions, 'threads'> {
   for (const [name, [isValid, expected]] of Object.entries(rules)) {
     const value = options[name as keyof ModelOptions];
-    if (value !== undefined && !isValid(value)) {
-      throw new TenrecError('invalid-input', `option "${name}" must be ${expected}.`);
-    }
+    if (value !== undefined && !isValid(value)) refuseOption(name, expected);
   }
   const { dims = {}, outputs = [], state = {}, overridable = [], optimize = true, maxMemory = addressSpace } = options;
   return {

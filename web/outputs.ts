@@ -1,7 +1,7 @@
 import type { NativeValueInfo } from './bindings.js';
 import type { TypedArray } from './element-types.js';
 import type { Engine } from './engine.js';
-import { TenrecError } from './error.js';
+import { refuseOption, TenrecError } from './error.js';
 import { HeapTensor } from './heap-tensor.js';
 import type { Tensor } from './tensor.js';
 import { checkTensor, fitsDims } from './tensor-check.js';
@@ -63,9 +63,7 @@ export class Outputs {
 
   select(names: readonly string[] | undefined): Selection {
     if (names === undefined) return this.#usual;
-    if (!Array.isArray(names)) {
-      throw new TenrecError('invalid-input', `option "outputs" must be an array of names, not ${describe(names)}.`);
-    }
+    if (!Array.isArray(names)) refuseOption('outputs', `an array of names, not ${describe(names)}`);
     return toSelection(Array.from(names, (name) => this.#find(name)));
   }
 

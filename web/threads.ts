@@ -1,6 +1,6 @@
 // How many threads a model gets, and the workers that are its threads besides the caller's.
 import type { PoolEntries } from './bindings.js';
-import { TenrecError } from './error.js';
+import { refuseOption } from './error.js';
 import { host, type StartWorker } from './host.js';
 import { startScript } from './script-worker.js';
 
@@ -27,7 +27,7 @@ function obstacle(): string | undefined {
 
 export function chooseThreads({ threads }: ThreadOptions): ThreadUse {
   if (threads !== undefined && !(Number.isInteger(threads) && threads >= 1 && threads <= mostThreads)) {
-    throw new TenrecError('invalid-input', `option "threads" must be a whole number from 1 to ${mostThreads}.`);
+    refuseOption('threads', `a whole number from 1 to ${mostThreads}`);
   }
   const reason = threads === 1 ? undefined : obstacle();
   if (reason) return { threads: 1, reason };

@@ -1,6 +1,6 @@
 // Turns a graph into files, and those into a model.
 import type { NativeMetadata } from '../bindings.js';
-import { TenrecError } from '../error.js';
+import { refuseOption } from '../error.js';
 import { type AnyLoadOptions, load } from '../load.js';
 import type { Metadata } from '../metadata.js';
 import type { Model } from '../model.js';
@@ -24,10 +24,6 @@ export interface SavedModel {
 }
 
 export type MetadataChanges = Partial<Omit<Metadata, 'irVersion' | 'opsets'>>;
-
-function refuseOption(name: string, expected: string): never {
-  throw new TenrecError('invalid-input', `option "${name}" must be ${expected}.`);
-}
 
 export function save(document: Document, scope: ScopeId, { externalData, threshold = 1024 }: SaveOptions): SavedModel {
   if (scope !== 0) refuse("a subgraph can't be saved or compiled without the graph around it");

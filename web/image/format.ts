@@ -1,5 +1,5 @@
 // How a tensor holds a picture.
-import { TenrecError } from '../error.js';
+import { refuseOption } from '../error.js';
 
 const layouts = ['NCHW', 'NHWC'] as const;
 const channelOrders = ['RGB', 'BGR', 'RBG', 'RGBA', 'BGRA', 'L'] as const;
@@ -28,10 +28,6 @@ export interface Plane {
   step: number;
   scale: number;
   shift: number;
-}
-
-export function refuseOption(name: string, expected: string): never {
-  throw new TenrecError('invalid-input', `option "${name}" must be ${expected}.`);
 }
 
 /** The first choice is the default. */

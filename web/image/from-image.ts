@@ -1,6 +1,6 @@
-import { causedBy } from '../error.js';
+import { causedBy, refuseOption } from '../error.js';
 import type { Tensor } from '../tensor.js';
-import { choose, type FormatOptions, forEachChannel, layoutOf, type Plane, planesOf, refuseOption } from './format.js';
+import { choose, type FormatOptions, forEachChannel, layoutOf, type Plane, planesOf } from './format.js';
 import { type ImageSource, isExtent, type Pixels, readPixels } from './pixels.js';
 import { drawResized, type Rectangle } from './resize.js';
 

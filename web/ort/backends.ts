@@ -1,5 +1,5 @@
 // Chooses what runs a session, from `executionProviders` and the backends that have been registered.
-import { causedBy, TenrecError } from '../error.js';
+import { causedBy, refuseOption, TenrecError } from '../error.js';
 import type { Source } from '../sources.js';
 import { type ProfileEvent, TenrecHandler } from './handler.js';
 import type { InferenceSession } from './session.js';
@@ -71,9 +71,7 @@ function namesByPriority(): string[] {
 
 /** The first of the providers that exists and starts. */
 export async function chooseBackend(providers: InferenceSession.SessionOptions['executionProviders'] = []) {
-  if (!Array.isArray(providers)) {
-    throw new TenrecError('invalid-input', 'option "executionProviders" must be an array of names.');
-  }
+  if (!Array.isArray(providers)) refuseOption('executionProviders', 'an array of names');
   const asked: string[] = providers.map((provider) => provider?.name ?? provider);
   let failure: TenrecError | undefined;
   for (const name of asked.length > 0 ? asked : namesByPriority()) {

@@ -1,7 +1,7 @@
 // A session's work, done by a model from `load`.
 import type { ProfileStep } from '../bindings.js';
 import { asStored, isElementType, type NumericType, type TypedArray } from '../element-types.js';
-import { TenrecError } from '../error.js';
+import { refuseOption } from '../error.js';
 import { host } from '../host.js';
 import type { Feeds } from '../inputs.js';
 import { type AnyLoadOptions, load } from '../load.js';
@@ -30,7 +30,7 @@ const optimizationLevels = ['disabled', 'basic', 'extended', 'layout', 'all'];
 
 function toExternalData(files: InferenceSession.SessionOptions['externalData'] = []): Record<string, Source> {
   if (!Array.isArray(files) || !files.every((file) => typeof (file?.path ?? file) === 'string')) {
-    throw new TenrecError('invalid-input', 'option "externalData" must be an array of paths or of { path, data }.');
+    refuseOption('externalData', 'an array of paths or of { path, data }');
   }
   return Object.fromEntries(files.map((file) => (typeof file === 'string' ? [file, file] : [file.path, file.data])));
 }
@@ -38,8 +38,7 @@ function toExternalData(files: InferenceSession.SessionOptions['externalData'] =
 function toLoadOptions(options: InferenceSession.SessionOptions): AnyLoadOptions {
   const { graphOptimizationLevel = 'all' } = options;
   if (!optimizationLevels.includes(graphOptimizationLevel)) {
-    const levels = optimizationLevels.join(', ');
-    throw new TenrecError('invalid-input', `option "graphOptimizationLevel" must be one of ${levels}.`);
+    refuseOption('graphOptimizationLevel', `one of ${optimizationLevels.join(', ')}`);
   }
   return {
     optimize: graphOptimizationLevel !== 'disabled',
