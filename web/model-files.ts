@@ -2,7 +2,8 @@
 
 import { checkSignal, orAbort } from './abort.js';
 import { ModelCache } from './cache.js';
-import { refuseOption, TenrecError } from './error.js';
+import { refuseOption } from './error.js';
+import { byLocation, checkWeights, refuseMissing } from './external-data.js';
 import type { OpenFile } from './host.js';
 import { type Bytes, openBytes } from './memory-files.js';
 import { type LoadProgress, ProgressReport } from './progress.js';
@@ -36,27 +37,6 @@ export interface RemoteReader<Result> {
 
 const modelRole = 'the model file';
 
-/** The engine's locations have forward slashes and no `./`, and the caller may spell them as the model does. */
-function findGiven<Data>(externalData: Readonly<Record<string, Data>> | undefined, location: string): Data | undefined {
-  const normalize = (name: string) => name.replaceAll('\\', '/').replace(/(^|\/)(\.\/)+/g, '$1');
-  return Object.entries(externalData ?? {}).find(([name]) => normalize(name) === location)?.[1];
-}
-
-function missingExternalData(file: OpenFile, location: string): never {
-  throw new TenrecError(
-    'invalid-model',
-    `${file.name} keeps weights in "${location}", which was not given. Pass it in the option externalData.`,
-  );
-}
-
-/** Weights have no format to check, and many servers answer an unknown path with their front page. */
-function refusePage({ name, size, read }: OpenFile): void {
-  const start = new Uint8Array(Math.min(size, 32));
-  if (read(0, start) && /^\s*<(!doctype html|html[ >])/i.test(String.fromCharCode(...start))) {
-    throw new TenrecError('invalid-model', `${name} is an HTML page, not the model's weights. Check the URL.`);
-  }
-}
-
 function checkOptions({ onProgress, cache }: FileOptions): void {
   if (onProgress !== undefined && typeof onProgress !== 'function') refuseOption('onProgress', 'a function');
   if (!['undefined', 'boolean', 'string'].includes(typeof cache) || cache === '') {
@@ -71,6 +51,7 @@ export async function readModel<Result>(
   makeReader: () => Promise<ModelReader<Result> | RemoteReader<Result>>,
 ): Promise<Result> {
   checkOptions(options);
+  const externalData = byLocation(options.externalData);
   checkSignal(options.signal);
   // Whatever ends the load also ends the downloads that are under way.
   const controller = new AbortController();
@@ -91,14 +72,13 @@ export async function readModel<Result>(
   }
 
   async function openExternal(model: OpenFile, location: string): Promise<[string, OpenFile]> {
-    const given = findGiven(options.externalData, location);
+    const given = externalData.get(location);
     const file = await open((opening) =>
       given === undefined
-        ? (model.openBeside?.(location, opening) ?? missingExternalData(model, location))
+        ? (model.openBeside?.(location, opening) ?? refuseMissing(model, location))
         : openSource(given, location, opening),
     );
-    refusePage(file);
-    return [location, file];
+    return [location, checkWeights(file)];
   }
 
   const wait = <Value>(work: Value | Promise<Value>) => orAbort(Promise.resolve(work), signal);
@@ -129,10 +109,11 @@ export function readModelSync<Result>(
   makeReader: () => ModelReader<Result>,
 ): Result {
   const file = openBytes(bytes, modelRole);
+  const given = byLocation(externalData);
   const reader = makeReader();
   for (const location of reader.read(file)) {
-    const given = findGiven(externalData, location) ?? missingExternalData(file, location);
-    reader.attach(location, openBytes(given, location));
+    const weights = given.get(location) ?? refuseMissing(file, location);
+    reader.attach(location, checkWeights(openBytes(weights, location)));
   }
   return reader.finish();
 }

@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
 import { Readable } from 'node:stream';
 import { after, test } from 'node:test';
-import { load } from 'tenrec';
+import { compileEngine, load, loadSync } from 'tenrec';
 import { Graph } from 'tenrec/graph';
 import { InferenceSession } from 'tenrec/ort';
 import { assertOffsets, externalModel, externalWeights, offsetModel, tenrecError } from '../support/fixtures.js';
 import { startServer } from '../support/server.js';
 
+const page = '<!DOCTYPE html><title>Welcome</title>';
 const send = (body) => (_, response) => response.end(body);
 const redirect = (location) => (_, response) => response.writeHead(302, { location }).end();
 const guarded = (body) => (request, response) => {
@@ -135,9 +136,25 @@ test('a stream may have empty chunks, and may reuse its buffer', async () => {
 });
 
 test('a web page is not taken for weights', async () => {
-  const externalData = { 'w.bin': new Response('<!DOCTYPE html><title>Welcome</title>') };
-  await assert.rejects(
-    load(externalModel('w.bin'), { externalData }),
-    tenrecError('invalid-model', /w\.bin is an HTML/),
-  );
+  const module = await compileEngine();
+  const refused = tenrecError('invalid-model', /w\.bin is an HTML/);
+  for (const text of [page, `\ufeff${page}`]) {
+    const externalData = { 'w.bin': Buffer.from(text) };
+    await assert.rejects(load(externalModel('w.bin'), { externalData }), refused);
+    assert.throws(() => loadSync(externalModel('w.bin'), { module, externalData }), refused);
+  }
+});
+
+test('external data is found under any name that the model may have for it', async () => {
+  for (const name of ['data//w.bin', 'data/../w.bin', '.\\data\\.\\w.bin']) {
+    await assertOffsets(await load(externalModel(name), { externalData: { [name]: externalWeights } }));
+  }
+});
+
+test('external data in a Map or a list is refused, and not passed over for the files beside the model', async () => {
+  const name = 'data/a#b.bin';
+  for (const externalData of [new Map([[name, externalWeights]]), [{ path: name, data: externalWeights }]]) {
+    const loading = load(`${origin}/split/model.onnx`, { externalData });
+    await assert.rejects(loading, tenrecError('invalid-input', /"externalData"/));
+  }
 });
