@@ -1,5 +1,5 @@
 // Keeps downloads in Cache Storage. Later releases must open these entries: docs/api.md has their format.
-import { type Download, readResponse, type Transfer } from './download.js';
+import { type Download, readResponse, send, type Transfer } from './download.js';
 import { causedBy } from './error.js';
 
 const validators = ['etag', 'last-modified'];
@@ -72,7 +72,7 @@ export class ModelCache {
       return download && { ...download, url: kept?.headers.get(finalUrl) ?? request.url };
     }
     // A conditional request to another origin needs a preflight, which hubs refuse. These two need none.
-    const ask = (method: string) => fetch(request, { method, signal, ...(cache && { cache: 'no-store' }) });
+    const ask = (method: string) => send(request, { method, signal, ...(cache && { cache: 'no-store' }) });
 
     const confirmed = entry && isUnchanged(entry, await ask('HEAD').catch(ignore)) && (await readEntry());
     if (confirmed) return confirmed;

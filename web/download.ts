@@ -15,6 +15,11 @@ export interface Download {
   url: string;
 }
 
+/** Any option of `fetch` resets a request's referrer and its policy, so those are given again. */
+export function send(request: Request, init: RequestInit): Promise<Response> {
+  return fetch(request, { referrer: request.referrer, referrerPolicy: request.referrerPolicy, ...init });
+}
+
 export function checkStatus(response: Response): Response {
   if (!response.ok) throw new Error(`the server answered ${response.status} ${response.statusText}`.trim());
   return response;

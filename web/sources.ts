@@ -1,8 +1,9 @@
 // Opens each kind of source as a file that the engine can read.
 import { orAbort } from './abort.js';
 import type { ModelCache } from './cache.js';
-import { type Chunks, type Download, readChunks, readResponse, type Transfer } from './download.js';
+import { type Chunks, type Download, readChunks, readResponse, send, type Transfer } from './download.js';
 import { causedBy, TenrecError } from './error.js';
+import { checkWeights } from './external-data.js';
 import { host, type OpenFile } from './host.js';
 import { type Bytes, isBytes, openBytes } from './memory-files.js';
 import { classOf, describe } from './wording.js';
@@ -23,16 +24,36 @@ function urlBeside(base: string, location: string): string {
   return url.href;
 }
 
+/** Asks for another file as the model was asked for. Headers may hold secrets, so they stay with their origin. */
+function requestLike(request: Request | undefined, url: string): Request | string {
+  if (!request) return url;
+  const { cache, credentials, headers, mode, redirect, referrer, referrerPolicy } = request;
+  const isSameOrigin = new URL(url).origin === new URL(request.url).origin;
+  const settings = { cache, credentials, mode, redirect, referrer, referrerPolicy };
+  return new Request(url, isSameOrigin ? { ...settings, headers } : settings);
+}
+
+const isAbsent = (error: unknown): error is TenrecError =>
+  error instanceof TenrecError && (error.code === 'fetch-failed' || error.code === 'invalid-model');
+
 function withNeighbours({ file, url }: Download, request?: Request): OpenFile {
   // Hubs redirect each file to storage where it has no neighbours, so the address that was asked for comes first.
   const [base, redirected] = new Set([request?.url, url].filter((url) => url && !/^(blob|data):/.test(url)));
   if (!base) return file;
-  const init = request && { headers: request.headers, credentials: request.credentials };
-  file.openBeside = (location, opening) =>
-    openSource(new Request(urlBeside(base, location), init), location, opening).catch((error) => {
-      if (!redirected) throw error;
-      return openSource(urlBeside(redirected, location), location, opening);
-    });
+  file.openBeside = async (location, opening) => {
+    const openAt = (url: string) =>
+      orAbort(openSource(requestLike(request, urlBeside(url, location)), location, opening), request?.signal);
+    if (!redirected) return openAt(base);
+    try {
+      return checkWeights(await openAt(base));
+    } catch (first) {
+      if (!isAbsent(first)) throw first;
+      return openAt(redirected).catch((second) => {
+        // Either may be where the file should have been.
+        throw isAbsent(second) ? new TenrecError(first.code, `${first.message} ${second.message}`, first) : second;
+      });
+    }
+  };
   return file;
 }
 
@@ -40,7 +61,7 @@ async function download(request: Request, name: string, opening: Opening): Promi
   const { cache, signal } = opening;
   if (cache && request.method === 'GET' && request.url.startsWith('http'))
     return cache.download(request, name, opening);
-  return readResponse(await fetch(request, { signal }), name, opening, true);
+  return readResponse(await send(request, { signal }), name, opening, true);
 }
 
 async function open(source: Source, name: string, opening: Opening): Promise<OpenFile> {

@@ -29,6 +29,11 @@ const { origin, close } = await startServer({
     '/hub/weights.bin': redirect('/storage/2'),
     '/storage/1': send(externalModel('weights.bin')),
     '/storage/2': send(externalWeights),
+    '/moved/model.onnx': redirect('/private/model.onnx'),
+    '/site/model.onnx': redirect('/split/model.onnx'),
+    '/site/data/a#b.bin': send(page),
+    '/busy/model.onnx': redirect('/storage/1'),
+    '/busy/weights.bin': (_, response) => response.writeHead(503).end(),
     '/private/model.onnx': guarded(externalModel('weights.bin')),
     '/private/weights.bin': guarded(externalWeights),
   },
@@ -59,10 +64,47 @@ const splitSources = {
   'a URL, with its query': () => `${origin}/private/model.onnx?token=open`,
   'a Request, with its headers': () =>
     new Request(`${origin}/private/model.onnx`, { headers: { authorization: 'open' } }),
+  'a Request that is redirected, with its headers': () =>
+    new Request(`${origin}/moved/model.onnx`, { headers: { authorization: 'open' } }),
+  'the URL that a redirect leads to, on a site that has a page for every path': () => `${origin}/site/model.onnx`,
 };
 for (const [name, source] of Object.entries(splitSources)) {
   test(`external data is found beside ${name}`, async () => assertOffsets(await load(await source())));
 }
+
+test("a Request's settings hold for all its files, and its headers for those of its origin", async (t) => {
+  const seen = [];
+  const noting = (handler) => (request, response) => {
+    seen.push([request.headers['x-key'], request.headers.referer, request.headers.pragma]);
+    handler(request, response);
+  };
+  const storage = await startServer({
+    routes: { '/model.onnx': send(externalModel('w.bin')), '/w.bin': noting(send(externalWeights)) },
+  });
+  const hub = await startServer({
+    routes: {
+      '/model.onnx': noting(redirect(`${storage.origin}/model.onnx`)),
+      '/w.bin': noting((_, response) => response.writeHead(404).end()),
+    },
+  });
+  t.after(() => [storage.close(), hub.close()]);
+  const referrer = `${hub.origin}/app`;
+  const init = { headers: { 'x-key': 'secret' }, referrer, referrerPolicy: 'unsafe-url', cache: 'reload' };
+  await assertOffsets(await load(new Request(`${hub.origin}/model.onnx`, init)));
+  assert.deepEqual(
+    seen,
+    ['secret', 'secret', undefined].map((key) => [key, referrer, 'no-cache']),
+  );
+});
+
+test("a Request's signal ends the download of its external data", async (t) => {
+  const controller = new AbortController();
+  const stall = () => controller.abort('enough');
+  const server = await startServer({ routes: { '/model.onnx': send(externalModel('w.bin')), '/w.bin': stall } });
+  t.after(server.close);
+  const request = new Request(`${server.origin}/model.onnx`, { signal: controller.signal });
+  await assert.rejects(load(request), (reason) => reason === 'enough');
+});
 
 test('something that is no source is refused', async () => {
   await assert.rejects(load(undefined), tenrecError('invalid-input', /must be a URL.*but it is undefined/));
@@ -74,6 +116,8 @@ test('a failed download names the URL and the status', async () => {
   await assert.rejects(load(`${origin}/absent.onnx`), tenrecError('fetch-failed', /absent\.onnx.*404/));
   await assert.rejects(load(`${origin}/breaks.onnx`), tenrecError('fetch-failed', /breaks\.onnx/));
   await assert.rejects(load(`${origin}/storage/1`), tenrecError('fetch-failed', /storage\/weights\.bin.*404/));
+  const bothPlaces = [/busy\/weights\.bin.*503/, /storage\/weights\.bin.*404/];
+  await assert.rejects(load(`${origin}/busy/model.onnx`), tenrecError('fetch-failed', bothPlaces));
 });
 
 test('a download that breaks off fails every kind of load, and the next one works', async () => {
