@@ -6,7 +6,7 @@ import { refuseOption } from './error.js';
 import { byLocation, checkWeights, refuseMissing } from './external-data.js';
 import type { OpenFile } from './host.js';
 import { type Bytes, openBytes } from './memory-files.js';
-import { type LoadProgress, ProgressReport } from './progress.js';
+import { type LoadProgress, type Meter, ProgressReport } from './progress.js';
 import { type Opening, openSource, type Source } from './sources.js';
 
 export interface FileOptions {
@@ -37,6 +37,9 @@ export interface RemoteReader<Result> {
 
 const modelRole = 'the model file';
 
+/** A model may have a file for each tensor, and a host fails requests when thousands are open. */
+const mostOpening = 64;
+
 function checkOptions({ onProgress, cache }: FileOptions): void {
   if (onProgress !== undefined && typeof onProgress !== 'function') refuseOption('onProgress', 'a function');
   if (!['undefined', 'boolean', 'string'].includes(typeof cache) || cache === '') {
@@ -62,8 +65,8 @@ export async function readModel<Result>(
   const cache = options.cache ? new ModelCache(options.cache) : undefined;
   const files: Promise<OpenFile>[] = [];
 
-  async function open(begin: (opening: Opening) => Promise<OpenFile>): Promise<OpenFile> {
-    const meter = progress.addFile();
+  async function open(meter: Meter, begin: (opening: Opening) => Promise<OpenFile>): Promise<OpenFile> {
+    signal.throwIfAborted();
     const opened = begin({ signal, meter, cache });
     files.push(opened);
     const file = await opened;
@@ -71,22 +74,31 @@ export async function readModel<Result>(
     return file;
   }
 
-  async function openExternal(model: OpenFile, location: string): Promise<[string, OpenFile]> {
-    const given = externalData.get(location);
-    const file = await open((opening) =>
-      given === undefined
-        ? (model.openBeside?.(location, opening) ?? refuseMissing(model, location))
-        : openSource(given, location, opening),
-    );
-    return [location, checkWeights(file)];
+  async function openExternal(model: OpenFile, locations: string[]): Promise<Map<string, OpenFile>> {
+    const opened = new Map<string, OpenFile>();
+    // The files that wait have their meters already, so that no total leaves them out.
+    const waiting = locations.map((location) => ({ location, meter: progress.addFile() })).values();
+    async function takeTurns(): Promise<void> {
+      for (const { location, meter } of waiting) {
+        const given = externalData.get(location);
+        const file = await open(meter, (opening) =>
+          given === undefined
+            ? (model.openBeside?.(location, opening) ?? refuseMissing(model, location))
+            : openSource(given, location, opening),
+        );
+        opened.set(location, checkWeights(file));
+      }
+    }
+    await Promise.all(locations.slice(0, mostOpening).map(takeTurns));
+    return opened;
   }
 
   const wait = <Value>(work: Value | Promise<Value>) => orAbort(Promise.resolve(work), signal);
   try {
-    const opened = open((opening) => openSource(source, modelRole, opening));
+    const opened = open(progress.addFile(), (opening) => openSource(source, modelRole, opening));
     const [reader, model] = await wait(Promise.all([makeReader(), opened]));
     const locations = await wait(reader.read(model));
-    const externalFiles = await wait(Promise.all(locations.map((location) => openExternal(model, location))));
+    const externalFiles = await wait(openExternal(model, locations));
     progress.end();
     signal.throwIfAborted();
     for (const [location, file] of externalFiles) await wait(reader.attach(location, file));

@@ -23,9 +23,11 @@ const largestModelFile = 2 ** 31;
 export class ProgressReport {
   readonly #onProgress: ((progress: LoadProgress) => void) | undefined;
   readonly #load: AbortController;
-  /** The bytes of each file that are still to come, or NaN. */
-  readonly #remaining: number[] = [];
+  #files = 0;
   #loaded = 0;
+  /** The bytes that are still to come, of the files whose sizes are known. */
+  #toCome = 0;
+  #unsizedFiles = 0;
 
   constructor(onProgress: ((progress: LoadProgress) => void) | undefined, load: AbortController) {
     this.#onProgress = onProgress;
@@ -34,34 +36,39 @@ export class ProgressReport {
 
   /** The first is the model's own. */
   addFile(): Meter {
-    const remaining = this.#remaining;
-    const file = remaining.push(Number.NaN) - 1;
+    const isModel = this.#files++ === 0;
     let isStreamed = false;
     let arrived = 0;
+    let remaining: number | undefined = 0;
+    const setRemaining = (bytes: number | undefined) => {
+      this.#toCome += (bytes ?? 0) - (remaining ?? 0);
+      this.#unsizedFiles += Number(bytes === undefined) - Number(remaining === undefined);
+      remaining = bytes;
+    };
     const checkSize = (size: number) => {
-      if (file > 0 || !(size > largestModelFile)) return;
+      if (!isModel || size <= largestModelFile) return;
       this.#load.abort(new TenrecError('limit', `there are more than ${largestModelFile} bytes in the model file.`));
     };
+    setRemaining(undefined);
     return {
-      expect(size = Number.NaN) {
-        checkSize(size);
+      expect(size) {
+        checkSize(size ?? 0);
         isStreamed = true;
         arrived = 0;
-        remaining[file] = size;
+        setRemaining(size);
       },
       add: (count) => {
         arrived += count;
         checkSize(arrived);
         this.#loaded += count;
-        const left = (remaining[file] as number) - count;
-        remaining[file] = left < 0 ? Number.NaN : left;
-        const toCome = remaining.reduce((sum, bytes) => sum + bytes);
+        setRemaining(remaining !== undefined && remaining >= count ? remaining - count : undefined);
+        if (this.#unsizedFiles > 0) this.#report(undefined);
         // More files may follow, so only `end` says that all is there.
-        if (toCome !== 0) this.#report(this.#loaded + toCome || undefined);
+        else if (this.#toCome > 0) this.#report(this.#loaded + this.#toCome);
       },
       end: (size) => {
         if (!isStreamed) this.#loaded += size;
-        remaining[file] = 0;
+        setRemaining(0);
       },
     };
   }

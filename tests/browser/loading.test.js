@@ -3,6 +3,7 @@ import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { needsChromium, openChromium } from '../support/browser.js';
 import { externalModel, offsetModel } from '../support/fixtures.js';
+import { buildModel, node } from '../support/model-builder.js';
 import { startServer } from '../support/server.js';
 
 const model = externalModel('w.bin');
@@ -175,3 +176,20 @@ test(
     assert.deepEqual(await page.evaluate(() => progress), { loaded: offsetModel.length, total: offsetModel.length });
   },
 );
+
+test('a model with a file for each of thousands of tensors loads', needsChromium, async (t) => {
+  const names = Array.from({ length: 2000 }, (_, index) => `w${index}`);
+  const outside = (location) => ({ type: 'float32', dims: [1], external: { location, offset: 4, length: 4 } });
+  const bytes = buildModel({
+    inputs: { x: ['float32', [1, 2]] },
+    initializers: Object.fromEntries(names.map((name) => [name, outside(name)])),
+    nodes: [node('Sum', ['x', ...names], 'y')],
+    outputs: ['y'],
+  });
+  const routes = Object.fromEntries(names.map((name, index) => [`/${name}`, (_, to) => to.end(weights(index))]));
+  const { page, close } = await openChromium({ routes: { ...routes, '/model.onnx': (_, to) => to.end(bytes) } });
+  t.after(close);
+  assert.equal(await page.evaluate(loadVersion, ['/model.onnx', {}]), 1_999_000);
+  const size = bytes.length + 12 * names.length;
+  assert.deepEqual(await page.evaluate(() => progress), { loaded: size, total: size });
+});
