@@ -26,7 +26,7 @@ export function checkStatus(response: Response): Response {
 }
 
 /** Not every browser's streams can be iterated. */
-async function* iterate(stream: ReadableStream<Uint8Array>, signal: AbortSignal): AsyncIterable<Uint8Array> {
+async function* iterateWebStream(stream: ReadableStream<Uint8Array>, signal: AbortSignal): AsyncIterable<Uint8Array> {
   const reader = stream.getReader();
   const cancel = () => reader.cancel(signal.reason).catch(() => {});
   if (signal.aborted) cancel();
@@ -39,6 +39,17 @@ async function* iterate(stream: ReadableStream<Uint8Array>, signal: AbortSignal)
   }
 }
 
+/** A Node.js stream that has stalled never comes back to the loop, which would close it. */
+async function* iterateOther(source: AsyncIterable<Uint8Array>, signal: AbortSignal): AsyncIterable<Uint8Array> {
+  const destroy = () => (source as { destroy?(): void }).destroy?.();
+  signal.addEventListener('abort', destroy);
+  try {
+    yield* source;
+  } finally {
+    signal.removeEventListener('abort', destroy);
+  }
+}
+
 /** A caller's stream may reuse its buffer, so only the chunks of Tenrec's own requests are kept as they come. */
 export async function readChunks(
   source: Chunks,
@@ -48,7 +59,7 @@ export async function readChunks(
 ): Promise<ChunkedFile> {
   const chunks: Uint8Array[] = [];
   meter.expect(size);
-  for await (const chunk of 'getReader' in source ? iterate(source, signal) : source) {
+  for await (const chunk of 'getReader' in source ? iterateWebStream(source, signal) : iterateOther(source, signal)) {
     signal.throwIfAborted();
     const part = openBytes(chunk, `each chunk of ${name}`);
     chunks.push(...(isOwn && part.size === chunk.buffer.byteLength ? [chunk] : inMemory(part).chunks));

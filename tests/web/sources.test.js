@@ -152,12 +152,14 @@ test("an abort rejects with the signal's reason, and cancels a stream", async ()
       cancelled = why;
     },
   });
-  for (const source of [`${origin}/stalls.onnx`, stream]) {
+  const nodeStream = new Readable({ read() {} });
+  for (const source of [`${origin}/stalls.onnx`, stream, nodeStream]) {
     const controller = new AbortController();
     setTimeout(() => controller.abort(reason), 20);
     await assert.rejects(load(source, { signal: controller.signal }), isReason);
   }
   assert.equal(cancelled, reason);
+  assert.ok(nodeStream.destroyed);
 });
 
 test('a body that is shorter than promised, or has been read, is a failed download', async () => {
