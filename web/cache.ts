@@ -4,6 +4,7 @@ import { causedBy } from './error.js';
 
 const validators = ['etag', 'last-modified'];
 const finalUrl = 'Content-Location';
+const provenHash = 'Integrity';
 
 /** Storage may be absent, forbidden or full, and a load does without it. */
 const ignore = () => undefined;
@@ -21,9 +22,15 @@ function isUnchanged(entry: Response, response: Response | undefined): boolean {
   return Boolean(name && response?.ok) && kept === current;
 }
 
-function toEntry({ file, url }: Download, served: Headers): Response {
+interface Fetched extends Download {
+  served: Headers;
+  integrity: string;
+}
+
+function toEntry({ file, url, served, integrity }: Fetched): Response {
   const headers = new Headers({ 'Content-Length': String(file.size), [finalUrl]: url });
   for (const [name, value] of served) if (validators.includes(name)) headers.set(name, value);
+  if (integrity) headers.set(provenHash, integrity);
   let next = 0;
   const body = new ReadableStream({
     pull: (stream) => (next < file.chunks.length ? stream.enqueue(file.chunks[next++]) : stream.close()),
@@ -35,7 +42,7 @@ function toEntry({ file, url }: Download, served: Headers): Response {
 export class ModelCache {
   readonly #cache: Promise<Cache | undefined>;
   /** What has been downloaded, by the URL that was asked for. */
-  readonly #news = new Map<string, [Download, Headers]>();
+  readonly #news = new Map<string, Fetched>();
   /** Why an entry is in use that the server has not vouched for. */
   #outage: unknown;
 
@@ -55,15 +62,18 @@ export class ModelCache {
     const cache = await this.#cache;
     // Old entries all go first, so that running out of room can't leave a mixture of versions.
     for (const url of this.#news.keys()) await cache?.delete(url).catch(ignore);
-    for (const [url, [download, headers]] of this.#news) {
-      if (!isPage(headers)) await cache?.put(url, toEntry(download, headers)).catch(ignore);
+    for (const [url, fetched] of this.#news) {
+      if (!isPage(fetched.served)) await cache?.put(url, toEntry(fetched)).catch(ignore);
     }
   }
 
   async #find(request: Request, name: string, transfer: Transfer): Promise<Download> {
     const { signal } = transfer;
     const cache = await this.#cache;
+    // It may span lines, which a header may not.
+    const integrity = encodeURI(request.integrity ?? '');
     let entry = await cache?.match(request.url).catch(ignore);
+    if (integrity && entry?.headers.get(provenHash) !== integrity) entry = undefined;
     /** Gives undefined for a damaged entry, and forgets it. */
     async function readEntry(): Promise<Download | undefined> {
       const kept = entry;
@@ -74,7 +84,8 @@ export class ModelCache {
     // A conditional request to another origin needs a preflight, which hubs refuse. These two need none.
     const ask = (method: string) => send(request, { method, signal, ...(cache && { cache: 'no-store' }) });
 
-    const confirmed = entry && isUnchanged(entry, await ask('HEAD').catch(ignore)) && (await readEntry());
+    const isCurrent = entry && (integrity || isUnchanged(entry, await ask('HEAD').catch(ignore)));
+    const confirmed = isCurrent && (await readEntry());
     if (confirmed) return confirmed;
     let response: Response | undefined;
     try {
@@ -87,7 +98,7 @@ export class ModelCache {
       }
       if (entry && response.ok && isPage(response.headers)) throw new Error('the server answered with an HTML page');
       const download = await readResponse(response, name, transfer, true);
-      this.#news.set(request.url, [download, response.headers]);
+      this.#news.set(request.url, { ...download, served: response.headers, integrity });
       return download;
     } catch (error) {
       const kept = !signal.aborted && !(response && isRefusal(response)) && (await readEntry());

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { needsChromium, openChromium } from '../support/browser.js';
@@ -41,7 +42,8 @@ const faults = {
 async function loadVersion([url, options]) {
   const { load, tensor } = await import('tenrec');
   try {
-    const model = await load(url, { ...options, onProgress: (progress) => Object.assign(globalThis, { progress }) });
+    const source = options.integrity ? new Request(url, { integrity: options.integrity }) : url;
+    const model = await load(source, { ...options, onProgress: (progress) => Object.assign(globalThis, { progress }) });
     const { y } = await model.run({ x: tensor([[0, 0]]) });
     model.dispose();
     return y.data[0];
@@ -96,6 +98,15 @@ test('the cache', needsChromium, async (t) => {
     const headers = { 'content-length': String(model.length), 'content-location': location, etag: '"1"' };
     assert.deepEqual(entry, { headers, body: [...model] });
     assert.deepEqual([await countEntries('mine'), await countEntries()], [2, 0]);
+  });
+
+  await t.test("holds an entry to a Request's integrity", async () => {
+    const hashOf = (bytes) => `sha256-${createHash('sha256').update(bytes).digest('base64')}`;
+    assert.equal(await load({ integrity: hashOf(model) }), 1);
+    assert.equal(await load({ integrity: hashOf(offsetModel) }), 'fetch-failed');
+    hub.requests = [];
+    assert.equal(await load({ integrity: hashOf(model) }), 1);
+    assert.deepEqual(hub.requests, ['HEAD']);
   });
 
   await t.test('replaces a damaged entry', async () => {
