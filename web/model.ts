@@ -95,6 +95,7 @@ export class Model extends Resource {
     this.#stateOwner = {
       engine: () => this.#use().engine,
       finishRunsOf: (state) => this.#use().runner.finishRunsOf(state),
+      rejectRunsOf: (state) => this.#live?.runner.rejectRunsOf(state),
       isAlive: () => this.#live?.engine.hasCrashed === false,
       inputs: inputs.infos,
     };

@@ -98,6 +98,14 @@ export class Runner {
     if (hasRuns()) this.#finishWhile(hasRuns, 'the state');
   }
 
+  /** Ends the runs that continue a stream, also those that wait for a promise or for their turn. */
+  rejectRunsOf(stream: object): void {
+    for (const job of this.#jobs.filter(({ request }) => request.stream === stream)) {
+      this.#fail(job, new TenrecError('disposed', 'the state was disposed before the run ended.'));
+      this.#schedule();
+    }
+  }
+
   rejectAll(error: unknown): void {
     for (const job of this.#jobs.splice(0)) job.reject(error);
   }

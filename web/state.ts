@@ -12,6 +12,7 @@ export interface StateOwner {
   /** Throws if the model is disposed. */
   engine(): Engine;
   finishRunsOf(state: State): void;
+  rejectRunsOf(state: State): void;
   /** Neither disposed nor crashed. */
   isAlive(): boolean;
   inputs: readonly NativeValueInfo[];
@@ -78,6 +79,7 @@ export class State extends Resource {
   dispose(): void {
     const id = this.#id;
     this.#id = undefined;
+    this.#owner.rejectRunsOf(this);
     if (id !== undefined && this.#owner.isAlive()) this.#owner.engine().call((model) => model.deleteState(id));
   }
 

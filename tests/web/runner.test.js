@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setImmediate } from 'node:timers/promises';
 import { tensor } from 'tenrec';
 import { endless, loadCounter, long } from '../support/counter-model.js';
 import { tenrecError } from '../support/fixtures.js';
@@ -82,4 +83,20 @@ test('disposing of a model or a state rejects the runs that need it', async () =
   const runs = [model.run(feeds), model.run(feeds)];
   model.dispose();
   await Promise.all(runs.map((run) => assert.rejects(run, tenrecError('disposed', /model/))));
+});
+
+test('disposing of a state rejects its runs that wait for a promise or for their turn, and others go on', async () => {
+  const answers = [new Promise(() => {}), [scalar(7)]];
+  const ops = [{ name: 'Add', infer: ([sum]) => [sum], run: () => answers.shift() }];
+  const model = await loadCounter({ ops });
+  const states = [model.createState(), model.createState()];
+  const feeds = { count: ints([1], []), step: scalar(1) };
+  const runs = states.map((state) => model.run(feeds, { state }));
+  const last = model.run(feeds);
+  while (answers.length > 1) await setImmediate();
+  for (const index of [1, 0]) {
+    states[index].dispose();
+    await assert.rejects(runs[index], tenrecError('disposed', /state/));
+  }
+  assert.deepEqual((await last).y, scalar(7));
 });
