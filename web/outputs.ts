@@ -6,7 +6,7 @@ import { HeapTensor } from './heap-tensor.js';
 import type { Tensor } from './tensor.js';
 import { checkTensor, fitsDims } from './tensor-check.js';
 import { isNumbers, readValue, type Value } from './values.js';
-import { describe, formatDims, formatNames } from './wording.js';
+import { classOf, describe, formatDims, formatNames } from './wording.js';
 
 /** Tensors to be filled, by the names of the model's outputs. */
 export type Targets = Readonly<Record<string, Tensor>>;
@@ -69,7 +69,11 @@ export class Outputs {
 
   /** Finds what can be found before the run. */
   checkTargets(selection: Selection, targets: Targets): void {
-    for (const name of Object.keys(targets)) {
+    const names = Object.keys(targets);
+    if (names.length === 0 && classOf(targets) !== 'Object') {
+      refuseOption('into', `an object of tensors by name, not ${describe(targets)}`);
+    }
+    for (const name of names) {
       const { info, place } = this.#find(name);
       if (!Object.hasOwn(selection.blank, name)) {
         throw new TenrecError('invalid-input', `"into" has output "${name}", which this run does not return.`);

@@ -1,11 +1,11 @@
 import type { NativeValueInfo } from './bindings.js';
 import { Resource } from './disposable.js';
 import type { Engine } from './engine.js';
-import { TenrecError } from './error.js';
+import { TenrecError, unreadable } from './error.js';
 import type { Feeds } from './inputs.js';
 import type { Tensor } from './tensor.js';
 import { readValue, writeValue } from './values.js';
-import { formatNames } from './wording.js';
+import { classOf, describe, formatNames } from './wording.js';
 
 /** What the states of one model share. A state never holds the engine itself, so that disposing the model frees it. */
 export interface StateOwner {
@@ -35,13 +35,16 @@ export class State extends Resource {
     if (!owner.inputs.some((input) => input.state)) {
       throw new TenrecError('invalid-input', 'the model has no state. Say what it is with the option "state" of load.');
     }
+    if (classOf(initial) !== 'Object') {
+      throw new TenrecError('invalid-input', `the starting values must be an object, not ${describe(initial)}.`);
+    }
     const id = engine.call((model) => model.createState());
     const state = new State(owner, id);
     try {
-      for (const [name, value] of Object.entries(initial)) state.#write(name, value);
+      for (const [name, value] of Object.entries(initial)) if (value !== undefined) state.#write(name, value);
     } catch (error) {
       state.dispose();
-      throw error;
+      throw unreadable(error);
     }
     return state;
   }

@@ -83,6 +83,12 @@ test('into fills and returns the given tensors', async () => {
   }
 });
 
+test('into refuses a Map, whose tensors would stay unfilled', async () => {
+  const model = await load(offsetModel);
+  const into = new Map([['y', tensor([[0, 0]])]]);
+  assert.throws(() => model.runSync({ x: tensor([[1, 2]]) }, { into }), tenrecError('invalid-input', /"into".*a Map/));
+});
+
 test('into refuses a tensor that does not fit', async () => {
   const model = await load(twoOutputs);
   for (const [options, message] of [

@@ -73,6 +73,18 @@ test('a profile, and a run that fails or is aborted, leave the state as it was',
   assert.deepEqual(state.read(), { sum: tensor([5]) });
 });
 
+test('starting values may be left undefined, and those that cannot be read are refused', async () => {
+  const model = await loadSum();
+  assert.deepEqual(model.createState({ sum: undefined }).read(), { sum: tensor([0]) });
+  assert.throws(() => model.createState(new Map([['sum', tensor([5])]])), tenrecError('invalid-input', /a Map/));
+  const throwing = {
+    get sum() {
+      throw new Error('not yet');
+    },
+  };
+  assert.throws(() => model.createState(throwing), tenrecError('invalid-input', /not yet/));
+});
+
 test('misuse of a state is explained', async () => {
   const [model, other, stateless] = await Promise.all([loadSum(), loadSum(), load(offsetModel)]);
   assert.throws(() => stateless.createState(), tenrecError('invalid-input', /no state/));
