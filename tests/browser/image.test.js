@@ -4,6 +4,12 @@ import { needsChromium, openChromium } from '../support/browser.js';
 
 const bytes = Array.from({ length: 24 }, (_, index) => (index % 4 === 3 ? 255 : index * 11));
 
+/** The first half of a white BMP file of 64 by 64. */
+function halfBitmap() {
+  const header = Uint32Array.of(54 + 64 * 64 * 3, 0, 54, 40, 64, 64, (24 << 16) | 1, 0, 0, 0, 0, 0, 0);
+  return Buffer.concat([Buffer.from('BM'), Buffer.from(header.buffer), Buffer.alloc(32 * 64 * 3, 255)]);
+}
+
 /** Runs on the page. */
 async function makeSources(bytes) {
   const imageData = new ImageData(Uint8ClampedArray.from(bytes), 3, 2);
@@ -19,6 +25,7 @@ async function makeSources(bytes) {
 test('pictures in Chromium', needsChromium, async (t) => {
   const { page, close } = await openChromium({
     imports: { peer: '/node_modules/onnxruntime-common/dist/esm/index.js' },
+    routes: { '/half.bmp': (_, response) => response.write(halfBitmap()) },
   });
   t.after(close);
   await page.evaluate(makeSources, bytes);
@@ -45,6 +52,16 @@ test('pictures in Chromium', needsChromium, async (t) => {
       assert.match(message, /invalid-input.*may not have loaded yet/);
     },
   );
+
+  await t.test('an element that knows its size but is still loading is refused, and not read as black', async () => {
+    await page.evaluate(() => Object.assign(globalThis, { half: Object.assign(new Image(), { src: '/half.bmp' }) }));
+    await page.waitForFunction(() => half.naturalWidth === 64);
+    const outcome = await page.evaluate(async () => {
+      const { fromImage } = await import('tenrec/image');
+      return Promise.try(fromImage, half).then(({ data }) => `pixels from ${data[0]}`, String);
+    });
+    assert.match(outcome, /invalid-input.*may not have loaded yet/);
+  });
 
   await t.test("tenrec/ort's helpers give what onnxruntime's do", async () => {
     const resultsOf = (name) =>

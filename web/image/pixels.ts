@@ -28,6 +28,9 @@ function refuse(fault: string): never {
   throw new TenrecError('invalid-input', `the image ${fault}.`);
 }
 
+/** HTMLMediaElement.HAVE_CURRENT_DATA */
+const hasCurrentFrame = 2;
+
 let context: OffscreenCanvasRenderingContext2D | undefined;
 
 function draw(source: CanvasImageSource, width: number, height: number): Pixels {
@@ -51,7 +54,10 @@ export function readPixels(source: ImageSource): Pixels {
   const width = fields.naturalWidth ?? fields.videoWidth ?? fields.displayWidth ?? fields.width;
   const height = fields.naturalHeight ?? fields.videoHeight ?? fields.displayHeight ?? fields.height;
   if (width === undefined) refuse(`is ${describe(source)}, not a picture or { data, width, height } with RGBA bytes`);
-  if (width === 0 || height === 0) refuse('has no pixels. It may not have loaded yet, or have been closed');
+  // An element knows its size before it has anything to draw. A video that seeks still shows its last frame.
+  const isLoading = fields.complete === false || (fields.readyState < hasCurrentFrame && !fields.seeking);
+  if (width === 0 || height === 0 || isLoading)
+    refuse('has no pixels. It may not have loaded yet, or have been closed');
   if (!isExtent(width) || !isExtent(height)) refuse(`is ${width} by ${height}, but sizes are positive whole numbers`);
   if (!('data' in fields)) return draw(fields, width, height);
 
