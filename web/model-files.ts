@@ -64,10 +64,17 @@ export async function readModel<Result>(
   const progress = new ProgressReport(options.onProgress, controller);
   const cache = options.cache ? new ModelCache(options.cache) : undefined;
   const files: Promise<OpenFile>[] = [];
+  // Each file has a signal of its own, since Node.js warns of a leak at more than ten listeners on one.
+  const transfers: AbortController[] = [];
+  signal.addEventListener('abort', () => {
+    for (const transfer of transfers) transfer.abort(signal.reason);
+  });
 
   async function open(meter: Meter, begin: (opening: Opening) => Promise<OpenFile>): Promise<OpenFile> {
     signal.throwIfAborted();
-    const opened = begin({ signal, meter, cache });
+    const transfer = new AbortController();
+    transfers.push(transfer);
+    const opened = begin({ signal: transfer.signal, meter, cache });
     files.push(opened);
     const file = await opened;
     meter.end(file.size);

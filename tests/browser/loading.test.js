@@ -3,8 +3,7 @@ import { createHash } from 'node:crypto';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { needsChromium, openChromium } from '../support/browser.js';
-import { externalModel, offsetModel } from '../support/fixtures.js';
-import { buildModel, node } from '../support/model-builder.js';
+import { externalModel, offsetModel, scatteredModel } from '../support/fixtures.js';
 import { startServer } from '../support/server.js';
 
 const model = externalModel('w.bin');
@@ -190,13 +189,7 @@ test(
 
 test('a model with a file for each of thousands of tensors loads', needsChromium, async (t) => {
   const names = Array.from({ length: 2000 }, (_, index) => `w${index}`);
-  const outside = (location) => ({ type: 'float32', dims: [1], external: { location, offset: 4, length: 4 } });
-  const bytes = buildModel({
-    inputs: { x: ['float32', [1, 2]] },
-    initializers: Object.fromEntries(names.map((name) => [name, outside(name)])),
-    nodes: [node('Sum', ['x', ...names], 'y')],
-    outputs: ['y'],
-  });
+  const bytes = scatteredModel(names);
   const routes = Object.fromEntries(names.map((name, index) => [`/${name}`, (_, to) => to.end(weights(index))]));
   const { page, close } = await openChromium({ routes: { ...routes, '/model.onnx': (_, to) => to.end(bytes) } });
   t.after(close);

@@ -21,6 +21,20 @@ export const externalModel = (location) =>
   buildModel(offsetGraph({ type: 'float32', dims: [2], external: { location, offset: 4, length: 8 } }));
 export const externalWeights = new Uint8Array(Float32Array.of(-1, 10, 20).buffer);
 
+/** y = x + a weight from each location, whose files are like `externalWeights`. */
+export function scatteredModel(locations) {
+  const weightAt = (location) => [
+    location,
+    { type: 'float32', dims: [1], external: { location, offset: 4, length: 4 } },
+  ];
+  return buildModel({
+    inputs: { x: ['float32', [1, 2]] },
+    initializers: Object.fromEntries(locations.map(weightAt)),
+    nodes: [node('Sum', ['x', ...locations], 'y')],
+    outputs: ['y'],
+  });
+}
+
 /** Asserts that a loaded model is the offset model, and works. */
 export async function assertOffsets(model) {
   assert.deepEqual(await model.run({ x: tensor([[1, 2]]) }), { y: tensor([[11, 22]]) });

@@ -1,10 +1,17 @@
 import assert from 'node:assert/strict';
 import { Readable } from 'node:stream';
 import { after, test } from 'node:test';
-import { compileEngine, load, loadSync } from 'tenrec';
+import { compileEngine, load, loadSync, tensor } from 'tenrec';
 import { Graph } from 'tenrec/graph';
 import { InferenceSession } from 'tenrec/ort';
-import { assertOffsets, externalModel, externalWeights, offsetModel, tenrecError } from '../support/fixtures.js';
+import {
+  assertOffsets,
+  externalModel,
+  externalWeights,
+  offsetModel,
+  scatteredModel,
+  tenrecError,
+} from '../support/fixtures.js';
 import { startServer } from '../support/server.js';
 
 const page = '<!DOCTYPE html><title>Welcome</title>';
@@ -203,4 +210,13 @@ test('external data in a Map or a list is refused, and not passed over for the f
     const loading = load(`${origin}/split/model.onnx`, { externalData });
     await assert.rejects(loading, tenrecError('invalid-input', /"externalData"/));
   }
+});
+
+test('many files are read at once without a warning', async (t) => {
+  const warn = t.mock.method(process, 'emitWarning');
+  const names = Array.from({ length: 100 }, (_, index) => `w${index}`);
+  const externalData = Object.fromEntries(names.map((name) => [name, new Blob([externalWeights])]));
+  const model = await load(scatteredModel(names), { externalData });
+  assert.deepEqual(await model.run({ x: tensor([[1, 2]]) }), { y: tensor([[1001, 1002]]) });
+  assert.equal(warn.mock.callCount(), 0);
 });
