@@ -127,6 +127,8 @@ export class Runner {
       job = { request, progress, isWaiting: false, resolve, reject } as Job;
       this.#jobs.push(job);
     });
+    // The getter of a feed may have aborted it.
+    if (signal?.aborted) abort();
     signal?.addEventListener('abort', abort);
     return signal ? result.finally(() => signal.removeEventListener('abort', abort)) : result;
   }

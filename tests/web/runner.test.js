@@ -100,3 +100,18 @@ test('disposing of a state rejects its runs that wait for a promise or for their
   }
   assert.deepEqual((await last).y, scalar(7));
 });
+
+test('an abort that comes while the feeds are read ends the run', async () => {
+  for (const worker of [false, true]) {
+    const model = await loadCounter({ worker });
+    const controller = new AbortController();
+    const feeds = {
+      count: endless,
+      get step() {
+        controller.abort('enough');
+        return scalar(1);
+      },
+    };
+    await assert.rejects(model.run(feeds, { signal: controller.signal }), (reason) => reason === 'enough');
+  }
+});

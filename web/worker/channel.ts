@@ -56,6 +56,7 @@ export class Channel {
     this.#post({ id, method, argument }, transfer);
     this.#worker.ref?.();
     const abort = () => this.#post({ id, method: 'abort' }, []);
+    if (signal?.aborted) abort();
     signal?.addEventListener('abort', abort);
     return new Promise<Reply>((resolve, reject) => this.#pending.set(id, { resolve, reject }))
       .finally(() => signal?.removeEventListener('abort', abort))
