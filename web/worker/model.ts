@@ -87,7 +87,9 @@ export class WorkerModel extends Resource {
     const state = options?.state === undefined ? undefined : WorkerState.idOf(options.state, this.#stateOwner);
     const buffers: ArrayBuffer[] = [];
     const feeds = copyFeeds(given, buffers);
-    return channel.call(method, { feeds, outputs: options?.outputs, state }, buffers, options?.signal);
+    // UI frameworks wrap arrays in proxies, which can't be posted.
+    const outputs = Array.isArray(options?.outputs) ? [...options.outputs] : options?.outputs;
+    return channel.call(method, { feeds, outputs, state }, buffers, options?.signal);
   }
 
   #use(): Channel {

@@ -60,6 +60,13 @@ test("the caller's bytes and inputs are copied, and every kind of value crosses"
   assert.deepEqual([...a.data], [1, 2]);
 });
 
+test('feeds and names may be proxies', async () => {
+  const model = await load(offsetModel, { worker });
+  const wrap = (value) => new Proxy(value, {});
+  const x = wrap({ ...tensor([[1, 2]]), dims: wrap([1, 2]) });
+  assert.deepEqual(await model.run(wrap({ x }), { outputs: wrap(['y']) }), { y: tensor([[11, 22]]) });
+});
+
 test('a worker reads files from disk', async (t) => {
   const folder = temporaryFolder(t, { 'model.onnx': externalModel('w.bin'), 'w.bin': externalWeights });
   await assertOffsets(await load(join(folder, 'model.onnx'), { worker }));
