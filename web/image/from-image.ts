@@ -84,7 +84,8 @@ export function fromImage<Type extends ImageType = 'float32'>(
   image: ImageSource,
   options?: FromImageOptions<Type>,
 ): ImageTensor<Type>;
-export function fromImage(image: ImageSource, options: FromImageOptions = {}): ImageTensor {
+export function fromImage(image: ImageSource, given?: FromImageOptions): ImageTensor {
+  const options = given ?? {};
   const source = readPixels(image);
   const type = choose('type', options.type, types);
   const size = chooseSize(source, options);

@@ -24,13 +24,13 @@ function readPlane(values: Float32Array, bytes: Uint8ClampedArray, channel: numb
 export function toImageData(tensor: Tensor, options: FormatOptions = {}): ImageDataLike {
   const values = toFloat32(tensor);
   const { type, dims } = tensor;
-  const layout = layoutOf(options);
+  const layout = layoutOf(options ?? {});
   const axes =
     layout === 'NHWC' && dims.length > 2 ? [...dims.slice(-1), ...dims.slice(-3, -1)] : [1, ...dims].slice(-3);
   const [count = 0, height = 0, width = 0] = axes;
-  const channels = options.channels ?? usualChannels[count];
+  const channels = options?.channels ?? usualChannels[count];
   if (channels?.length !== count || values.length === 0 || values.length !== count * height * width) {
-    const expected = `one ${layout} picture with ${options.channels ?? '1, 3 or 4'} channels`;
+    const expected = `one ${layout} picture with ${options?.channels ?? '1, 3 or 4'} channels`;
     throw new TenrecError('invalid-input', `the tensor has shape ${formatDims(dims)}, which is not ${expected}.`);
   }
 

@@ -32,3 +32,8 @@ test('a tensor that is not one picture is refused', () => {
     );
   }
 });
+
+test('null stands for no options, as it does for load', () => {
+  const data = Uint8ClampedArray.of(1, 2, 3, 255);
+  assert.deepEqual(toImageData(fromImage({ data, width: 1, height: 1 }, null), null).data, data);
+});
