@@ -15,7 +15,7 @@ const identical = { rtol: 0, atol: 0 };
 /** One seed in so many gives a graph that is large enough for threads. */
 const largeEvery = 100;
 
-export function caseFor(seed) {
+function caseFor(seed) {
   const graph = new RandomGraph(seed, { isLarge: seed % largeEvery === 0 });
   const description = graph.grow(moves);
   const { feeds, feedbacks, runs, isLarge } = graph;

@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { schema } from '../support/onnx-schema.js';
 
-export const largestSeed = 32 << 10;
+const largestSeed = 32 << 10;
 
 /** Returns the file, which is named for its contents, or undefined if the model is too large to fuzz quickly. */
 export function saveSeed(folder, bytes) {

@@ -131,7 +131,7 @@ export function pad(g, x, axes = someAxes(g, x)) {
   return g.emit('Pad', [x, g.ints(amounts), value, spellAll(g, axes, dims.length)], dims, { mode });
 }
 
-export function gather(g, x) {
+function gather(g, x) {
   const axis = g.below(x.dims.length);
   if (x.dims.length === 0 || least(x.dims[axis]) === 0) return undefined;
   const size = least(x.dims[axis]);
