@@ -1,5 +1,5 @@
-# The core for the host, under AddressSanitizer and UndefinedBehaviorSanitizer. One build serves the unit tests, the
-# fuzzers and clang-tidy. The verifier runs after every pass here.
+# The core for the host, under AddressSanitizer and UndefinedBehaviorSanitizer. One build serves the unit tests and
+# the fuzzers. The verifier runs after every pass here.
 add_compile_options(-O1 -gline-tables-only)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 

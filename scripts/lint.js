@@ -1,33 +1,23 @@
 // Usage: npm run lint [-- step ...]
 import { availableParallelism } from 'node:os';
-import { buildNative, nativeFolder } from './lib/build.js';
 import { main, outputOf, run, runSteps } from './lib/commands.js';
 import { dependencyProgram, installDependencies } from './lib/dependencies.js';
 import { biome, clangFormat, pythonTool, sourceFiles } from './lib/source-tools.js';
-import { nativeToolchain, wasmToolchain } from './lib/toolchain.js';
+import { pinnedClangTidy, wasmToolchain } from './lib/toolchain.js';
 
-/**
- * Checks the files on all cores. It prints only findings, which run-clang-tidy would bury under its progress.
- * @param {string} pattern
- * @param {string[]} compilation How to compile the files.
- */
-async function tidy(pattern, compilation) {
-  const command = ['clang-tidy', '--quiet', '--extra-arg=-fno-caret-diagnostics', '{}', ...compilation];
+/** Checks the engine as it ships, on all cores. It prints only findings, which run-clang-tidy buries under its progress. */
+async function clangTidy() {
+  const env = await wasmToolchain();
+  const flags = [
+    ...outputOf('em++', ['-fwasm-exceptions', '--cflags'], { env }).split(' '),
+    `-resource-dir=${outputOf('em++', ['-print-resource-dir'], { env })}`,
+    ...['-std=c++23', '-msimd128', '-mrelaxed-simd', '-matomics', '-Isrc', '-isystemnode_modules/protozero/include'],
+  ];
+  const command = [await pinnedClangTidy(), '--quiet', '{}', '--', ...flags];
   run('xargs', ['-P', `${availableParallelism()}`, '-I', '{}', ...command], {
-    env: await nativeToolchain(),
-    input: sourceFiles(pattern).join('\n'),
+    input: ['bindings/*.cpp', 'src/*.cpp'].flatMap((pattern) => sourceFiles(pattern)).join('\n'),
     stdio: ['pipe', 'inherit', 'inherit'],
   });
-}
-
-async function clangTidy() {
-  // The bindings compile only against Emscripten's headers.
-  const flags = outputOf('em++', ['-fwasm-exceptions', '--cflags'], { env: await wasmToolchain() }).split(' ');
-  await tidy('bindings/*.cpp', ['--', '-std=c++23', '-Isrc', ...flags]);
-
-  // The build writes the compile commands and the precompiled header.
-  await buildNative();
-  await tidy('src/*.cpp', ['-p', nativeFolder]);
 }
 
 const steps = {

@@ -12,6 +12,8 @@ const llvm = {
 };
 // conda-forge's Emscripten pins a Binaryen that can't do an optimised link, so a newer one has a prefix of its own.
 const binaryen = { prefix: join(cacheFolder, 'binaryen'), packages: [`binaryen=${binaryenVersion}`] };
+// Before version 22, clang-tidy spends most of its time in the standard library's headers.
+const tidy = { prefix: join(cacheFolder, 'tidy'), packages: ['clang-tools=22'] };
 
 const pinnedPrograms = join(llvm.prefix, 'bin');
 const pinnedVariables = {
@@ -60,11 +62,16 @@ export async function wasmToolchain() {
 }
 
 /**
- * Environment variables for native builds, clang-format and clang-tidy. Where the pinned tools can't be had, the
- * machine's own compiler and doctest serve.
+ * Environment variables for native builds and clang-format. Where the pinned tools can't be had, the machine's own
+ * compiler and doctest serve.
  */
 export async function nativeToolchain() {
   if (!isInstalled(llvm) && !findConda()) return process.env;
   await install(llvm);
   return pinnedVariables;
+}
+
+export async function pinnedClangTidy() {
+  await install(tidy);
+  return join(tidy.prefix, 'bin/clang-tidy');
 }

@@ -52,7 +52,7 @@ void Upgrade::set_default(const Attribute& attribute) {
 
 std::string Upgrade::fresh_name(std::string_view suffix) {
   NameSupply& supply = conversion.graph.names;
-  const std::string prefix = text("{}_{}", node.name(), suffix);
+  std::string prefix = text("{}_{}", node.name(), suffix);
   std::string name = supply.fresh(prefix);
   conversion.edit.on_failure([&supply, name, prefix] { supply.release(name, prefix); });
   return name;

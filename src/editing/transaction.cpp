@@ -58,12 +58,12 @@ void Transaction::run(Document& document, FunctionRef<void(Transaction&)> change
 }
 
 void Transaction::reserve(Scope& scope, const std::string& name) {
-  if (scope.graph.names.reserve(name)) on_failure([&scope, name] { scope.graph.names.release(name); });
+  if (scope.graph.names.reserve(name)) on_failure([&scope, taken = name] { scope.graph.names.release(taken); });
 }
 
 std::string Transaction::fresh_name(Scope& scope, const std::string& prefix) {
   std::string name = scope.graph.names.fresh(prefix);
-  on_failure([&scope, name, prefix] { scope.graph.names.release(name, prefix); });
+  on_failure([&scope, name, start = prefix] { scope.graph.names.release(name, start); });
   return name;
 }
 

@@ -99,7 +99,7 @@ struct MaximumSearch {
     const kernels::Taps taps = axes[axis].outputs.empty() ? kernels::Taps{static_cast<uint32_t>(output[axis]), 1}
                                                           : axes[axis].outputs[output[axis]];
     for (size_t tap = 0; tap < taps.count; ++tap) {
-      const auto position = static_cast<int64_t>(taps.first + tap * axes[axis].dilation);
+      const int64_t position = taps.first + static_cast<int64_t>(tap) * static_cast<int64_t>(axes[axis].dilation);
       search(x, output, axis + 1, offset + position * strides[axis], index + position * index_strides[axis], best);
     }
   }
