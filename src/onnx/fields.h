@@ -112,6 +112,7 @@ enum : uint16_t {
   // Not ONNX's: where `read_skeleton` left the elements in the file.
   kElementsOffset = 0x7E01,
   kElementsLength = 0x7E02,
+  kElementsAreFloatData = 0x7E03,
 };
 }
 

@@ -16,6 +16,7 @@ bool Message::next() {
   finish_field();
   field_start_ = end_ - reader_.length();
   unread_ = reader_.next();
+  field_ = reader_.tag();
   return unread_;
 }
 

@@ -23,7 +23,7 @@ class Message {
 
   // Moves to the next field, past the current one if that wasn't read.
   bool next();
-  uint32_t field() const { return reader_.tag(); }
+  uint32_t field() const { return field_; }
 
   int64_t integer();
   float real();
@@ -41,6 +41,7 @@ class Message {
   protozero::pbf_reader reader_;
   const char* field_start_ = nullptr;
   const char* end_;
+  uint32_t field_ = 0;  // In debug builds protozero forgets it once the field has been read.
   bool unread_ = false;
 };
 

@@ -287,6 +287,7 @@ class GraphReader {
     using enum Attribute::Kind;
     Attribute attribute("", Int);
     uint32_t held = 0;
+    uint64_t filled = 0;
     int64_t declared = 0;
     std::string floats;
     std::string_view payload;
@@ -296,11 +297,12 @@ class GraphReader {
         case kName: attribute.name = reader.bytes(); continue;
         case kType: declared = reader.integer(); continue;
         case kReference: reference = reader.bytes(); continue;
-        case kFloat:
+        // Of a single value that comes twice, protobuf keeps the last.
+        case kFloat: floats.clear(); [[fallthrough]];
         case kFloats: reader.append_fixed(sizeof(float), floats); break;
-        case kInt:
+        case kInt: attribute.ints.clear(); [[fallthrough]];
         case kInts: reader.append_integers(attribute.ints); break;
-        case kString:
+        case kString: attribute.strings.clear(); [[fallthrough]];
         case kStrings: attribute.strings.emplace_back(reader.bytes()); break;
         case kTensor:
         case kSparseTensor:
@@ -308,10 +310,15 @@ class GraphReader {
         case kTypeProto: payload = reader.bytes(); break;
         default: continue;
       }
-      held = reader.field();
+      const uint32_t field = reader.field();
+      const bool is_empty_list = field == kInts ? attribute.ints.empty() : field == kFloats && floats.empty();
+      if (!is_empty_list) filled |= field_set(field);
+      if (!is_empty_list || filled == 0) held = field;
     }
     // Writers leave out a value that is zero or empty.
     if (declared > 0) held = declared <= std::ssize(kFieldOfType) ? kFieldOfType[declared - 1] : 0;
+    if (held != 0 && reference.empty())
+      require((filled & ~field_set(held)) == 0, "attribute \"{}\" has a value that is not of its type", attribute.name);
     attribute.floats.resize(floats.size() / sizeof(float));
     if (!floats.empty()) std::memcpy(attribute.floats.data(), floats.data(), floats.size());
 

@@ -57,6 +57,7 @@ class SkeletonReader {
       } else if (length > kLargestCopied && elements && !has_elements) {
         writer.add_uint64(fields::tensor::kElementsOffset, position_);
         writer.add_uint64(fields::tensor::kElementsLength, length);
+        if (field == fields::tensor::kFloatData) writer.add_bool(fields::tensor::kElementsAreFloatData, true);
         position_ += length;
       } else {
         position_ += length;

@@ -70,6 +70,8 @@ struct TensorReader::Fields {
   std::string bytes;
   Ints integers;
   std::vector<std::string> strings;
+  // kFloatData or kDoubleData, if that had elements.
+  int64_t field_of_reals = 0;
   uint64_t offset_in_file = 0;
   uint64_t length_in_file = 0;
   bool external = false;
@@ -85,14 +87,20 @@ Tensor TensorReader::read(std::string_view message) {
       case kDataType: fields.type = tensor.integer(); break;
       case kDims: tensor.append_integers(fields.shape); break;
       case kRawData: fields.bytes += tensor.bytes(); break;
-      case kFloatData: tensor.append_fixed(4, fields.bytes); break;
-      case kDoubleData: tensor.append_fixed(8, fields.bytes); break;
+      case kFloatData:
+      case kDoubleData: {
+        const size_t before = fields.bytes.size();
+        tensor.append_fixed(tensor.field() == kFloatData ? 4 : 8, fields.bytes);
+        if (fields.bytes.size() > before) fields.field_of_reals = tensor.field();
+        break;
+      }
       case kInt32Data:
       case kInt64Data:
       case kUint64Data: tensor.append_integers(fields.integers); break;
       case kStringData: fields.strings.emplace_back(tensor.bytes()); break;
       case kElementsOffset: fields.offset_in_file = tensor.integer(); break;
       case kElementsLength: fields.length_in_file = tensor.integer(); break;
+      case kElementsAreFloatData: fields.field_of_reals = kFloatData; break;
       case kDataLocation: fields.external = tensor.integer() == 1; break;
       case kExternalData: fields.external_entries.push_back(tensor.bytes()); break;
       default: break;
@@ -115,6 +123,13 @@ Tensor TensorReader::read_elements(Fields& fields) {
     return Tensor::of_strings(fields.strings).reshaped(fields.shape);
   }
   if (fields.external) return read_external(fields, outline);
+  using enum ElementType;
+  const int64_t own_field = type == Float32   ? fields::tensor::kFloatData
+                            : type == Float64 ? fields::tensor::kDoubleData
+                                              : 0;
+  require(
+      (fields.field_of_reals == 0 || fields.field_of_reals == own_field) && (own_field == 0 || fields.integers.empty()),
+      "it is {}, but holds elements of another type", type_of(outline));
   if (fields.length_in_file > 0) {
     require_length(outline, fields.length_in_file + fields.bytes.size());
     if (fields.bytes.empty()) return Tensor::deferred(type, fields.shape, file_, fields.offset_in_file);

@@ -50,6 +50,27 @@ export const findings = [
     ],
     refusal: /the length 1 is out of the range/,
   },
+  ...Object.entries({
+    'a string': { string: 'steep' },
+    'an integer': { int: '2' },
+    'a list': { floats: [0.5, 2] },
+    'a float and a string': { float: 0.5, string: 'steep' },
+  }).map(([kind, value]) => ({
+    name: `a float attribute that holds ${kind}`,
+    inputs: { x: floats(2) },
+    nodes: [{ ...node('LeakyRelu', 'x', 'y'), attributes: [{ name: 'alpha', type: 1, ...value }] }],
+    refusal: /attribute "alpha" has a value that is not of its type/,
+  })),
+  ...Object.entries({
+    'a float32 tensor that holds integers': { dataType: 1, dims: [2], int32Data: [1, 2] },
+    'an int32 tensor that holds floats': { dataType: 6, dims: [2], floatData: [1, 2] },
+    'a large int32 tensor that holds floats': { dataType: 6, dims: [500], floatData: Array(500).fill(1) },
+    'a float32 tensor that holds a double': { dataType: 1, dims: [2], doubleData: [1] },
+  }).map(([name, value]) => ({
+    name,
+    nodes: [{ ...node('Constant', [], 'y'), attributes: [{ name: 'value', type: 4, tensor: value }] }],
+    refusal: /holds elements of another type/,
+  })),
 ].map(({ name, options, refusal, ...graph }) => ({
   name,
   options,
