@@ -76,6 +76,11 @@ export const sections = {
 
   'docs/hosts.md: Hosts': { check: ({ model }, claim) => claim(model.engine.build, 'simd') },
 
+  'docs/limits.md: Untrusted models': {
+    given: () => ({ feeds: { image: noise([1, 1, 28, 28]) } }),
+    check: ({ results }, claim) => claim(results.probabilities.dims, [1, 10]),
+  },
+
   'docs/migrating.md: Going further with `state`': {
     given: async () => ({
       ort,

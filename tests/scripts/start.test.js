@@ -12,7 +12,7 @@ test('npm start classifies the sample digit', () => {
 
 test('npm start runs a model, by a path from where it was typed, at the sizes given', (t) => {
   const { stdout } = start(temporaryFolder(t, { 'net.onnx': offsetModel }), 'net.onnx', '--dim', 'batch=3');
-  assert.match(stdout, /y +float32 +\[3, 2\] +10\.\d+ to 20\.\d+/);
+  assert.match(stdout, /y +float32 +\[3, 2\] +10\.\d+ to (20\.\d+|21),/);
   assert.match(stdout, /Ran in [\d.]+ [µm]?s/);
 });
 
