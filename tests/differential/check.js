@@ -82,8 +82,7 @@ async function runPeer({ bytes, feeds }) {
     const results = [];
     for (const given of feeds) results.push(await peer.run(toPeerFeeds(given), { logSeverityLevel: 4 }));
     return results;
-  } catch (error) {
-    if (process.env.DEBUG_PEER) console.log('PEER', String(error.message ?? error).slice(0, 300));
+  } catch {
     return undefined;
   } finally {
     await peer?.release();
