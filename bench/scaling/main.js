@@ -76,5 +76,5 @@ for (const [name, [size, make]] of /** @type {[string, [number, Function]][]} */
 }
 for (const [name, form] of Object.entries(graphs)) {
   const feeds = { x: tensor([-1, 0, 1, 2]) };
-  await compare(name, smallerGraph, (size) => () => measure(() => buildGraph(form, size), feeds), 1);
+  await compare(name, smallerGraph, (size) => () => measure(() => buildGraph(form, size), feeds), 2);
 }

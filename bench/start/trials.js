@@ -44,7 +44,27 @@ async function firstResult(trial) {
 }
 
 /**
- * The longest that a timer is kept waiting, which no task can exceed.
+ * Calls `beat` between the host's tasks, until the function that it returns is called.
+ * @param {() => void} beat
+ */
+function betweenTasks(beat) {
+  const timer = setInterval(beat, 1);
+  if ('setImmediate' in globalThis) return () => clearInterval(timer);
+  // Chromium runs two messages before a timer that is due, but messages take turns with each other.
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = () => {
+    beat();
+    port2.postMessage(null);
+  };
+  port2.postMessage(null);
+  return () => {
+    clearInterval(timer);
+    port1.close();
+  };
+}
+
+/**
+ * The longest that other tasks are kept waiting, which no task can exceed.
  * @template Result
  * @param {() => Promise<Result>} work
  * @returns {Promise<[longest: number, result: Result]>}
@@ -55,8 +75,8 @@ async function longestWait(work) {
     const now = performance.now();
     [longest, last] = [Math.max(longest, now - last), now];
   };
-  const timer = setInterval(beat, 1);
-  const result = await work().finally(() => clearInterval(timer));
+  const stop = betweenTasks(beat);
+  const result = await work().finally(stop);
   beat();
   return [longest, result];
 }
