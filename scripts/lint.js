@@ -15,7 +15,7 @@ async function clangTidy() {
   ];
   const command = [await pinnedClangTidy(), '--quiet', '{}', '--', ...flags];
   run('xargs', ['-P', `${availableParallelism()}`, '-I', '{}', ...command], {
-    input: ['bindings/*.cpp', 'src/*.cpp'].flatMap((pattern) => sourceFiles(pattern)).join('\n'),
+    input: sourceFiles('bindings/*.cpp', 'src/*.cpp').join('\n'),
     stdio: ['pipe', 'inherit', 'inherit'],
   });
 }
