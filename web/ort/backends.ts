@@ -48,34 +48,42 @@ const registrations = new Map([
   ['wasm', builtIn],
 ]);
 
+/** onnxruntime 1.14 has a shorter name for it. */
+const handlerMakerOf = (backend: Backend): Backend['createInferenceSessionHandler'] =>
+  backend.createInferenceSessionHandler ?? Object(backend).createSessionHandler;
+
 /** Of two backends with one name, the higher priority stays. One with a negative priority serves only by name. */
 export function registerBackend(name: string, backend: Backend, priority: number): void {
-  if (typeof backend?.init !== 'function' || typeof backend.createInferenceSessionHandler !== 'function') {
+  if (typeof backend?.init !== 'function' || typeof handlerMakerOf(backend) !== 'function') {
     throw new TenrecError('invalid-input', `backend "${name}" must have init and createInferenceSessionHandler.`);
   }
   const rival = registrations.get(name);
   if (rival?.priority === priority && rival.backend !== backend) {
     throw new TenrecError('invalid-input', `another backend "${name}" already has the priority ${priority}.`);
   }
-  if (!rival || rival.priority < priority) registrations.set(name, { backend, priority });
+  if (rival && rival.priority >= priority) return;
+  registrations.delete(name);
+  registrations.set(name, { backend, priority });
 }
 
 export function listSupportedBackends(): { name: string; bundled: boolean }[] {
   return Array.from(registrations, ([name, registration]) => ({ name, bundled: registration === builtIn }));
 }
 
+/** Among equals, the last to be registered comes first. */
 function namesByPriority(): string[] {
-  const ranked = [...registrations].sort(([, first], [, second]) => second.priority - first.priority);
+  const ranked = [...registrations].reverse().sort(([, first], [, second]) => second.priority - first.priority);
   return ranked.filter(([, { priority }]) => priority >= 0).map(([name]) => name);
 }
 
 /** The first of the providers that exists and starts. */
-export async function chooseBackend(providers: InferenceSession.SessionOptions['executionProviders'] = []) {
+async function chooseBackend(providers: readonly InferenceSession.ExecutionProviderConfig[]) {
   if (!Array.isArray(providers)) refuseOption('executionProviders', 'an array of names');
   const asked: string[] = providers.map((provider) => provider?.name ?? provider);
   let failure: TenrecError | undefined;
   for (const name of asked.length > 0 ? asked : namesByPriority()) {
-    const registration = registrations.get(name);
+    // XNNPACK is onnxruntime-web 1.14's other provider for the CPU.
+    const registration = registrations.get(name) ?? (name === 'xnnpack' && builtIn);
     if (!registration) continue;
     try {
       registration.started ??= registration.backend.init(name);
@@ -87,4 +95,12 @@ export async function chooseBackend(providers: InferenceSession.SessionOptions['
   }
   const message = `executionProviders has only ${asked.join(', ')}, but Tenrec runs on the CPU. Add "wasm" or "cpu".`;
   throw failure ?? new TenrecError('unsupported', message);
+}
+
+export async function createHandler(
+  model: Source,
+  options: InferenceSession.SessionOptions,
+): Promise<InferenceSessionHandler> {
+  const backend = await chooseBackend(options.executionProviders || []);
+  return handlerMakerOf(backend).call(backend, model, options);
 }

@@ -6,7 +6,7 @@ export declare namespace Env {
   type WasmPrefixOrFilePaths = string | WasmFilePaths;
 
   interface WebAssemblyFlags {
-    /** The threads of sessions that are created from now on. 0 leaves it to the host. */
+    /** The threads of sessions that are created from now on. Anything but a positive whole number leaves it to the host. */
     numThreads?: number;
     /** 'fixed' avoids relaxed SIMD. */
     simd?: boolean | 'fixed' | 'relaxed';

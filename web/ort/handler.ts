@@ -1,20 +1,19 @@
 // A session's work, done by a model from `load`.
 import type { ProfileStep } from '../bindings.js';
 import { asStored, isElementType, type NumericType, type TypedArray } from '../element-types.js';
-import { refuseOption } from '../error.js';
 import { host } from '../host.js';
 import type { Feeds } from '../inputs.js';
-import { type AnyLoadOptions, load } from '../load.js';
+import { load } from '../load.js';
 import type { Model, ValueInfo } from '../model.js';
 import { checkTarget } from '../outputs.js';
 import { giveWay } from '../pacing.js';
 import type { Source } from '../sources.js';
-import { mostThreads } from '../threads.js';
 import type { WorkerModel } from '../worker/model.js';
 import type { InferenceSessionHandler } from './backends.js';
-import { env } from './env.js';
+import { toLoadOptions } from './load-options.js';
 import type { InferenceSession } from './session.js';
 import type { Tensor } from './tensor.js';
+import { toFeed } from './tensor-contents.js';
 
 /** A step of a run, in the Trace Event format that onnxruntime writes and Perfetto opens. Times are microseconds. */
 export interface ProfileEvent {
@@ -24,32 +23,6 @@ export interface ProfileEvent {
   ts: number;
   dur: number;
   args: { op_name: string; shapes: string };
-}
-
-const optimizationLevels = ['disabled', 'basic', 'extended', 'layout', 'all'];
-
-function toExternalData(files: InferenceSession.SessionOptions['externalData'] = []): Record<string, Source> {
-  if (!Array.isArray(files) || !files.every((file) => typeof (file?.path ?? file) === 'string')) {
-    refuseOption('externalData', 'an array of paths or of { path, data }');
-  }
-  return Object.fromEntries(files.map((file) => (typeof file === 'string' ? [file, file] : [file.path, file.data])));
-}
-
-function toLoadOptions(options: InferenceSession.SessionOptions): AnyLoadOptions {
-  const { graphOptimizationLevel = 'all' } = options;
-  if (!optimizationLevels.includes(graphOptimizationLevel)) {
-    refuseOption('graphOptimizationLevel', `one of ${optimizationLevels.join(', ')}`);
-  }
-  return {
-    optimize: graphOptimizationLevel !== 'disabled',
-    relaxed: env.wasm.simd !== 'fixed',
-    worker: Boolean(env.wasm.proxy),
-    threads: Math.min(options.intraOpNumThreads || env.wasm.numThreads || 0, mostThreads) || undefined,
-    externalData: toExternalData(options.externalData),
-    dims: options.freeDimensionOverrides,
-    // Libraries give one set of overrides to all the parts of a model.
-    ignoreUnknownDims: true,
-  };
 }
 
 function toMetadata({ name, type, dims }: ValueInfo): InferenceSession.ValueMetadata {
@@ -65,7 +38,7 @@ async function watchTerminate<Result>(
   run: (signal?: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
   if (options.terminate) throw terminated();
-  if (options.terminate === undefined) return run();
+  if (options.terminate !== false) return run();
   const controller = new AbortController();
   const timer = setInterval(() => options.terminate && controller.abort(terminated()), 10);
   return run(controller.signal).finally(() => clearInterval(timer));
@@ -77,6 +50,7 @@ function fill(target: Tensor, name: string, result: Tensor): Tensor {
   return target;
 }
 
+/** Its methods are bound, since a Proxy can't reach #fields and UI frameworks wrap what they are given in one. */
 export class TenrecHandler implements InferenceSessionHandler {
   readonly inputNames: readonly string[];
   readonly outputNames: readonly string[];
@@ -84,7 +58,6 @@ export class TenrecHandler implements InferenceSessionHandler {
   readonly outputMetadata: readonly InferenceSession.ValueMetadata[];
   readonly #model: Model | WorkerModel;
   readonly #running = new Set<Promise<unknown>>();
-  readonly #scalarInputs: readonly string[];
   /** Present while profiling. */
   #steps: ProfileStep[] | undefined;
 
@@ -96,19 +69,18 @@ export class TenrecHandler implements InferenceSessionHandler {
 
   private constructor(model: Model | WorkerModel) {
     this.#model = model;
-    this.#scalarInputs = model.inputs.filter(({ dims }) => dims?.length === 0).map(({ name }) => name);
     this.inputNames = model.inputs.map(({ name }) => name);
     this.outputNames = model.outputs.map(({ name }) => name);
     this.inputMetadata = model.inputs.map(toMetadata);
     this.outputMetadata = model.outputs.map(toMetadata);
   }
 
-  async run(
+  run = async (
     given: InferenceSession.FeedsType,
     fetches: InferenceSession.NullableOnnxValueMapType,
     options: InferenceSession.RunOptions,
-  ): Promise<InferenceSession.ReturnType> {
-    const feeds = this.#withScalars(this.#withoutExtras(given));
+  ): Promise<InferenceSession.ReturnType> => {
+    const feeds = this.#toFeeds(given);
     const running = watchTerminate(options, (signal) =>
       Promise.all([
         this.#model.run<Record<string, Tensor>>(feeds, { outputs: Object.keys(fetches), signal }),
@@ -124,13 +96,13 @@ export class TenrecHandler implements InferenceSessionHandler {
     // As under onnxruntime-node, a loop of runs leaves timers and sockets their turn.
     if (host.isOrtForNode) await new Promise<void>(giveWay);
     return results;
-  }
+  };
 
-  startProfiling(): void {
+  startProfiling = (): void => {
     this.#steps ??= [];
-  }
+  };
 
-  endProfiling(): ProfileEvent[] {
+  endProfiling = (): ProfileEvent[] => {
     let end = 0;
     const events = (this.#steps ?? []).map(({ node, op, shapes, milliseconds }): ProfileEvent => {
       const [ts, dur] = [end, milliseconds * 1000];
@@ -139,30 +111,18 @@ export class TenrecHandler implements InferenceSessionHandler {
     });
     this.#steps = undefined;
     return events;
-  }
+  };
 
   /** As in onnxruntime, the runs that were called before still give their results. */
-  async dispose(): Promise<void> {
+  dispose = async (): Promise<void> => {
     if (this.#running.size > 0) await Promise.allSettled(this.#running);
     this.#model.dispose();
-  }
-
-  /** onnxruntime doesn't check the shape given for a scalar, and programs pass `new Tensor('int64', [16000n])`. */
-  #withScalars(given: InferenceSession.FeedsType): Feeds {
-    let feeds: Feeds = given;
-    for (const name of this.#scalarInputs) {
-      const value = given?.[name];
-      if (value?.dims?.length && value.dims.every((dim) => dim === 1)) {
-        feeds = { ...feeds, [name]: { type: value.type, dims: [], data: value.data } };
-      }
-    }
-    return feeds;
-  }
+  };
 
   /** onnxruntime-node ignores feeds that are not inputs. While an input is missing they stay, for the error to name. */
-  #withoutExtras(feeds: InferenceSession.FeedsType): InferenceSession.FeedsType {
-    const names = this.inputNames;
-    const hasExtras = Object.keys(Object(feeds)).length > names.length && names.every((name) => feeds[name]);
-    return hasExtras ? Object.fromEntries(names.map((name) => [name, feeds[name] as Tensor])) : feeds;
+  #toFeeds(given: InferenceSession.FeedsType): Feeds {
+    const { inputs } = this.#model;
+    if (inputs.some(({ name, optional }) => !optional && given?.[name] === undefined)) return given;
+    return Object.fromEntries(inputs.map(({ name, dims }) => [name, toFeed(given?.[name], dims?.length === 0)]));
   }
 }

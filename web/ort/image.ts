@@ -36,7 +36,7 @@ export interface TensorToImageOptions extends CommonOptions {
 
 function normOf({ norm }: CommonOptions, format: ImageFormat, type: string | undefined) {
   const pick = (given: ByColour | undefined, letter: string) =>
-    typeof given === 'object' ? given['RGBA'.indexOf(letter)] : given;
+    typeof given === 'object' ? given?.['RGBA'.indexOf(letter)] : given;
   return [...format].map((letter) => ({
     bias: pick(norm?.bias, letter) ?? 0,
     factor: pick(norm?.mean, letter) ?? (type === 'uint8' ? 1 : 255),
@@ -55,7 +55,8 @@ async function download(url: string): Promise<ImageSource> {
   }
 }
 
-export async function imageToTensor(image: ImageSource | string, options: TensorFromImageOptions = {}) {
+export async function imageToTensor(image: ImageSource | string, given?: TensorFromImageOptions) {
+  const options = given ?? {};
   if (typeof image === 'string' && typeof createImageBitmap === 'undefined') {
     throw new TenrecError(
       'unsupported',
@@ -68,8 +69,8 @@ export async function imageToTensor(image: ImageSource | string, options: Tensor
   const source = typeof image === 'string' ? await download(image) : image;
   return fromImage(source, {
     type: options.dataType,
-    width: options.resizedWidth,
-    height: options.resizedHeight,
+    width: options.resizedWidth ?? undefined,
+    height: options.resizedHeight ?? undefined,
     layout: options.tensorLayout,
     channels,
     range: 255,
@@ -78,7 +79,8 @@ export async function imageToTensor(image: ImageSource | string, options: Tensor
   });
 }
 
-export function tensorToImageData(tensor: Tensor, options: TensorToImageOptions = {}): ImageDataLike {
+export function tensorToImageData(tensor: Tensor, given?: TensorToImageOptions): ImageDataLike {
+  const options = given ?? {};
   const hasAlpha = tensor.dims.at(options.tensorLayout === 'NHWC' ? -1 : -3) === 4;
   const channels = options.format ?? (hasAlpha ? 'RGBA' : 'RGB');
   const norm = normOf(options, channels, tensor.type);

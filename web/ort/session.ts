@@ -2,7 +2,7 @@ import { causedBy, TenrecError } from '../error.js';
 import type { Source } from '../sources.js';
 import type { Value } from '../values.js';
 import { classOf, describe } from '../wording.js';
-import { chooseBackend, type InferenceSessionHandler } from './backends.js';
+import { createHandler, type InferenceSessionHandler } from './backends.js';
 import type { ProfileEvent } from './handler.js';
 import { Tensor } from './tensor.js';
 
@@ -35,7 +35,7 @@ export declare namespace InferenceSession {
     /** Fixes symbolic dimensions. Names that no input has are ignored. */
     freeDimensionOverrides?: { readonly [name: string]: number };
     externalData?: readonly ExternalDataFileType[];
-    /** This session's threads. 0 leaves it to `env.wasm.numThreads`. */
+    /** This session's threads. Anything but a positive whole number leaves it to `env.wasm.numThreads`. */
     intraOpNumThreads?: number;
     /** Calls `startProfiling` at once. */
     enableProfiling?: boolean;
@@ -66,7 +66,7 @@ export declare namespace InferenceSession {
 }
 
 function checkOptions<Options>(options: unknown, role: string): Options {
-  if (options === undefined || classOf(options) === 'Object') return (options ?? {}) as Options;
+  if (options === undefined || typeof options === 'object') return (options ?? {}) as Options;
   throw new TenrecError('invalid-input', `${role} must be an object, not ${describe(options)}.`);
 }
 
@@ -93,11 +93,11 @@ export class InferenceSession {
   readonly outputNames: readonly string[];
   readonly inputMetadata: readonly InferenceSession.ValueMetadata[];
   readonly outputMetadata: readonly InferenceSession.ValueMetadata[];
-  // Not a #field, which a Proxy can't reach: UI frameworks wrap the objects that they are given in one.
-  declare private readonly handler: () => InferenceSessionHandler;
+  // It has onnxruntime's name, by which transformers.js 2 and 3 dispose of a session.
+  private readonly handler: InferenceSessionHandler;
 
   private constructor(handler: InferenceSessionHandler) {
-    Object.defineProperty(this, 'handler', { value: () => handler });
+    this.handler = handler;
     this.inputNames = handler.inputNames;
     this.outputNames = handler.outputNames;
     this.inputMetadata = handler.inputMetadata;
@@ -114,9 +114,8 @@ export class InferenceSession {
   static async create(source: Source, second?: unknown, byteLength?: number, fourth?: InferenceSession.SessionOptions) {
     if (typeof second === 'number') return InferenceSession.create(partOf(source, second, byteLength), fourth);
     const options = checkOptions<InferenceSession.SessionOptions>(second, 'the session options');
-    const backend = await chooseBackend(options.executionProviders);
     const model = classOf(source).endsWith('ArrayBuffer') ? partOf(source, 0) : source;
-    return new InferenceSession(await backend.createInferenceSessionHandler(model, options));
+    return new InferenceSession(await createHandler(model, options));
   }
 
   run(feeds: InferenceSession.FeedsType, options?: InferenceSession.RunOptions): Promise<InferenceSession.ReturnType>;
@@ -127,33 +126,37 @@ export class InferenceSession {
   ): Promise<InferenceSession.ReturnType>;
   async run(feeds: InferenceSession.FeedsType, second?: object, third?: object): Promise<Record<string, unknown>> {
     const named = this.findFetches(second);
-    const options = checkOptions<InferenceSession.RunOptions>(named ? third : (third ?? second), 'the run options');
+    const givenOptions = named || (third && !Object.keys(second ?? {}).length) ? third : second;
+    const options = checkOptions<InferenceSession.RunOptions>(givenOptions, 'the run options');
     const fetches = Object.fromEntries(named ?? this.outputNames.map((name) => [name, null]));
-    const results = await this.handler().run(feeds, fetches, options);
+    const results = await this.handler.run(feeds, fetches, options);
     return Object.fromEntries(Object.entries(results).map(([name, value]) => [name, toOrtValue(value)]));
   }
 
   /** From now on each run is made a second time, with its steps timed. */
   startProfiling(): void {
-    this.handler().startProfiling();
+    this.handler.startProfiling();
   }
 
   /** Returns the steps that have been timed, where onnxruntime writes them to a file. */
   endProfiling(): ProfileEvent[] {
-    return this.handler().endProfiling() ?? [];
+    return this.handler.endProfiling() ?? [];
   }
 
   async release(): Promise<void> {
-    await this.handler().dispose();
+    await this.handler.dispose();
   }
 
-  /** An object that gives no output a tensor or null is not fetches, but run options. */
+  /** An object that gives no output a tensor or null is not fetches, but run options. Other keys are ignored. */
   private findFetches(given: object | undefined): [string, Tensor | null][] | undefined {
     if (Array.isArray(given)) {
       if (given.length === 0) throw new TenrecError('invalid-input', 'the fetches must name at least one output.');
       return given.map((name) => [name, null]);
     }
-    const entries = Object.entries(given ?? {}).filter(([, target]) => typeof target === 'object');
-    return entries.some(([name]) => this.outputNames.includes(name)) ? entries : undefined;
+    const entries = this.outputNames
+      .filter((name) => Object.hasOwn(given ?? {}, name))
+      .map((name): [string, Tensor | null] => [name, Object(given)[name]])
+      .filter(([, target]) => target === null || 'dims' in Object(target));
+    return entries.length > 0 ? entries : undefined;
   }
 }

@@ -1,8 +1,6 @@
-import { type ElementType, elementCount, isElementType, storageOf, type TensorDataOf } from '../element-types.js';
-import { causedBy, TenrecError } from '../error.js';
+import { type ElementType, elementCount, type TensorDataOf } from '../element-types.js';
+import { TenrecError } from '../error.js';
 import type { ImageSource } from '../image/pixels.js';
-import { type TensorSource, tensor } from '../tensor.js';
-import { describe } from '../wording.js';
 import {
   imageToTensor,
   type TensorFromImageOptions,
@@ -10,6 +8,7 @@ import {
   tensorToDataUrl,
   tensorToImageData,
 } from './image.js';
+import { toContents } from './tensor-contents.js';
 import type * as types from './tensor-types.js';
 
 type Dims = readonly number[];
@@ -20,25 +19,6 @@ interface Located {
   type: ElementType;
   data: Data;
   dims?: Dims;
-}
-
-interface ArrayClass {
-  new (buffer: ArrayBufferLike, offset: number, length: number): Data;
-  from(items: unknown[], convert?: (item: never) => unknown): Data;
-}
-
-const { Float16Array } = globalThis as { Float16Array?: ArrayClass };
-
-/** Plain numbers convert as typed arrays convert them, wrapping and truncating, where `tensor` would refuse. */
-function toTyped(type: unknown, data: unknown): unknown {
-  if (!Array.isArray(data) || !isElementType(type) || type === 'string') return data;
-  const { array, raw } = storageOf[type];
-  if (raw) return (type === 'float16' && Float16Array?.from(data)) || data;
-  try {
-    return (array as unknown as ArrayClass).from(data, type.endsWith('int64') ? BigInt : undefined);
-  } catch (error) {
-    throw causedBy(error, 'invalid-input', `a tensor of type ${type} can't hold these values`);
-  }
 }
 
 function refuseLocation(location: unknown): never {
@@ -60,12 +40,9 @@ class CpuTensor {
       if (this.dataLocation !== 'cpu-pinned') refuseLocation(this.dataLocation);
       ({ type, data, dims } = first as Located);
     }
-    if (!Array.isArray(data) && !ArrayBuffer.isView(data)) {
-      throw new TenrecError('invalid-input', `a tensor's data is an array or a typed array, not ${describe(data)}.`);
-    }
-    const made = tensor(toTyped(type, data) as TensorSource, dims as Dims | undefined, type as ElementType | undefined);
-    const { buffer, byteOffset, length } = made.data as Uint16Array;
-    this.cpuData = Float16Array && made.type === 'float16' ? new Float16Array(buffer, byteOffset, length) : made.data;
+    const made = toContents(type, data, dims);
+    this.cpuData = made.data;
+    Object.defineProperty(this, 'data', ownData);
     this.type = made.type;
     this.dims = made.dims;
     this.size = elementCount(made.dims);
@@ -87,6 +64,10 @@ class CpuTensor {
   get data(): Data {
     if (!this.cpuData) throw new TenrecError('disposed', 'the tensor has been disposed.');
     return this.cpuData;
+  }
+
+  set data(data: Data) {
+    this.cpuData = data;
   }
 
   get location(): types.DataLocation {
@@ -116,6 +97,8 @@ class CpuTensor {
   }
 
   dispose(): void {
+    // A copy leaves the data out from now on, where reading it would throw.
+    Reflect.deleteProperty(this, 'data');
     this.cpuData = undefined;
     this.dataLocation = 'none';
   }
@@ -128,6 +111,9 @@ class CpuTensor {
     return tensorToDataUrl(this, options);
   }
 }
+
+/** In onnxruntime 1.14 `data` was a plain field, and programs of that time copy tensors with `Object.assign`. */
+const ownData = { ...Object.getOwnPropertyDescriptor(CpuTensor.prototype, 'data'), enumerable: true };
 
 /** onnxruntime's Tensor. */
 export const Tensor = CpuTensor as unknown as types.TensorConstructor;

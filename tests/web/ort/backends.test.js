@@ -10,7 +10,7 @@ test('any list of providers with the CPU in it serves, and one without is refuse
     listSupportedBackends().map(({ name }) => name),
     ['cpu', 'wasm'],
   );
-  for (const providers of [[], ['cpu'], ['webgpu', 'wasm'], [{ name: 'cuda' }, { name: 'cpu' }]]) {
+  for (const providers of [[], ['cpu'], ['xnnpack'], ['webgpu', 'wasm'], [{ name: 'cuda' }, { name: 'cpu' }]]) {
     assert.deepEqual((await create(providers)).inputNames, ['x']);
   }
   await assert.rejects(
@@ -41,4 +41,9 @@ test("a backend that can't start gives way to the next", async () => {
   );
   assert.deepEqual((await create(['broken', 'cpu'])).inputNames, ['x']);
   await assert.rejects(create(['broken']), tenrecError('engine-failed', /"broken" could not start: no device/));
+});
+
+test("the last backend of the highest priority is the default, also one with onnxruntime 1.14's method", async () => {
+  registerBackend('old', { init() {}, createSessionHandler: () => ({ inputNames: ['old'] }) }, 10);
+  assert.deepEqual((await create([])).inputNames, ['old']);
 });

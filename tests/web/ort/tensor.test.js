@@ -18,6 +18,10 @@ test("every form of the constructor makes what onnxruntime's does", () => {
     ['string', ['a', 'b'], [1, 2]],
     [['a']],
     [[true]],
+    [[true, 2, undefined]],
+    ['string', new Array(2)],
+    ['uint8', Buffer.of(7)],
+    ['int4', Uint8Array.of(0x21, 3, 0)],
     ['uint8', Uint8ClampedArray.of(7)],
     ['float16', Uint16Array.of(0x3e00)],
     ['uint4', Uint8Array.of(0x21, 3), [3]],
@@ -30,7 +34,9 @@ test("every form of the constructor makes what onnxruntime's does", () => {
     const [ours, theirs] = [new Tensor(...form), new PeerTensor(...form)];
     assert.deepEqual(fields(ours), fields(theirs));
     assert.deepEqual(fields(ours.reshape([ours.size])), fields(theirs.reshape([ours.size])));
-    assert.deepEqual(structuredClone(ours), structuredClone(theirs));
+    assert.deepEqual(structuredClone(ours), { ...structuredClone(theirs), data: structuredClone(theirs.data) });
+    const isShared = ({ data }) => form.includes(data);
+    assert.equal(isShared(ours), isShared(theirs), String(form));
   }
 });
 
@@ -59,6 +65,28 @@ test('a typed array is shared, until the tensor is disposed', async () => {
   assert.throws(() => pinned.data, tenrecError('disposed', /tensor/));
 });
 
+test('a copy has the data under the names of old and new versions of onnxruntime', () => {
+  const original = new Tensor('int8', [1, 2]);
+  const { data } = original;
+  for (const copy of [{ ...original }, Object.assign(new (class {})(), original), structuredClone(original)]) {
+    assert.deepEqual({ ...copy }, { type: 'int8', dims: [2], size: 2, data, cpuData: data, dataLocation: 'cpu' });
+    assert.equal(copy.data, copy.cpuData);
+    assert.equal(Object.setPrototypeOf(copy, Tensor.prototype).reshape([1, 2]).data, copy.data);
+  }
+  original.dispose();
+  assert.equal(structuredClone(original).dataLocation, 'none');
+  assert.equal({ ...original }.data, undefined);
+});
+
+test('the data can be replaced under either name', () => {
+  const made = new Tensor('int8', [1]);
+  for (const name of ['data', 'cpuData']) {
+    const data = Int8Array.of(2);
+    made[name] = data;
+    assert.ok(made.data === data && made.cpuData === data);
+  }
+});
+
 test('anything to do with a GPU is unsupported', () => {
   const uses = [
     () => Tensor.fromGpuBuffer({}, { dims: [1] }),
@@ -84,6 +112,9 @@ test('the image helpers take and give RGBA bytes where there is no canvas', asyn
     [...made.toImageData({ tensorLayout: 'NHWC', format: 'BGR' }).data],
     [...picture.data, ...picture.data],
   );
+  for (const nothing of [null, { norm: null, resizedWidth: null, dataType: null }, { norm: { mean: null } }]) {
+    assert.deepEqual((await Tensor.fromImage(picture, nothing)).toImageData(nothing), picture);
+  }
   assert.throws(() => made.toDataURL(), tenrecError('unsupported', /canvas/));
   await assert.rejects(Tensor.fromImage('picture.png'), tenrecError('unsupported', /can't decode/));
 });

@@ -1,0 +1,46 @@
+// Session options and `env`, put in the terms of `load`. As in onnxruntime, null and most odd values mean the default.
+import { refuseOption } from '../error.js';
+import { host } from '../host.js';
+import type { AnyLoadOptions } from '../load.js';
+import type { Source } from '../sources.js';
+import { chooseThreads, mostThreads } from '../threads.js';
+import { env } from './env.js';
+import type { ExternalDataFileType, InferenceSession } from './session.js';
+
+const optimizationLevels = ['disabled', 'basic', 'extended', 'layout', 'all'];
+
+function toExternalData(given: Iterable<ExternalDataFileType>): Record<string, Source> {
+  const files = typeof given === 'object' && Symbol.iterator in given ? [...given] : undefined;
+  if (!files?.every((file) => typeof (Object(file).path ?? file) === 'string')) {
+    refuseOption('externalData', 'an array of paths or of { path, data }');
+  }
+  return Object.fromEntries(files.map((file) => (typeof file === 'string' ? [file, file] : [file.path, file.data])));
+}
+
+const isCount = (value: unknown): value is number => Number.isInteger(value) && (value as number) > 0;
+
+function toThreads(ofSession: unknown): number {
+  // Programs read the default here once they have a session.
+  if (!isCount(env.wasm.numThreads)) env.wasm.numThreads = chooseThreads({}).threads;
+  return Math.min(isCount(ofSession) ? ofSession : env.wasm.numThreads, mostThreads);
+}
+
+/** A service worker can't, and onnxruntime ignores `proxy` there. */
+const canStartWorker = () => host.startModelWorker !== undefined || typeof Worker !== 'undefined';
+
+export function toLoadOptions(options: InferenceSession.SessionOptions): AnyLoadOptions {
+  const level = options.graphOptimizationLevel ?? 'all';
+  if (!optimizationLevels.includes(level)) {
+    refuseOption('graphOptimizationLevel', `one of ${optimizationLevels.join(', ')}`);
+  }
+  return {
+    optimize: level !== 'disabled',
+    relaxed: env.wasm.simd !== 'fixed',
+    worker: env.wasm.proxy === true && canStartWorker(),
+    threads: toThreads(options.intraOpNumThreads),
+    externalData: toExternalData(options.externalData || []),
+    dims: { ...options.freeDimensionOverrides },
+    // Libraries give one set of overrides to all the parts of a model.
+    ignoreUnknownDims: true,
+  };
+}
