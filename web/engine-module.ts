@@ -3,6 +3,8 @@
 import { checkStatus } from './download.js';
 import { causedBy, TenrecError } from './error.js';
 import { host } from './host.js';
+import { loadOptionNames } from './load-option-names.js';
+import { checkOptionNames } from './option-names.js';
 import { chooseThreads, type ThreadOptions } from './threads.js';
 import { classOf, describe } from './wording.js';
 
@@ -57,6 +59,7 @@ const compilations = new Map<EngineFile, Promise<WebAssembly.Module>>();
 
 /** Compiles the best engine for this host, for `loadSync` or ahead of `load`. After a failure, it can be called again. */
 export async function compileEngine(options?: EngineOptions): Promise<WebAssembly.Module> {
+  checkOptionNames(options, loadOptionNames);
   if (options?.module !== undefined) return options.module;
   const suffix = chooseThreads(options ?? {}).threads > 1 ? '-threads' : '';
   let build: EngineFile = `simd${suffix}`;

@@ -3,9 +3,11 @@ import { expands, type HostOp } from './custom-ops.js';
 import { Engine } from './engine.js';
 import { compileEngine, type EngineOptions } from './engine-module.js';
 import { causedBy, TenrecError } from './error.js';
+import { loadOptionNames } from './load-option-names.js';
 import type { Bytes } from './memory-files.js';
 import type { Model } from './model.js';
 import { type FileOptions, readModel, readModelSync } from './model-files.js';
+import { checkOptionNames } from './option-names.js';
 import { type ModelOptions, toNativeOptions } from './options.js';
 import type { Source } from './sources.js';
 import { chooseThreads, type ThreadOptions } from './threads.js';
@@ -38,6 +40,7 @@ export function load(source: Source, options?: LoadOptions): Promise<Model>;
 export function load(source: Source, options: WorkerLoadOptions): Promise<WorkerModel>;
 export function load(source: Source, options?: AnyLoadOptions): Promise<Model | WorkerModel>;
 export async function load(source: Source, options?: AnyLoadOptions): Promise<Model | WorkerModel> {
+  checkOptionNames(options, loadOptionNames);
   const nativeOptions = toNativeOptions(options ?? {});
   const threadUse = chooseThreads(options ?? {});
   if (options?.worker) return loadInWorker(source, options, nativeOptions, threadUse);
@@ -55,6 +58,7 @@ export async function load(source: Source, options?: AnyLoadOptions): Promise<Mo
 
 /** Loads a model in a host that can't await or can't compile, such as an AudioWorklet. */
 export function loadSync(bytes: Bytes, options: LoadSyncOptions): Model {
+  checkOptionNames(options, loadOptionNames);
   const nativeOptions = toNativeOptions(options ?? {});
   if (needsGraph(options))
     throw new TenrecError('unsupported', 'devices and operators with expand need load, not loadSync.');

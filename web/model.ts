@@ -7,6 +7,7 @@ import type { EngineBuild } from './engine-module.js';
 import { TenrecError } from './error.js';
 import { type Feeds, Inputs } from './inputs.js';
 import { type Metadata, toMetadata } from './metadata.js';
+import { checkOptionNames, type OptionNames } from './option-names.js';
 import { Outputs, type Targets } from './outputs.js';
 import { Runner, type RunRequest } from './runner.js';
 import { State, type StateOwner } from './state.js';
@@ -51,6 +52,14 @@ export interface RunSyncOptions extends CommonRunOptions {
   /** Tensors to fill and return in place of new ones, by output name. Each must have its output's type and shape. */
   into?: Targets;
 }
+
+/** @internal */
+export const runOptionNames: OptionNames<RunOptions & RunSyncOptions> = {
+  into: true,
+  outputs: true,
+  signal: true,
+  state: true,
+};
 
 interface Live {
   engine: Engine;
@@ -148,6 +157,7 @@ export class Model extends Resource {
   }
 
   #request<Values>(feeds: Feeds, options: CommonRunOptions | undefined, into?: Targets): RunRequest<Values> {
+    checkOptionNames(options, runOptionNames);
     const { outputs } = this.#use();
     const given = options?.state;
     const state = () => {

@@ -1,10 +1,12 @@
 import { Resource } from '../disposable.js';
 import type { EngineOptions } from '../engine-module.js';
 import type { AnyLoadOptions, LoadOptions, WorkerLoadOptions } from '../load.js';
+import { loadOptionNames } from '../load-option-names.js';
 import { inMemory } from '../memory-files.js';
 import { type Metadata, toMetadata } from '../metadata.js';
 import type { Model } from '../model.js';
 import { type FileOptions, readModel } from '../model-files.js';
+import { checkOptionNames, type OptionNames } from '../option-names.js';
 import type { Source } from '../sources.js';
 import type { Tensor } from '../tensor.js';
 import type { WorkerModel } from '../worker/model.js';
@@ -73,13 +75,15 @@ export class Graph extends Resource {
   }
 
   static async create(options?: CreateOptions): Promise<Graph> {
-    const { opset = 21 } = options ?? {};
+    checkOptionNames(options, { ...loadOptionNames, opset: true } satisfies OptionNames<CreateOptions>);
+    const { opset = 21, ...engineOptions } = options ?? {};
     if (!Number.isSafeInteger(opset) || opset < 1) refuse('option "opset" must be a whole number, one or more');
-    return Graph.of(await Document.create(options), (document) => document.edit('create', opset));
+    return Graph.of(await Document.create(engineOptions), (document) => document.edit('create', opset));
   }
 
   /** Reads a model as its file has it, also with operators that Tenrec can't run. */
   static async load(source: Source, options?: GraphLoadOptions): Promise<Graph> {
+    checkOptionNames(options, loadOptionNames);
     const creation = Document.create(options);
     try {
       return await readModel(source, options ?? {}, async () => {
@@ -227,6 +231,7 @@ export class Graph extends Resource {
 
   /** Makes all that read `from` read `to`. An output keeps its name, and `from` then gets a fresh one. */
   replaceUses(from: Value, to: Value, options?: { except?: readonly Node[] }): void {
+    checkOptionNames(options, { except: true } satisfies OptionNames<NonNullable<typeof options>>);
     const except = checkList(options?.except ?? [], 'option "except"').map((node) =>
       this.#nodeHandle(node, 'each exception'),
     );
@@ -289,6 +294,7 @@ export class Graph extends Resource {
    * lower of the two opsets is raised, though `other` stays as it is.
    */
   append(other: Graph, options?: AppendOptions): Record<string, Value> {
+    checkOptionNames(options, { connect: true, prefix: true } satisfies OptionNames<AppendOptions>);
     return append(this, other, options ?? {});
   }
 
@@ -313,6 +319,7 @@ export class Graph extends Resource {
   toOnnx(options?: SaveOptions & { externalData?: undefined }): Uint8Array<ArrayBuffer>;
   toOnnx(options: SaveOptions & { externalData: string }): SavedModel;
   toOnnx(options?: SaveOptions): Uint8Array<ArrayBuffer> | SavedModel {
+    checkOptionNames(options, { externalData: true, threshold: true } satisfies OptionNames<SaveOptions>);
     const saved = save(this.#document, this.#scope, options ?? {});
     return options?.externalData === undefined ? saved.model : saved;
   }
@@ -331,6 +338,7 @@ export class Graph extends Resource {
 
   /** A drawing, in Graphviz's language, coloured by the last `partition` unless the graph has changed since. */
   toDot(options?: DotOptions): string {
+    checkOptionNames(options, { partition: true } satisfies OptionNames<DotOptions>);
     const last = this.#lastPartition?.revision === this.#document.revision ? this.#lastPartition.parts : undefined;
     return toDot(this.#views, this, options?.partition ?? last);
   }

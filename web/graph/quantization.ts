@@ -1,6 +1,8 @@
 // A value's quantisation: read from the nodes around it, and checked before the engine writes it.
+
 import { elementCount, storageOf } from '../element-types.js';
 import { TenrecError } from '../error.js';
+import { checkOptionNames, type OptionNames } from '../option-names.js';
 import { tensor } from '../tensor.js';
 import { toFloat32 } from '../to-float32.js';
 import { describe, formatDims } from '../wording.js';
@@ -49,6 +51,14 @@ export interface QuantizationInput {
   axis?: number | undefined;
   blockSize?: number | undefined;
 }
+
+const optionNames: OptionNames<QuantizationInput> = {
+  axis: true,
+  blockSize: true,
+  scale: true,
+  type: true,
+  zeroPoint: true,
+};
 
 /** Of a QuantizeLinear or DequantizeLinear node. null if its parameters are only known when it runs. */
 export function quantizationOf({ op, inputs, outputs, attributes }: Node): Quantization | null {
@@ -114,6 +124,7 @@ export function toNativeQuantization(value: Value, given: QuantizationInput): Na
   const { name } = value;
   if (typeof given !== 'object')
     refuse(`the quantisation of "${name}" must be an object or null, not ${describe(given)}`);
+  checkOptionNames(given, optionNames);
   const { type, axis, blockSize } = given;
   if (!Object.hasOwn(firstOpsets, type)) refuse(`"${name}" can't be quantised as ${String(type)}`);
   checkOpset(value, given);

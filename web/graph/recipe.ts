@@ -1,4 +1,5 @@
 // Turns the arguments of `graph.add` into what the engine takes.
+import { checkOptionNames, type OptionNames } from '../option-names.js';
 import { classOf, describe } from '../wording.js';
 import {
   type AttributeInput,
@@ -29,6 +30,8 @@ export interface NodeOptions {
   /** Of the outputs, where Tenrec can't infer them. */
   types?: readonly { type: DeclaredType; dims?: Dims | null }[];
 }
+
+const optionNames: OptionNames<NodeOptions> = { domain: true, name: true, outputs: true, types: true, version: true };
 
 const mostOutputs = 2 ** 20;
 
@@ -82,6 +85,7 @@ export function toRecipe(
   options: NodeOptions,
 ): NativeRecipe {
   checkName(op, 'the operator');
+  checkOptionNames(options, optionNames);
   const handles = checkList(inputs, `the inputs of ${op}`).map((value, slot) =>
     views.slotNumberOf(value, `input ${slot} of ${op}`),
   );

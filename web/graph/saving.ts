@@ -1,9 +1,12 @@
 // Turns a graph into files, and those into a model.
+
 import type { NativeMetadata } from '../bindings.js';
 import { refuseOption } from '../error.js';
 import { type AnyLoadOptions, load } from '../load.js';
+import { loadOptionNames } from '../load-option-names.js';
 import type { Metadata } from '../metadata.js';
 import type { Model } from '../model.js';
+import { checkOptionNames } from '../option-names.js';
 import { classOf, describe } from '../wording.js';
 import type { WorkerModel } from '../worker/model.js';
 import { checkName, refuse } from './arguments.js';
@@ -49,6 +52,7 @@ export async function compile(
   scope: ScopeId,
   options: AnyLoadOptions | undefined,
 ): Promise<Model | WorkerModel> {
+  checkOptionNames(options, loadOptionNames);
   const { model, externalData } = save(document, scope, { externalData: 'weights' });
   return load(model, { ...options, externalData });
 }

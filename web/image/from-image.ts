@@ -1,6 +1,8 @@
 import { causedBy, refuseOption } from '../error.js';
+import { checkOptionNames } from '../option-names.js';
 import type { Tensor } from '../tensor.js';
 import { choose, type FormatOptions, forEachChannel, layoutOf, type Plane, planesOf } from './format.js';
+import { imageOptionNames } from './option-names.js';
 import { type ImageSource, isExtent, type Pixels, readPixels } from './pixels.js';
 import { drawResized, type Rectangle } from './resize.js';
 
@@ -86,6 +88,7 @@ export function fromImage<Type extends ImageType = 'float32'>(
 ): ImageTensor<Type>;
 export function fromImage(image: ImageSource, given?: FromImageOptions): ImageTensor {
   const options = given ?? {};
+  checkOptionNames(options, imageOptionNames);
   const source = readPixels(image);
   const type = choose('type', options.type, types);
   const size = chooseSize(source, options);

@@ -1,8 +1,10 @@
 import { TenrecError } from '../error.js';
+import { checkOptionNames } from '../option-names.js';
 import type { Tensor } from '../tensor.js';
 import { toFloat32 } from '../to-float32.js';
 import { formatDims } from '../wording.js';
 import { type Channels, type FormatOptions, layoutOf, type Plane, planesOf } from './format.js';
+import { imageOptionNames } from './option-names.js';
 import type { HostInstance, Pixels } from './pixels.js';
 
 /** The host's ImageData, or the same fields where there is none. */
@@ -22,6 +24,7 @@ function readPlane(values: Float32Array, bytes: Uint8ClampedArray, channel: numb
  * Values are rounded and clamped to bytes.
  */
 export function toImageData(tensor: Tensor, options: FormatOptions = {}): ImageDataLike {
+  checkOptionNames(options, imageOptionNames);
   const values = toFloat32(tensor);
   const { type, dims } = tensor;
   const layout = layoutOf(options ?? {});

@@ -1,4 +1,5 @@
 // The caller's side of a model that is loaded with `worker: true`.
+
 import { checkSignal } from '../abort.js';
 import type { ProfileStep } from '../bindings.js';
 import type { CheckedOptions } from '../compiler.js';
@@ -10,8 +11,16 @@ import type { Feeds } from '../inputs.js';
 import type { AnyLoadOptions } from '../load.js';
 import { inMemory } from '../memory-files.js';
 import type { Metadata } from '../metadata.js';
-import type { EngineInfo, MemoryUse, Results, RunOptions, ValueInfo } from '../model.js';
+import {
+  type EngineInfo,
+  type MemoryUse,
+  type Results,
+  type RunOptions,
+  runOptionNames,
+  type ValueInfo,
+} from '../model.js';
 import { type RemoteReader, readModel } from '../model-files.js';
+import { checkOptionNames } from '../option-names.js';
 import type { Source } from '../sources.js';
 import type { ThreadUse } from '../threads.js';
 import { copyFeeds } from '../values.js';
@@ -82,6 +91,7 @@ export class WorkerModel extends Resource {
   }
 
   async #send(method: 'run' | 'profile', given: Feeds, options: WorkerRunOptions | undefined): Promise<unknown> {
+    checkOptionNames(options, runOptionNames);
     checkSignal(options?.signal);
     const channel = this.#use();
     const state = options?.state === undefined ? undefined : WorkerState.idOf(options.state, this.#stateOwner);
