@@ -20,6 +20,7 @@ enum class BinaryOp : uint8_t {
   PRelu,
   Mod,        // With the sign of the divisor.
   Remainder,  // With the sign of the dividend.
+  Atan2,
   ShiftLeft,
   ShiftRight,
   And,

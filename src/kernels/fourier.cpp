@@ -44,7 +44,8 @@ template <class Real>
                                   const SignalLayout& layout) {
   const size_t stride = layout.sample_stride;
   for (const auto* end = from + 2 * layout.samples; from != end; from += 2, y += stride) {
-    const Vector<Real> sample = *from * factor;
+    // Adding zero makes -0 positive, or the phase of an empty or a real bin would turn on how its sum was arranged.
+    const Vector<Real> sample = *from * factor + Real{0};
     TENREC_UNROLL
     for (size_t lane = 0; lane < ComplexLanes<Real>::kCount; ++lane) y[starts[lane]] = sample[lane];
   }

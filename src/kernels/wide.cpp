@@ -32,6 +32,7 @@ TENREC_INLINE double apply_real(BinaryOp op, double a, double b) {
     case Pow: return std::pow(a, b);
     case PRelu: return a < 0 ? a * b : a;
     case Remainder: return std::fmod(a, b);
+    case Atan2: return std::atan2(a, b);
     case Mod: {
       const double remainder = std::fmod(a, b);
       if (remainder == 0) return std::copysign(0.0, b);

@@ -22,7 +22,7 @@ using kernels::ChainStep;
 
 // In the order of BinaryOp.
 constexpr std::string_view kBinaryNames[] = {
-    "Add",       "Sub",        "Mul", "Div", "Pow", "Max",   "Min",  "PRelu",       "Mod",     "Remainder",
+    "Add",       "Sub",        "Mul", "Div", "Pow", "Max",   "Min",  "PRelu",       "Mod",     "Remainder",     "Atan2",
     "ShiftLeft", "ShiftRight", "And", "Or",  "Xor", "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"};
 static_assert(std::size(kBinaryNames) == static_cast<size_t>(BinaryOp::GreaterOrEqual) + 1);
 

@@ -5,6 +5,7 @@
 #include "passes/dead_code.h"
 #include "passes/fuse_chains.h"
 #include "passes/layout.h"
+#include "passes/restore_atan2.h"
 #include "passes/rules.h"
 
 namespace tenrec {
@@ -46,6 +47,7 @@ void run_passes(Graph& graph, bool optimize) {
   for (const Node& node : graph.nodes()) {
     for (const Subgraph& subgraph : node.subgraphs) run_passes(*subgraph.graph, optimize);
   }
+  run_pass(graph, restore_atan2);
   if (!optimize) return;
   for (const Pass pass : kOptimizations) run_pass(graph, pass);
 }

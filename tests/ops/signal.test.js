@@ -100,3 +100,14 @@ test('each mel band is a triangle with a peak of 1', async () => {
     data: [1, 0, 0.5, 0.5, 0, 1, 0, 0.5, 0, 0, 0, 0, 0, 0, 0, 0],
   });
 });
+
+test('a bin that is zero or real has no negative zero, which would turn its phase', async () => {
+  for (const level of [0, -1]) {
+    const y = await run('DFT(x, _, axis)', {
+      x: tensor(new Float32Array(20).fill(level), [1, 20, 1]),
+      axis: integer(1),
+    });
+    assert.ok(y.data.includes(0));
+    assert.ok(y.data.every((part) => !Object.is(part, -0)));
+  }
+});
