@@ -83,15 +83,21 @@ TENREC_INLINE F32x4 padded_square(F32x4 x) { return multiply_add(x, x, constant<
 
 }  // namespace math_detail
 
-// For x <= 89, as after subtracting a row's maximum: one instruction less than `exp`.
+// For x <= 89, as after subtracting a row's maximum. Results under 1.7e-38 are zero, which is nothing beside the row's
+// 1, and subnormals would slow whatever reads them.
 TENREC_INLINE F32x4 exp_without_overflow(F32x4 x) {
   // Moving a factor of two out of the power reaches the largest floats, and turns would-be subnormals into zero.
   const auto [power, rest] = math_detail::split_exp<1, -1>(at_least(x, constant<-87.3F>()));
   return math_detail::exp_of_rest<1, 2.0F>(rest) * power;
 }
 
-// Results under 1.7e-38 are zero, since subnormals would slow whatever reads them.
-TENREC_INLINE F32x4 exp(F32x4 x) { return exp_without_overflow(at_most(x, constant<89.0F>())); }
+TENREC_INLINE F32x4 exp(F32x4 x) {
+  // A subnormal result is found as exp(x + 32) * exp(-32). The sum is exact.
+  const I32x4 is_tiny = x < constant<-86.0F>();
+  const F32x4 shift = std::bit_cast<F32x4>(is_tiny & std::bit_cast<I32x4>(constant<32.0F>()));
+  const F32x4 result = exp_without_overflow(at_most(x + shift, constant<89.0F>()));
+  return result * (is_tiny ? constant<1.26641655e-14F>() : constant<1.0F>());
+}
 
 // exp(x) - 1, for x <= 88.
 TENREC_INLINE F32x4 exp_minus_one(F32x4 x) {
@@ -155,13 +161,14 @@ TENREC_INLINE F32x4 power(F32x4 base, F32x4 exponent) {
   return exp(high) * (clamp<-0.5F, 0.5F>(low) + constant<1.0F>());
 }
 
-// log(1 + exp(x))
+// log(1 + exp(x)). With s = e / (e + 2), log(1 + e) is an odd series in s. It takes 2s, which keeps a subnormal's last
+// bit.
 TENREC_INLINE F32x4 softplus(F32x4 x) {
-  const F32x4 small = exp_without_overflow(-absolute(x));
-  const F32x4 s = small / (small + constant<2.0F>());
-  const F32x4 ratio =
-      polynomial<2.0F, 0.6666642F, 0.40021527F, 0.28001812F, 0.28011957F>(math_detail::padded_square(s));
-  return multiply_add(s, ratio, at_least(x, splat(0)));
+  const F32x4 small = exp(-absolute(x));
+  const F32x4 twice_s = small / multiply_add(small, constant<0.5F>(), constant<1.0F>());
+  const F32x4 ratio = polynomial<1.0F, 0.6666642F / 8, 0.40021527F / 32, 0.28001812F / 128, 0.28011957F / 512>(
+      math_detail::padded_square(twice_s));
+  return multiply_add(twice_s, ratio, at_least(x, splat(0)));
 }
 
 // x * tanh(softplus(x)), where the tangent is a ratio of polynomials in exp(x).

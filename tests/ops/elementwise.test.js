@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { valueMismatch } from '../support/compare.js';
 import { tenrecError } from '../support/fixtures.js';
+import { formula, runGraph } from '../support/graphs.js';
 import { float } from '../support/model-builder.js';
 import {
   applyOperator,
@@ -111,4 +113,10 @@ test("ONNX Runtime's GELU operators follow their formulas", async () => {
   await checkOperator('com.microsoft.BiasGelu', [f32([0, 1]), f32([-1, 1])], {}, gelu);
   await checkOperator('com.microsoft.FastGelu', [f32([0, 1]), f32([-1, 1])], {}, f32([-1, 2].map(tanhGelu)));
   await checkOperator('com.microsoft.QuickGelu', [f32([2])], {}, f32([2 / (1 + Math.exp(-1.702 * 2))]));
+});
+
+test('a softmax that is written out survives exponentials that are subnormal', async () => {
+  const source = formula('e = Exp(x); Div(e, ReduceSum(e))');
+  const { y } = await runGraph(source, { x: f32([-90, -91, -92]) });
+  assert.equal(valueMismatch(y, f32([0.665241, 0.244728, 0.090031])), undefined);
 });

@@ -67,8 +67,14 @@ TEST_CASE("saturating functions reach their limits exactly") {
   CHECK(mapped({UnaryOp::Gelu}, {-200, 0, 200}) == std::vector<float>{0, 0, 200});
 }
 
-TEST_CASE("exp gives no subnormals") {
-  for (float x = -86; x > -110; x -= 0.01F) REQUIRE(std::fpclassify(mapped({UnaryOp::Exp}, {x})[0]) != FP_SUBNORMAL);
+TEST_CASE("exp and softplus underflow gradually") {
+  for (const UnaryOp op : {UnaryOp::Exp, UnaryOp::Softplus}) {
+    for (int step = 0; step < 2500; ++step) {
+      const float x = -85 - static_cast<float>(step) / 100;
+      const double expected = std::exp(double{x});
+      REQUIRE(std::abs(mapped({op}, {x})[0] - expected) <= 0x1p-149 + 4 * 0x1p-23 * expected);
+    }
+  }
 }
 
 TEST_CASE("unary functions give the same for every length, and write nothing past it") {
