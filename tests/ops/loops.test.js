@@ -14,13 +14,14 @@ describe('Loop', () => {
     two: integer(2),
   });
 
-  test('stops at its limit or on its condition, and ignores the condition if it was given none', async () => {
+  test('stops at its limit or on its condition, which the body gives even if the node has none', async () => {
     const count = async (inputs, feeds) =>
       (await runGraph(loop([...inputs, 'x'], ['y', 'all'], doubling), { x: scalar(1), ...feeds })).all.dims[0];
     assert.equal(await count(['n', 'c'], { n: integer(2), c: truth(1) }), 2);
     assert.equal(await count(['n', 'c'], { n: integer(2n ** 62n), c: truth(1) }), 3);
     assert.equal(await count(['', 'c'], { c: truth(1) }), 3);
-    assert.equal(await count(['n', ''], { n: integer(5) }), 5);
+    assert.equal(await count(['n', ''], { n: integer(5) }), 3);
+    assert.equal(await count(['n', ''], { n: integer(2) }), 2);
     assert.equal(await count(['n', 'c'], { n: integer(5), c: truth(0) }), 0);
   });
 

@@ -79,8 +79,9 @@ void import_loop(ImportContext& node) {
   Subgraph body = import_body(node, types, 1, carried);
   Value* const next = body.graph->outputs()[0];
   const bool stays_true = condition->scalar() == 1 && (next == body.graph->inputs()[1] || next->scalar() == 1);
-  // A loop with a limit and no condition ignores its body's. One with neither has no other way to end.
-  const bool conditional = limit == nullptr || (node.has_input(1) && !stays_true);
+  // The specification ignores the body's condition where the node has none. ONNX Runtime doesn't, and that is how
+  // onnxscript writes `break`.
+  const bool conditional = limit == nullptr || !stays_true;
   const Attributes attributes = loop_attributes(node, carried).with({{"conditional", conditional}});
   const Values outputs = emit_loop(node, "Loop", inputs, node.captures(), attributes, std::move(body));
   node.set_outputs(Values(outputs.slice(1)));
