@@ -120,8 +120,8 @@ std::optional<Absorption> absorb(const Proofs& proofs, const Node& product, cons
     const Expr offset = operand(2, 2);
     const Expr mean = operand(3, 2);
     const Expr variance = operand(4, 2);
-    if (node.attributes.flag("training_mode") || scale.value == nullptr || offset.value == nullptr ||
-        mean.value == nullptr || variance.value == nullptr)
+    if (node.attributes.flag("training_mode") || node.outputs().size() > 1 || scale.value == nullptr ||
+        offset.value == nullptr || mean.value == nullptr || variance.value == nullptr)
       return std::nullopt;
     factor = scale / builder.emit("Sqrt", {variance + node.attributes.real("epsilon", 1e-5F)});
     shift = offset - mean * factor;

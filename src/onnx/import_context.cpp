@@ -57,6 +57,10 @@ void ImportContext::ignore(std::initializer_list<std::string_view> attribute_nam
   for (const std::string_view name : attribute_names) attributes.find(name);
 }
 
+bool ImportContext::lists(size_t output) const {
+  return output < outputs_.size() && (source_ == nullptr || source_->output(output) != nullptr);
+}
+
 bool ImportContext::wants(size_t output) const {
   return output < outputs_.size() && (source_ == nullptr || importer_.is_needed(source_->output(output)));
 }

@@ -33,6 +33,9 @@ class ImportContext : public Builder {
   void ignore(std::initializer_list<std::string_view> attribute_names) const;
 
   size_t output_count() const { return outputs_.size(); }
+  // Whether the node names this output, which may be part of its meaning.
+  bool lists(size_t output) const;
+  // Whether anything needs it. That may spare work, and must never change another output.
   bool wants(size_t output) const;
   // Does nothing past the node's last output.
   void set_output(size_t index, Value* value);

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { Graph } from 'tenrec/graph';
 import { tenrecError } from '../support/fixtures.js';
-import { float } from '../support/model-builder.js';
+import { loadGraph, plain } from '../support/graphs.js';
+import { buildModel, float, node } from '../support/model-builder.js';
 import { applyOperator, checkOperator, f32, f64 } from '../support/typed-values.js';
 
 const everyMode = ['inputs', 'constants', 'unranked'];
@@ -86,4 +88,27 @@ test('SkipLayerNormalization adds its skip and bias first', async () => {
   const row = (values) => f32(values, [1, 1, 2]);
   await checkOperator('com.microsoft.SkipLayerNormalization', [x, skip, scale, f32([10, 20]), bias], {}, row([8, 23]));
   await checkOperator('com.microsoft.SkipSimplifiedLayerNormalization', [x, skip, scale, bias], {}, row([0.4, 4.2]));
+});
+
+test('before opset 14, BatchNormalization trains if it lists statistics, whoever reads them', async () => {
+  const [one, zero] = [f32([1]), f32([0])];
+  const normalizing = (statistics, outputs) => ({
+    opset: 12,
+    inputs: { x: ['float32', [2, 1, 1]] },
+    initializers: { one, zero, unit: f32([1], [1, 1, 1]) },
+    nodes: [
+      node('Conv', ['x', 'unit'], 'same'),
+      node('BatchNormalization', ['same', 'one', 'zero', 'zero', 'one'], ['y', ...statistics], exact),
+    ],
+    outputs,
+  });
+  const result = async (model) => plain((await model).runSync({ x: f32([2, 6], [2, 1, 1]) }).y).data;
+  const all = ['mean', 'variance', 'savedMean', 'savedVariance'];
+  assert.deepEqual(await result(loadGraph(normalizing(all, ['y']))), [-1, 1]);
+  assert.deepEqual(await result(loadGraph(normalizing(all, ['y', ...all]), {}, { outputs: ['y'] })), [-1, 1]);
+  assert.deepEqual(await result(loadGraph(normalizing(['', '', '', ''], ['y']))), [2, 6]);
+
+  const graph = await Graph.load(buildModel(normalizing(all, ['y'])));
+  graph.optimize();
+  assert.deepEqual(await result(graph.compile()), [-1, 1]);
 });

@@ -123,9 +123,9 @@ void expand_batch_norm(ImportContext& node) {
   Expr mean = parameter(node, 3, x);
   Expr variance = parameter(node, 4, x);
 
-  // Before opset 14, asking for the statistics is what asks for training.
-  const bool asks_for_more = node.wants(1) || node.wants(2) || node.wants(3) || node.wants(4);
-  if (node.attributes.flag("training_mode", node.version < 14 && asks_for_more)) {
+  // Before opset 14, listing the statistics is what asks for training.
+  const bool lists_more = node.lists(1) || node.lists(2) || node.lists(3) || node.lists(4);
+  if (node.attributes.flag("training_mode", node.version < 14 && lists_more)) {
     Ints axes = axis_range(std::min(1 + mean->rank(), x->rank()), x->rank());
     axes.insert(0, 0);
     const Expr centre = reduce("ReduceMean", x, axes);
