@@ -14,7 +14,11 @@ namespace {
 using kernels::Combine;
 using kernels::FilterAxis;
 
-Window window_of(const Attributes& attributes) { return {attributes, attributes.ints("kernel_shape")}; }
+Window window_of(const Attributes& attributes) {
+  Window window(attributes, attributes.ints("kernel_shape"));
+  window.may_overhang = true;
+  return window;
+}
 
 void infer_windows(ShapeContext& context, size_t first_spatial_axis) {
   const Window window = window_of(context.attributes);
@@ -27,8 +31,8 @@ void infer_windows(ShapeContext& context, size_t first_spatial_axis) {
   context.set_dims(0, dims);
 }
 
-// A mean divides by the taps that fall on the input, by those on the input or its padding, or not at all.
-enum class Divisor : uint8_t { InputTaps, PaddedTaps, One };
+// A mean divides by the taps that fall on the input, by those on the input or its padding, by all, or not at all.
+enum class Divisor : uint8_t { InputTaps, PaddedTaps, AllTaps, One };
 
 FilterAxis taps_inside(const kernels::WindowAxis& window, Divisor divisor) {
   FilterAxis axis{.dilation = window.dilation, .outputs = std::vector<kernels::Taps>(window.output)};
@@ -43,6 +47,7 @@ FilterAxis taps_inside(const kernels::WindowAxis& window, Divisor divisor) {
     taps.count = static_cast<uint32_t>(taps_before(input) - taps_before(0));
     if (divisor == Divisor::InputTaps) taps.divisor = taps.count;
     if (divisor == Divisor::PaddedTaps) taps.divisor = static_cast<uint32_t>(taps_before(input + window.pad_after));
+    if (divisor == Divisor::AllTaps) taps.divisor = static_cast<uint32_t>(window.taps);
     start += static_cast<int64_t>(window.stride);
   }
   return axis;
@@ -72,9 +77,11 @@ Step prepare_max_pool(StepContext& context) {
 
 // With `sum`, which LpPool sets, it doesn't divide.
 Step prepare_average_pool(StepContext& context) {
-  const Divisor divisor = context.attributes.flag("sum")                 ? Divisor::One
-                          : context.attributes.flag("count_include_pad") ? Divisor::PaddedTaps
-                                                                         : Divisor::InputTaps;
+  const Attributes& attributes = context.attributes;
+  const Divisor divisor = attributes.flag("sum")                  ? Divisor::One
+                          : !attributes.flag("count_include_pad") ? Divisor::InputTaps
+                          : attributes.flag("count_overhang")     ? Divisor::AllTaps
+                                                                  : Divisor::PaddedTaps;
   return separable_step(context, Combine::Mean, window_tables(context, 1, divisor), 0);
 }
 

@@ -43,7 +43,10 @@ Dim Window::output_size(size_t axis, Dim input) const {
   Dim size = floor_divide(room, strides[axis]) + 1;
   // A window must start inside the input or the padding before it.
   if (ceil_mode) size = min(ceil_divide(room, strides[axis]) + 1, ceil_divide(input + pads[axis], strides[axis]));
-  require(!size.is_number() || size.number() > 0 || (input == 0 && size == 0),
+  const bool fits_one_element = pads[axis] + pads[rank() + axis] + 1 >= extent(axis);
+  if (may_overhang && !ceil_mode && !fits_one_element && (size - 1) * strides[axis] != room)
+    size = max(size, min(1, ceil_divide(room, strides[axis]) + 1));
+  require(!size.is_number() || size.number() > 0 || (size == 0 && (input == 0 || may_overhang)),
           "a window of {} doesn't fit an input of {}", extent(axis), input);
   return size;
 }

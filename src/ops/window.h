@@ -20,7 +20,7 @@ struct Window {
   bool pads_to_same() const { return auto_pad == AutoPad::SameUpper || auto_pad == AutoPad::SameLower; }
 
   Dim output_size(size_t axis, Dim input) const;
-  // With ceil_mode, the last window may reach beyond `pad_after`.
+  // With `ceil_mode` or `may_overhang`, the last window may reach beyond `pad_after`.
   kernels::WindowAxis along(size_t axis, size_t input) const;
 
   Ints taps;
@@ -29,6 +29,9 @@ struct Window {
   Ints pads;  // All the starts, then all the ends.
   AutoPad auto_pad;
   bool ceil_mode;
+  // A pool's only window may reach past the padded input by less than a stride, and one that doesn't fit even so gives
+  // no output. That is ONNX's shape inference, whose division rounds towards zero.
+  bool may_overhang = false;
 };
 
 }  // namespace tenrec

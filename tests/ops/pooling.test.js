@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import { tensor } from 'tenrec';
 import { valueMismatch } from '../support/compare.js';
 import { tenrecError } from '../support/fixtures.js';
-import { counting, formula, ints, plain, runGraph } from '../support/graphs.js';
+import { counting, formula, ints, loadGraph, plain, runGraph } from '../support/graphs.js';
 import { node } from '../support/model-builder.js';
 
 const line = (values, Type = Float32Array) => tensor(Type.from(values), [1, 1, values.length]);
@@ -69,6 +69,19 @@ test('an empty batch pools to an empty batch', async () => {
   assert.deepEqual((await pool('MaxPool(x, kernel_shape=[2,2])', counting([0, 3, 4, 4]))).dims, [0, 3, 3, 3]);
 });
 
-test('a window that is larger than the input is refused', async () => {
-  await assert.rejects(pool('MaxPool(x, kernel_shape=[3])', line([1, 2])), tenrecError('invalid-model', /doesn't fit/));
+test('a window may be wider than the input by less than a stride, and else gives nothing or is refused', async () => {
+  const window = 'kernel_shape=[3], strides=[2]';
+  assert.deepEqual(await pool(`MaxPool(x, ${window})`, line([-2, -1])), line([-1]));
+  assert.deepEqual(await pool(`AveragePool(x, ${window})`, line([1, 2])), line([1.5]));
+  assert.deepEqual(await pool(`AveragePool(x, ${window}, count_include_pad=1)`, line([1, 2]), 11), line([1]));
+  assert.deepEqual(await pool(`LpPool(x, ${window})`, line([3, 4])), line([5]));
+  assert.deepEqual(await pool(`MaxPool(x, ${window})`, line([1])), line([]));
+  await assert.rejects(pool('MaxPool(x, kernel_shape=[4])', line([1, 2])), tenrecError('invalid-model', /doesn't fit/));
+});
+
+test('arithmetic on a symbolic size allows for a window that is wider than the input', async () => {
+  const description = formula('Shape(MaxPool(x, kernel_shape=[5], strides=[3]))');
+  const model = await loadGraph({ ...description, inputs: { x: ['float32', [1, 1, 'length']] } });
+  const sizes = [1, 2, 3, 4, 5, 7, 8].map((length) => plain(model.runSync({ x: counting([1, 1, length]) }).y).data[2]);
+  assert.deepEqual(sizes, [0, 0, 1, 1, 1, 1, 2]);
 });
