@@ -3,6 +3,7 @@
 #include "kernels/reduce.h"
 #include "kernels/wide.h"
 #include "ops/registry.h"
+#include "tensor/axis_set.h"
 
 namespace tenrec {
 namespace {
@@ -26,7 +27,7 @@ Dims reduced_dims(const Dims& dims, const Ints& axes, const Attributes& attribut
 // `noop_with_empty_axes` is there only when the axes are an input.
 Ints reduced_axes(const Ints& given, size_t rank, const Attributes& attributes) {
   if (given.empty() && !attributes.flag("noop_with_empty_axes")) return axis_range(0, rank);
-  return normalize_axes(given, rank);
+  return normalize_axis_set(given, rank);
 }
 
 void infer_reduce(ShapeContext& context) {

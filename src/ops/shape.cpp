@@ -5,6 +5,7 @@
 
 #include "kernels/convert.h"
 #include "ops/registry.h"
+#include "tensor/axis_set.h"
 
 namespace tenrec {
 namespace {
@@ -121,7 +122,7 @@ void infer_flatten(ShapeContext& context) {
 
 void infer_squeeze(ShapeContext& context) {
   const Dims& input = context.dims(0);
-  const Ints axes = context.has(1) ? normalize_axes(context.ints(1), input.size()) : Ints();
+  const Ints axes = context.has(1) ? normalize_axis_set(context.ints(1), input.size()) : Ints();
   Dims dims;
   for (size_t axis = 0; axis < input.size(); ++axis) {
     if (axes.empty() && !input[axis].is_number()) throw NotYetKnown();

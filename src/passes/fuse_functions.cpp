@@ -6,6 +6,7 @@
 #include "base/checked.h"
 #include "ops/activation.h"
 #include "passes/rules.h"
+#include "tensor/axis_set.h"
 
 namespace tenrec {
 namespace {
@@ -76,7 +77,7 @@ Value* from_scaled_clip(Match& match, std::string_view op) {
 std::optional<int64_t> first_reduced_axis(const Node& mean) {
   const Value& input = *mean.input(0);
   if (mean.input(1) != nullptr || !mean.attributes.flag("keepdims", true) || !input.has_rank()) return std::nullopt;
-  const Ints axes = normalize_axes(mean.attributes.ints("axes"), input.rank());
+  const Ints axes = normalize_axis_set(mean.attributes.ints("axes"), input.rank());
   const auto is_trailing = [&](int64_t axis) { return axis + axes.size() >= input.rank(); };
   return !axes.empty() && std::all_of(axes.begin(), axes.end(), is_trailing) ? std::optional(-std::ssize(axes))
                                                                              : std::nullopt;

@@ -6,6 +6,7 @@
 #include "ops/epilogue.h"
 #include "ops/quantization.h"
 #include "passes/regrouping.h"
+#include "tensor/axis_set.h"
 
 namespace tenrec {
 namespace {
@@ -93,7 +94,7 @@ Layout ranks_of(const Ints& keys) {
 // The input's axes that the output doesn't have.
 Ints dropped_axes(const Node& node, Kind kind) {
   if (node.output()->rank() == node.input(0)->rank()) return {};
-  if (kind == Kind::Reduce) return normalize_axes(node.attributes.ints("axes"), node.input(0)->rank());
+  if (kind == Kind::Reduce) return normalize_axis_set(node.attributes.ints("axes"), node.input(0)->rank());
   return kind == Kind::Gather ? Ints{static_cast<int64_t>(axis_of(node))} : Ints();
 }
 
@@ -167,7 +168,7 @@ std::optional<Layout> input_layout(const Node& node, const Layout& output) {
 }
 
 Values emit_laid(Builder& builder, const Node& node, Values inputs, const Layout& input, const Layout& output) {
-  const auto held_axes = [&](const Ints& axes) { return permuted(input, normalize_axes(axes, input.size())); };
+  const auto held_axes = [&](const Ints& axes) { return permuted(input, normalize_axis_set(axes, input.size())); };
   Attributes attributes = node.attributes;
   switch (kind_of(node)) {
     case Kind::Cache: attributes.set({"batch_axis", input[attributes.integer("batch_axis")]}); [[fallthrough]];

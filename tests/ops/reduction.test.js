@@ -56,3 +56,10 @@ test('global pools take an input of any rank, declared or not', async () => {
   await checkOperator('GlobalLpPool', [x], {}, f32([5, 10], [1, 2, 1, 1]), modes);
   await checkOperator('GlobalMaxPool', [matrix], {}, matrix, modes);
 });
+
+test('an axis may be named again', async () => {
+  const modes = ['inputs', 'constants', 'unranked'];
+  await checkOperator('ReduceSum', [matrix, i64([1n, -1n])], { keepdims: 0 }, f32([-1, -1]), modes);
+  await checkOperator('ReduceMean-11', [matrix], { axes: [0, 0] }, f32([2, -3], [1, 2]), modes);
+  await checkOperator('Squeeze', [f32([7, 8], [1, 1, 2]), i64([0n, -3n])], {}, f32([7, 8], [1, 2]), modes);
+});
