@@ -63,24 +63,11 @@ void require_parameters(const ShapeContext& context, size_t zero_point, size_t s
   }
 }
 
-// `must_not_wrap` marks a product that stands for one of real numbers. This leaves room for a bias of 24 bits.
-void require_room_for_sums(const ShapeContext& context) {
-  constexpr int64_t kDeepest = (INT32_MAX - (1 << 24)) / (UINT8_MAX * UINT8_MAX);
-  const Dims& weights = context.dims(1);
-  const Dim depth = is_convolution(context.node)
-                        ? product(weights.slice(1))
-                        : weights[weights.size() - (context.attributes.flag("transpose_b") ? 1 : 2)];
-  if (depth.is_number() && depth.number() > kDeepest) {
-    fail(ErrorCode::Limit, "a sum of {} quantised products could overflow. Fix that size with `dims`", depth);
-  }
-}
-
 void infer_integer_product(ShapeContext& context) {
   const ElementType to = context.attributes.element_type("to");
   context.set_type(0, to);
   require_types(context, to);
   require(!context.attributes.flag("transpose_a"), "its left operand can't be transposed");
-  if (context.attributes.flag("must_not_wrap")) require_room_for_sums(context);
   const bool convolves = is_convolution(context.node);
   const Dims dims = convolves ? convolved_dims(context) : matrix_product_dims(context);
   context.set_dims(0, dims);

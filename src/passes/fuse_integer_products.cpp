@@ -27,10 +27,20 @@ std::optional<Dequantized> as_bytes(Match& match, Value& real) {
   return bytes;
 }
 
+// Sums of integers wrap where the real ones that they stand for don't. This leaves room for a bias of 24 bits.
+bool has_room_for_sums(const Node& node) {
+  constexpr int64_t kDeepest = (INT32_MAX - (1 << 24)) / (UINT8_MAX * UINT8_MAX);
+  const Dims& weights = node.input(1)->dims();
+  const Dim depth = node.is("Conv") ? product(weights.slice(1))
+                                    : weights[weights.size() - (node.attributes.flag("transpose_b") ? 1 : 2)];
+  return depth.is_number() && depth.number() <= kDeepest;
+}
+
 Value* multiply_integers(Match& match) {
   const Node& product = match.root;
   std::optional<Dequantized> x = as_bytes(match, *product.input(0));
   if (!x || !x->covers_whole_tensor() || !product.input(1)->has_rank() || product.input(1)->rank() < 2) return nullptr;
+  if (!has_room_for_sums(product)) return nullptr;
   const std::optional<Dequantized> weights = as_bytes(match, *product.input(1));
   const size_t rank = product.input(1)->rank();
   const size_t channel_axis = product.is("Conv") ? 0 : rank - (product.attributes.flag("transpose_b") ? 2 : 1);
@@ -38,7 +48,7 @@ Value* multiply_integers(Match& match) {
   return match.emit(product.is("Conv") ? "IntegerConv" : "IntegerMatMul",
                     {x->stored, weights->stored, product.input(kBiasInput), nullptr, x->zero_point, weights->zero_point,
                      x->scale, weights->scale},
-                    product.attributes.with({{"to", Float32}, {"must_not_wrap", true}}));
+                    product.attributes.with({{"to", Float32}}));
 }
 
 bool is_one_number(const Value& value) { return value.has_rank() && product(value.dims()) == 1; }

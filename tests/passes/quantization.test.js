@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { tensor } from 'tenrec';
 import { count, formula, ints, loadGraph, noise, optimizedSteps, runGraph } from '../support/graphs.js';
-import { documentedLimit } from '../support/limits.js';
 import { node } from '../support/model-builder.js';
 import { codes, dequantize, quantize, rounded, scales, zeroPoints } from '../support/quantized.js';
 
@@ -84,8 +83,7 @@ describe('products of dequantised operands', () => {
     }
   });
 
-  test('sums that turn out too long for 32 bits are refused', async () => {
-    const deepest = documentedLimit('Terms in a quantised sum');
+  test('sums whose length is symbolic may turn out too long for 32 bits', async () => {
     const full = (dims) => tensor(new Uint8Array(count(dims)).fill(255), dims);
     const feeds = (depth) => ({ a: full([1, depth]), b: full([depth, 1]) });
     const inputs = { a: ['uint8', [1, 'depth']], b: ['uint8', ['depth', 1]] };
@@ -94,8 +92,8 @@ describe('products of dequantised operands', () => {
       const { y } = await runGraph(graph, feeds(depth), options);
       assert.ok(Math.abs(y.data[0] / (depth * 255 * 255) - 1) < 1e-3, `${y.data}`);
     };
-    await assertRight(deepest);
-    await assert.rejects(runGraph(graph, feeds(deepest + 1)), { code: 'limit', message: /could overflow/ });
+    await assertRight(32767);
+    await assertRight(36000);
     await assertRight(36000, { dims: { depth: 36000 } });
   });
 
