@@ -5,6 +5,29 @@
 #include "base/error.h"
 
 namespace tenrec {
+namespace {
+
+// Each node needs the next, and the last needs the first.
+[[noreturn]] void refuse_cycle(std::span<Node* const> cycle) {
+  constexpr size_t kMostShown = 8;
+  std::string path;
+  for (size_t index = 0; index < std::min(cycle.size(), kMostShown); ++index) {
+    const Node& node = *cycle[index];
+    const Node* next = cycle[(index + 1) % cycle.size()];
+    std::string link = "runs after";
+    for (size_t slot = 0; slot < node.inputs().size(); ++slot) {
+      const Value* input = node.input(slot);
+      if (input == nullptr || input->producer() != next) continue;
+      const bool is_captured = slot + node.capture_count >= node.inputs().size();
+      link = text(is_captured ? "has a subgraph that reads \"{}\" from" : "reads \"{}\" from", input->name());
+    }
+    path += text(index == 0 ? "{} node \"{}\"" : ", which {} node \"{}\"", link, next->name());
+  }
+  if (cycle.size() > kMostShown) path += text(", and so on through {} nodes", cycle.size());
+  fail(ErrorCode::InvalidGraph, "the graph has a cycle: node \"{}\" {}", cycle[0]->name(), path);
+}
+
+}  // namespace
 
 Graph::Graph() = default;
 Graph::~Graph() = default;
@@ -176,9 +199,10 @@ void sort_topologically(Graph& graph) {
   std::vector<Mark> marks(graph.node_id_limit(), Mark::New);
   std::vector<Node*> order;
   std::vector<Node*> stack;
+  std::vector<Node*> open;
   const auto visit = [&](Node* node) {
     if (node == nullptr || marks[node->id()] == Mark::Placed) return;
-    if (marks[node->id()] == Mark::Open) fail(ErrorCode::InvalidGraph, "node \"{}\" depends on itself", node->name());
+    if (marks[node->id()] == Mark::Open) refuse_cycle({std::find(open.begin(), open.end(), node), open.end()});
     stack.push_back(node);
   };
   for (Node& root : graph.nodes()) {
@@ -187,11 +211,15 @@ void sort_topologically(Graph& graph) {
       Mark& mark = marks[node.id()];
       if (mark == Mark::New) {
         mark = Mark::Open;
+        open.push_back(&node);
         for (const Value* input : node.inputs()) visit(input == nullptr ? nullptr : input->producer());
         for (const ControlEdge& edge : node.control_predecessors()) visit(edge.from);
         continue;
       }
-      if (mark == Mark::Open) order.push_back(&node);
+      if (mark == Mark::Open) {
+        order.push_back(&node);
+        open.pop_back();
+      }
       mark = Mark::Placed;
       stack.pop_back();
     }

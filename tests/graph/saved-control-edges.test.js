@@ -95,8 +95,8 @@ test('a damaged record is an invalid model', async () => {
     [{ after: 'a,' }, { label: 'a' }, /"", which no node/],
     [{ label: 'a' }, { label: 'a' }, /empty or another's/],
     [{}, { label: '' }, /empty or another's/],
-    [{ label: 'a', after: 'b' }, { label: 'b', after: 'a' }, /depends on itself/],
-    [{ label: 'a', after: 'a' }, {}, /depends on itself/],
+    [{ label: 'a', after: 'b' }, { label: 'b', after: 'a' }, /has a cycle: node ".*" runs after node/],
+    [{ label: 'a', after: 'a' }, {}, /has a cycle: node ".*" runs after node/],
   ]) {
     await assert.rejects(load(twoNodes(first, second)), tenrecError('invalid-model', reason));
     await assert.rejects(Graph.load(twoNodes(first, second)), tenrecError('invalid-model', reason));

@@ -63,7 +63,7 @@ TEST_CASE("control edges order nodes, and go with them") {
   CHECK(order_of(graph) == "ba");
 
   ControlEdge& back = graph.add_control_edge(a, b);
-  CHECK_THROWS_WITH(sort_topologically(graph), doctest::Contains("depends on itself"));
+  CHECK_THROWS_WITH(sort_topologically(graph), doctest::Contains("has a cycle"));
   graph.remove(back);
   graph.remove(b);
   CHECK_FALSE(a.has_control_edges());
