@@ -108,7 +108,10 @@ val read_model(const val& source, std::unique_ptr<OnnxModel>& model, Purpose pur
   const auto file = std::make_shared<ByteSource>();
   to_byte_source(source, *file);
   model = read_onnx(file, purpose);
-  return array_of(model->external_files, [](const auto& external) { return val(external->name); });
+  ExternalFiles wanted = model->external_files;
+  // A graph that is edited may be saved, with all that it holds.
+  if (purpose == Purpose::Running) std::erase_if(wanted, [](const auto& external) { return !external->is_used; });
+  return array_of(wanted, [](const auto& external) { return val(external->name); });
 }
 
 void attach_file(const OnnxModel& model, const val& location, const val& source) {

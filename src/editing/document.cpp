@@ -29,11 +29,10 @@ Scope& Document::scope_of(Scope& parent, Node& owner, Graph& subgraph) {
 }
 
 int64_t Document::opset(std::string_view domain) const {
-  int64_t version = 0;
   for (const Opset& opset : model->metadata.opsets) {
-    if (opset.domain == domain) version = std::max(version, opset.version);
+    if (opset.domain == domain) return opset.version;
   }
-  return version;
+  return 0;
 }
 
 void Document::infer_subgraphs(Scope& scope, Node& node, bool trusts_declarations) {

@@ -109,10 +109,9 @@ enum : uint16_t {
   kExternalData = 13,
   kDataLocation = 14,
   kMetadataProps = 16,
-  // Not ONNX's: where `read_skeleton` left the elements in the file.
-  kElementsOffset = 0x7E01,
-  kElementsLength = 0x7E02,
-  kElementsAreFloatData = 0x7E03,
+  // Not ONNX's. Each stands for a field that `read_skeleton` left in the file, and is a pair of its offset and length.
+  kRawDataInFile = 0x7E01,
+  kFloatDataInFile = 0x7E02,
 };
 }
 

@@ -2,9 +2,35 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
+
 namespace tenrec {
 
 using protozero::pbf_wire_type;
+
+namespace {
+
+// Moves past a group that starts at `next`, with those inside it. protozero knows none.
+const char* past_group(const char* next, const char* end) {
+  SmallVector<uint64_t> open;
+  do {
+    const char* const start = next;
+    const uint64_t key = protozero::decode_varint(&next, end);
+    if ((key & 7) == kGroupStart && key >> 3 != 0 && open.size() < kMaxNesting) {
+      open.push_back(key);
+    } else if ((key & 7) == kGroupEnd && key - 1 == open.back()) {
+      open.pop_back();
+    } else {
+      if ((key & 7) == kGroupStart) throw protozero::exception();
+      Message field({start, end});
+      field.next();
+      next = start + field.whole().size();
+    }
+  } while (!open.empty());
+  return next;
+}
+
+}  // namespace
 
 void Message::finish_field() {
   if (unread_ && reader_.wire_type() == pbf_wire_type::length_delimited) bytes();
@@ -15,6 +41,11 @@ void Message::finish_field() {
 bool Message::next() {
   finish_field();
   field_start_ = end_ - reader_.length();
+  // ONNX has no groups, so any is an unknown field.
+  while (field_start_ != end_ && (*field_start_ & 7) == kGroupStart) {
+    field_start_ = past_group(field_start_, end_);
+    reader_ = protozero::pbf_reader(field_start_, end_ - field_start_);
+  }
   unread_ = reader_.next();
   field_ = reader_.tag();
   return unread_;
@@ -75,6 +106,19 @@ std::string_view find_bytes(std::string_view message, uint32_t field) {
     if (fields.field() == field) found = fields.bytes();
   }
   return found;
+}
+
+Submessage::Submessage(std::string_view parent, uint32_t field) {
+  for (Message fields(parent); fields.next();) {
+    if (fields.field() != field) continue;
+    const std::string_view part = fields.bytes();
+    if (bytes_.empty()) {
+      bytes_ = part;
+    } else {
+      if (joined_.empty()) joined_ = bytes_;
+      bytes_ = joined_ += part;
+    }
+  }
 }
 
 int64_t find_integer(std::string_view message, uint32_t field, int64_t fallback) {

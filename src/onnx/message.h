@@ -15,6 +15,10 @@
 
 namespace tenrec {
 
+// The wire types that protozero lacks.
+constexpr uint8_t kGroupStart = 3;
+constexpr uint8_t kGroupEnd = 4;
+
 // A protobuf message, read a field at a time. protozero leaves the wire type to its caller; this checks it. Damage
 // throws protozero::exception.
 class Message {
@@ -45,7 +49,21 @@ class Message {
   bool unread_ = false;
 };
 
-// The last occurrence of a field that holds bytes, a string or a message; empty if there is none.
+// A field that holds one message, which protobuf merges from all the parts that it comes in. Empty if there is none.
+class Submessage {
+ public:
+  Submessage(std::string_view parent, uint32_t field);
+  Submessage(const Submessage&) = delete;
+  Submessage& operator=(const Submessage&) = delete;
+
+  operator std::string_view() const { return bytes_; }
+
+ private:
+  std::string_view bytes_;
+  std::string joined_;
+};
+
+// The last occurrence of a field that holds bytes or a string; empty if there is none.
 std::string_view find_bytes(std::string_view message, uint32_t field);
 int64_t find_integer(std::string_view message, uint32_t field, int64_t fallback = 0);
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "graph/graph.h"
-#include "tensor/byte_source.h"
+#include "onnx/external_file.h"
 
 namespace tenrec {
 
@@ -42,8 +42,7 @@ struct OnnxModel {
   Metadata metadata;
   Graph graph;
   std::vector<std::unique_ptr<OnnxFunction>> functions;
-  // Named by their normalised locations. The host fills them in before the model is imported.
-  std::vector<std::shared_ptr<ByteSource>> external_files;
+  ExternalFiles external_files;
   std::string unread_fields;  // As a Graph has them.
   uint64_t file_size = 0;
 

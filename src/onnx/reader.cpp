@@ -47,23 +47,25 @@ Dims read_dims(std::string_view shape) {
 
 ValueType read_type(std::string_view message, size_t depth) {
   check_nesting(depth);
-  ValueType type;
+  using namespace fields::type;
+  uint32_t kind = 0;
   for (Message choice(message); choice.next();) {
     const uint32_t field = choice.field();
-    if (field == fields::type::kTensor || field == fields::type::kSparseTensor) {
-      for (Message tensor(choice.bytes()); tensor.next();) {
-        if (tensor.field() == kSecond) type.dims = read_dims(tensor.bytes());
-        if (tensor.field() != kFirst) continue;
-        if (const int64_t number = tensor.integer(); number != 0) type.element = element_type_numbered(number);
-      }
-    } else if (field == fields::type::kOptional) {
-      type = read_type(find_bytes(choice.bytes(), kFirst), depth + 1);
+    if (field == kTensor || field == kSparseTensor || field == kOptional || field == kSequence || field == kMap)
+      kind = field;
+  }
+  ValueType type;
+  const Submessage chosen(message, kind);
+  if (kind == kTensor || kind == kSparseTensor) {
+    if (const int64_t number = find_integer(chosen, kFirst); number != 0) type.element = element_type_numbered(number);
+    if (!select_fields(chosen, field_set(kSecond)).empty()) type.dims = read_dims(Submessage(chosen, kSecond));
+  } else if (kind != 0) {
+    type = read_type(Submessage(chosen, kind == kMap ? kSecond : kFirst), depth + 1);
+    if (kind == kOptional) {
       type.optional = true;
-    } else if (field == fields::type::kSequence || field == fields::type::kMap) {
-      const bool is_map = field == fields::type::kMap;
-      type = read_type(find_bytes(choice.bytes(), is_map ? kSecond : kFirst), depth + 1);
+    } else {
       if (type.container != Container::Tensor) type = {};
-      type.container = is_map ? Container::Map : Container::Sequence;
+      type.container = kind == kMap ? Container::Map : Container::Sequence;
     }
   }
   return type;
@@ -77,7 +79,10 @@ std::vector<Opset> read_opsets(std::string_view message, uint32_t field) {
   for (Message parent(message); parent.next();) {
     if (parent.field() != field) continue;
     const std::string_view opset = parent.bytes();
-    opsets.push_back({read_domain(find_bytes(opset, kFirst)), find_integer(opset, kSecond)});
+    const std::string domain = read_domain(find_bytes(opset, kFirst));
+    // As in ONNX Runtime, the last import of a domain counts.
+    std::erase_if(opsets, [&](const Opset& earlier) { return earlier.domain == domain; });
+    opsets.push_back({domain, find_integer(opset, kSecond)});
   }
   return opsets;
 }
@@ -85,6 +90,8 @@ std::vector<Opset> read_opsets(std::string_view message, uint32_t field) {
 std::string with_overload(std::string_view name, std::string_view overload) {
   return text(overload.empty() ? "{}" : "{}:{}", name, overload);
 }
+
+bool is_missing(const Value& value) { return value.kind() == Value::Kind::Undefined && !value.uses().empty(); }
 
 // Reads one graph or function body. A name makes a value when it is first met, so nodes may come in any order.
 class GraphReader {
@@ -106,12 +113,18 @@ class GraphReader {
         case kName: graph_.name = graph.bytes(); break;
         case kNode: read_node(graph.bytes()); break;
         case kOutput: graph_.add_output(read_value_info(graph.bytes())); break;
-        case kInitializer: read_initializer(graph.bytes(), false); break;
-        case kSparseInitializer: read_initializer(graph.bytes(), true); break;
+        // Values are saved in the order in which they are met.
+        case kInitializer: slot_named(find_bytes(graph.bytes(), fields::tensor::kName)); break;
+        case kSparseInitializer:
         case kInput:
         case kValueInfo: break;
         default: keep(graph_.unread_fields, graph);
       }
+    }
+    // Only now is it known which of them are read.
+    for (Message graph(message); graph.next();) {
+      const uint32_t field = graph.field();
+      if (field == kInitializer || field == kSparseInitializer) read_initializer(graph.bytes(), field != kInitializer);
     }
     finish(message, kValueInfo);
   }
@@ -163,17 +176,39 @@ class GraphReader {
   void declare(Value& value, std::string_view value_info) const {
     using namespace fields::value_info;
     if (!find_bytes(value.unread_fields, kType).empty()) return;
-    const std::string_view type = find_bytes(value_info, kType);
+    const Submessage type(value_info, kType);
     if (value.kind() != Value::Kind::Input && !value.is_constant())
       value.type = is_editing() ? read_declared_type(type) : read_type(type, 0);
     if (is_editing()) value.unread_fields += select_fields(value_info, field_set(kType, kDocString, kMetadataProps));
   }
 
+  // As in ONNX Runtime, one that is damaged does no harm while nothing reads it. Of several with one name, the last
+  // counts, and a Constant node comes after them all.
   void read_initializer(std::string_view message, bool sparse) {
-    const std::string_view named = sparse ? find_bytes(message, fields::sparse_tensor::kValues) : message;
-    Value& value = value_named(find_bytes(named, fields::tensor::kName));
-    const Tensor data = sparse ? tensors_.read_sparse(message) : tensors_.read(message);
-    if (value.kind() == Value::Kind::Input) {
+    const Submessage sparse_values(sparse ? message : "", fields::sparse_tensor::kValues);
+    const std::string_view named = sparse ? sparse_values : message;
+    const std::string_view name = find_bytes(named, fields::tensor::kName);
+    Value* const known = graph_.find_value(std::string(name));
+    if (constant_node_of(known) != nullptr) return;
+    const bool is_read = known != nullptr && !known->uses().empty();
+    const bool is_input = known != nullptr && known->kind() == Value::Kind::Input;
+    Tensor data;
+    try {
+      require(!name.empty(), "an initializer has no name");
+      using enum TensorReader::Need;
+      data = sparse ? tensors_.read_sparse(message) : tensors_.read(message, is_read || is_input ? Used : Unused);
+    } catch (const Error& error) {
+      // One that is only of a type that Tenrec lacks would be missed from a saved file.
+      const bool is_harmless =
+          error.code == ErrorCode::InvalidModel || (error.code == ErrorCode::Unsupported && !is_editing());
+      // A subgraph's inputs go by position.
+      if (is_read || !is_harmless || (is_input && depth_ > 0)) throw;
+      if (known != nullptr && known->producer() == nullptr) graph_.remove(*known);
+      return;
+    }
+    Value& value = value_named(name);
+    if (value.is_constant()) value.type = type_of(data);
+    if (is_input || value.is_constant()) {
       value.initializer = data;
     } else {
       graph_.define_constant(value, data);
@@ -183,6 +218,11 @@ class GraphReader {
     unread.append(select_fields(named, field_set(fields::tensor::kDocString, fields::tensor::kMetadataProps)));
     if (sparse) unread.integer(fields::graph::kSparseInitializer, 1);
     value.unread_fields += unread.encoded();
+  }
+
+  static Node* constant_node_of(const Value* value) {
+    Node* producer = value == nullptr ? nullptr : value->producer();
+    return producer != nullptr && producer->op == "Constant" && producer->domain.empty() ? producer : nullptr;
   }
 
   void read_node(std::string_view message) {
@@ -216,13 +256,17 @@ class GraphReader {
         default: keep(unread, node);
       }
     }
+    if (Node* earlier = op == "Constant" && outputs.size() == 1 ? constant_node_of(outputs[0]) : nullptr) {
+      earlier->attributes = attributes;
+      return;
+    }
     const size_t own_inputs = inputs.size();
     capture_outer_values(subgraphs, inputs);
     Node& node = graph_.add_node(with_overload(op, overload), inputs, outputs);
     graph_.name_node(node, std::string(name));
     node.domain = read_domain(domain);
     for (const Opset& opset : opsets_) {
-      if (opset.domain == node.domain) node.version = std::max(node.version, opset.version);
+      if (opset.domain == node.domain) node.version = opset.version;
     }
     node.attributes = attributes;
     node.subgraphs = std::move(subgraphs);
@@ -246,7 +290,7 @@ class GraphReader {
     for (const Subgraph& subgraph : subgraphs) {
       for (size_t id = 0; id < subgraph.graph->value_id_limit(); ++id) {
         const Value& inner = subgraph.graph->value_with_id(id);
-        if (inner.kind() == Value::Kind::Undefined && captured.reserve(inner.name())) {
+        if (is_missing(inner) && captured.reserve(inner.name())) {
           inputs.push_back(&value_named(inner.name()));
         }
       }
@@ -254,7 +298,7 @@ class GraphReader {
     for (const Subgraph& subgraph : subgraphs) {
       for (const Value* outer : inputs.slice(first)) {
         Value* inner = subgraph.graph->find_value(outer->name());
-        const bool reads_it = inner != nullptr && inner->kind() == Value::Kind::Undefined;
+        const bool reads_it = inner != nullptr && is_missing(*inner);
         subgraph.graph->define_input(reads_it ? *inner : subgraph.graph->add_value());
       }
     }
@@ -263,7 +307,7 @@ class GraphReader {
   // Bytes that are saved as they were can't follow a value that is renamed, or data that moves to another file.
   void require_self_contained(std::string_view attribute, const std::string& name) const {
     using namespace fields::attribute;
-    std::vector<std::shared_ptr<ByteSource>> external_files;
+    ExternalFiles external_files;
     TensorReader tensors(std::make_shared<ByteSource>(), external_files);
     bool captures = false;
     for (Message reader(attribute); reader.next();) {
@@ -272,8 +316,7 @@ class GraphReader {
       if (reader.field() != kGraphs && reader.field() != kGraph) continue;
       Graph graph;
       GraphReader(graph, tensors, opsets_, purpose_, depth_ + 1).read_graph(reader.bytes());
-      for (size_t id = 0; id < graph.value_id_limit(); ++id)
-        captures = captures || graph.value_with_id(id).kind() == Value::Kind::Undefined;
+      for (size_t id = 0; id < graph.value_id_limit(); ++id) captures = captures || is_missing(graph.value_with_id(id));
     }
     if (captures || !external_files.empty()) {
       fail(ErrorCode::Unsupported, "attribute \"{}\" is of a type that is supported only without {}", name,
@@ -290,7 +333,6 @@ class GraphReader {
     uint64_t filled = 0;
     int64_t declared = 0;
     std::string floats;
-    std::string_view payload;
     std::string_view reference;
     for (Message reader(message); reader.next();) {
       switch (reader.field()) {
@@ -307,7 +349,7 @@ class GraphReader {
         case kTensor:
         case kSparseTensor:
         case kGraph:
-        case kTypeProto: payload = reader.bytes(); break;
+        case kTypeProto: break;
         default: continue;
       }
       const uint32_t field = reader.field();
@@ -322,6 +364,8 @@ class GraphReader {
     attribute.floats.resize(floats.size() / sizeof(float));
     if (!floats.empty()) std::memcpy(attribute.floats.data(), floats.data(), floats.size());
 
+    const bool holds_message = held == kTensor || held == kSparseTensor || held == kGraph || held == kTypeProto;
+    const Submessage payload(holds_message ? message : "", held);
     switch (reference.empty() ? held : kReference) {
       case kInt: attribute.ints.resize(1); break;
       case kFloat: attribute.kind = Float, attribute.floats.resize(1); break;
@@ -333,7 +377,7 @@ class GraphReader {
       case kSparseTensor:
         attribute = {attribute.name, tensors_.read_sparse(payload)}, attribute.ints = {declared};
         break;
-      case kTypeProto: attribute = {attribute.name, payload}, attribute.kind = Type; break;
+      case kTypeProto: attribute = {attribute.name, std::string_view(payload)}, attribute.kind = Type; break;
       case kReference:
         attribute = {attribute.name, reference}, attribute.kind = Reference, attribute.ints = {declared};
         break;
@@ -369,7 +413,7 @@ class GraphReader {
     sort_topologically(graph_);
     for (size_t id = 0; depth_ == 0 && id < graph_.value_id_limit(); ++id) {
       const Value& value = graph_.value_with_id(id);
-      require(value.kind() != Value::Kind::Undefined, "value \"{}\" is used, but nothing produces it", value.name());
+      require(!is_missing(value), "value \"{}\" is used, but nothing produces it", value.name());
     }
   }
 
@@ -402,8 +446,8 @@ std::unique_ptr<OnnxModel> read_model(const std::shared_ptr<const ByteSource>& f
   Metadata& metadata = model->metadata;
   metadata.ir_version = find_integer(skeleton, kIrVersion);
   metadata.opsets = read_opsets(skeleton, kOpsetImport);
-  const std::string_view graph = find_bytes(skeleton, kGraph);
-  require(!graph.empty(), "{} has no graph: it is cut short, or is not an ONNX model", file->name);
+  const Submessage graph(skeleton, kGraph);
+  require(!std::string_view(graph).empty(), "{} has no graph: it is cut short, or is not an ONNX model", file->name);
   // Opsets came with IR version 3, and follow the graph in the file.
   if (metadata.opsets.empty()) {
     require(metadata.ir_version < 3, "{} names no opset: it may be cut short", file->name);

@@ -40,7 +40,7 @@ class SkeletonReader {
     if (depth > 3 * kMaxNesting + 4) fail(ErrorCode::Limit, "subgraphs are nested more than {} deep", kMaxNesting);
     std::string copy;
     protozero::pbf_writer writer(copy);
-    bool has_elements = false;
+    size_t open_groups = 0;
     while (position_ < end) {
       const uint64_t start = position_;
       const uint64_t key = varint();
@@ -48,22 +48,27 @@ class SkeletonReader {
       if (position_ > end || length > end - position_) overrun(part, length);
 
       const uint64_t field = key >> 3;
-      const std::optional<Part> child = child_of(part, field);
+      if ((key & 7) == kGroupStart) ++open_groups;
+      if ((key & 7) == kGroupEnd && open_groups-- == 0) throw protozero::exception();
+      // The fields of a group are not its parent's.
+      const std::optional<Part> child = open_groups > 0 ? std::nullopt : child_of(part, field);
       // Packed floats have the bytes of raw data.
-      const bool elements =
-          part == Part::Tensor && (field == fields::tensor::kRawData || field == fields::tensor::kFloatData);
+      const bool elements = part == Part::Tensor && open_groups == 0 &&
+                            (field == fields::tensor::kRawData || field == fields::tensor::kFloatData);
       if (length > kLargestCopied && child) {
         writer.add_message(static_cast<uint32_t>(field), copy_message(*child, position_ + length, depth + 1));
-      } else if (length > kLargestCopied && elements && !has_elements) {
-        writer.add_uint64(fields::tensor::kElementsOffset, position_);
-        writer.add_uint64(fields::tensor::kElementsLength, length);
-        if (field == fields::tensor::kFloatData) writer.add_bool(fields::tensor::kElementsAreFloatData, true);
+      } else if (length > kLargestCopied && elements) {
+        std::string range;
+        protozero::pbf_writer pair(range);
+        pair.add_uint64(fields::pair::kFirst, position_);
+        pair.add_uint64(fields::pair::kSecond, length);
+        using namespace fields::tensor;
+        writer.add_message(field == kRawData ? kRawDataInFile : kFloatDataInFile, range);
         position_ += length;
       } else {
         position_ += length;
         copy += bytes_at(start, position_ - start);
       }
-      has_elements = has_elements || elements;
     }
     return copy;
   }
@@ -94,6 +99,7 @@ class SkeletonReader {
   // Moves past a field's key and length, and past the whole of a varint.
   uint64_t payload_length(uint64_t key) {
     if (key >> 3 == 0) throw protozero::exception();
+    if ((key & 7) == kGroupStart || (key & 7) == kGroupEnd) return 0;
     switch (static_cast<protozero::pbf_wire_type>(key & 7)) {
       case protozero::pbf_wire_type::varint: varint(); return 0;
       case protozero::pbf_wire_type::fixed64: return 8;

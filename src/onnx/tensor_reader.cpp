@@ -64,21 +64,36 @@ Tensor keeping_nans(const Tensor& decoded, std::string_view encoded) {
 }
 
 struct TensorReader::Fields {
+  // Encoded elements: some that are still in the file, and then some that are here.
+  struct Elements {
+    uint64_t offset_in_file = 0;
+    uint64_t length_in_file = 0;
+    std::string bytes;
+
+    uint64_t size() const { return length_in_file + bytes.size(); }
+  };
+
   std::string_view name;
   int64_t type = 0;
   Ints shape;
-  std::string bytes;
+  Elements raw;
+  Elements floats;
+  Elements doubles;
   Ints integers;
   std::vector<std::string> strings;
-  // kFloatData or kDoubleData, if that had elements.
-  int64_t field_of_reals = 0;
-  uint64_t offset_in_file = 0;
-  uint64_t length_in_file = 0;
   bool external = false;
   std::vector<std::string_view> external_entries;
 };
 
-Tensor TensorReader::read(std::string_view message) {
+void TensorReader::append_from_file(uint64_t offset, uint64_t length, std::string& bytes) const {
+  file_->check_range(offset, length);
+  const size_t start = bytes.size();
+  check_count(start + length, file_->size, "bytes in a tensor of this file");
+  bytes.resize(checked_size(start + length));
+  file_->read(offset, std::as_writable_bytes(std::span(bytes).subspan(start)));
+}
+
+Tensor TensorReader::read(std::string_view message, Need need) {
   using namespace fields::tensor;
   Fields fields;
   for (Message tensor(message); tensor.next();) {
@@ -86,35 +101,41 @@ Tensor TensorReader::read(std::string_view message) {
       case kName: fields.name = tensor.bytes(); break;
       case kDataType: fields.type = tensor.integer(); break;
       case kDims: tensor.append_integers(fields.shape); break;
-      case kRawData: fields.bytes += tensor.bytes(); break;
-      case kFloatData:
-      case kDoubleData: {
-        const size_t before = fields.bytes.size();
-        tensor.append_fixed(tensor.field() == kFloatData ? 4 : 8, fields.bytes);
-        if (fields.bytes.size() > before) fields.field_of_reals = tensor.field();
-        break;
-      }
+      case kRawData: fields.raw = {.bytes = std::string(tensor.bytes())}; break;
+      case kFloatData: tensor.append_fixed(sizeof(float), fields.floats.bytes); break;
+      case kDoubleData: tensor.append_fixed(sizeof(double), fields.doubles.bytes); break;
       case kInt32Data:
       case kInt64Data:
       case kUint64Data: tensor.append_integers(fields.integers); break;
       case kStringData: fields.strings.emplace_back(tensor.bytes()); break;
-      case kElementsOffset: fields.offset_in_file = tensor.integer(); break;
-      case kElementsLength: fields.length_in_file = tensor.integer(); break;
-      case kElementsAreFloatData: fields.field_of_reals = kFloatData; break;
+      case kRawDataInFile:
+      case kFloatDataInFile: {
+        const std::string_view range = tensor.bytes();
+        const uint64_t offset = find_integer(range, fields::pair::kFirst);
+        const uint64_t length = find_integer(range, fields::pair::kSecond);
+        if (tensor.field() == kRawDataInFile) {
+          fields.raw = {.offset_in_file = offset, .length_in_file = length};
+        } else if (fields.floats.size() == 0) {
+          fields.floats = {.offset_in_file = offset, .length_in_file = length};
+        } else {
+          append_from_file(offset, length, fields.floats.bytes);
+        }
+        break;
+      }
       case kDataLocation: fields.external = tensor.integer() == 1; break;
       case kExternalData: fields.external_entries.push_back(tensor.bytes()); break;
       default: break;
     }
   }
   try {
-    return read_elements(fields);
+    return read_elements(fields, need);
   } catch (Error& error) {
     error.message = text("tensor \"{}\": {}", fields.name, error.message);
     throw;
   }
 }
 
-Tensor TensorReader::read_elements(Fields& fields) {
+Tensor TensorReader::read_elements(Fields& fields, Need need) {
   const Tensor outline = Tensor::outline(element_type_numbered(fields.type), fields.shape);
   const ElementType type = outline.type();
   if (type == ElementType::String) {
@@ -122,32 +143,35 @@ Tensor TensorReader::read_elements(Fields& fields) {
             fields.shape);
     return Tensor::of_strings(fields.strings).reshaped(fields.shape);
   }
-  if (fields.external) return read_external(fields, outline);
+  if (fields.external) return read_external(fields, outline, need);
+
+  // As in ONNX Runtime, raw data counts if there is any, and otherwise the field for the type.
   using enum ElementType;
-  const int64_t own_field = type == Float32   ? fields::tensor::kFloatData
-                            : type == Float64 ? fields::tensor::kDoubleData
-                                              : 0;
-  require(
-      (fields.field_of_reals == 0 || fields.field_of_reals == own_field) && (own_field == 0 || fields.integers.empty()),
-      "it is {}, but holds elements of another type", type_of(outline));
-  if (fields.length_in_file > 0) {
-    require_length(outline, fields.length_in_file + fields.bytes.size());
-    if (fields.bytes.empty()) return Tensor::deferred(type, fields.shape, file_, fields.offset_in_file);
-    file_->check_range(fields.offset_in_file, fields.length_in_file);
-    std::string first(checked_size(fields.length_in_file), '\0');
-    file_->read(fields.offset_in_file, std::as_writable_bytes(std::span(first)));
-    fields.bytes.insert(0, first);
+  const bool is_typed = fields.raw.size() == 0;
+  Fields::Elements& elements = is_typed && type == Float32   ? fields.floats
+                               : is_typed && type == Float64 ? fields.doubles
+                                                             : fields.raw;
+  if (is_typed && &elements == &fields.raw) {
+    // Each integer holds one element's bits, or one byte of packed elements.
+    const size_t width = divide_up(encoded_bits(type), 8);
+    for (const int64_t& integer : fields.integers)
+      elements.bytes.append(reinterpret_cast<const char*>(&integer), width);
   }
-  // Each integer holds one element's bits, or one byte of packed elements.
-  const size_t width = divide_up(encoded_bits(type), 8);
-  for (const int64_t& integer : fields.integers) fields.bytes.append(reinterpret_cast<const char*>(&integer), width);
-  require_length(outline, fields.bytes.size());
+  require(elements.size() > 0 || fields.floats.size() + fields.doubles.size() + fields.integers.size() == 0,
+          "it is {}, but holds elements of another type", type_of(outline));
+  require_length(outline, elements.size());
+  if (elements.length_in_file > 0) {
+    if (elements.bytes.empty()) return Tensor::deferred(type, fields.shape, file_, elements.offset_in_file);
+    std::string first;
+    append_from_file(elements.offset_in_file, elements.length_in_file, first);
+    elements.bytes.insert(0, first);
+  }
   const Tensor tensor = Tensor::uninitialized(type, fields.shape);
-  decode_elements(type, reinterpret_cast<const std::byte*>(fields.bytes.data()), tensor.data(), tensor.count());
-  return keeping_nans(tensor, fields.bytes);
+  decode_elements(type, reinterpret_cast<const std::byte*>(elements.bytes.data()), tensor.data(), tensor.count());
+  return keeping_nans(tensor, elements.bytes);
 }
 
-Tensor TensorReader::read_external(const Fields& fields, const Tensor& outline) {
+Tensor TensorReader::read_external(const Fields& fields, const Tensor& outline, Need need) {
   std::string_view given;
   uint64_t offset = 0;
   for (const std::string_view entry : fields.external_entries) {
@@ -160,13 +184,14 @@ Tensor TensorReader::read_external(const Fields& fields, const Tensor& outline) 
   const std::string location = normalize_location(given);
   // From the back, since tensors that share a file are neighbours.
   auto file = std::find_if(external_files_.rbegin(), external_files_.rend(),
-                           [&](const std::shared_ptr<ByteSource>& known) { return known->name == location; });
+                           [&](const std::shared_ptr<ExternalFile>& known) { return known->name == location; });
   if (file == external_files_.rend()) {
     check_count(external_files_.size() + 1, kMostExternalFiles, "files of external data");
-    external_files_.push_back(std::make_shared<ByteSource>());
+    external_files_.push_back(std::make_shared<ExternalFile>());
     file = external_files_.rbegin();
     (*file)->name = location;
   }
+  if (need == Need::Used) (*file)->is_used = true;
   return Tensor::deferred(outline.type(), outline.shape(), *file, offset);
 }
 
@@ -176,12 +201,12 @@ Tensor TensorReader::read_sparse(std::string_view message) {
   for (Message sparse(message); sparse.next();) {
     if (sparse.field() == kDims) sparse.append_integers(shape);
   }
-  const Tensor values = read(find_bytes(message, kValues)).loaded();
+  const Tensor values = read(Submessage(message, kValues)).loaded();
   const Tensor dense = Tensor::zeros(values.type(), shape);
   if (values.count() == 0) return dense;
 
   // An index is either a position among all the elements, or a coordinate for each axis.
-  const Tensor index_tensor = read(find_bytes(message, kIndices));
+  const Tensor index_tensor = read(Submessage(message, kIndices));
   const Ints limits = index_tensor.rank() == 2 ? shape : Ints{static_cast<int64_t>(dense.count())};
   const Ints indices = index_tensor.to_ints();
   require(indices.size() == uint64_t{values.count()} * limits.size(),

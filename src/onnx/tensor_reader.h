@@ -2,8 +2,8 @@
 
 #include <memory>
 #include <string_view>
-#include <vector>
 
+#include "onnx/external_file.h"
 #include "tensor/tensor.h"
 
 namespace tenrec {
@@ -18,22 +18,26 @@ Tensor keeping_nans(const Tensor& decoded, std::string_view encoded);
 // Reads the tensors of one model. Large and external ones come back deferred.
 class TensorReader {
  public:
+  // Whether anything in the model reads a tensor.
+  enum class Need : uint8_t { Used, Unused };
+
   // `external_files` gains an entry for each new location.
-  TensorReader(std::shared_ptr<const ByteSource> file, std::vector<std::shared_ptr<ByteSource>>& external_files)
+  TensorReader(std::shared_ptr<const ByteSource> file, ExternalFiles& external_files)
       : file_(std::move(file)), external_files_(external_files) {}
 
-  Tensor read(std::string_view message);
+  Tensor read(std::string_view message, Need need = Need::Used);
   // The result is dense.
   Tensor read_sparse(std::string_view message);
 
  private:
   struct Fields;
 
-  Tensor read_elements(Fields& fields);
-  Tensor read_external(const Fields& fields, const Tensor& outline);
+  Tensor read_elements(Fields& fields, Need need);
+  Tensor read_external(const Fields& fields, const Tensor& outline, Need need);
+  void append_from_file(uint64_t offset, uint64_t length, std::string& bytes) const;
 
   std::shared_ptr<const ByteSource> file_;
-  std::vector<std::shared_ptr<ByteSource>>& external_files_;
+  ExternalFiles& external_files_;
 };
 
 }  // namespace tenrec

@@ -72,7 +72,8 @@ std::string write_type(const Value& value, bool trusts_declaration) {
   // The keys of maps, and sequences of anything but tensors, are known only where they come from.
   const Value* source = &value;
   while (true) {
-    const std::string_view declared = find_bytes(source->unread_fields, fields::value_info::kType);
+    const Submessage declaration(source->unread_fields, fields::value_info::kType);
+    const std::string_view declared = declaration;
     if (!declared.empty() && holds(read_declared_type(declared), type, trusts_declaration))
       return std::string(declared);
     if (const Node* zip_map = produced_by(source, "ZipMap")) return write_zipped_type(*zip_map);

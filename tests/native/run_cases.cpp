@@ -21,7 +21,7 @@ constexpr uint32_t kTensorField = 3;
 constexpr uint32_t kSequenceField = 5;
 
 Tensor read_value(std::string_view message, ValueType type) {
-  std::vector<std::shared_ptr<ByteSource>> external_files;
+  ExternalFiles external_files;
   const auto read_tensor = [&](std::string_view tensor) { return TensorReader(nullptr, external_files).read(tensor); };
   const bool is_tensor = type.container == Container::Tensor;
   if (type.optional) {

@@ -1,7 +1,7 @@
 // ONNX Runtime's Attention and MultiHeadAttention.
+#include "onnx/importers/microsoft_attention.h"
 #include "onnx/importer_table.h"
 #include "onnx/importers/attention_parts.h"
-#include "onnx/importers/microsoft_attention.h"
 
 namespace tenrec {
 namespace {
