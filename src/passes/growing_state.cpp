@@ -8,7 +8,7 @@
 namespace tenrec {
 namespace {
 
-bool joins_rows(const Node& node) { return node.is("Concat") || node.is("WriteCache"); }
+bool joins_rows(const Node& node) { return node.is("Concat") || node.is("WriteCache") || node.is("SlideCache"); }
 
 // What stands for input `slot` of an If within one of its branches.
 Value& captured(const Subgraph& branch, size_t slot) { return *branch.graph->inputs()[slot - 1]; }
@@ -60,8 +60,14 @@ Value& append_in_place(Node& node, const Ints& order) {
   Attributes attributes = node.attributes.with({{"axis", 0}, {"in_place", 1}});
   if (attributes.has("batch_axis"))
     attributes.set({"batch_axis", places[normalize_axis(attributes.integer("batch_axis"), order.size())]});
-  const Expr held = builder.emit(node.op, inputs, attributes);
-  node.graph().replace_uses(*node.output(), *builder.transpose(held, places));
+  const Expr held = builder.emit(node.is("Concat") ? "Concat" : "WriteCache", inputs, attributes);
+  Value& declared = *builder.transpose(held, places);
+  node.graph().replace_uses(*node.output(), declared);
+  // Dropping rows would copy the rest for every token, so a sliding cache keeps them all.
+  if (node.is("SlideCache")) {
+    node.graph().replace_uses(*node.output(1), declared);
+    node.graph().replace_uses(*node.output(2), *inputs[2]);
+  }
   return *held;
 }
 

@@ -1,87 +1,24 @@
-// ONNX Runtime's decoder operators, against ONNX Runtime.
-import assert from 'node:assert/strict';
+// ONNX Runtime's multi-head attention operators, against ONNX Runtime.
 import { describe, test } from 'node:test';
-import { load, tensor } from 'tenrec';
-import { loadPeer, toPeerFeeds } from '../../bench/peer.js';
-import { outputsMismatch } from '../support/compare.js';
-import { tenrecError } from '../support/fixtures.js';
-import { buildModel, float, node } from '../support/model-builder.js';
-import { ints, noise } from '../support/tensors.js';
+import { tensor } from 'tenrec';
+import { float } from '../support/model-builder.js';
+import { checkAgainstPeer, operator, refuses } from '../support/peer-operators.js';
+import { noise } from '../support/tensors.js';
 import { i32 } from '../support/typed-values.js';
 
-const tolerance = { rtol: 1e-4, atol: 1e-5 };
+const everything = ['y', 'keys', 'values', 'scores'];
 
-/** `operands` has the operator's inputs in order, with undefined for those left out. */
-function operator(op, operands, attributes, outputs = ['y']) {
-  const feeds = Object.fromEntries(Object.entries(operands).filter(([, value]) => value));
-  const names = Object.keys(operands).map((name) => (name in feeds ? name : ''));
-  const nodes = [node(`com.microsoft.${op}`, names, outputs, attributes)];
-  const build = (declare) => {
-    const inputs = Object.entries(feeds).map(([name, { type, dims }]) => [name, [type, dims.map(declare)]]);
-    return buildModel({ opsets: { 'com.microsoft': 1 }, inputs: Object.fromEntries(inputs), outputs, nodes });
-  };
-  return { feeds, fixed: build((size) => size), symbolic: build((size) => `size${size}`) };
-}
-
-async function run(bytes, feeds, options) {
-  const model = await load(bytes, options);
-  try {
-    return model.runSync(feeds);
-  } finally {
-    model.dispose();
-  }
-}
-
-async function peerResults({ feeds, fixed }) {
-  const peer = await loadPeer(fixed, 1);
-  const results = await peer.run(toPeerFeeds(feeds));
-  await peer.release();
-  return Object.fromEntries(Object.entries(results).map(([name, { data, dims }]) => [name, tensor(data, dims)]));
-}
-
-/** `twin` is what the peer runs instead, for a form that it has only on a GPU. */
-async function checkAgainstPeer(subject, twin = subject) {
-  const expected = await peerResults(twin);
-  for (const [bytes, optimize] of [
-    [subject.fixed, true],
-    [subject.symbolic, true],
-    [subject.fixed, false],
-  ]) {
-    assert.ifError(outputsMismatch(await run(bytes, subject.feeds, { optimize }), expected, tolerance));
-  }
-}
-
-const refuses = ({ symbolic, feeds }, code, message) =>
-  assert.rejects(run(symbolic, feeds), tenrecError(code, message));
-
-describe('RotaryEmbedding', () => {
-  const rotary = (dims, positions, attributes = {}, pairs = 6) =>
-    operator(
-      'RotaryEmbedding',
-      { x: noise(dims), positions, cos: noise([9, pairs], 2), sin: noise([9, pairs], 3) },
-      attributes,
-    );
-  const each = ints([3, 0, 8, 1, 1, 5], [2, 3]);
-
-  test('counts on from an offset, or takes a position for each token', async () => {
-    for (const positions of [ints([4]), each]) {
-      await checkAgainstPeer(rotary([2, 3, 24], positions));
-      await checkAgainstPeer(rotary([2, 4, 3, 12], positions, { interleaved: 1 }));
-    }
-  });
-
-  test('turns only part of a head', async () => {
-    for (const interleaved of [0, 1]) {
-      await checkAgainstPeer(rotary([2, 3, 24], each, { num_heads: 2, rotary_embedding_dim: 6, interleaved }, 3));
-    }
-  });
-
-  test('refuses positions beyond its tables, and tables that do not fit', async () => {
-    await refuses(rotary([2, 3, 24], ints([7])), 'invalid-input', /position 9/);
-    await refuses(rotary([2, 4, 3, 8], each), 'invalid-input', /don't fit/);
-    await refuses(rotary([2, 4, 5, 12], each), 'invalid-input', /don't fit/);
-  });
-});
+/** One token for two batches of three beams, after four tokens in a buffer of six. */
+const step = { q: noise([6, 1, 8], 1), k: noise([6, 1, 8], 2), v: noise([6, 1, 8], 3) };
+const buffer = { pastK: noise([6, 2, 6, 4], 4), pastV: noise([6, 2, 6, 4], 5), past: i32([4]) };
+const origins = i32(
+  Array.from({ length: 36 }, (_, at) => ((at * at) % 7) % 3),
+  [2, 3, 6],
+);
+const flags = i32(
+  Array.from({ length: 30 }, (_, at) => Number(at % 4 !== 1)),
+  [6, 5],
+);
 
 describe('MultiHeadAttention', () => {
   const [q, k, v] = [noise([2, 3, 8], 1), noise([2, 5, 8], 2), noise([2, 5, 12], 3)];
@@ -138,126 +75,69 @@ describe('MultiHeadAttention', () => {
       attention({ q: part(three, 0), k: part(three, 1), v: part(three, 2) }),
     );
   });
+
+  test('gives its scores, with masks and biases in them', async () => {
+    await checkAgainstPeer(attention({ mask: i32([4, 3]), extra: noise([1, 2, 3, 5]) }, { scale: 0.2 }, everything));
+    await checkAgainstPeer(attention({}, { unidirectional: 1 }, everything));
+    const past = { pastK: noise([2, 2, 6, 4], 4), pastV: noise([2, 2, 6, 4], 5) };
+    await checkAgainstPeer(attention({ q: noise([2, 5, 8]), v: k, ...past }, { unidirectional: 1 }, everything));
+    await checkAgainstPeer(attention({ k: past.pastK, v: past.pastV }, {}, ['y', '', '', 'scores']));
+  });
+
+  test('writes a token into a shared buffer, and follows beams through it', () =>
+    checkAgainstPeer(attention({ ...step, mask: flags, ...buffer, origins }, {}, everything)));
+
+  test('writes a prompt into a shared buffer as it would after an empty past', async () => {
+    const prompt = { q: noise([2, 5, 8]), v: noise([2, 5, 8], 3) };
+    const room = { pastK: noise([2, 2, 7, 4], 4), pastV: noise([2, 2, 7, 4], 5), past: i32([0]) };
+    await checkAgainstPeer(
+      attention({ ...prompt, ...room }, { unidirectional: 1 }),
+      attention(prompt, { unidirectional: 1 }),
+    );
+  });
+
+  test('refuses a past or a beam outside its buffer', async () => {
+    await refuses(attention({ ...step, ...buffer, past: i32([7]) }), 'invalid-input', /length 7/);
+    await refuses(
+      attention({ ...step, ...buffer, origins: i32(new Array(36).fill(3), [2, 3, 6]) }),
+      'invalid-input',
+      /beam 3/,
+    );
+  });
 });
 
-describe('GroupQueryAttention', () => {
-  const tables = { cos: noise([48, 8], 6), sin: noise([48, 8], 7) };
-  const absent = { cos: undefined, sin: undefined, positions: undefined, extra: undefined, sinks: undefined };
+describe('DecoderMaskedMultiHeadAttention', () => {
+  const names = ['mask', 'extra', 'pastK', 'pastV', 'past', 'beams', 'origins', 'bias'];
+  const absent = Object.fromEntries(names.map((name) => [name, undefined]));
+  const attention = (operands, attributes, outputs = everything) =>
+    operator(
+      'DecoderMaskedMultiHeadAttention',
+      { ...step, ...absent, ...operands },
+      { num_heads: 2, output_qk: 1, ...attributes },
+      outputs,
+    );
+  const shared = { past_present_share_buffer: 1 };
 
-  /** Six heads of 16 that share two. A past holds zeros after each sequence's own tokens, as the peer's present does. */
-  function attention(
-    { tokens, past, lengths = [past + tokens], total = Math.max(...lengths), ...more },
-    attributes,
-    outputs = ['y', 'keys', 'values'],
-  ) {
-    const batch = lengths.length;
-    const cache = (seed) => {
-      const { data, dims } = noise([batch, 2, past, 16], seed);
-      const isUsed = (at) => Math.floor(at / 16) % past < lengths[Math.floor(at / (32 * past))] - tokens;
-      return tensor(
-        data.map((value, at) => (isUsed(at) ? value : 0)),
-        dims,
-      );
-    };
-    const operands = {
-      q: noise([batch, tokens, 96], 1),
-      k: noise([batch, tokens, 32], 2),
-      v: noise([batch, tokens, 32], 3),
-      pastK: cache(4),
-      pastV: cache(5),
-      last: i32(lengths.map((length) => length - 1)),
-      total: i32([total], []),
-      ...absent,
-      ...more,
-    };
-    return operator('GroupQueryAttention', operands, { num_heads: 6, kv_num_heads: 2, ...attributes }, outputs);
-  }
+  test('attends to its own past', () =>
+    checkAgainstPeer(attention({ ...buffer, mask: flags, extra: noise([6, 2, 1, 5]), bias: noise([24]) }, shared)));
 
-  const stages = [
-    { tokens: 7, past: 0 },
-    { tokens: 5, past: 7 },
-    { tokens: 2, past: 19 },
-    { tokens: 1, past: 37 },
-    { tokens: 1, past: 20, lengths: [21, 4, 1] },
-  ];
-  for (const [name, operands, attributes] of [
-    ['nothing else', () => ({})],
-    ['rotation', () => tables, { do_rotary: 1 }],
-    ['interleaved rotation', () => tables, { do_rotary: 1, rotary_interleaved: 1, scale: 0.4 }],
-    [
-      'given positions',
-      (batch, tokens) => ({
-        ...tables,
-        positions: ints(
-          Array.from({ length: batch * tokens }, (_, at) => 3 + 2 * at),
-          [batch, tokens],
-        ),
-      }),
-      { do_rotary: 1 },
-    ],
-    [
-      'packed operands',
-      (batch, tokens) => ({ ...tables, q: noise([batch, tokens, 160]), k: undefined, v: undefined }),
-      { do_rotary: 1 },
-    ],
-    ['a window', () => ({}), { local_window_size: 3 }],
-    ['a cap and a bias', (batch, tokens, total) => ({ extra: noise([batch, 1, tokens, total]) }), { softcap: 0.5 }],
-    ['a smooth softmax', () => ({}), { smooth_softmax: 1 }],
-    ['sinks', () => ({ sinks: noise([6]) })],
-  ]) {
-    test(`reads prompts, later chunks and single tokens with ${name}`, async () => {
-      for (const stage of stages) {
-        const more = operands(stage.lengths?.length ?? 1, stage.tokens, stage.past + stage.tokens);
-        await checkAgainstPeer(attention({ ...stage, ...more }, attributes));
-      }
-    });
-  }
+  test('follows beams', () =>
+    checkAgainstPeer(
+      attention({ ...buffer, beams: i32([3]), origins, extra: noise([1, 2, 1, 5]) }, { ...shared, scale: 0.3 }),
+    ));
 
-  test('needs no past', () => checkAgainstPeer(attention({ tokens: 4, past: 0, pastK: undefined, pastV: undefined })));
+  test("attends to an encoder's keys", () =>
+    checkAgainstPeer(attention({ k: buffer.pastK, v: buffer.pastV, bias: noise([24]) }, {}, ['y', '', '', 'scores'])));
+});
 
-  test('writes into a past that has room to spare', async () => {
-    await checkAgainstPeer(attention({ tokens: 5, past: 12, lengths: [5], ...tables }, { do_rotary: 1 }));
-    await checkAgainstPeer(attention({ tokens: 1, past: 12, lengths: [6, 3], extra: noise([1, 6, 1, 6]) }));
-  });
-
-  test('gives the real tokens of a padded prompt the same results', async () => {
-    const subject = attention({ tokens: 6, past: 0, lengths: [6, 2], ...tables }, { do_rotary: 1 });
-    const [actual, expected] = [await run(subject.symbolic, subject.feeds), await peerResults(subject)];
-    assert.ok(actual.y.data.every(Number.isFinite));
-    for (const { y } of [actual, expected]) y.data.fill(0, 8 * 96);
-    assert.ifError(outputsMismatch(actual, expected, tolerance));
-  });
-
-  test('works in float16', async () => {
-    const half = (values, dims) => tensor(Uint16Array.from(values), dims, 'float16');
-    const [one, two, three] = [0x3c00, 0x4000, 0x4200];
-    const row = (bits, dims = [1, 1, 1]) => half([bits], dims);
-    const operands = {
-      q: row(0),
-      k: row(one),
-      v: row(three),
-      pastK: row(two, [1, 1, 1, 1]),
-      pastV: row(one, [1, 1, 1, 1]),
-      last: i32([1]),
-      total: i32([2]),
-    };
-    const { fixed, feeds } = operator('GroupQueryAttention', operands, { num_heads: 1, kv_num_heads: 1 }, [
-      'y',
-      'keys',
-      'values',
-    ]);
-    assert.ifError(outputsMismatch(await run(fixed, feeds), { y: row(two), values: half([one, three], [1, 1, 2, 1]) }));
-  });
-
-  test('refuses lengths and positions that reach outside its operands', async () => {
-    const stage = { tokens: 1, past: 4 };
-    await refuses(attention({ ...stage, lengths: [9], total: 5 }), 'invalid-input', /9 long/);
-    await refuses(attention({ ...stage, lengths: [9] }), 'invalid-input', /9 long/);
-    await refuses(attention({ ...stage, lengths: [-3], total: 5 }), 'invalid-input', /-3 long/);
-    await refuses(attention({ ...stage, last: i32([4, 4]) }), 'invalid-input', /lengths/);
-    await refuses(attention({ ...stage, extra: noise([1, 1, 1, 3]) }), 'invalid-input', /cover 3/);
-    await refuses(attention({ ...stage, sinks: noise([5]) }), 'invalid-input', /sinks/);
-    await refuses(attention({ tokens: 1, past: 48, ...tables }, { do_rotary: 1 }), 'invalid-input', /position 48/);
-    await refuses(attention(stage, { k_quant_type: 'PER_TENSOR' }), 'unsupported', /k_quant_type/);
-  });
+test('Attention takes the long form of a mask, and a flag for a shared buffer that it lacks', () => {
+  const operands = {
+    x: noise([2, 3, 8]),
+    weights: noise([8, 24]),
+    bias: noise([24]),
+    mask: i32([3, 2, 0, 3, 6, 0, 3, 5]),
+  };
+  return checkAgainstPeer(
+    operator('Attention', operands, { num_heads: 2, past_present_share_buffer: 1 }, ['y', 'present']),
+  );
 });

@@ -9,20 +9,8 @@ namespace {
 
 using enum ElementType;
 
-// These three spell out the steps that the core operator takes in one.
-Expr for_each_query_head(const AttentionParts& attention, Expr x) {
-  Builder& builder = attention.node;
-  return builder.gather(x, positions_along(attention.q, 1) / (builder.size_of(attention.q, 1) / builder.size_of(x, 1)),
-                        1);
-}
-
-Expr scores_of(const AttentionParts& attention) {
-  return attention.node.emit("MatMul", {attention.q * attention.factor, for_each_query_head(attention, attention.k)},
-                             {{"transpose_b", 1}});
-}
-
 Expr weigh_values(const AttentionParts& attention, Expr weights) {
-  return apply("MatMul", weights, attention.node.cast(for_each_query_head(attention, attention.v), weights->element()));
+  return apply("MatMul", weights, attention.node.cast(attention.for_each_query_head(attention.v), weights->element()));
 }
 
 std::optional<float> given_scale(const ImportContext& node) {
@@ -53,18 +41,18 @@ void add_window(AttentionParts& attention, Expr offset, std::string_view compari
   attention.limit_keys(comparison, offset + attention.node.integer(std::min<int64_t>(reach, UINT32_MAX) * direction));
 }
 
-// Output 3 is the scores at one of four stages.
-Expr attend_plainly(const AttentionParts& attention, float cap, int64_t shown_stage) {
+// The softmax's result, step by step. Output 3 is the scores at one of four stages.
+Expr spell_out_weights(const AttentionParts& attention, float cap, int64_t shown_stage) {
   ImportContext& node = attention.node;
-  Expr stages[4] = {scores_of(attention)};
-  stages[1] = cap > 0 ? apply("Tanh", stages[0] / cap) * cap : stages[0];
-  stages[2] = attention.bias.value == nullptr ? stages[1] : stages[1] + attention.bias;
+  Expr stages[4] = {attention.scores()};
+  stages[1] = AttentionParts::capped(stages[0], cap);
+  stages[2] = attention.biased(stages[1]);
   const Expr logits = node.cast(stages[2], softmax_type(node, attention.q));
   const Expr sees_nothing = apply("Equal", reduce("ReduceMax", logits, {-1}), kMasked);
   stages[3] =
       node.cast(where(sees_nothing, number_like(logits, 0), node.onnx("Softmax", {logits})), attention.q->element());
   node.set_output(3, stages[shown_stage]);
-  return weigh_values(attention, stages[3]);
+  return stages[3];
 }
 
 void expand_attention(ImportContext& node) {
@@ -72,14 +60,13 @@ void expand_attention(ImportContext& node) {
   node.ignore({"q_num_heads", "kv_num_heads"});
   const auto operand = [&](size_t input) {
     if (!packed) return node.input(input);
-    return unpack_heads(node.input(input), head_count(node, input == 0 ? "q_num_heads" : "kv_num_heads"));
+    return unpack_heads(node.input(input), positive_count(node, input == 0 ? "q_num_heads" : "kv_num_heads"));
   };
   AttentionParts attention(node, operand(0), operand(1), operand(2), given_scale(node));
   const float cap = node.attributes.real("softcap", 0);
   const int64_t shown_stage = node.attributes.integer("qk_matmul_output_mode", 0);
   require(shown_stage >= 0 && shown_stage <= 3, "qk_matmul_output_mode is {}", shown_stage);
-  const bool on_core =
-      softmax_type(node, attention.q) != Float64 && attention.v->element() != Float64 && !node.wants(3);
+  const bool on_core = softmax_type(node, attention.q) != Float64 && attention.v->element() != Float64;
 
   // The core operator's causal mask is for queries that are the last of the keys.
   bool queries_are_last = attention.has_a_key_for_each_query();
@@ -101,10 +88,17 @@ void expand_attention(ImportContext& node) {
   if (!causal_on_core) add_window(attention, offset, "LessOrEqual", causal ? 0 : ahead, 1);
   add_window(attention, offset, "GreaterOrEqual", node.attributes.integer("left_window_size", -1), -1);
 
-  const Expr y =
-      on_core ? attention.on_core(
-                    {{"cap", cap}, {"causal", causal_on_core}, {"zero_masked_rows", attention.bias.value != nullptr}})
-              : attend_plainly(attention, cap, shown_stage);
+  Expr y;
+  if (on_core) {
+    y = attention.on_core(
+        {{"cap", cap}, {"causal", causal_on_core}, {"zero_masked_rows", attention.bias.value != nullptr}});
+  }
+  // The scores are worked out beside the result, which so is the same whether or not they are asked for.
+  if (!on_core || node.wants(3)) {
+    if (causal_on_core) add_window(attention, offset, "LessOrEqual", 0, 1);
+    const Expr weights = spell_out_weights(attention, cap, shown_stage);
+    if (!on_core) y = weigh_values(attention, weights);
+  }
   node.set_outputs({packed ? pack_heads(y) : y, attention.k, attention.v});
 }
 
@@ -118,7 +112,7 @@ void expand_flex_attention(ImportContext& node) {
     require(outputs.size() == 1, "{} has {} outputs, but must have one", name, outputs.size());
     return node.expr(outputs[0]);
   };
-  const Expr scores = modified("score_mod", node.cast(scores_of(attention), type));
+  const Expr scores = modified("score_mod", node.cast(attention.scores(), type));
   const Expr y = weigh_values(attention, modified("prob_mod", node.onnx("Softmax", {scores})));
   node.set_output(0, node.cast(y, attention.v->element()));
 }

@@ -27,7 +27,7 @@ struct AttentionParts {
   Expr key_places() const { return positions_along(k, 2); }
   bool has_a_key_for_each_query() const { return (length(q) - length(k))->scalar() == 0; }
 
-  void add_bias(Expr more) { bias = bias.value == nullptr ? more : bias + more; }
+  void add_bias(Expr more) { bias = biased(more); }
   Expr as_bias(Expr allowed, double penalty = kMasked) const {
     return where(allowed, number_like(q, 0), number_like(q, penalty));
   }
@@ -35,6 +35,12 @@ struct AttentionParts {
   void limit_keys(std::string_view comparison, Expr offset) {
     add_bias(as_bias(apply(comparison, key_places(), with_trailing_axes(positions_along(q, 2), 1) + offset)));
   }
+
+  // These spell out the first steps that the core operator takes, for nodes that give or change their scores.
+  Expr for_each_query_head(Expr x) const { return repeat_heads(x, 1, node.size_of(q, 1)); }
+  Expr scores() const { return node.emit("MatMul", {q * factor, for_each_query_head(k)}, {{"transpose_b", 1}}); }
+  static Expr capped(Expr scores, float cap) { return cap > 0 ? apply("Tanh", scores / cap) * cap : scores; }
+  Expr biased(Expr scores) const { return bias.value == nullptr ? scores : scores + bias; }
 
   Expr on_core(const Attributes& attributes, Value* lengths = nullptr, Value* sinks = nullptr) const {
     const std::optional<double> known = factor->scalar();

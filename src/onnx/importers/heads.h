@@ -6,7 +6,8 @@
 // What the operators that divide their last axis among heads share.
 namespace tenrec {
 
-inline int64_t head_count(const ImportContext& node, std::string_view name) {
+// An attribute that counts something, such as heads.
+inline int64_t positive_count(const ImportContext& node, std::string_view name) {
   const int64_t count = node.attributes.integer(name);
   require(count > 0 && count <= INT32_MAX, "{} is {}", name, count);
   return count;
@@ -36,6 +37,13 @@ inline Expr swap_heads_and_sequence(Expr x) { return x.builder->transpose(x, {0,
 // From [batch, sequence, hidden] to [batch, heads, sequence, size], and back.
 inline Expr unpack_heads(Expr x, int64_t heads) { return swap_heads_and_sequence(split_heads(x, heads)); }
 inline Expr pack_heads(Expr x) { return merge_heads(swap_heads_and_sequence(x)); }
+
+// Repeats each of the heads along `axis`, so that there are `count`.
+inline Expr repeat_heads(Expr x, int64_t axis, Expr count) {
+  Builder& builder = *x.builder;
+  const Expr held = builder.size_of(x, axis);
+  return (count - held)->scalar() == 0 ? x : builder.gather(x, builder.iota(count) / (count / held), axis);
+}
 
 // 1 / sqrt(size of a head), which is a constant if that size is.
 inline Expr default_scale(Expr queries) {

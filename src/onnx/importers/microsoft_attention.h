@@ -12,10 +12,10 @@ inline std::optional<float> given_scale(const ImportContext& node) {
   return scale == 0 ? std::nullopt : std::optional(scale);
 }
 
-inline void refuse_flags(const ImportContext& node, std::initializer_list<std::string_view> names) {
-  for (const std::string_view name : names) {
-    if (node.attributes.flag(name)) fail(ErrorCode::Unsupported, "{} is not supported", name);
-  }
+// At most `count` places along an axis, from its start.
+inline Expr first_along(Expr x, int64_t axis, Expr count) {
+  Builder& builder = *x.builder;
+  return builder.emit("Slice", {x, builder.ints({0}), count, builder.ints({axis})});
 }
 
 // Without `widths`, the parts are equal.
