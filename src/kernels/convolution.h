@@ -68,8 +68,13 @@ class ConvolutionMethod {
   virtual ConvolutionPlan plan(const Convolution& convolution) const = 0;
 };
 
-// Whether weights are packed for many runs, or again for each.
-enum class WeightUse : uint8_t { ManyRuns, OneRun };
+// Whether weights are packed for many runs, or again for each, or for sums that must round as the direct method's do.
+enum class WeightUse : uint8_t { ManyRuns, OneRun, DirectSums };
+
+// Whether some filter was written rather than trained: its weights are equal where they aren't zero, or are short
+// binary fractions. Such a one counts, or takes differences, and a model may well compare its result with a whole
+// number.
+bool has_written_filter(std::span<const float> weights, size_t inputs, size_t outputs, const WeightLayout& layout);
 
 // The fastest method. An axis's `output` is a hint here, and 0 if it isn't known yet.
 std::unique_ptr<ConvolutionMethod> choose_convolution_method(const Convolution& convolution, WeightUse use);
@@ -89,8 +94,8 @@ struct WinogradChoice {
   bool nested = false;
 };
 
-// For one group. Its rounding errors are relative to the largest values nearby, and an infinity or a NaN in the input
-// spoils a whole tile of outputs.
+// For one group. An output's rounding errors are relative to the largest input in its window, and a window of zeros
+// gives exactly the bias.
 std::unique_ptr<ConvolutionMethod> winograd_convolution(const Convolution& convolution, const WinogradChoice& choice);
 
 // In float64 and without any packing. `bias` may be null.

@@ -12,6 +12,7 @@ namespace {
 constexpr double kTransformCost = 0.85;   // For one float at one point.
 constexpr double kBandCost = 200;         // For finding a band's inputs and outputs.
 constexpr double kWeightFetchCost = 0.7;  // For one weight, from memory, once in each run.
+constexpr double kGuardCost = 8;          // For judging one output pixel.
 constexpr double kStartCost = 2000;
 // Winograd takes more memory and rounds worse, so it must win clearly.
 constexpr double kLeastGain = 1.15;
@@ -60,7 +61,8 @@ class CostModel {
     const double item_points = points * (choice.nested ? points + static_cast<double>(choice.outputs) : 1);
     const double point_floats =
         chunks * static_cast<double>(columns_.stride) * inputs_ + std::max<double>(outputs_, kLanes);
-    return kStartCost + bands * kBandCost + items * item_points * point_floats * kTransformCost +
+    const double pixels = images_ * pieces(rows_.output, 1) * pieces(columns_.output, 1);
+    return kStartCost + pixels * kGuardCost + bands * kBandCost + items * item_points * point_floats * kTransformCost +
            products(items, weights_ * growth);
   }
 
@@ -143,6 +145,31 @@ class EitherMethod final : public ConvolutionMethod {
 };
 
 }  // namespace
+
+[[clang::minsize]] bool has_written_filter(std::span<const float> weights, size_t inputs, size_t outputs,
+                                           const WeightLayout& layout) {
+  constexpr float kFinestFraction = 256;
+  constexpr float kLargestWhole = 1 << 16;
+  // Training leaves dead filters, whose few remaining weights may be equal too.
+  constexpr float kNegligible = 1e-6F;
+  const size_t taps = layout.tap_offsets.size();
+  for (size_t output = 0; output < outputs; ++output) {
+    float size = 0;
+    bool are_equal = true;
+    bool are_short = true;
+    for (size_t index = 0; index < inputs * taps && (are_equal || are_short); ++index) {
+      const float weight = std::fabs(weights[output * layout.output_stride + index / taps * layout.input_stride +
+                                             layout.tap_offsets[index % taps]]);
+      if (weight == 0) continue;
+      are_equal = are_equal && (size == 0 || weight == size);
+      are_short =
+          are_short && weight <= kLargestWhole && std::trunc(weight * kFinestFraction) == weight * kFinestFraction;
+      size = weight;
+    }
+    if (size > kNegligible && (are_equal || are_short)) return true;
+  }
+  return false;
+}
 
 [[clang::minsize]] std::unique_ptr<ConvolutionMethod> choose_convolution_method(const Convolution& convolution,
                                                                                 WeightUse use) {

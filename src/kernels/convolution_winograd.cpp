@@ -9,7 +9,7 @@
 #include "kernels/convolution.h"
 #include "kernels/convolution_lines.h"
 #include "kernels/gemm_tiles.h"
-#include "kernels/winograd_transforms.h"
+#include "kernels/winograd_repair.h"
 
 // The first axis with several taps, the rows, is cut into bands of a few outputs, and the input of each band is
 // transformed. What is left at each point is a convolution along the columns, if there are any. That is computed
@@ -18,53 +18,18 @@
 namespace tenrec::kernels {
 namespace {
 
-// What the packed weights depend on.
-struct Scheme {
-  [[clang::minsize]] Scheme(const Convolution& convolution, const WinogradChoice& choice)
-      : transform(winograd_transform(choice.outputs, choice.taps)),
-        axis(choice.axis),
-        nested(choice.nested),
-        inputs(convolution.group_inputs),
-        outputs(convolution.group_outputs),
-        row_taps(convolution.axes[axis].taps),
-        column_taps(convolution.taps() / row_taps),
-        chunks(divide_up(row_taps, transform.taps)),
-        column_points(nested ? transform.points() : 1),
-        points(transform.points() * column_points),
-        depth(checked_size(chunks, nested ? 1 : column_taps, inputs)),
-        point_weights(round_up(packed_size(depth, outputs), kLanes)) {}
-
-  const WinogradTransform& transform;
-  size_t axis;
-  bool nested;
-  size_t inputs;
-  size_t outputs;
-  size_t row_taps;
-  size_t column_taps;
-  size_t chunks;
-  size_t column_points;
-  size_t points;
-  size_t depth;
-  size_t point_weights;
-};
-
 // Rounds up to an odd number of cache lines, so that the points don't compete for one set of the cache.
 size_t staggered(size_t floats) {
   constexpr size_t kLine = 16;
   return checked_size((floats / kLine + 2) | 1, kLine);
 }
 
-Convolution up_to_axis(Convolution convolution, size_t axis) {
-  convolution.axes.resize(axis + 1);
-  return convolution;
-}
-
-class WinogradPlan : Scheme {
+class WinogradPlan : WinogradScheme {
  public:
-  [[clang::minsize]] WinogradPlan(const Scheme& scheme, const Convolution& convolution)
-      : Scheme(scheme),
-        images_(up_to_axis(convolution, axis)),
-        columns_(axis + 1 < convolution.axes.size() ? convolution.axes.back() : ConvolutionAxis{}),
+  [[clang::minsize]] WinogradPlan(const WinogradScheme& scheme, const Convolution& convolution)
+      : WinogradScheme(scheme),
+        images_(images_of(convolution)),
+        columns_(columns_of(convolution)),
         item_outputs_(nested ? transform.outputs : 1),
         band_items_(divide_up(columns_.output, item_outputs_)) {
     // Outputs a dilation apart share a band, so bands come in interleaved sets.
@@ -287,7 +252,7 @@ class WinogradPlan : Scheme {
     }
   }
 
-  ConvolutionLines images_;  // Each "line" is an image, which runs along the rows.
+  ConvolutionLines images_;
   ConvolutionAxis columns_;
   size_t item_outputs_;
   size_t band_items_;
@@ -311,9 +276,9 @@ class WinogradPlan : Scheme {
   SmallVector<size_t> run_offsets_;  // For each point in turn.
 };
 
-class WinogradMethod final : public ConvolutionMethod, Scheme {
+class WinogradMethod final : public ConvolutionMethod, WinogradScheme {
  public:
-  using Scheme::Scheme;
+  using WinogradScheme::WinogradScheme;
 
   size_t packed_size() const override { return checked_size(points, point_weights); }
 
@@ -340,7 +305,12 @@ class WinogradMethod final : public ConvolutionMethod, Scheme {
 
   [[clang::minsize]] ConvolutionPlan plan(const Convolution& convolution) const override {
     const WinogradPlan plan(*this, convolution);
-    return {.scratch_size = plan.scratch_size(), .run = plan};
+    const WinogradRepair repair(*this, convolution);
+    return {.scratch_size = std::max(plan.scratch_size(), repair.scratch_size()),
+            .run = [plan, repair](const ConvolutionOperands& operands) {
+              plan(operands);
+              repair(operands);
+            }};
   }
 };
 

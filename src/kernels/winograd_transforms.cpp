@@ -158,6 +158,22 @@ void WinogradTransform::transform_weights(float* weights, size_t stride, size_t 
   }
 }
 
+// Lagrange's interpolation through those points. The weights there are already divided by their distances to all
+// others.
+[[clang::minsize]] WinogradTransform::Factors WinogradTransform::restoring_factors() const {
+  Factors factors{};
+  for (size_t p = 0; p < taps; ++p) {
+    factors[0][p] = 1;
+    for (size_t q = 0; q < points() - 1; ++q) {
+      // The polynomial is multiplied by (x - q), or by that at p for a point that takes no part.
+      const auto constant = static_cast<float>((q < taps ? 0 : kFinitePoints[p]) - kFinitePoints[q]);
+      for (size_t t = taps; q != p && t-- > 0;)
+        factors[t][p] = factors[t][p] * constant + (q < taps && t > 0 ? factors[t - 1][p] : 0);
+    }
+  }
+  return factors;
+}
+
 const WinogradTransform& winograd_transform(size_t outputs, size_t taps) {
   return *std::find_if(std::begin(kTransforms), std::end(kTransforms), [&](const WinogradTransform& transform) {
     return transform.outputs == outputs && transform.taps == taps;

@@ -43,6 +43,10 @@ struct WinogradTransform {
   size_t points() const { return outputs + taps - 1; }
   // Replaces the taps at `weights`, `stride` apart, by the points. `length` is a multiple of four.
   void transform_weights(float* weights, size_t stride, size_t length) const;
+
+  // The way back: tap t is the sum over the first `taps` points p of their weights times `factors[t][p]`.
+  using Factors = std::array<std::array<float, kMostWinogradPoints>, kMostWinogradPoints>;
+  Factors restoring_factors() const;
 };
 
 // Only F(2, 3), F(4, 3), F(6, 3), F(5, 4) and F(4, 5) exist.

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/buffer.h"
 #include "ops/activation.h"
 #include "ops/epilogue.h"
@@ -32,6 +34,15 @@ struct Packing {
 
   size_t bytes() const { return checked_size(size, sizeof(float)); }
 
+  // With groups, there is no method but the direct ones anyway.
+  bool has_written_filter(std::span<const float> weights) const {
+    return filter.groups == 1 && std::any_of(parts.begin(), parts.end(), [&](const Part& part) {
+             return part.tap_offsets.size() > 1 &&
+                    kernels::has_written_filter(weights, filter.group_inputs, filter.group_outputs,
+                                                filter.layout(part.tap_offsets));
+           });
+  }
+
   void pack(const float* weights, float* packed) const {
     for (const Part& part : parts) part.method->pack(weights, filter.layout(part.tap_offsets), packed + part.offset);
   }
@@ -45,7 +56,13 @@ struct PackedFilter : Packed {
   PackedFilter(const Node& node, const Tensor& weights)
       : packing(node, weights.shape(), kernels::WeightUse::ManyRuns), buffer(packing.bytes()) {
     // Loaded last, the weights lie at the end of the heap and leave no hole.
-    packing.pack(weights.loaded().as<float>(), buffer.as<float>());
+    const Tensor loaded = weights.loaded();
+    if (packing.has_written_filter(loaded.span<const float>())) {
+      packing = Packing(node, weights.shape(), kernels::WeightUse::DirectSums);
+      buffer = Buffer();
+      buffer = Buffer(packing.bytes());
+    }
+    packing.pack(loaded.as<float>(), buffer.as<float>());
   }
 
   Packing packing;

@@ -172,9 +172,47 @@ TEST_CASE("depthwise convolution splits long lines") {
                   [](const WindowAxis& window) { check_depthwise(make_convolution(1, {4, 1, 1}, {window})); });
 }
 
+// Among stretches of pixels that are zero, ordinary, huge or not finite, each output is as good as its window allows.
+void check_windows_apart(const ConvolutionMethod& method, const Convolution& convolution) {
+  if (convolution.output_pixels() == 0) return;
+  INFO(describe(convolution));
+  static std::minstd_rand random;
+  constexpr float kScales[] = {0, 0, 0, 1, 1, 1, 1e-9F, 1e9F, 1e33F, NAN};
+  Problem problem(convolution);
+  Problem sizes(convolution);
+  std::fill(sizes.weights.begin(), sizes.weights.end(), 1.0F);
+  float scale = 1;
+  for (size_t index = 0; !std::isnan(problem.x[index]); ++index) {
+    if (index % convolution.group_inputs == 0 && (std::isnan(scale) || random() % 9 == 0))
+      scale = kScales[random() % std::size(kScales)];
+    sizes.x[index] = std::abs(problem.x[index] *= scale);
+  }
+  std::vector<float> packed = poisoned(method.packed_size());
+  method.pack(problem.weights.data(), problem.layout, packed.data());
+  const ConvolutionPlan plan = method.plan(convolution);
+  std::vector<float> scratch = poisoned(plan.scratch_size);
+  const size_t channels = convolution.output_channels();
+  const size_t stride = convolution.axes.back().output_step * channels;
+  std::vector<float> y = poisoned(convolution.output_pixels() * stride);
+  plan.run({problem.x.data(), packed.data(), y.data(), channels, {}, scratch.data()});
+  CHECK(std::isnan(scratch[plan.scratch_size]));
+
+  for (size_t pixel = 0; pixel < convolution.output_pixels(); ++pixel) {
+    const double bound = 1e-3 * sizes.plain_sum(pixel, 0);
+    for (size_t m = 0; m < channels; ++m) {
+      const double expected = problem.plain_sum(pixel, m);
+      const float actual = y[pixel * stride + m];
+      if (std::isnan(expected) ? std::isnan(actual) : std::abs(actual - expected) <= bound) continue;
+      FAIL("pixel ", pixel, ", channel ", m, " is ", actual, ", not ", expected);
+    }
+  }
+}
+
 void check_winograd(const Convolution& convolution, const WinogradChoice& choice) {
   INFO("F(", choice.outputs, ", ", choice.taps, "), nested ", choice.nested);
-  check_method(*winograd_convolution(convolution, choice), convolution, 1e-3F);
+  const auto method = winograd_convolution(convolution, choice);
+  check_method(*method, convolution, 1e-3F);
+  check_windows_apart(*method, convolution);
 }
 
 TEST_CASE("Winograd along one axis matches a plain convolution") {
@@ -192,6 +230,7 @@ TEST_CASE("Winograd along one axis matches a plain convolution") {
     check_winograd(make_convolution(2, {1, 3, 5}, {kPaddedThreeTaps, window}), {.axis = 1, .outputs = 2, .taps = 3});
   });
   check_winograd(make_convolution(1, {1, 2, 70}, {{.input = 450, .taps = 5}}), {.axis = 1, .outputs = 4, .taps = 5});
+  check_winograd(make_convolution(1, {1, 2, 18}, {{.input = 4500, .taps = 4}}), {.axis = 1, .outputs = 5, .taps = 4});
 }
 
 TEST_CASE("nested Winograd matches a plain convolution") {
@@ -241,6 +280,7 @@ TEST_CASE("every method gives the same bits on one thread and on several") {
     const Convolution convolution = make_convolution(1, channels, {window, window});
     Problem problem(convolution);
     for (float& value : problem.x) value /= 3;
+    for (size_t index = 0; index < problem.x.size(); index += 701) problem.x[index] *= 1e6F;
     const auto method = choose_convolution_method(convolution, use);
     std::vector<float> packed = poisoned(method->packed_size());
     method->pack(problem.weights.data(), problem.layout, packed.data());
