@@ -1,14 +1,29 @@
 // What an application does with the libraries, in Node.js or in a page. Nothing here knows which engine is installed.
-import { env, pipeline } from '@huggingface/transformers';
 import vad from '@ricky0123/vad-web';
 
 const sampleRate = 16000;
 
-/** `folder` is the path of the model's files, on disk or on the page's server. */
-async function withPipeline(task, folder, options, use) {
+/** transformers.js by its major version. kokoro-js runs on the third. */
+const transformers = {
+  2: () => import('@xenova/transformers'),
+  3: () => import('@huggingface/transformers'),
+  4: () => import('transformers-4'),
+};
+
+/** Returns the library, and its name for the model whose files are in `folder`, on disk or on the page's server. */
+async function openTransformers(version, folder, { peerEngine }) {
+  const library = await transformers[version]();
   const [, localModelPath, name] = /(.*)[/\\](.*)/.exec(folder);
+  const { env } = library;
   Object.assign(env, { localModelPath, allowLocalModels: true, allowRemoteModels: false, useBrowserCache: false });
-  const run = await pipeline(task, name, options);
+  // Only onnxruntime-web is given this, to keep it from its CDN.
+  if (peerEngine) env.backends.onnx.wasm.wasmPaths = `${peerEngine}/`;
+  return { library, name };
+}
+
+async function withPipeline({ version = 4, task, folder, options }, paths, use) {
+  const { library, name } = await openTransformers(version, folder, paths);
+  const run = await library.pipeline(task, name, options);
   try {
     return await use(run);
   } finally {
@@ -27,44 +42,78 @@ function samplesOf(wav) {
   );
 }
 
-const transcription =
-  (dtype) =>
-  ({ whisper, speech }, read) =>
-    withPipeline('automatic-speech-recognition', whisper, { dtype }, async (transcribe) => {
-      return (await transcribe(samplesOf(await read(speech)), { language: 'english' })).text;
-    });
+const embedding = (version, options) => (paths) =>
+  withPipeline({ version, task: 'feature-extraction', folder: paths.encoder, options }, paths, async (extract) => {
+    const sentences = [
+      'A tenrec eats worms.',
+      'Small spiny mammals feed on insects at night.',
+      'The invoice is overdue.',
+    ];
+    return (await extract(sentences, { pooling: 'mean', normalize: true })).tolist();
+  });
+
+const transcription = (dtype) => (paths, read) =>
+  withPipeline(
+    { task: 'automatic-speech-recognition', folder: paths.whisper, options: { dtype } },
+    paths,
+    async (transcribe) => (await transcribe(samplesOf(await read(paths.speech)), { language: 'english' })).text,
+  );
+
+/** In a page, kokoro-js downloads a voice from the hub unless this cache has it. */
+async function cacheVoice(voice, folder, read) {
+  const url = `https://huggingface.co/onnx-community/Kokoro-82M-v1.0-ONNX/resolve/main/voices/${voice}.bin`;
+  await (await caches.open('kokoro-voices')).put(url, new Response(await read(`${folder}/${voice}.bin`)));
+}
+
+/** For each voice, the length of a sentence in seconds and its loudness as the root mean square. */
+const synthesis = (dtype) => async (paths, read) => {
+  const { name } = await openTransformers(3, paths.kokoro, paths);
+  const { KokoroTTS } = await import('kokoro-js');
+  const speaker = await KokoroTTS.from_pretrained(name, { dtype });
+  const spoken = {};
+  for (const voice of ['af_heart', 'am_michael', 'bf_emma']) {
+    if (globalThis.caches) await cacheVoice(voice, paths.voices, read);
+    const { audio, sampling_rate } = await speaker.generate('Tenrecs eat worms.', { voice });
+    const energy = audio.reduce((sum, sample) => sum + sample ** 2, 0);
+    spoken[voice] = { length: audio.length / sampling_rate, loudness: Math.sqrt(energy / audio.length) };
+  }
+  await speaker.model.dispose();
+  return spoken;
+};
 
 /** Each takes the paths of the files, and a function that reads one as an ArrayBuffer. */
 export const tasks = {
-  embed: ({ encoder }) =>
-    withPipeline('feature-extraction', encoder, { dtype: 'q8' }, async (extract) => {
-      const sentences = [
-        'A tenrec eats worms.',
-        'Small spiny mammals feed on insects at night.',
-        'The invoice is overdue.',
-      ];
-      return (await extract(sentences, { pooling: 'mean', normalize: true })).tolist();
-    }),
+  embed: embedding(4, { dtype: 'q8' }),
+  embedWithXenova: embedding(2, { quantized: true }),
 
   // The type only picks the file's name, and model.onnx is the 4-bit model here.
-  generate: ({ languageModel }) =>
-    withPipeline('text-generation', languageModel, { dtype: 'fp32', subfolder: '' }, async (generate) => {
-      const options = { max_new_tokens: 6, do_sample: false, return_full_text: false };
-      return (await generate('One, two, three, four,', options))[0].generated_text;
-    }),
+  generate: (paths) =>
+    withPipeline(
+      { task: 'text-generation', folder: paths.languageModel, options: { dtype: 'fp32', subfolder: '' } },
+      paths,
+      async (generate) => {
+        const options = { max_new_tokens: 6, do_sample: false, return_full_text: false };
+        return (await generate('One, two, three, four,', options))[0].generated_text;
+      },
+    ),
+
+  onnxruntimeVersions: async () => (await transformers[4]()).env.backends.onnx.versions,
+
+  speak: synthesis('fp32'),
+  speakQuantised: synthesis('q8'),
 
   transcribe: transcription('fp32'),
   transcribeQuantised: transcription('q8'),
 
   /** Where the speech is, in milliseconds, with three seconds of silence put on either side of the recording. */
-  async findSpeech({ vadAssets, speech, peerVadEngine }, read) {
+  async findSpeech({ vadAssets, speech, peerEngine }, read) {
     const recording = samplesOf(await read(speech));
     const samples = new Float32Array(recording.length + 6 * sampleRate);
     samples.set(recording, 3 * sampleRate);
     const detector = await vad.NonRealTimeVAD.new({
       modelURL: `${vadAssets}/silero_vad_legacy.onnx`,
       modelFetcher: read,
-      ortConfig: (ort) => Object.assign(ort.env.wasm, peerVadEngine && { wasmPaths: `${peerVadEngine}/` }),
+      ortConfig: (ort) => Object.assign(ort.env.wasm, peerEngine && { wasmPaths: `${peerEngine}/` }),
     });
     const segments = [];
     for await (const { start, end } of detector.run(samples, sampleRate)) segments.push({ start, end });
