@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/unicode.h"
+#include "base/unicode_classes.h"
 
 namespace tenrec {
 namespace {
@@ -16,6 +17,8 @@ using namespace std::string_view_literals;
 constexpr size_t kMaxInstructions = 100'000;
 // A count of zero throws instructions away, and ignoring case goes through each character of a range.
 constexpr size_t kMaxCompilingSteps = 100 * kMaxInstructions;
+// Matching goes through a class's ranges, so each weighs as much as an instruction.
+constexpr size_t kStepsOfRange = kMaxCompilingSteps / kMaxInstructions;
 constexpr int kMaxRepeats = 1000;
 constexpr int kUnbounded = -1;
 constexpr char32_t kFirstBeyondAscii = 0x80;
@@ -89,8 +92,9 @@ class Compiler {
   }
 
   int32_t here() const { return static_cast<int32_t>(program.instructions.size()); }
-  void count_step() {
-    if (program.instructions.size() >= kMaxInstructions || ++steps_ > kMaxCompilingSteps)
+  void count_step(size_t weight = 1) {
+    steps_ += weight;
+    if (program.instructions.size() >= kMaxInstructions || steps_ > kMaxCompilingSteps)
       fail(ErrorCode::Limit, "the pattern is too large");
   }
 
@@ -132,6 +136,30 @@ class Compiler {
     if (negated) add_bounds(kFirstBeyondAscii, kLastCodePoint);
   }
 
+  // \pL, \p{Greek}, and their opposites \PL and \p{^Greek}.
+  bool named_class() {
+    constexpr size_t kLongestName = 32;
+    bool negated = take("\\P");
+    if (!negated && !take("\\p")) return false;
+    const bool braced = take("{");
+    if (braced && take("^")) negated = !negated;
+    const size_t start = position_;
+    do expect(is_word_character(next()) && position_ - start <= kLongestName, "a class has a bad name");
+    while (braced && peek() != '}');
+    Ints bounds = unicode_class(pattern_.substr(start, position_ - start), (flags_ & kIgnoreCase) != 0);
+    expect(!bounds.empty(), "a class has an unknown name");
+    if (braced) ++position_;
+    if (negated) {
+      bounds.insert(0, 0);
+      bounds.push_back(kLastCodePoint + 1);
+    }
+    for (size_t index = 0; index < bounds.size(); index += 2) {
+      count_step(kStepsOfRange);
+      if (bounds[index] < bounds[index + 1]) add_bounds(bounds[index], bounds[index + 1] - 1);
+    }
+    return true;
+  }
+
   bool perl_class() {
     const size_t start = position_;
     const size_t kind = take("\\") ? "dDsSwW"sv.find(peek()) : std::string_view::npos;
@@ -166,9 +194,7 @@ class Compiler {
       return value;
     }
     const char letter = peek();
-    if ("pPC"sv.contains(letter)) {
-      fail(ErrorCode::Unsupported, "\\{} in the pattern \"{}\" is not supported", pattern_.substr(start, 1), pattern_);
-    }
+    if (letter == 'C') fail(ErrorCode::Unsupported, "\\C in the pattern \"{}\" is not supported", pattern_);
     const char32_t escaped = next();
     if (const size_t control = "afnrtv"sv.find(letter); control != std::string_view::npos)
       return "\a\f\n\r\t\v"[control];
@@ -179,7 +205,7 @@ class Compiler {
   void bracketed_class() {
     const bool negated = take("^");
     do {
-      if (posix_class() || perl_class()) continue;
+      if (posix_class() || perl_class() || named_class()) continue;
       const char32_t low = literal();
       const char32_t high = !pattern_.substr(position_).starts_with("-]") && take("-") ? literal() : low;
       expect(low <= high, "a range runs backwards");
@@ -247,7 +273,7 @@ class Compiler {
       emit_character(true);
     } else if (const int32_t place = assertion()) {
       emit(Op::Assert, place);
-    } else if (perl_class()) {
+    } else if (perl_class() || named_class()) {
       emit_character();
     } else {
       emit_literal(literal());

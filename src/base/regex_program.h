@@ -34,7 +34,7 @@ struct RegexProgram {
   Ints bounds;  // The lowest and highest character of each range.
 };
 
-// Takes RE2's syntax. Throws `invalid-model` for a malformed pattern, and `unsupported` for \p, \P and \C.
+// Takes RE2's syntax. Throws `invalid-model` for a malformed pattern, and `unsupported` for \C.
 RegexProgram compile_regex(std::string_view pattern);
 
 bool is_word_character(char32_t character);

@@ -3,6 +3,7 @@ import { test } from 'node:test';
 import { tenrecError } from '../support/fixtures.js';
 import { applyMl, checkMl } from '../support/ml.js';
 import { float } from '../support/model-builder.js';
+import { applyInPeer } from '../support/like-peer.js';
 import { bool, f32, i32, i64, string } from '../support/typed-values.js';
 
 const fullMatch = async (pattern, texts) => (await applyMl('.RegexFullMatch', string(texts), { pattern }))[0];
@@ -59,6 +60,20 @@ test("RegexFullMatch takes RE2's own syntax", async () => {
   }
 });
 
+test('RegexFullMatch takes categories and scripts as onnxruntime-web does', async () => {
+  const texts = string(['a', 'B', 'é', 'Ω', 'ж', '中', '٣', '7', ' ', '\u200B', '\u0378', '😀', '—', 'ꀀ', 'aΩ', '']);
+  const patterns = String.raw`\pL+ \PL \p{Lu} \p{^Ll} \P{^Nd} [\p{Greek}\pN] [^\p{Han}\P{L}] \p{Any} \pC \p{Yi} \p{So}
+    (?i)\p{Lu} (?i)\P{Ll} (?i)[^\p{Lu}]`;
+  for (const pattern of patterns.split(/\s+/)) {
+    const { y0 } = await applyInPeer('RegexFullMatch', [texts], { pattern });
+    assert.deepEqual([...(await fullMatch(pattern, texts.data)).data], [...y0.data], pattern);
+  }
+  for (const pattern of String.raw`\p \p{L \p{} \pQ \p{Klingon} [a-\pL]`.split(' ')) {
+    await assert.rejects(fullMatch(pattern, ['a']), tenrecError('invalid-model', /malformed/), pattern);
+  }
+  await assert.rejects(fullMatch(String.raw`\pL`.repeat(1000), ['a']), tenrecError('limit', /too large/));
+});
+
 test('a pattern that would make others backtrack takes linear time', async () =>
   assert.deepEqual(await fullMatch('(a+)+b', ['a'.repeat(50_000)]), bool([false])));
 
@@ -68,7 +83,7 @@ test('a pattern that is malformed, unsupported or huge is refused', async () => 
   )) {
     await assert.rejects(fullMatch(pattern, ['a']), tenrecError('invalid-model', /malformed/), pattern);
   }
-  await assert.rejects(fullMatch(String.raw`[\p{Greek}]`, ['a']), tenrecError('unsupported', /\\p/));
+  await assert.rejects(fullMatch(String.raw`\C`, ['a']), tenrecError('unsupported', /\\C/));
   await assert.rejects(fullMatch('(a{1000}){1000}', ['a']), tenrecError('limit', /too large/));
   await assert.rejects(fullMatch('('.repeat(10_000), ['a']), tenrecError('limit', /nests/));
 });
