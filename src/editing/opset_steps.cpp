@@ -80,6 +80,13 @@ void batch_norm_14(Upgrade& step) {
   step.set("training_mode", 1);
 }
 
+void mean_variance_norm_9(Upgrade& step) {
+  if (!step.attributes.flag("normalize_variance", true)) step.refuse("opset 9 always normalises the variance");
+  Ints axes = axis_range(0, rank_of(step, 0));
+  if (!step.attributes.flag("across_channels") && axes.size() > 1) axes.erase(1);
+  step.attributes = {{"axes", axes}};
+}
+
 void dropout_10(Upgrade& step) {
   Value* mask = step.node.output(1);
   if (mask == nullptr) return;
@@ -220,8 +227,10 @@ constexpr OpsetStep kSteps[] = {
     {"PRelu", 7, prelu_7},
     {"Upsample", 7, nullptr},
     {"BatchNormalization", 9, batch_norm_9, "spatial"},
+    {"MeanVarianceNormalization", 9, mean_variance_norm_9},
     {"Scan", 9, nullptr},
     {"Upsample", 9, attributes_to_inputs, "scales"},
+    {"Affine Crop DynamicSlice ImageScaler ParametricSoftplus Scale ScaledTanh", 10, nullptr},
     {"Dropout", 10, dropout_10},
     {"Slice", 10, attributes_to_inputs, "starts ends axes"},
     {"TopK", 10, attributes_to_inputs, "k"},

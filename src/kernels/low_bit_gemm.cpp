@@ -98,18 +98,21 @@ void interleave_columns(const std::byte* from, size_t columns, size_t length, st
 }
 
 void interleave_zero_points(const LowBitMatrix& b, const uint8_t* from, uint8_t* to) {
-  const size_t column_bytes = divide_up(b.blocks() * b.bits, 8);
+  const uint64_t column_bits = b.block_size == kWholeColumn ? b.bits : round_up(b.blocks() * b.bits, 8);
   for (size_t first = 0; first < b.columns; first += kLowBitGroup) {
     for (size_t bit = 0, end = b.blocks() * b.bits; bit < end; bit += b.bits) {
-      for (size_t column = first; column < first + kLowBitGroup; ++column)
-        *to++ = column < b.columns ? from[column * column_bytes + bit / 8] >> bit % 8 & ((1U << b.bits) - 1) : 0;
+      for (size_t column = first; column < first + kLowBitGroup; ++column) {
+        const uint64_t at = column * column_bits + bit;
+        *to++ = column < b.columns ? from[at / 8] >> at % 8 & ((1U << b.bits) - 1) : 0;
+      }
     }
   }
 }
 
 size_t scratch_size(const LowBitGemm& product) {
-  return std::max(checked_size(thread_count(), product.b.depth, kSliceWidth * sizeof(float)),
-                  prefers_digits(product) ? digits_size(product) : 0);
+  LowBitGemm in_digits = product;
+  if (!prefers_digits(product)) in_digits.rows = kMostExactRows;
+  return std::max(checked_size(thread_count(), product.b.depth, kSliceWidth * sizeof(float)), digits_size(in_digits));
 }
 
 void low_bit_gemm(const LowBitGemm& product, std::byte* scratch) {

@@ -12,12 +12,17 @@ namespace tenrec::kernels {
 
 // Columns are packed in groups of this many.
 constexpr size_t kLowBitGroup = 8;
+// The block size of a matrix with one scale for each column. Its columns are padded to a multiple of 32 codes.
+constexpr size_t kWholeColumn = size_t{1} << 30;
 
 // Every array is [group, position, column of the group], with zeros for columns past the last.
 struct LowBitMatrix {
   size_t blocks() const { return divide_up(depth, block_size); }
   size_t groups() const { return divide_up(columns, kLowBitGroup); }
-  size_t words() const { return blocks() * (block_size * bits / 32); }  // Of one column.
+  // Of one column.
+  size_t words() const {
+    return block_size == kWholeColumn ? divide_up(depth, 32) * bits : blocks() * (block_size * bits / 32);
+  }
   bool is_regular() const { return block_indices == nullptr && levels == nullptr; }
   int usual_zero_point() const { return 1 << (bits - 1); }
 
@@ -40,7 +45,7 @@ struct LowBitMatrix {
 // for a group.
 void interleave_columns(const std::byte* from, size_t columns, size_t length, std::byte* to, std::byte* spare);
 
-// Packs zero points that are given as codes, with each column's starting on a byte.
+// Packs zero points that are given as codes, with each column's starting on a byte unless it is one `kWholeColumn`.
 void interleave_zero_points(const LowBitMatrix& b, const uint8_t* from, uint8_t* to);
 
 // c [rows, columns] = epilogue(a [rows, depth] times b).
@@ -55,7 +60,7 @@ struct LowBitGemm {
   Epilogue epilogue;
 };
 
-// In bytes. It depends on no pointer.
+// In bytes. It depends on no pointer, and is enough for fewer rows too.
 size_t scratch_size(const LowBitGemm& product);
 
 void low_bit_gemm(const LowBitGemm& product, std::byte* scratch);

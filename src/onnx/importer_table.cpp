@@ -9,15 +9,20 @@ constexpr ImporterFamily kFamilies[] = {
     attention_importers,
     cast_importers,
     control_flow_importers,
+    crop_and_resize_importers,
+    decoding_importers,
+    expert_importers,
     feature_importers,
     group_query_attention_importers,
     indexing_importers,
+    legacy_importers,
     linear_algebra_importers,
     linear_attention_importers,
     linear_model_importers,
     loop_importers,
     loss_importers,
     low_bit_importers,
+    masked_pool_importers,
     microsoft_attention_importers,
     movement_importers,
     normalization_importers,
@@ -26,7 +31,6 @@ constexpr ImporterFamily kFamilies[] = {
     product_importers,
     quantization_importers,
     quantized_layer_importers,
-    quantized_lstm_importers,
     random_importers,
     recurrent_importers,
     reduction_importers,
@@ -37,10 +41,12 @@ constexpr ImporterFamily kFamilies[] = {
     signal_importers,
     softmax_importers,
     sorting_importers,
+    stepwise_lstm_importers,
     string_importers,
     transformer_importers,
     tree_importers,
     unary_importers,
+    word_embedding_importers,
 };
 // clang-format on
 
@@ -56,7 +62,7 @@ const Importer* find_importer(std::string_view domain, std::string_view name, in
       if (best == nullptr || row.since > best->since) best = &row;
     }
   }
-  return best;
+  return best != nullptr && best->import != nullptr ? best : nullptr;
 }
 
 }  // namespace tenrec

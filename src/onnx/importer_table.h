@@ -14,7 +14,7 @@ constexpr int64_t kNewestOpset = 27;
 constexpr std::string_view kMicrosoftDomain = "com.microsoft";
 constexpr std::string_view kMlDomain = "ai.onnx.ml";
 
-// Serves an operator from version `since` up to the next row of that name.
+// Serves an operator from version `since` up to the next row of that name. A row without a function ends it.
 struct Importer {
   std::string_view name;
   int16_t since;
@@ -27,15 +27,20 @@ std::span<const Importer> arithmetic_importers();
 std::span<const Importer> attention_importers();
 std::span<const Importer> cast_importers();
 std::span<const Importer> control_flow_importers();
+std::span<const Importer> crop_and_resize_importers();
+std::span<const Importer> decoding_importers();
+std::span<const Importer> expert_importers();
 std::span<const Importer> feature_importers();
 std::span<const Importer> group_query_attention_importers();
 std::span<const Importer> indexing_importers();
+std::span<const Importer> legacy_importers();
 std::span<const Importer> linear_algebra_importers();
 std::span<const Importer> linear_attention_importers();
 std::span<const Importer> linear_model_importers();
 std::span<const Importer> loop_importers();
 std::span<const Importer> loss_importers();
 std::span<const Importer> low_bit_importers();
+std::span<const Importer> masked_pool_importers();
 std::span<const Importer> microsoft_attention_importers();
 std::span<const Importer> movement_importers();
 std::span<const Importer> normalization_importers();
@@ -44,7 +49,6 @@ std::span<const Importer> positional_importers();
 std::span<const Importer> product_importers();
 std::span<const Importer> quantization_importers();
 std::span<const Importer> quantized_layer_importers();
-std::span<const Importer> quantized_lstm_importers();
 std::span<const Importer> random_importers();
 std::span<const Importer> recurrent_importers();
 std::span<const Importer> reduction_importers();
@@ -55,10 +59,12 @@ std::span<const Importer> shape_importers();
 std::span<const Importer> signal_importers();
 std::span<const Importer> softmax_importers();
 std::span<const Importer> sorting_importers();
+std::span<const Importer> stepwise_lstm_importers();
 std::span<const Importer> string_importers();
 std::span<const Importer> transformer_importers();
 std::span<const Importer> tree_importers();
 std::span<const Importer> unary_importers();
+std::span<const Importer> word_embedding_importers();
 
 using ImporterFamily = std::span<const Importer> (*)();
 std::span<const ImporterFamily> importer_families();

@@ -21,9 +21,9 @@ constexpr double kWorkOfVectorTerm = 0.125;
 
 // Their sizes say too little of their time, or of their strings' memory, and no real model gives them only constants.
 constexpr std::string_view kUnpredictable =
-    "Attention AveragePool ConvTranspose CouplePairs Det GridSample GRU LinearAttention LSTM MaxPool MaxPoolIndices "
-    "MaxRoiPool NonMaxSuppression RegexFullMatch RNN RoiAlign SquaredDistances StringConcat StringNormalizer "
-    "StringSplit TfIdfVectorizer Tokenizer TreeEnsemble";
+    "Attention AveragePool BifurcationDetector ConvTranspose CouplePairs Det ExpertMatMul GridSample GRU Inverse "
+    "LinearAttention LSTM MaxPool MaxPoolIndices MaxRoiPool MurmurHash3 NonMaxSuppression RegexFullMatch RNN RoiAlign "
+    "SquaredDistances StringConcat StringNormalizer StringSplit TfIdfVectorizer Tokenizer TreeEnsemble";
 
 FoldingBudget* current = nullptr;
 

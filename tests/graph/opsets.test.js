@@ -41,6 +41,7 @@ const scaled = (...scales) => ({ initializers: { s: floats(...scales) } });
 const CONVERTED = [
   ['Concat without an axis', 1, node('Concat', ['x', 'x'], 'y')],
   ['Reshape', 1, node('Reshape', 'x', 'y', { shape: [8, -1], consumed_inputs: [0] })],
+  ['MeanVarianceNormalization', 7, node('MeanVarianceNormalization', 'x', 'y', { across_channels: 1 })],
   ['Selu', 1, node('Selu', 'x', 'y')],
   ['Add along an axis', 6, node('Add', ['x', 'c'], 'y', { broadcast: 1, axis: 1 }), { initializers: perChannel }],
   ['PRelu', 6, node('PRelu', ['x', 'c'], 'y'), { initializers: perChannel }],
@@ -126,6 +127,12 @@ test('attributes that later opsets forbid go, though the importers would accept 
     graph.nodes.flatMap(({ attributes }) => [...attributes.keys()]),
     [],
   );
+});
+
+test("an experimental operator can't go past the opset that dropped it", async () => {
+  const graph = await Graph.load(modelOf(7, node('Affine', 'x', 'y')).bytes);
+  graph.convertOpset(9);
+  assert.throws(() => graph.convertOpset(10), tenrecError('unsupported', /opset 10/));
 });
 
 test('subgraphs are converted', () => {

@@ -166,7 +166,7 @@ test('MatMulNBits names what is wrong with it', async () => {
   }
 });
 
-test('MatMulBnb4 matches onnxruntime-web, and refuses blocks that span columns', async () => {
+test('MatMulBnb4 matches onnxruntime-web, also with blocks that span columns', async () => {
   const weights = { codes: bytes([13 * 64]), peaks: noise([13 * 2]) };
   const bnb4 = (attributes) =>
     single('MatMulBnb4', ['x', 'codes', 'peaks'], weights, {
@@ -179,7 +179,8 @@ test('MatMulBnb4 matches onnxruntime-web, and refuses blocks that span columns',
   for (const quant_type of [0, 1]) {
     for (const rows of [1, 20]) await checkAgainstPeer(bnb4({ quant_type }), { x: noise([rows, 128]) });
   }
-  await assert.rejects(loadGraph(bnb4({ K: 104, N: 16 }), { x: noise([1, 104]) }), /K a multiple of block_size/);
+  await checkAgainstPeer(bnb4({ K: 104, N: 16 }), { x: noise([2, 104]) });
+  await assert.rejects(loadGraph(bnb4({ transB: 0 }), { x: noise([2, 13]) }), /transB must be 1/);
   await assert.rejects(loadGraph(bnb4({ quant_type: 2 }), { x: noise([1, 128]) }), /quant_type is 2/);
 });
 

@@ -121,12 +121,22 @@ for (const [operands, attributes, note] of [
   [lstm(1, { hasStates: true }), { direction: 'reverse', input_forget: 1 }],
   [lstm(2, { hasStates: true, isByColumn: true }), { direction: 'bidirectional', clip: float(1) }],
   [lstm(2, { lengths: i32([4, 0]) }), { direction: 'bidirectional' }, 'and an empty sequence'],
+  [lstm(1), { activations: ['HardSigmoid', 'Relu', 'Softsign'], activation_alpha: [0.3], activation_beta: [0.4] }],
+  [
+    lstm(2, { hasStates: true }),
+    {
+      direction: 'bidirectional',
+      activations: ['Sigmoid', 'LeakyRelu', 'ScaledTanh', 'Affine', 'Elu', 'ThresholdedRelu'],
+      activation_alpha: [0.1, 0.9, 0.2, 0.7, 0.05],
+      activation_beta: [1.5, 0.3],
+    },
+  ],
 ]) {
   check('DynamicQuantizeLSTM', operands, { hidden_size: 6, ...attributes }, { outputs: ['y', 'h', 'c'], note });
 }
 
-test('DynamicQuantizeLSTM refuses other activations, and lengths that are too great', async () => {
+test('DynamicQuantizeLSTM refuses unknown activations, and lengths that are too great', async () => {
   const run = (operands, attributes) => applyOperator('com.microsoft.DynamicQuantizeLSTM', operands, attributes);
-  await assert.rejects(run(lstm(1), { activations: ['Relu', 'Tanh', 'Tanh'] }), tenrecError('unsupported', /Relu/));
+  await assert.rejects(run(lstm(1), { activations: ['Gelu', 'Tanh', 'Tanh'] }), tenrecError('unsupported', /Gelu/));
   await assert.rejects(run(lstm(1, { lengths: i32([5, 1]) })), tenrecError('invalid-input', /length/));
 });

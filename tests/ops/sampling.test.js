@@ -4,6 +4,7 @@ import { tensor } from 'tenrec';
 import { valueMismatch } from '../support/compare.js';
 import { tenrecError } from '../support/fixtures.js';
 import { count, counting, formula, ints, noise, plain, runGraph } from '../support/graphs.js';
+import { checkLikePeer, checkRefusal } from '../support/like-peer.js';
 
 const run = async (source, feeds, opset = 22) => (await runGraph({ opset, ...formula(source) }, feeds)).y;
 const filled = (dims, value) => tensor(new Float32Array(count(dims)).fill(value), dims);
@@ -69,4 +70,17 @@ test('Col2Im sums overlapping blocks and drops the padding', async () => {
     block: ints([2]),
   };
   assert.deepEqual(await run('Col2Im(x, image, block, pads=[1,0])', feeds), tensor([[[12, 23, 30]]]));
+});
+
+test('AffineGrid and Col2Im take sizes whose number is unknown at load', async () => {
+  for (const attributes of [{}, { align_corners: 1 }]) {
+    await checkLikePeer('AffineGrid', [noise([2, 2, 3]), ints([2, 3, 4, 5])], attributes);
+    await checkLikePeer('AffineGrid', [noise([2, 3, 4]), ints([2, 3, 2, 4, 5])], attributes);
+  }
+  await checkLikePeer('Col2Im', [noise([2, 6, 3]), ints([5]), ints([3])]);
+  await checkLikePeer('Col2Im', [noise([2, 8, 6]), ints([3, 4]), ints([2, 2])]);
+  await checkLikePeer('Col2Im', [noise([2, 8, 4]), ints([3, 4]), ints([2, 2])], { strides: [1, 2] });
+  await checkLikePeer('Col2Im', [noise([1, 4, 12]), ints([2, 3, 4]), ints([1, 2, 2])]);
+  await checkRefusal('AffineGrid', [noise([2, 3, 4]), ints([2, 3, 4, 5])], {}, 'invalid-input', /theta/);
+  await checkRefusal('Col2Im', [noise([2, 8, 6]), ints([3, 4]), ints([2])], {}, 'invalid-input', /block_shape/);
 });

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { tenrecError } from '../support/fixtures.js';
+import { applyInPeer } from '../support/like-peer.js';
 import { applyMl, checkMl } from '../support/ml.js';
 import { float } from '../support/model-builder.js';
-import { applyInPeer } from '../support/like-peer.js';
 import { bool, f32, i32, i64, string } from '../support/typed-values.js';
 
 const fullMatch = async (pattern, texts) => (await applyMl('.RegexFullMatch', string(texts), { pattern }))[0];

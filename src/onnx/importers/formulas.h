@@ -58,6 +58,16 @@ inline Expr bounded(Expr indices, Expr limit, std::string_view what) {
   return limit.builder->emit("Bounded", {limit.builder->cast(indices, ElementType::Int64), limit}, {{"what", what}});
 }
 
+// `x`, and an error, which calls it `what`, unless it has these sizes. Each is a list of one, or null for any size.
+inline Expr shaped(Expr x, Values sizes, std::string_view what) {
+  for (Value*& size : sizes) {
+    if (size == nullptr) size = x.builder->ints({-1});
+  }
+  return x.builder->emit("Shaped", {x, x.builder->concat(sizes)}, {{"what", what}});
+}
+
+inline Expr as_matrix(Expr x, std::string_view what) { return shaped(x, Values(2), what); }
+
 // Rows of a table, by indices that must all be in it.
 inline Expr look_up(Expr table, Expr indices, std::string_view what) {
   return table.builder->gather(table, bounded(indices, table.builder->size_of(table, 0), what));
@@ -68,6 +78,14 @@ inline Expr with_trailing_axes(Expr x, int64_t count) {
   Ints axes;
   for (int64_t axis = -count; axis < 0; ++axis) axes.push_back(axis);
   return x.builder->unsqueeze(x, axes);
+}
+
+// Every run of `size` along an axis, `step` apart. That axis becomes two: the runs, and the places in one.
+inline Expr sliding_windows(Expr x, int64_t axis, Expr size, int64_t step = 1) {
+  Builder& builder = *x.builder;
+  const Expr end = builder.size_of(x, axis) - size + 1;
+  const Expr starts = builder.emit("Range", {builder.integer(0), end, builder.integer(step)});
+  return builder.gather(x, with_trailing_axes(starts, 1) + builder.iota(size), axis);
 }
 
 }  // namespace tenrec

@@ -30,6 +30,7 @@ constexpr Importer kImporters[] = {
     {"ScatterElements", 11, import_scatter_elements},
     {"ScatterND", 11, import_scatter_nd},
     {"NonZero", 9, import_non_zero},
+    {"GatherND", 1, import_gather_nd, kMicrosoftDomain},
 };
 
 }  // namespace

@@ -203,11 +203,29 @@ void expand_einsum(ImportContext& node) {
   node.set_output(0, node.cast(arranged(result, output), node.input(0)->element()));
 }
 
-void import_determinant(ImportContext& node) { node.set_output(0, apply("Det", node.input(0))); }
+void import_matrix_function(ImportContext& node) { node.set_output(0, apply(node.op, node.input(0))); }
+
+// From each row of A to each row of B. In float64 there are digits enough to multiply out the squares.
+void expand_distances(ImportContext& node) {
+  const Expr a = as_matrix(node.input(0), "A");
+  const Expr b = shaped(node.input(1), {nullptr, node.size_of(a, 1)}, "B");
+  Expr squares;
+  if (is_stored_as_float32(a->element()) && a->element() == b->element()) {
+    squares = apply("SquaredDistances", a, b);
+  } else {
+    const Expr columns = node.transpose(b, {1, 0});
+    const Expr lengths = reduce("ReduceSum", a * a, {1}) + reduce("ReduceSum", columns * columns, {0});
+    squares = apply("Max", lengths - apply("MatMul", a, columns) * 2, 0);
+  }
+  const bool is_squared = node.attributes.choice("metric", {"sqeuclidean", "euclidean"}) == 0;
+  node.set_output(0, is_squared ? squares : apply("Sqrt", squares));
+}
 
 constexpr Importer kImporters[] = {
     {"Einsum", 12, expand_einsum},
-    {"Det", 11, import_determinant},
+    {"Det", 11, import_matrix_function},
+    {"Inverse", 1, import_matrix_function, kMicrosoftDomain},
+    {"CDist", 1, expand_distances, kMicrosoftDomain},
 };
 
 }  // namespace

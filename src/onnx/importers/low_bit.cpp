@@ -1,6 +1,7 @@
 // Weights of a few bits, quantised by block. They stay packed.
 #include "base/checked.h"
 #include "onnx/importer_table.h"
+#include "onnx/importers/formulas.h"
 #include "tensor/encoding.h"
 
 namespace tenrec {
@@ -25,16 +26,33 @@ constexpr float kBnb4Levels[2][16] = {
      0.16093020F, 0.24611230F, 0.33791524F, 0.44070983F, 0.56261700F, 0.72295684F, 1},
 };
 
+// As a list of floats. A byte's high code comes first.
+Expr dequantize_bnb4(ImportContext& node, std::span<const float> levels, int64_t count, int64_t block_size) {
+  const Expr bytes = node.cast(node.reshape(node.input(1), {-1, 1}), Int32);
+  const Expr codes = node.reshape(node.concat({bytes / 16, apply("And", bytes, 15)}, 1), {-1});
+  const Expr places = node.iota(node.integer(count));
+  const Expr scales = node.gather(node.reshape(node.input(2), {-1}), places / node.integer(block_size));
+  return scales * node.gather(node.constant(Tensor::of_floats(levels)), node.gather(codes, places));
+}
+
 void import_matmul_bnb4(ImportContext& node) {
   node.ignore({"training_mode"});
   const int64_t kind = node.attributes.integer("quant_type");
   const int64_t block_size = node.attributes.integer("block_size");
+  const int64_t depth = node.attributes.integer("K");
   require(kind == 0 || kind == 1, "quant_type is {}, but must be 0 or 1", kind);
-  if (!node.attributes.flag("transB", true) || (block_size > 0 && node.attributes.integer("K") % block_size != 0))
-    fail(ErrorCode::Unsupported, "transB must be 1, and K a multiple of block_size");
-  node.become(
-      "MatMulNBits", {node.input(0), node.input(1), nullptr, nullptr, node.input(2)},
-      node.attributes.only({"K", "N", "block_size"}).with({{"levels", std::span<const float>(kBnb4Levels[kind])}}));
+  const std::span<const float> levels = kBnb4Levels[kind];
+  if (!node.attributes.flag("transB", true))
+    fail(ErrorCode::Unsupported, "transB must be 1, as it is outside training");
+  if (block_size <= 0 || depth % block_size == 0) {
+    return node.become("MatMulNBits", {node.input(0), node.input(1), nullptr, nullptr, node.input(2)},
+                       node.attributes.only({"K", "N", "block_size"}).with({{"levels", levels}}));
+  }
+  // The low-bit kernels need each block to lie in one column.
+  const int64_t rows = node.attributes.integer("N");
+  const Expr weights =
+      node.reshape(dequantize_bnb4(node, levels, checked_multiply(rows, depth), block_size), {rows, depth});
+  node.become("MatMul", {node.input(0), weights}, {{"transpose_b", true}});
 }
 
 // The bytes that a file has for 4-bit integers, which would take one each once loaded.

@@ -98,6 +98,7 @@ constexpr Importer kImporters[] = {
     {"Pad", 11, import_pad},
     {"DepthToSpace", 1, expand_depth_to_space},
     {"SpaceToDepth", 1, expand_space_to_depth},
+    {"Pad", 1, import_pad, kMicrosoftDomain},
 };
 
 }  // namespace

@@ -94,6 +94,20 @@ void expand_tensor_scatter(ImportContext& node) {
   node.become("ScatterElements", {cache, apply("Expand", places, node.shape_of(update)), update}, {{"axis", axis}});
 }
 
+// As in PyTorch, the places in a window become the last axis.
+void expand_unfold(ImportContext& node) {
+  const Expr x = node.input(0);
+  const auto axis = static_cast<int64_t>(normalize_axis(node.attributes.integer("dim", -1), x->rank()));
+  const int64_t size = node.attributes.integer("size");
+  const int64_t step = node.attributes.integer("step", 1);
+  require(size > 0 && step > 0, "size is {} and step is {}, but both must be positive", size, step);
+  Ints permutation = axis_range(0, x->rank() + 1);
+  permutation.erase(axis + 1);
+  permutation.push_back(axis + 1);
+  const Expr fitting = bounded(node.integer(size), node.size_of(x, axis) + 1, "the size");
+  node.set_output(0, node.transpose(sliding_windows(x, axis, fitting, step), permutation));
+}
+
 constexpr Importer kImporters[] = {
     {"Trilu", 14, expand_trilu},
     {"EyeLike", 9, expand_eye_like},
@@ -102,6 +116,8 @@ constexpr Importer kImporters[] = {
     {"CenterCropPad", 18, expand_center_crop_pad},
     {"ReverseSequence", 10, expand_reverse_sequence},
     {"TensorScatter", 24, expand_tensor_scatter},
+    {"Trilu", 1, expand_trilu, kMicrosoftDomain},
+    {"UnfoldTensor", 1, expand_unfold, kMicrosoftDomain},
 };
 
 }  // namespace

@@ -1,19 +1,20 @@
 #include <cmath>
 
 #include "onnx/importer_table.h"
+#include "onnx/importers/formulas.h"
 
 // Convolutions and matrix products, and the forms in which ONNX Runtime's optimiser saves them.
 namespace tenrec {
 namespace {
 
 // Core convolutions are channels-last.
-Expr convolve(ImportContext& node, std::string_view op, const Attributes& attributes) {
+Expr convolve(ImportContext& node, std::string_view op, const Attributes& attributes, size_t bias = 2) {
   const Expr x = node.input(0);
   const Expr weights = node.input(1);
   const size_t rank = x->has_rank() ? x->rank() : weights->rank();
   require(rank > 2, "the input has {} axes, but must have at least three", rank);
   Values inputs{node.transpose(x, to_channels_last(rank)), weights};
-  if (node.has_input(2)) inputs.push_back(node.input(2));
+  if (node.has_input(bias)) inputs.push_back(node.input(bias));
   return node.transpose(node.emit(op, inputs, attributes), to_channels_first(rank));
 }
 
@@ -29,6 +30,18 @@ void import_conv_transpose(ImportContext& node) {
   node.set_output(0, convolve(node, "ConvTranspose",
                               node.attributes.only({"auto_pad", "dilations", "group", "kernel_shape", "output_padding",
                                                     "output_shape", "pads", "strides"})));
+}
+
+// Pads only crop the result, and `auto_pad` overrides them.
+void expand_conv_transpose_with_dynamic_pads(ImportContext& node) {
+  Expr y = convolve(
+      node, "ConvTranspose",
+      node.attributes.only({"auto_pad", "dilations", "group", "kernel_shape", "output_padding", "strides"}), 3);
+  if (node.has_input(2) && node.attributes.string("auto_pad", "NOTSET") == "NOTSET") {
+    const Expr pads = bounded(node.input(2), node.integer(INT32_MAX), "the pad");
+    y = node.emit("Pad", {y, 0 - pads, nullptr, node.ints(axis_range(2, y->rank()))});
+  }
+  node.set_output(0, y);
 }
 
 void import_matmul(ImportContext& node) { node.become("MatMul", {node.input(0), node.input(1)}); }
@@ -118,6 +131,9 @@ constexpr Importer kImporters[] = {
     {"FusedConv", 1, import_fused_conv, kMicrosoftDomain},
     {"FusedGemm", 1, import_fused_gemm, kMicrosoftDomain},
     {"FusedMatMul", 1, import_fused_matmul, kMicrosoftDomain},
+    {"TransposeMatMul", 1, import_fused_matmul, kMicrosoftDomain},
+    {"SparseToDenseMatMul", 1, import_fused_matmul, kMicrosoftDomain},
+    {"ConvTransposeWithDynamicPads", 1, expand_conv_transpose_with_dynamic_pads, kMicrosoftDomain},
 };
 
 }  // namespace

@@ -1,6 +1,9 @@
 // Operators that read or write an image at computed positions.
+#include <algorithm>
+
 #include "base/limits.h"
 #include "onnx/importer_table.h"
+#include "onnx/importers/formulas.h"
 #include "ops/window.h"
 
 namespace tenrec {
@@ -11,12 +14,20 @@ using enum ElementType;
 // The rank of `value`, or else of `other`.
 size_t known_rank(const Value* value, const Value* other) { return value->has_rank() ? value->rank() : other->rank(); }
 
-// The number of elements of a list, such as a shape.
+// The number of elements of a list, such as a shape, or 0 if only running will tell.
 size_t known_length(const Value* list) {
   const Dim length = list->has_rank() ? product(*list->type.dims) : Dim::unknown();
-  if (!length.is_number()) fail(ErrorCode::Unsupported, "the number of its axes must be known");
+  if (!length.is_number()) return 0;
   require(length.number() > 0 && length.number() <= int64_t{kMaxRank}, "it can't have {} axes", length);
   return static_cast<size_t>(length.number());
+}
+
+// Sizes, with as many ones in front as make them `length`.
+Expr with_leading_ones(Expr sizes, int64_t length) {
+  Builder& builder = *sizes.builder;
+  const Expr count = bounded(builder.size_of(sizes, 0), builder.integer(length + 1), "the number of axes");
+  const Expr missing = builder.integer(length) - count;
+  return builder.reshape(builder.concat({apply("Expand", builder.integer(1), missing), sizes}), {length});
 }
 
 Expr item(Expr list, size_t index) {
@@ -48,9 +59,23 @@ void import_grid_sample(ImportContext& node) {
   node.set_output(0, node.cast(node.transpose(y, to_channels_first(rank)), x->element()));
 }
 
+// A plane is a volume of depth 1, whose depth has no weight in theta.
+void expand_affine_grid_of_any_rank(ImportContext& node) {
+  const Expr extents = node.slice(node.input(1), 0, 2);
+  const Expr rank = node.size_of(extents, 0);
+  const Expr theta = shaped(node.input(0), {nullptr, rank, rank + 1}, "theta");
+  const Expr weights =
+      node.emit("Pad", {node.slice(theta, 2, 0, -1), node.concat({node.ints({0}), 3 - rank}), nullptr, node.ints({2})});
+  const Expr grid =
+      node.onnx("AffineGrid", {node.concat({weights, node.slice(theta, 2, -1)}, 2), with_leading_ones(extents, 5)},
+                node.attributes.only({"align_corners"}));
+  node.set_output(0, reshape_to(grid, node.concat({node.size_of(theta, 0), extents, rank})));
+}
+
 void expand_affine_grid(ImportContext& node) {
   const Expr size = node.input(1);
   const size_t length = known_length(size);
+  if (length == 0) return expand_affine_grid_of_any_rank(node);
   require(length == 4 || length == 5, "size must have 4 or 5 numbers, but has {}", length);
   const size_t rank = length - 2;
   const Expr theta = node.unsqueeze(node.input(0), axis_range(1, rank + 1));
@@ -137,22 +162,37 @@ void expand_deform_conv(ImportContext& node) {
   node.set_output(0, node.onnx("Conv", {columns, flat_weights, node.optional_input(3)}, {{"group", group}}));
 }
 
+// Axes of size 1 change nothing, so enough of them stand for any rank.
+void expand_col2im_of_any_rank(ImportContext& node) {
+  constexpr int64_t kMostAxes = 6;
+  const Expr image = node.input(1);
+  const Expr block = shaped(node.input(2), {node.size_of(image, 0)}, "block_shape");
+  const Expr y =
+      node.onnx("Col2Im", {node.input(0), with_leading_ones(image, kMostAxes), with_leading_ones(block, kMostAxes)});
+  node.set_output(0, reshape_to(y, node.concat({node.slice(node.shape_of(y), 0, 0, 2), image})));
+}
+
 // Adds each block into a flat padded image whose pixels hold the batch and the channels, and then crops that.
 void expand_col2im(ImportContext& node) {
   const Expr x = node.input(0);
-  const size_t axes = known_length(node.input(1));
-  const Window window(node.attributes.only({"strides", "dilations", "pads"}), Ints(axes, 1));
-  const Expr padded =
-      node.input(1) + node.ints(Ints(window.pads.slice(0, axes))) + node.ints(Ints(window.pads.slice(axes)));
-  const Expr blocks = (padded - (node.input(2) - 1) * node.ints(window.dilations) - 1) / node.ints(window.strides) + 1;
+  const Attributes attributes = node.attributes.only({"strides", "dilations", "pads"});
+  const size_t axes = std::max({known_length(node.input(1)), attributes.ints("strides").size(),
+                                attributes.ints("dilations").size(), attributes.ints("pads").size() / 2});
+  if (axes == 0) return expand_col2im_of_any_rank(node);
+  const Window window(attributes, Ints(axes, 1));
+  const Values list{node.ints({static_cast<int64_t>(axes)})};
+  const Expr block = shaped(node.input(2), list, "block_shape");
+  const Expr padded = shaped(node.input(1), list, "image_shape") + node.ints(Ints(window.pads.slice(0, axes))) +
+                      node.ints(Ints(window.pads.slice(axes)));
+  const Expr blocks = (padded - (block - 1) * node.ints(window.dilations) - 1) / node.ints(window.strides) + 1;
 
   Expr index = node.integer(0);
   Expr pixels = node.ints({1});
   Expr taps = node.ints({1});
   for (size_t axis = 0; axis < axes; ++axis) {
-    index = index * item(padded, axis) + tap_positions(window, axis, item(node.input(2), axis), item(blocks, axis));
+    index = index * item(padded, axis) + tap_positions(window, axis, item(block, axis), item(blocks, axis));
     pixels = pixels * item(padded, axis);
-    taps = taps * item(node.input(2), axis);
+    taps = taps * item(block, axis);
   }
   const Expr planes = node.concat({node.size_of(x, 0), node.size_of(x, 1) / taps});
   const Expr flat = node.emit("Reshape", {x, node.concat({planes, taps * node.size_of(x, 2)})});
@@ -165,8 +205,13 @@ void expand_col2im(ImportContext& node) {
 }
 
 constexpr Importer kImporters[] = {
-    {"GridSample", 16, import_grid_sample}, {"AffineGrid", 20, expand_affine_grid}, {"RoiAlign", 10, import_roi_align},
-    {"MaxRoiPool", 1, import_max_roi_pool}, {"DeformConv", 19, expand_deform_conv}, {"Col2Im", 18, expand_col2im},
+    {"GridSample", 16, import_grid_sample},
+    {"AffineGrid", 20, expand_affine_grid},
+    {"RoiAlign", 10, import_roi_align},
+    {"MaxRoiPool", 1, import_max_roi_pool},
+    {"DeformConv", 19, expand_deform_conv},
+    {"Col2Im", 18, expand_col2im},
+    {"GridSample", 1, import_grid_sample, kMicrosoftDomain},
 };
 
 }  // namespace

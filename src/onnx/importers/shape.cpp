@@ -69,6 +69,15 @@ void import_range(ImportContext& node) {
   node.become("Range", {node.input(0), node.input(1), node.input(2)});
 }
 
+void import_microsoft_range(ImportContext& node) {
+  const Expr start = node.input(0);
+  node.become("Range", {start, node.input(1), node.has_input(2) ? node.input(2) : node.scalar(start->element(), 1)});
+}
+
+void import_expand_dims(ImportContext& node) {
+  node.become("Unsqueeze", {node.input(0), node.reshape(node.input(1), {1})});
+}
+
 constexpr Importer kImporters[] = {
     {"Constant", 1, import_constant},
     {"ConstantOfShape", 9, expand_constant_of_shape},
@@ -83,6 +92,11 @@ constexpr Importer kImporters[] = {
     {"Unsqueeze", 1, import_with_axes_attribute},
     {"Unsqueeze", 13, import_with_axes_input},
     {"Range", 11, import_range},
+    {"MemcpyFromHost", 1, import_identity},
+    {"MemcpyToHost", 1, import_identity},
+    {"ExpandDims", 1, import_expand_dims, kMicrosoftDomain},
+    {"Range", 1, import_microsoft_range, kMicrosoftDomain},
+    {"SampleOp", 1, import_identity, kMicrosoftDomain},
 };
 
 }  // namespace

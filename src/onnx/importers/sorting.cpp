@@ -13,6 +13,13 @@ void import_unique(ImportContext& node) {
   node.set_outputs(node.emit_all("Unique", {node.input(0)}, node.attributes.only({"axis", "sorted"}), 4));
 }
 
+// In order of first appearance, and without the indices of those appearances.
+void import_microsoft_unique(ImportContext& node) {
+  Values outputs = node.emit_all("Unique", {node.input(0)}, {{"sorted", 0}}, 4);
+  outputs.erase(1);
+  node.set_outputs(outputs);
+}
+
 void import_non_max_suppression(ImportContext& node) {
   const Values inputs{node.input(0), node.input(1), node.optional_input(2), node.optional_input(3),
                       node.optional_input(4)};
@@ -23,6 +30,7 @@ constexpr Importer kImporters[] = {
     {"TopK", 1, import_top_k},
     {"Unique", 11, import_unique},
     {"NonMaxSuppression", 10, import_non_max_suppression},
+    {"Unique", 1, import_microsoft_unique, kMicrosoftDomain},
 };
 
 }  // namespace

@@ -73,10 +73,18 @@ void import_tf_idf(ImportContext& node) {
       0, node.emit(node.op, {is_integer(x->element()) ? node.cast(x, ElementType::Int64) : x, pool}, attributes));
 }
 
+void import_murmur_hash(ImportContext& node) {
+  node.become(node.op, {node.input(0)}, node.attributes.only({"seed", "positive"}));
+}
+
 constexpr Importer kImporters[] = {
-    {"RegexFullMatch", 20, import_full_match},   {"StringConcat", 20, import_concat},
-    {"StringNormalizer", 10, import_normalizer}, {"StringSplit", 20, import_split},
-    {"TfIdfVectorizer", 9, import_tf_idf},       {"Tokenizer", 1, import_tokenizer, kMicrosoftDomain},
+    {"RegexFullMatch", 20, import_full_match},
+    {"StringConcat", 20, import_concat},
+    {"StringNormalizer", 10, import_normalizer},
+    {"StringSplit", 20, import_split},
+    {"TfIdfVectorizer", 9, import_tf_idf},
+    {"Tokenizer", 1, import_tokenizer, kMicrosoftDomain},
+    {"MurmurHash3", 1, import_murmur_hash, kMicrosoftDomain},
 };
 
 }  // namespace
