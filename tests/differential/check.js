@@ -8,6 +8,7 @@ import { outputsMismatch } from '../support/compare.js';
 import { buildModel } from '../support/model-builder.js';
 import { RandomGraph } from '../support/random/graph.js';
 import { moves } from '../support/random/moves.js';
+import { checkUndisturbed, disturb } from './disturbances.js';
 
 const close = { rtol: 2e-4, atol: 1e-4, ofPeak: true };
 const identical = { rtol: 0, atol: 0 };
@@ -23,7 +24,11 @@ function caseFor(seed) {
   const fork = graph.below(runs.length);
   const again = feedbacks.length > 0 ? runs.slice(fork, fork + 3) : graph.shuffled(runs).slice(0, 1 + runs.length / 3);
   const [bytes, relaxed] = [buildModel(description), graph.chance(0.5)];
-  return { bytes, outputs: description.outputs, feeds, feedbacks, runs, again, isLarge, relaxed };
+  const disturbed = feedbacks.length > 0 ? [] : disturb(graph, feeds[0]);
+  // Either one output alone, or every value that a node of the main graph lists.
+  const { outputs, nodes } = description;
+  const chosen = graph.chance(0.5) ? [graph.pick(outputs)] : nodes.flatMap((node) => node.outputs);
+  return { bytes, outputs, chosen, feeds, disturbed, feedbacks, runs, again, isLarge, relaxed };
 }
 
 async function withModel(bytes, options, use) {
@@ -74,19 +79,27 @@ function compare(what, actual, expected, tolerance) {
   }
 }
 
-/** Resolves to nothing if the peer refuses the graph, as it does some with empty tensors. */
-async function runPeer({ bytes, feeds }) {
+/** The results of all runs, and then of the disturbed feeds. Nothing if the peer refuses the graph, as it does some with empty tensors. */
+async function runPeer({ bytes, feeds, disturbed }) {
   let peer;
   try {
     peer = await loadPeer(bytes, 1, { graphOptimizationLevel: 'disabled', logSeverityLevel: 4 });
     const results = [];
-    for (const given of feeds) results.push(await peer.run(toPeerFeeds(given), { logSeverityLevel: 4 }));
+    for (const given of [...feeds, ...disturbed])
+      results.push(await peer.run(toPeerFeeds(given), { logSeverityLevel: 4 }));
     return results;
   } catch {
     return undefined;
   } finally {
     await peer?.release();
   }
+}
+
+/** A result must not depend on which others are asked for. */
+async function checkChosenOutputs({ bytes, chosen, feeds, relaxed }, expected) {
+  const results = await withModel(bytes, { outputs: chosen, relaxed }, (model) => model.runSync(feeds[0]));
+  const common = Object.entries(expected).filter(([name]) => chosen.includes(name));
+  compare(`with the outputs ${chosen}`, [results], [Object.fromEntries(common)], close);
 }
 
 /** Calls `check`, and again with the workers if that starts any. Resolves to whether it did. */
@@ -120,22 +133,35 @@ function changes(before, after) {
 }
 
 async function checkCase(test) {
-  const { bytes, feeds, feedbacks, again, relaxed } = test;
+  const { bytes, feeds, disturbed, feedbacks, again, relaxed } = test;
   const hasState = feedbacks.length > 0;
   const state = Object.fromEntries(feedbacks);
   const run = (model) => (hasState ? runWithState : runStateless)(model, test);
-  const withSteps = (play) => async (model) => [play(model, test), await stepsOf(model, feeds[0])];
+  const withSteps = (play) => async (model) => [
+    play(model, test),
+    await stepsOf(model, feeds[0]),
+    disturbed.map((given) => model.runSync(given)),
+  ];
   const withRepeats = (results) => [...results, ...again.map((index) => results[index])];
 
   // Loading is most of the cost, so one comparison covers both the passes and the builds, which change sides by seed.
-  const [imported, before] = await withModel(bytes, { optimize: false, relaxed: !relaxed }, withSteps(runByHand));
-  const [optimized, after] = await withModel(bytes, { state, relaxed }, withSteps(run));
+  const [imported, before, importedDisturbed] = await withModel(
+    bytes,
+    { optimize: false, relaxed: !relaxed },
+    withSteps(runByHand),
+  );
+  const [optimized, after, optimizedDisturbed] = await withModel(bytes, { state, relaxed }, withSteps(run));
   compare(`optimised with relaxed: ${relaxed} against as imported`, optimized, withRepeats(imported), close);
   compare('a run against its repetition', optimized, withRepeats(optimized.slice(0, feeds.length)), identical);
+  await checkChosenOutputs(test, imported[0]);
   const peer = await runPeer(test);
+  let isLocal = false;
   if (peer) {
     compare('as imported against onnxruntime-web', imported, peer, close);
-    compare('optimised against onnxruntime-web', optimized, withRepeats(peer), close);
+    compare('optimised against onnxruntime-web', optimized, withRepeats(peer.slice(0, feeds.length)), close);
+    const reference = { calm: peer[0], disturbed: peer.slice(feeds.length) };
+    checkUndisturbed('as imported', importedDisturbed, reference, close);
+    isLocal = checkUndisturbed('optimised', optimizedDisturbed, reference, close);
   }
   const checkThreads = (model) =>
     checkWithWorkers(() => compare('threads against one', run(model), optimized, identical));
@@ -146,10 +172,16 @@ async function checkCase(test) {
     'compared with onnxruntime-web': peer,
     'run with workers': hasWorkers,
     'with state': hasState,
+    'with outliers that reach some results': isLocal,
     'with more than eight shapes': shapes.size > 8,
     'with an empty result': imported.some((results) => Object.values(results).some(({ dims }) => dims.includes(0))),
   };
-  return [...Object.keys(features).filter((name) => features[name]), ...changes(before, after)];
+  const textures = new Set(feeds.flatMap((given) => Object.values(given).flatMap(({ texture }) => texture ?? [])));
+  return [
+    ...Object.keys(features).filter((name) => features[name]),
+    ...[...textures].map((name) => `fed ${name}`),
+    ...changes(before, after),
+  ];
 }
 
 async function describe({ bytes, feeds }) {

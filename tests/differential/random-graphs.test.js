@@ -11,6 +11,7 @@ const expected = [
   ...[...fusions, 'IntegerConv', 'IntegerMatMul', 'MatMulNBits'].map((op) => `made ${op}`),
   ...['Transpose', 'Pad', 'Expand', 'Quantize'].map((op) => `removed ${op}`),
   ...['run with workers', 'with state', 'with more than eight shapes', 'with an empty result'],
+  ...['fed mask', 'fed masked', 'fed constant', 'with outliers that reach some results'],
 ];
 
 test('random graphs give the same results with any passes, build and threads, and in onnxruntime-web', async () => {

@@ -8,6 +8,7 @@ import { node } from '../model-builder.js';
 import { count, ints, noise, scalar } from '../tensors.js';
 import { byRun, fixed, isFixed, roomFor, same, shapeIn } from './dims.js';
 import { Random, range } from './random.js';
+import { textured } from './textures.js';
 
 const smallSizes = [
   [0, 1, 1, 2, 3, 4, 5],
@@ -33,6 +34,8 @@ export class RandomGraph extends Random {
   values = [];
   /** The outputs that feed inputs on the next run, as `[output, input]`. */
   feedbacks = [];
+  /** The operators that were tried, in subgraphs too. */
+  ops = new Set();
   /** How many subgraphs are open. */
   depth = 0;
   #nodes = [];
@@ -79,7 +82,9 @@ export class RandomGraph extends Random {
 
   input(dims, hasShape) {
     const seed = this.below(1000);
-    return this.fed('float32', dims, (shape, run) => noise(shape, seed + run), hasShape);
+    const value = this.fed('float32', dims, (shape, run) => textured(shape, seed + run), hasShape);
+    this.#inputs.at(-1).takesAnyNumber = true;
+    return value;
   }
 
   /** An input whose elements are among `choices`. */
@@ -126,6 +131,7 @@ export class RandomGraph extends Random {
     const isExact = op === 'Shape' || (neverRound.has(op) && inputs.every((input) => input?.isExact ?? true));
     const outputs = outputDims.map((dims) => this.value('v', dims, isExact));
     const names = (values) => values.map((value) => value?.name ?? '');
+    this.ops.add(op);
     this.#nodes.push(node(op, names(inputs), names(outputs), attributes));
     return outputs;
   }
@@ -202,7 +208,10 @@ export class RandomGraph extends Random {
     this.offer(this.input(others.toSpliced(this.below(others.length + 1), 0, lengths)));
   }
 
-  /** Adds `moves` at random, and returns a description for `buildModel`. After that, `feeds` has those of each run. */
+  /**
+   * Adds `moves` at random, and returns a description for `buildModel`. After that, `feeds` has those of each run,
+   * and `openInputs` names the inputs that may be fed any number.
+   */
   grow(moves) {
     this.moves = moves;
     this.offer(this.input(this.#firstDims()));
@@ -218,6 +227,7 @@ export class RandomGraph extends Random {
     this.feeds = this.runs.map((run) =>
       Object.fromEntries(this.#inputs.map(({ name, dims, feed }) => [name, feed(shapeIn(dims, run), run)])),
     );
+    this.openInputs = this.#inputs.filter(({ takesAnyNumber }) => takesAnyNumber).map(({ name }) => name);
     return {
       opsets: { 'com.microsoft': 1 },
       inputs: Object.fromEntries(this.#inputs.map(({ name, type }) => [name, type])),

@@ -3,8 +3,17 @@ import { attention, decoderLayer, rotary } from './attention.js';
 import { branch, loop, scan } from './control-flow.js';
 import { affine, binary, chain, either, narrowed, spelledFunction, unary } from './elementwise.js';
 import { concat, expand, moveOtherType, pad, rearrangements, transpose } from './movement.js';
-import { channelNormalization, normalization, reduce, softmax } from './normalization.js';
-import { convolution, deferredProduct, enlarge, gemm, matMul, oneHotProduct, pool } from './products.js';
+import { channelNormalization, normalization, reduce, softmax, withStatistics } from './normalization.js';
+import {
+  convolution,
+  deferredProduct,
+  enlarge,
+  gemm,
+  matMul,
+  oneHotProduct,
+  pool,
+  wideConvolution,
+} from './products.js';
 import { dynamicProduct, embedding, lowBitProduct, weightOnlyProduct } from './quantized-weights.js';
 import { selection, shapeArithmetic } from './shapes.js';
 import { growingState, recurrence } from './state.js';
@@ -31,8 +40,8 @@ const twice = (...moves) => [...moves, ...moves];
 export const moves = [
   ...[...rearrangements, ...twice(transpose, concat), pad, expand, moveOtherType],
   ...[...twice(binary, spelledFunction), binary, unary, affine, chain, expandedOperand],
-  ...[...twice(convolution, convolution, matMul), gemm, pool, enlarge, oneHotProduct, deferredProduct],
-  ...[...twice(normalization), channelNormalization, reduce, softmax],
+  ...[...twice(convolution, convolution, matMul), gemm, pool, enlarge, oneHotProduct, deferredProduct, wideConvolution],
+  ...[...twice(normalization), channelNormalization, reduce, softmax, withStatistics],
   ...[...twice(attention), rotary, decoderLayer, layers],
   ...[...twice(quantizedLayers, quantizedLayers), roundedAlongAxis],
   ...[dynamicProduct, dynamicProduct, weightOnlyProduct, lowBitProduct, embedding],

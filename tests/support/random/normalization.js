@@ -1,5 +1,6 @@
 // Reductions, and normalisations as operators and as exporters spell them. Epsilon is large, so that none magnifies errors.
 import { float } from '../model-builder.js';
+import { noise } from '../tensors.js';
 import { isFixed, least, mayBeEmpty, one, productOf } from './dims.js';
 import { affine, either, near, square } from './elementwise.js';
 import { someAxes, spellAll } from './movement.js';
@@ -34,6 +35,24 @@ export function channelNormalization(g, x) {
         x.dims.map((dim, axis) => (axis < 2 ? dim : one)),
       ),
   ])();
+}
+
+/** Operators with further outputs, which may or may not be read. */
+export function withStatistics(g, x) {
+  if (!isImage(x) || mayBeEmpty(x) || !isFixed(x.dims.at(-1))) return undefined;
+  const epsilon = float(0.5);
+  const [channels, rows] = [[x.dims[1]], x.dims.with(-1, one)];
+  if (g.chance(0.5)) {
+    // onnxruntime writes the running statistics over its inputs, so each has its own, and nothing reads the results.
+    const parameters = range(4).map(() => g.constant(noise(channels.flat(), g.below(1000))));
+    const attributes = { epsilon, training_mode: 1 };
+    return g.offer(g.emitAll('BatchNormalization', [x, ...parameters], [x.dims, channels, channels], attributes)[0]);
+  }
+  const outputs = g.emitAll('LayerNormalization', [x, g.weights(x.dims.at(-1))], [x.dims, rows, rows], { epsilon });
+  return g
+    .shuffled(outputs)
+    .map((output) => g.offer(output))
+    .at(-1);
 }
 
 export function softmax(g, x) {

@@ -94,6 +94,18 @@ export function oneHotProduct(g, x) {
 
 export const isImage = ({ dims }) => dims.length >= 3 && dims.length <= 5 && isFixed(dims[1]) && dims[1][0] > 0;
 
+/** One with enough channels for Winograd's method. */
+export function wideConvolution(g) {
+  const [channels, spatial, taps] = g.pick([
+    [32, [10, 12], [3, 3]],
+    [48, [80], [5]],
+    [48, [80], [7]],
+  ]);
+  const x = g.input([1, channels, ...spatial].map(fixed));
+  const weights = g.weights([channels, channels, ...taps], channels * count(taps));
+  return epilogue(g, g.emit('Conv', [x, weights], x.dims, { auto_pad: 'SAME_UPPER' }));
+}
+
 function automaticWindow(g, spatial, taps, strides) {
   // Strides beyond the window would ask for negative padding.
   const maySpan = strides.every((stride, axis) => stride <= taps[axis]);
