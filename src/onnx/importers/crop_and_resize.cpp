@@ -32,7 +32,7 @@ Samples samples_along(ImportContext& node, int64_t axis, Expr x, Expr regions) {
 
 // Between the whole numbers on either side of `places`, or at the nearest.
 Expr interpolate(Expr places, bool is_nearest, FunctionRef<Expr(Expr)> read) {
-  const auto read_at = [&](std::string_view rounding, Expr unrounded) {
+  const auto read_at = [&](const char* rounding, Expr unrounded) {
     return read(places.builder->cast(apply(rounding, unrounded), ElementType::Int64));
   };
   if (is_nearest) return read_at("Floor", places + 0.5);
@@ -41,7 +41,7 @@ Expr interpolate(Expr places, bool is_nearest, FunctionRef<Expr(Expr)> read) {
 }
 
 void expand_crop_and_resize(ImportContext& node) {
-  const Expr x = shaped(node.input(0), Values(4), "X");
+  const Expr x = of_rank(node.input(0), 4, "X");
   const Expr regions = shaped(node.input(1), {nullptr, node.ints({4})}, "rois");
   const Expr images = bounded(shaped(node.input(2), {node.size_of(regions, 0)}, "batch_indices"), node.size_of(x, 0),
                               "the batch index");

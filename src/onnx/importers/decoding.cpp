@@ -11,7 +11,7 @@ namespace {
 void expand_ngram_repeat_block(ImportContext& node) {
   const int64_t size = node.attributes.integer("ngram_size");
   require(size > 0, "ngram_size is {}, but must be positive", size);
-  const Expr ids = as_matrix(node.input(0), "input_ids");
+  const Expr ids = of_rank(node.input(0), 2, "input_ids");
   const Expr scores = shaped(node.input(1), {node.size_of(ids, 0), nullptr}, "scores");
   const Expr grams = sliding_windows(ids, 1, node.integer(size));
   const Expr tail = node.slice(node.slice(grams, 1, -1), 2, 1);

@@ -34,7 +34,7 @@ void expand_crop(ImportContext& node) {
   const Ints& border = node.attributes.ints("border");
   const Ints& scale = node.attributes.ints("scale");
   require(border.size() == 4 && (scale.empty() || scale.size() == 2), "border must have 4 numbers, and scale 2");
-  const Expr x = shaped(node.input(0), Values(4), "the image");
+  const Expr x = of_rank(node.input(0), 4, "the image");
   const Expr before = node.ints({border[1], border[0]});
   const Expr after = scale.empty() ? node.ints({border[3], border[2]})
                                    : node.slice(node.shape_of(x), 0, 2) - before - node.ints(scale);

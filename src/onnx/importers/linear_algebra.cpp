@@ -207,7 +207,7 @@ void import_matrix_function(ImportContext& node) { node.set_output(0, apply(node
 
 // From each row of A to each row of B. In float64 there are digits enough to multiply out the squares.
 void expand_distances(ImportContext& node) {
-  const Expr a = as_matrix(node.input(0), "A");
+  const Expr a = of_rank(node.input(0), 2, "A");
   const Expr b = shaped(node.input(1), {nullptr, node.size_of(a, 1)}, "B");
   Expr squares;
   if (is_stored_as_float32(a->element()) && a->element() == b->element()) {

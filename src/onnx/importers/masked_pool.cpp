@@ -30,7 +30,7 @@ void expand_masked_pool(ImportContext& node) {
   Window window(node.attributes, node.attributes.ints("kernel_shape"));
   const size_t axes = window.rank();
   require(axes > 0, "attribute \"kernel_shape\" is missing");
-  const Expr x = shaped(node.input(0), Values(axes + 2), "X");
+  const Expr x = of_rank(node.input(0), axes + 2, "X");
   const auto max_pool = [&](Expr values, const Ints& taps, const Ints& strides, const Ints& pads) {
     return node.onnx(
         "MaxPool", {values},

@@ -59,7 +59,7 @@ class Direction {
 
   // Returns the last h, the last c, and every h.
   Values expand(bool backwards) {
-    const Expr x = shaped(node_.input(kX), Values(3), "X");
+    const Expr x = of_rank(node_.input(kX), 3, "X");
     const Expr batch = node_.size_of(x, 1);
     const auto zeros = [&](Expr width) { return apply("Expand", number_like(x, 0), node_.concat({batch, width})); };
     const Expr hidden = node_.size_of(node_.input(kR), attends_ ? 2 : 1);

@@ -9,8 +9,8 @@ namespace {
 // filter still has one window.
 void expand_word_conv_embedding(ImportContext& node) {
   node.ignore({"embedding_size", "conv_window_size", "char_embedding_size"});  // The weights have them too.
-  const Expr words = node.cast(as_matrix(node.input(0), "Sequence"), ElementType::Int64);
-  const Expr table = as_matrix(node.input(3), "C");
+  const Expr words = node.cast(of_rank(node.input(0), 2, "Sequence"), ElementType::Int64);
+  const Expr table = of_rank(node.input(3), 2, "C");
   const Expr weights = shaped(node.input(1), {nullptr, nullptr, nullptr, node.size_of(table, 1)}, "W");
   const Expr width = node.size_of(weights, 2);
   const Expr present = node.cast(apply("Greater", words, 0), ElementType::Int64);
