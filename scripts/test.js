@@ -9,6 +9,7 @@ import { nativeToolchain, pinnedNode } from './lib/toolchain.js';
 
 /** Suites that test other programs, so that the version of Node.js which drives them doesn't matter. */
 const outerSuites = [
+  'arm',
   'bench',
   'browser',
   'docs',
@@ -21,7 +22,7 @@ const outerSuites = [
   'scripts',
 ];
 /** They take minutes, and some also gigabytes of downloads at first, so they run only when they are named. */
-const onRequest = ['examples', 'hosts', 'libraries', 'sanitizers-wasm'];
+const onRequest = ['arm', 'examples', 'hosts', 'libraries', 'sanitizers-wasm'];
 
 /** @param {(folder: string) => boolean} isWanted */
 function testFiles(isWanted) {

@@ -52,7 +52,7 @@ const peerManifest = {
 };
 let builtPeer;
 
-/** It is kept in the cache, since onnxruntime's packages take a gigabyte. */
+/** It is kept in the cache, since onnxruntime's packages take over a gigabyte. */
 export function peerProject() {
   builtPeer ??= setUp(peerFolder, peerManifest);
   return builtPeer;
