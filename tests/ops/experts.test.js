@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { tensor } from 'tenrec';
+import { valueMismatch } from '../support/compare.js';
 import { loadGraph, noise } from '../support/graphs.js';
-import { checkLikePeer, checkRefusal } from '../support/like-peer.js';
+import { applyInPeer, checkLikePeer, checkRefusal } from '../support/like-peer.js';
 import { float, node } from '../support/model-builder.js';
+import { applyOperator } from '../support/typed-values.js';
 
 const mapped = ({ data, dims }, change) => tensor(data.map(change), dims);
 const reshaped = ({ data }, dims) => tensor(data, dims);
@@ -69,6 +71,23 @@ test('MoE and QMoE take every activation', async () => {
     await checkMoe({ k: 2, ...activation });
     await checkQmoe({ k: 2, ...activation });
   }
+});
+
+test('geglu with constant values is gelu times those', async () => {
+  const [x, logits, gates, biases, second] = floatOperands({}, { experts: 1 });
+  const values = noise([48], 9).data;
+  const pairs = Array.from(values).flatMap((_, row) => [
+    ...gates.data.subarray(32 * row, 32 * row + 32),
+    ...Array(32).fill(0),
+  ]);
+  const pairedBiases = Array.from(values).flatMap((value, row) => [biases.data[row], value]);
+  const scaled = mapped(second, (weight, at) => weight * values[at % 48]);
+  const { y0 } = await applyInPeer('com.microsoft.MoE', [x, logits, gates, biases, scaled], {
+    activation_type: 'gelu',
+  });
+  const operands = [x, logits, tensor(pairs, [1, 96, 32]), tensor(pairedBiases, [1, 96]), second];
+  const y = await applyOperator('com.microsoft.MoE', operands, { activation_type: 'geglu', swiglu_fusion: 1 });
+  assert.equal(valueMismatch(y, y0, { rtol: 1e-5, atol: 0, ofPeak: true }), undefined);
 });
 
 test('routes are weighed as in onnxruntime-web', async () => {

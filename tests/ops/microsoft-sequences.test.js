@@ -12,7 +12,7 @@ const exactly = { tolerance: { rtol: 0, atol: 0 } };
 
 test('NGramRepeatBlock', async () => {
   const ids = ints([1, 2, 3, 1, 2, 4, 1, 2, 5, 5, 5, 0, 3, 5, 5, 5], [2, 8]);
-  for (const ngram_size of [1, 2, 3, 4, 8, 9, 12]) {
+  for (const ngram_size of [1, 2, 3, 4, 8, 9, 12, 2 ** 40]) {
     await check('NGramRepeatBlock', [ids, noise([2, 6])], { ngram_size }, exactly);
   }
   await refuse('NGramRepeatBlock', [ids, noise([2, 5])], { ngram_size: 2 }, 'invalid-input', /token 5/);

@@ -13,7 +13,8 @@ void expand_ngram_repeat_block(ImportContext& node) {
   require(size > 0, "ngram_size is {}, but must be positive", size);
   const Expr ids = of_rank(node.input(0), 2, "input_ids");
   const Expr scores = shaped(node.input(1), {node.size_of(ids, 0), nullptr}, "scores");
-  const Expr grams = sliding_windows(ids, 1, node.integer(size));
+  // No n-gram fits once it is longer than the sequence, however much.
+  const Expr grams = sliding_windows(ids, 1, apply("Min", node.size_of(ids, 1) + 1, node.integer(size)));
   const Expr tail = node.slice(node.slice(grams, 1, -1), 2, 1);
   const Expr matches = node.cast(apply("Equal", node.slice(grams, 2, 0, -1), tail), ElementType::Int64);
   const Expr repeats = apply("Equal", node.squeeze(reduce("ReduceSum", matches, {2}), {2}), node.integer(size - 1));

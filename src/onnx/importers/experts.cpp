@@ -67,32 +67,35 @@ Expr apply_layer(ImportContext& node, Expr x, Expr experts, size_t layer, bool i
 }
 
 // Gates and values take turns along the last axis.
-Expr swiglu(ImportContext& node, Expr pairs) {
+Expr gated(ImportContext& node, Expr pairs, const char* function) {
   const Attributes& attributes = node.attributes;
-  if (attributes.integer("swiglu_fusion", 0) != 1) fail(ErrorCode::Unsupported, "swiglu needs a swiglu_fusion of 1");
+  if (attributes.integer("swiglu_fusion", 0) != 1)
+    fail(ErrorCode::Unsupported, "a gated activation needs a swiglu_fusion of 1");
   const float limit = attributes.real("swiglu_limit", INFINITY);
   const Expr split = node.regroup(pairs, {1, 1, -1, 2}, {0, 1, -1, -1});
   const auto part = [&](int64_t index, float least) {
-    return node.emit("Clip", {node.gather(split, node.integer(index), 3)}, {{"alpha", least}, {"beta", limit}});
+    return node.emit("Clip", {node.slice(split, 3, index, index + 1)}, {{"alpha", least}, {"beta", limit}});
   };
-  const Expr gate = node.emit("Silu", {part(0, -INFINITY)}, {{"alpha", attributes.real("activation_alpha", 1)}});
-  return gate * (part(1, -limit) + attributes.real("activation_beta", 0));
+  const Expr gate = node.emit(function, {part(0, -INFINITY)}, {{"alpha", attributes.real("activation_alpha", 1)}});
+  return node.squeeze(gate * (part(1, -limit) + attributes.real("activation_beta", 0)), {3});
 }
 
+// onnxruntime-genai's builder writes "geglu" for Gemma 4.
 Expr activate(ImportContext& node, Expr x) {
-  enum Activation : uint8_t { kRelu, kGelu, kSilu, kSwiglu };
-  switch (node.attributes.choice("activation_type", {"relu", "gelu", "silu", "swiglu", "identity"})) {
+  enum Activation : uint8_t { kRelu, kGelu, kSilu, kSwiglu, kGeglu };
+  switch (node.attributes.choice("activation_type", {"relu", "gelu", "silu", "swiglu", "geglu", "identity"})) {
     case kRelu: return node.onnx("Relu", {x});
     case kGelu: return apply("GeluTanh", x);
     case kSilu: return node.onnx("Swish", {x});
-    case kSwiglu: return swiglu(node, x);
+    case kSwiglu: return gated(node, x, "Silu");
+    case kGeglu: return gated(node, x, "GeluTanh");
     default: return x;
   }
 }
 
 void expand_mixture(ImportContext& node) {
   const bool is_quantized = node.op == "QMoE";
-  node.ignore({"activation_alpha", "activation_beta", "swiglu_limit", "swiglu_fusion"});  // They are for SwiGLU.
+  node.ignore({"activation_alpha", "activation_beta", "swiglu_limit", "swiglu_fusion"});  // They are for gates.
   // None of these changes what ONNX Runtime's CPU gives, or only lets it round more.
   node.ignore({"use_sparse_mixer", "weights_prepacked", "accuracy_level"});
   if (node.has_input(is_quantized ? 8 : 6) || node.attributes.string("quant_type", "int") != "int")
