@@ -10,6 +10,7 @@ import { installBun, needsEmulator } from './bun.js';
 /** A folder of the shared data, and the names of the cases in it that run. */
 const caseSets = {
   'real models give their expected outputs': ['models', '.'],
+  'the cases of known faults pass': ['faults', '.'],
   "ONNX's quantised cases pass": ['onnx-tests', 'quantize|qlinear|integer'],
 };
 const operatorTests = ['low-bit', 'quantized-layers', 'quantization', 'integer-products'];
