@@ -6,37 +6,84 @@
 namespace tenrec::kernels {
 namespace {
 
-// y = keep * y + gain * x
-[[gnu::noinline]] void blend(float* y, float keep, const float* x, float gain, size_t count) {
-  for (size_t index = 0; index < count; index += kLanes) {
-    store_up_to(y + index, multiply_add(load(x + index), splat(gain), load(y + index) * keep), count - index);
+constexpr size_t kStripVectors = 4;
+
+// One token of one head.
+struct Token {
+  const float* q;
+  const float* k;
+  const float* v;
+  const float* decay;
+  size_t decay_step;  // From one row to the next.
+  const float* beta;
+  float* state;
+  float* y;
+};
+
+// The columns of a state don't depend on each other, so a strip of them keeps its sums in registers. The first query
+// reads the rows as they are updated.
+template <size_t kVectors>
+[[gnu::noinline]] void update_strip(const LinearAttention& shape, const Token& token, size_t column) {
+  const size_t rows = shape.key_size;
+  const size_t width = shape.value_size;
+  const size_t count = kVectors == 1 ? width - column : kLanes;
+  F32x4 u[kVectors];
+  TENREC_UNROLL for (size_t i = 0; i < kVectors; ++i) u[i] = load(token.v + column + i * kLanes);
+  const size_t step = token.decay_step;
+  const float* const k_end = token.k + rows;
+  if (token.beta != nullptr) {
+    const float* cell = token.state + column;
+    for (const float *k = token.k, *decay = token.decay; k != k_end; ++k, decay += step, advance(cell, width)) {
+      const F32x4 weight = splat(-*k * *decay);
+      TENREC_UNROLL for (size_t i = 0; i < kVectors; ++i) u[i] = multiply_add(load(cell + i * kLanes), weight, u[i]);
+    }
+    TENREC_UNROLL for (size_t i = 0; i < kVectors; ++i) u[i] *= *token.beta;
+  }
+
+  const float* q = token.q;
+  for (size_t query = 0; query < shape.queries_per_head; ++query) {
+    F32x4 sums[kVectors] = {};
+    float* cell = token.state + column;
+    for (const float *k = token.k, *decay = token.decay; k != k_end; ++k, ++q, decay += step, advance(cell, width)) {
+      F32x4 parts[kVectors];
+      TENREC_UNROLL for (size_t i = 0; i < kVectors; ++i) parts[i] = load(cell + i * kLanes);
+      if (query == 0) {
+        const F32x4 key = splat(*k);
+        const F32x4 kept = splat(*decay);
+        TENREC_UNROLL for (size_t i = 0; i < kVectors; ++i) {
+          parts[i] = multiply_add(u[i], key, parts[i] * kept);
+          store_up_to(cell + i * kLanes, parts[i], count);
+        }
+      }
+      const F32x4 weight = splat(*q);
+      TENREC_UNROLL for (size_t i = 0; i < kVectors; ++i) sums[i] = multiply_add(parts[i], weight, sums[i]);
+    }
+    TENREC_UNROLL for (size_t i = 0; i < kVectors; ++i) {
+      store_up_to(token.y + query * width + column + i * kLanes, sums[i], count);
+    }
   }
 }
 
 // `slot` numbers the triples of a batch, a token and a head.
 void take_token(const LinearAttention& shape, const LinearAttention::Operands& io, size_t slot, float* state) {
+  static constexpr float kNoDecay = 1;
   const size_t rows = shape.key_size;
   const size_t width = shape.value_size;
-  const float* k = io.k + slot * rows;
-  float* y = io.y + slot * shape.queries_per_head * width;
-  const auto decay = [&](size_t row) {
-    return io.decay == nullptr ? 1 : io.decay[shape.decay_varies_by_row ? slot * rows + row : slot];
-  };
-
-  // The output has room for u until it is due.
-  std::memcpy(y, io.v + slot * width, width * sizeof(float));
-  float rate = 1;
-  if (io.beta != nullptr) {
-    rate = io.beta[shape.beta_varies_by_head ? slot : slot / shape.heads];
-    for (size_t row = 0; row < rows; ++row) blend(y, 1, state + row * width, -k[row] * decay(row), width);
+  const bool by_row = io.decay != nullptr && shape.decay_varies_by_row;
+  const Token token{
+      .q = io.q + slot * shape.queries_per_head * rows,
+      .k = io.k + slot * rows,
+      .v = io.v + slot * width,
+      .decay = io.decay == nullptr ? &kNoDecay : io.decay + (by_row ? slot * rows : slot),
+      .decay_step = by_row ? 1U : 0U,
+      .beta = io.beta == nullptr ? nullptr : io.beta + (shape.beta_varies_by_head ? slot : slot / shape.heads),
+      .state = state,
+      .y = io.y + slot * shape.queries_per_head * width};
+  size_t column = 0;
+  for (; column + kStripVectors * kLanes <= width; column += kStripVectors * kLanes) {
+    update_strip<kStripVectors>(shape, token, column);
   }
-  for (size_t row = 0; row < rows; ++row) blend(state + row * width, decay(row), y, rate * k[row], width);
-
-  std::memset(y, 0, shape.queries_per_head * width * sizeof(float));
-  const float* q = io.q + slot * shape.queries_per_head * rows;
-  for (size_t query = 0; query < shape.queries_per_head; ++query) {
-    for (size_t row = 0; row < rows; ++row) blend(y + query * width, 1, state + row * width, *q++, width);
-  }
+  for (; column < width; column += kLanes) update_strip<1>(shape, token, column);
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ void check_attention(const LinearAttention& shape, bool has_decay, bool has_beta
 }
 
 TEST_CASE("linear attention follows each update rule, whatever the tail") {
-  for (size_t width = 0; width <= 9; ++width) {
+  for (size_t width = 0; width <= 37; ++width) {
     for (unsigned options = 0; options < 16; ++options) {
       check_attention({.batches = 2,
                        .tokens = (width + 1) % 4,
