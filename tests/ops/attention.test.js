@@ -122,3 +122,19 @@ test('Attention gives zeros for a fully masked query, but lets a NaN in a query 
   );
   assert.deepEqual([...y.data], [0, Number.NaN, 3]);
 });
+
+test('Attention gives the same result whether or not its scores are asked for', async () => {
+  const feeds = {
+    q: noise([1, 4, 3, 5], 1),
+    k: noise([1, 2, 3, 5], 2),
+    v: noise([1, 2, 3, 5], 3),
+    mask: bool([0, 1, 1, 1, 1, 1, 1, 0, 1], [3, 3]),
+  };
+  const nodes = [
+    node('Attention', Object.keys(feeds), ['y', '', '', 'weights'], { ...causal, qk_matmul_output_mode: 3 }),
+  ];
+  const { y, weights } = await runGraph({ opset: 23, nodes, outputs: ['y', 'weights'] }, feeds);
+  assert.deepEqual(y, (await runGraph({ opset: 23, nodes, outputs: ['y'] }, feeds)).y);
+  const seen = Array.from(weights.data.subarray(0, 9), (weight) => Number(weight > 0));
+  assert.deepEqual(seen, [0, 0, 0, 1, 1, 0, 1, 0, 1]);
+});

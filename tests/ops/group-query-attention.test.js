@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { load, tensor } from 'tenrec';
 import { outputsMismatch } from '../support/compare.js';
+import { buildModel, node } from '../support/model-builder.js';
 import { checkAgainstPeer, operator, peerResults, refuses, run, tolerance } from '../support/peer-operators.js';
 import { count, ints, noise } from '../support/tensors.js';
 import { i32 } from '../support/typed-values.js';
@@ -144,6 +145,43 @@ describe('GroupQueryAttention', () => {
         attention({ tokens, past: 9, lengths: [9], ...none, ...tables }, { do_rotary: 1, ...attributes }),
       );
     }
+  });
+
+  test("reads another layer's cache where that grows", async (t) => {
+    const { pastK, pastV, ...feeds } = attention({ tokens: 2, past: 0 }).feeds;
+    const layer = (rows, past, outputs) =>
+      node('com.microsoft.GroupQueryAttention', ['q', ...rows, ...past, 'last', 'total'], outputs, {
+        num_heads: 6,
+        kv_num_heads: 2,
+      });
+    const cache = ['float32', [1, 2, 'past', 16]];
+    const bytes = buildModel({
+      opsets: { 'com.microsoft': 1 },
+      inputs: {
+        ...Object.fromEntries(Object.entries(feeds).map(([name, { type, dims }]) => [name, [type, dims]])),
+        pastK: cache,
+        pastV: cache,
+      },
+      initializers: { none: noise([1, 0, 32]) },
+      nodes: [
+        layer(['k', 'v'], ['pastK', 'pastV'], ['y', 'keys', 'values']),
+        layer(['none', 'none'], ['keys', 'values'], ['again']),
+      ],
+      outputs: ['y', 'again', 'keys', 'values'],
+    });
+    const model = await load(bytes, { state: { keys: 'pastK', values: 'pastV' } });
+    t.after(() => model.dispose());
+    model.runSync(feeds);
+    const later = { ...feeds, k: noise([1, 2, 32], 9), last: i32([3]), total: i32([4], []) };
+    const copies = (await model.profile(later)).filter(
+      ({ op, shapes }) => op !== 'Attention' && /->.*\b4, /.test(shapes),
+    );
+    assert.deepEqual(
+      copies.map(({ op }) => op),
+      ['WriteCache', 'WriteCache'],
+    );
+    const { y, again } = model.runSync(later);
+    assert.deepEqual(again, y);
   });
 
   test('normalises each head of queries and keys before it rotates them', async () => {

@@ -95,7 +95,8 @@ class CacheFormat {
   Expr encode(Expr rows) const {
     if (scale_.value == nullptr) return rows;
     const double limit = bits_ == 8 ? 128 : 8;
-    const Expr codes = apply("Min", apply("Max", apply("Round", rows * (1 / scale_)), -limit), limit - 1);
+    const Expr codes =
+        apply("Min", apply("Max", apply("Round", node_.cast(rows, Float32) * (1 / scale_)), -limit), limit - 1);
     if (bits_ == 8) return node_.cast(codes, Int8);
     const Expr pairs = node_.regroup(codes + 8, {1, 1, 1, -1, 2}, {0, 1, 2, -1, -1});
     return node_.cast(node_.gather(pairs, node_.integer(0), 4) + node_.gather(pairs, node_.integer(1), 4) * 16, Uint8);
@@ -168,15 +169,15 @@ void expand_group_query_attention(ImportContext& node) {
   Expr key_counts = lengths;
   const auto cached = [&](size_t part) {
     const CacheFormat format(node, part);
-    Values cache{node.optional_input(kPast + part)};
-    if (operands.size() == 3) {
+    Values cache;
+    if (operands.size() == 1) {
+      cache.push_back(node.input(kPast + part));
+    } else {
       const Expr rows = format.encode(swap_heads_and_sequence(node.expr(operands[kKeys + part])));
       const bool has_past = node.has_input(kPast) || node.has_input(kPast + 1);
       cache = node.emit_all(slides ? "SlideCache" : "WriteCache",
                             {has_past ? node.input(kPast + part) : node.slice(rows, 2, 0, 0), rows, lengths, total},
                             core.only({"window"}).with({{"axis", 2}, {"batch_axis", 0}}), slides ? 3 : 1);
-    } else {
-      node.input(kPast + part);
     }
     node.set_output(1 + part, cache[0]);
     if (slides) key_counts = node.expr(cache[2]);

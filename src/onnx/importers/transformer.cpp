@@ -69,7 +69,7 @@ void import_multimodal_rotary_embedding(ImportContext& node) {
   }
   const Expr x = node.input(0);
   const Expr chosen = apply("Equal", with_trailing_axes(node.ints({0, 1, 2}), 3), streams);
-  const Expr shares = node.cast(chosen, x->element()) * node.attributes.real("scale", 1);
+  const Expr shares = node.cast(chosen, node.input(2)->element()) * node.attributes.real("scale", 1);
   const bool packed = x->rank() == 3;
   require(node.input(1)->rank() == 3, "the positions are {}, but must be [3, batch, sequence]", node.input(1)->type);
   set_rotated_output(node, packed ? split_heads(x, positive_count(node, "num_heads")) : x, packed, 2, node.input(1),
