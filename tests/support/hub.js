@@ -9,12 +9,17 @@ import { findCases } from './case-finder.js';
 /** The status with which the Python scripts say that a tool or the network is missing. */
 const unavailable = 69;
 
-/** The cases in the folder that a script printed. If it couldn't run, skips the test `t` for that reason instead. */
-function casesFrom(t, { error, status, stdout }, command, reason) {
+/** The folder that a script printed. If it couldn't run, skips the test `t` for that reason instead. */
+function folderFrom(t, { error, status, stdout }, command, reason) {
   if (error?.code === 'ENOENT') return t.skip('python3 is not on PATH');
   if (status === unavailable) return t.skip(`${reason}; ${command} says why`);
   if (status !== 0) throw new Error(`${command} failed.`, { cause: error });
-  return findCases(stdout.trim());
+  return stdout.trim();
+}
+
+function casesFrom(...args) {
+  const folder = folderFrom(...args);
+  return folder && findCases(folder);
 }
 
 /** Returns the case of a recipe, fetching it if need be. Where that can't be done, skips the test `t` instead. */
@@ -42,4 +47,10 @@ export async function hubFolder(t, repository, files) {
     renameSync(`${path}.part`, path);
   }
   return folder;
+}
+
+/** The folder of tiny decoders from onnxruntime-genai's builder, made if need be. Where it can't be, skips the test `t`. */
+export function tinyDecoders(t) {
+  const command = 'python3 scripts/python/launch.py language scripts/python/tiny_decoders.py';
+  return folderFrom(t, runPython('tiny_decoders.py', [], 'language'), command, "the model builder can't be installed");
 }
