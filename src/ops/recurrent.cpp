@@ -1,9 +1,8 @@
 // RNN, GRU and LSTM, with ONNX's inputs and outputs and with time as the first axis.
 #include "kernels/recurrent.h"
 
-#include <algorithm>
-
 #include "base/buffer.h"
+#include "ops/gate_activations.h"
 #include "ops/registry.h"
 
 namespace tenrec {
@@ -12,61 +11,9 @@ namespace {
 using kernels::CellKind;
 using kernels::GateActivation;
 using kernels::RecurrentLayer;
+using enum GateActivation::Kind;
 
 enum Input : uint8_t { kX, kInputWeights, kStateWeights, kBias, kLengths, kInitialH, kInitialC, kPeepholes };
-
-struct NamedActivation {
-  std::string_view name;
-  int parameter_count;
-  GateActivation defaults;
-};
-
-using enum GateActivation::Kind;
-constexpr NamedActivation kActivations[] = {
-    {"sigmoid", 0, {Sigmoid}},
-    {"tanh", 0, {Tanh}},
-    {"relu", 0, {Relu}},
-    {"softsign", 0, {Softsign}},
-    {"softplus", 0, {Softplus}},
-    {"leakyrelu", 1, {LeakyRelu, 0.01F}},
-    {"thresholdedrelu", 1, {ThresholdedRelu, 1}},
-    {"elu", 1, {Elu, 1}},
-    {"affine", 2, {Affine, 1, 0}},
-    {"scaledtanh", 2, {ScaledTanh, 1, 1}},
-    {"hardsigmoid", 2, {HardSigmoid, 0.2F, 0.5F}},
-};
-
-// Exporters differ in how they capitalise the names.
-const NamedActivation& activation_named(std::string_view name) {
-  for (const NamedActivation& known : kActivations) {
-    const auto same_letter = [](char given, char lower) { return (given | 0x20) == lower; };
-    if (std::equal(name.begin(), name.end(), known.name.begin(), known.name.end(), same_letter)) return known;
-  }
-  fail(ErrorCode::Unsupported, "the activation \"{}\" is not supported", name);
-}
-
-// The lists of alphas and betas have entries only for the activations that take one.
-void read_activations(const Attributes& attributes, RecurrentLayer& layer) {
-  const std::span<const std::string> names = attributes.strings("activations");
-  if (names.empty()) return;
-  const size_t count = layer.cells[0].kind == CellKind::Lstm ? 3 : layer.cells[0].kind == CellKind::Gru ? 2 : 1;
-  require(names.size() == count * layer.directions || names.size() == count * 2, "it has {} activations, but needs {}",
-          names.size(), count * layer.directions);
-  std::span<const float> alphas = attributes.floats("activation_alpha");
-  std::span<const float> betas = attributes.floats("activation_beta");
-  const auto take = [](std::span<const float>& list, float& parameter) {
-    if (list.empty()) return;
-    parameter = list.front();
-    list = list.subspan(1);
-  };
-  for (size_t index = 0; index < names.size(); ++index) {
-    const NamedActivation& named = activation_named(names[index]);
-    GateActivation& activation = layer.cells[index / count].activations[index % count];
-    activation = named.defaults;
-    if (named.parameter_count > 0) take(alphas, activation.alpha);
-    if (named.parameter_count > 1) take(betas, activation.beta);
-  }
-}
 
 RecurrentLayer layer_of(const Node& node, size_t input_size, size_t hidden) {
   const Attributes& attributes = node.attributes;
@@ -84,7 +31,7 @@ RecurrentLayer layer_of(const Node& node, size_t input_size, size_t hidden) {
                        .directions = direction == 2 ? 2U : 1U,
                        .reverse = direction == 1,
                        .input_size = input_size};
-  read_activations(attributes, layer);
+  read_gate_activations(attributes, layer.directions, layer.cells);
   return layer;
 }
 
