@@ -251,6 +251,8 @@ constexpr OpsetStep kSteps[] = {
     {"ReduceMean ReduceProd ReduceMax ReduceMin ReduceL1 ReduceL2", 18, attributes_to_inputs, "axes"},
     {"ReduceSumSquare ReduceLogSum ReduceLogSumExp", 18, attributes_to_inputs, "axes"},
     {"Split", 18, split_18},
+    // Only the divisor of a window that is wider than the input changes, which the specification leaves open.
+    {"AveragePool", 19, [](Upgrade&) {}},
     {"DFT", 20, dft_20},
     {"GridSample", 20, grid_sample_20},
     {"GroupNormalization", 21, group_norm_21},

@@ -74,6 +74,7 @@ test('a window may be wider than the input by less than a stride, and else gives
   assert.deepEqual(await pool(`MaxPool(x, ${window})`, line([-2, -1])), line([-1]));
   assert.deepEqual(await pool(`AveragePool(x, ${window})`, line([1, 2])), line([1.5]));
   assert.deepEqual(await pool(`AveragePool(x, ${window}, count_include_pad=1)`, line([1, 2]), 11), line([1]));
+  assert.deepEqual(await pool(`AveragePool(x, ${window}, count_include_pad=1)`, line([1, 2]), 19), line([1.5]));
   assert.deepEqual(await pool(`LpPool(x, ${window})`, line([3, 4])), line([5]));
   assert.deepEqual(await pool(`MaxPool(x, ${window})`, line([1])), line([]));
   await assert.rejects(pool('MaxPool(x, kernel_shape=[4])', line([1, 2])), tenrecError('invalid-model', /doesn't fit/));

@@ -28,7 +28,7 @@ void import_average_pool(ImportContext& node) {
   // As in ONNX Runtime, the part of a window that is wider than the input counts as padding until opset 19.
   const Attributes attributes =
       window_attributes(node).with({{"count_include_pad", node.attributes.flag("count_include_pad")},
-                                    {"count_overhang", !node.attributes.flag("ceil_mode")}});
+                                    {"count_overhang", node.version < 19 && !node.attributes.flag("ceil_mode")}});
   node.set_output(0, pool(node, "AveragePool", node.input(0), attributes));
 }
 
