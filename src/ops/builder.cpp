@@ -12,16 +12,16 @@ Expr like(Expr other, double number) { return other.builder->scalar(other->eleme
 
 }  // namespace
 
-Expr operator+(Expr a, Expr b) { return a.builder->emit("Add", {a, b}); }
-Expr operator-(Expr a, Expr b) { return a.builder->emit("Sub", {a, b}); }
-Expr operator*(Expr a, Expr b) { return a.builder->emit("Mul", {a, b}); }
-Expr operator/(Expr a, Expr b) { return a.builder->emit("Div", {a, b}); }
-Expr operator+(Expr a, double b) { return a + like(a, b); }
-Expr operator-(Expr a, double b) { return a - like(a, b); }
-Expr operator*(Expr a, double b) { return a * like(a, b); }
-Expr operator/(Expr a, double b) { return a / like(a, b); }
-Expr operator-(double a, Expr b) { return like(b, a) - b; }
-Expr operator/(double a, Expr b) { return like(b, a) / b; }
+Expr operator+(const Expr& a, const Expr& b) { return a.builder->emit("Add", {a, b}); }
+Expr operator-(const Expr& a, const Expr& b) { return a.builder->emit("Sub", {a, b}); }
+Expr operator*(const Expr& a, const Expr& b) { return a.builder->emit("Mul", {a, b}); }
+Expr operator/(const Expr& a, const Expr& b) { return a.builder->emit("Div", {a, b}); }
+Expr operator+(const Expr& a, double b) { return a + like(a, b); }
+Expr operator-(const Expr& a, double b) { return a - like(a, b); }
+Expr operator*(const Expr& a, double b) { return a * like(a, b); }
+Expr operator/(const Expr& a, double b) { return a / like(a, b); }
+Expr operator-(double a, const Expr& b) { return like(b, a) - b; }
+Expr operator/(double a, const Expr& b) { return like(b, a) / b; }
 
 Expr Builder::emit(std::string_view op, const Values& inputs, const Attributes& attributes) {
   return expr(emit_all(op, inputs, attributes, 1)[0]);
@@ -98,6 +98,19 @@ Expr Builder::concat(const Values& parts, int64_t axis) { return emit("Concat", 
 Expr Builder::shape_of(Value* x) { return emit("Shape", {x}); }
 
 Expr Builder::size_of(Value* x, int64_t axis) { return gather(shape_of(x), ints({axis})); }
+
+Expr Builder::emit(const char* op, std::initializer_list<Value*> inputs, std::initializer_list<Attribute> attributes) {
+  return emit(std::string_view(op), Values(inputs), Attributes(attributes));
+}
+
+Expr Builder::ints(std::initializer_list<int64_t> values) { return ints(Ints(values)); }
+Expr Builder::reshape(Value* x, std::initializer_list<int64_t> shape) { return reshape(x, Ints(shape)); }
+Expr Builder::transpose(Value* x, std::initializer_list<int64_t> permutation) {
+  return transpose(x, Ints(permutation));
+}
+Expr Builder::squeeze(Value* x, std::initializer_list<int64_t> axes) { return squeeze(x, Ints(axes)); }
+Expr Builder::unsqueeze(Value* x, std::initializer_list<int64_t> axes) { return unsqueeze(x, Ints(axes)); }
+Expr Builder::concat(std::initializer_list<Value*> parts, int64_t axis) { return concat(Values(parts), axis); }
 
 Expr Builder::iota(Value* count) { return emit("Range", {integer(0), cast(count, ElementType::Int64), integer(1)}); }
 

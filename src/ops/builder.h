@@ -22,16 +22,16 @@ struct Expr {
 };
 
 // A number takes the element type of the other side.
-Expr operator+(Expr a, Expr b);
-Expr operator-(Expr a, Expr b);
-Expr operator*(Expr a, Expr b);
-Expr operator/(Expr a, Expr b);
-Expr operator+(Expr a, double b);
-Expr operator-(Expr a, double b);
-Expr operator*(Expr a, double b);
-Expr operator/(Expr a, double b);
-Expr operator-(double a, Expr b);
-Expr operator/(double a, Expr b);
+Expr operator+(const Expr& a, const Expr& b);
+Expr operator-(const Expr& a, const Expr& b);
+Expr operator*(const Expr& a, const Expr& b);
+Expr operator/(const Expr& a, const Expr& b);
+Expr operator+(const Expr& a, double b);
+Expr operator-(const Expr& a, double b);
+Expr operator*(const Expr& a, double b);
+Expr operator/(const Expr& a, double b);
+Expr operator-(double a, const Expr& b);
+Expr operator/(double a, const Expr& b);
 
 // Adds core nodes to a graph. It infers each one's types at once, and where the inputs decide the result it returns a
 // constant in the node's place.
@@ -71,6 +71,15 @@ class Builder {
   Expr size_of(Value* x, int64_t axis);
   // 0, 1, ..., count - 1 in int64, for a `count` with one element.
   Expr iota(Value* count);
+
+  // The same for literals. A call then has no vector to make and destroy, which is much of an expansion's code.
+  Expr emit(const char* op, std::initializer_list<Value*> inputs, std::initializer_list<Attribute> attributes = {});
+  Expr ints(std::initializer_list<int64_t> values);
+  Expr reshape(Value* x, std::initializer_list<int64_t> shape);
+  Expr transpose(Value* x, std::initializer_list<int64_t> permutation);
+  Expr squeeze(Value* x, std::initializer_list<int64_t> axes);
+  Expr unsqueeze(Value* x, std::initializer_list<int64_t> axes);
+  Expr concat(std::initializer_list<Value*> parts, int64_t axis = 0);
 
   Graph& graph;
   Origin origin;
