@@ -48,7 +48,10 @@ function page({ newestOpset, domains }) {
 Tenrec runs each operator below in the opset given and in all later ones. The importers were written against opset
 ${newestOpset} of \`ai.onnx\`; a model with a newer opset loads too, and its operators mean what they meant in ${newestOpset}.
 An operator that isn't listed, or an attribute that Tenrec doesn't know, fails the load with an \`unsupported\` error that
-names it.
+names it. Affine, Crop, DynamicSlice, ImageScaler, ParametricSoftplus, Scale and ScaledTanh end with opset 9.
+
+That is every CPU operator of onnxruntime-web but the few that [peer-kernels.test.js](../tests/onnx/peer-kernels.test.js)
+leaves out, with the reasons.
 
 \`npm run conformance\` runs ONNX's own test cases. [left-out.js](../tests/conformance/left-out.js) lists those that it
 leaves out, with the reasons.
