@@ -38,10 +38,10 @@ const faults = {
 };
 
 /** Runs on the page. Returns the version of the weights, or the error's code. */
-async function loadVersion([url, options]) {
+async function loadVersion([url, { integrity, ...options }]) {
   const { load, tensor } = await import('tenrec');
   try {
-    const source = options.integrity ? new Request(url, { integrity: options.integrity }) : url;
+    const source = integrity ? new Request(url, { integrity }) : url;
     const model = await load(source, { ...options, onProgress: (progress) => Object.assign(globalThis, { progress }) });
     const { y } = await model.run({ x: tensor([[0, 0]]) });
     model.dispose();
