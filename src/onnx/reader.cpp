@@ -1,6 +1,7 @@
 #include "onnx/reader.h"
 
 #include <cstring>
+#include <unordered_map>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -108,23 +109,31 @@ class GraphReader {
     for (Message graph(message); graph.next();) {
       if (graph.field() == kInput) graph_.define_input(read_value_info(graph.bytes()));
     }
+    std::unordered_map<std::string, size_t> namesakes;
     for (Message graph(message); graph.next();) {
       switch (graph.field()) {
         case kName: graph_.name = graph.bytes(); break;
         case kNode: read_node(graph.bytes()); break;
         case kOutput: graph_.add_output(read_value_info(graph.bytes())); break;
-        // Values are saved in the order in which they are met.
-        case kInitializer: slot_named(find_bytes(graph.bytes(), fields::tensor::kName)); break;
+        case kInitializer: {
+          const std::string name(find_bytes(graph.bytes(), fields::tensor::kName));
+          slot_named(name);  // Values are saved in the order in which they are met.
+          ++namesakes[name];
+          break;
+        }
         case kSparseInitializer:
         case kInput:
         case kValueInfo: break;
         default: keep(graph_.unread_fields, graph);
       }
     }
-    // Only now is it known which of them are read.
+    // Only now is it known which of them are read. One that a later one replaces isn't, so it may be damaged.
     for (Message graph(message); graph.next();) {
-      const uint32_t field = graph.field();
-      if (field == kInitializer || field == kSparseInitializer) read_initializer(graph.bytes(), field != kInitializer);
+      const bool sparse = graph.field() == kSparseInitializer;
+      if (!sparse && graph.field() != kInitializer) continue;
+      const std::string_view tensor = graph.bytes();
+      if (sparse || --namesakes[std::string(find_bytes(tensor, fields::tensor::kName))] == 0)
+        read_initializer(tensor, sparse);
     }
     finish(message, kValueInfo);
   }

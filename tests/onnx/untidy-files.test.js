@@ -125,13 +125,14 @@ describe('an initializer that nothing reads', () => {
     test(`does no harm if it ${name}, unlike one that is read`, async () => {
       const damaged = (name) => initializer(encode('Tensor', { name, dataType: 1, ...fields }));
       await assertGives(join(sum, weights('w', [1]), damaged('spare')), [1]);
+      await assertGives(join(sum, damaged('w'), weights('w', [1])), [1]);
       await assert.rejects(load(join(sum, damaged('w'))), tenrecError('invalid-model', message));
     });
   }
 
   test('needs no file', async () => {
     const absent = (name) => initializer(encode('Tensor', { name, dataType: 1, ...external('absent.bin') }));
-    const model = await load(join(sum, weights('w', [1]), absent('spare')));
+    const model = await load(join(sum, absent('w'), weights('w', [1]), absent('spare')));
     assert.deepEqual(model.runSync({ x: scalar(0) }).y, tensor([1]));
     await assert.rejects(load(join(sum, absent('w'))), tenrecError('invalid-model', /absent\.bin/));
   });
