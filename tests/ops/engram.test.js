@@ -1,6 +1,6 @@
 // Engram's operators, against ONNX Runtime.
 import { test } from 'node:test';
-import { checkAgainstPeer, operator } from '../support/peer-operators.js';
+import { checkAgainstPeer, operator, refuses } from '../support/peer-operators.js';
 import { ints, noise } from '../support/tensors.js';
 import { i32 } from '../support/typed-values.js';
 
@@ -19,6 +19,12 @@ test('NGramHashMapping hashes each n-gram for each head, in integers that wrap',
       await checkAgainstPeer(operator('NGramHashMapping', { ...operands, past }, attributes, ['y', 'present']));
     }
   }
+});
+
+test('NGramHashMapping has a limit on the length of its n-grams', () => {
+  const operands = { ids: ints([1], [1, 1]), multipliers: ints([1]), sizes: ints([1]) };
+  const attributes = { max_ngram_size: 65, n_head_per_ngram: 1, pad_id: 0 };
+  return refuses(operator('NGramHashMapping', operands, attributes), 'limit', /max_ngram_size is over 64/);
 });
 
 test('EngramGate lets a value in as far as its key matches the query', () => {

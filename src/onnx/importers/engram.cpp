@@ -13,7 +13,7 @@ constexpr int64_t kLongestNgram = 64;
 void expand_ngram_hash_mapping(ImportContext& node) {
   const int64_t longest = node.attributes.integer("max_ngram_size");
   require(longest >= 2, "max_ngram_size is {}", longest);
-  if (longest > kLongestNgram) fail(ErrorCode::Unsupported, "max_ngram_size is over {}", kLongestNgram);
+  if (longest > kLongestNgram) fail(ErrorCode::Limit, "max_ngram_size is over {}", kLongestNgram);
   const Expr ids = node.input(0);
   const Expr count = node.size_of(ids, 1);
   const Expr past_shape = node.concat({node.size_of(ids, 0), node.ints({longest - 1})});
