@@ -108,10 +108,14 @@ val read_model(const val& source, std::unique_ptr<OnnxModel>& model, Purpose pur
   const auto file = std::make_shared<ByteSource>();
   to_byte_source(source, *file);
   model = read_onnx(file, purpose);
-  ExternalFiles wanted = model->external_files;
+  val needed = val::array();
+  const val spare = val::array();
+  for (const auto& external : model->external_files)
+    (external->is_used ? needed : spare).call<void>("push", val(external->name));
+  needed.set("spare", spare);
   // A graph that is edited may be saved, with all that it holds.
-  if (purpose == Purpose::Running) std::erase_if(wanted, [](const auto& external) { return !external->is_used; });
-  return array_of(wanted, [](const auto& external) { return val(external->name); });
+  needed.set("keepsSpare", purpose == Purpose::Editing);
+  return needed;
 }
 
 void attach_file(const OnnxModel& model, const val& location, const val& source) {

@@ -29,7 +29,7 @@ void for_each(const val& array, FunctionRef<void(const val&)> visit);
 int64_t to_integer(const val& number);
 std::vector<std::string> to_strings(const val& array);
 void to_byte_source(const val& source, ByteSource& target);
-// Returns the locations of the external files, which must then be attached.
+// Returns the locations of the external files, as web/model-files.ts declares them.
 val read_model(const val& source, std::unique_ptr<OnnxModel>& model, Purpose purpose);
 void attach_file(const OnnxModel& model, const val& location, const val& source);
 LoadOptions to_load_options(const val& options);

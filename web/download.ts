@@ -13,11 +13,8 @@ export interface Download {
   file: ChunkedFile;
   /** Where it came from, after any redirects. */
   url: string;
-}
-
-/** Any option of `fetch` resets a request's referrer and its policy, so those are given again. */
-export function send(request: Request, init: RequestInit): Promise<Response> {
-  return fetch(request, { referrer: request.referrer, referrerPolicy: request.referrerPolicy, ...init });
+  /** Where it came from when the cache stored it, if it is from there. A signature in this may have expired. */
+  keptUrl?: string;
 }
 
 export function checkStatus(response: Response): Response {
@@ -26,7 +23,10 @@ export function checkStatus(response: Response): Response {
 }
 
 /** Not every browser's streams can be iterated. */
-async function* iterateWebStream(stream: ReadableStream<Uint8Array>, signal: AbortSignal): AsyncIterable<Uint8Array> {
+export async function* iterateWebStream(
+  stream: ReadableStream<Uint8Array>,
+  signal: AbortSignal,
+): AsyncIterable<Uint8Array> {
   const reader = stream.getReader();
   const cancel = () => reader.cancel(signal.reason).catch(() => {});
   if (signal.aborted) cancel();

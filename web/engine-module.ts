@@ -1,11 +1,14 @@
 // Chooses a build of the engine, and compiles it once for all models.
 
-import { checkStatus } from './download.js';
+import { orAbort } from './abort.js';
+import { checkStatus, iterateWebStream } from './download.js';
 import { causedBy, TenrecError } from './error.js';
 import { host } from './host.js';
 import { loadOptionNames } from './load-option-names.js';
 import { checkOptionNames } from './option-names.js';
+import { SilenceWatch } from './silence.js';
 import { chooseThreads, type ThreadOptions } from './threads.js';
+import { hideSecrets } from './url-secrets.js';
 import { classOf, describe } from './wording.js';
 
 // Bundlers copy a file that is named in exactly this form. They are functions because a worklet has no URL.
@@ -38,6 +41,37 @@ function hasRelaxedSimd(): boolean {
   return WebAssembly.validate(Uint8Array.of(...header, ...oneFunctionReturningVector, ...code));
 }
 
+function compileResponse(response: Response): Promise<WebAssembly.Module> {
+  // Streaming refuses any other type, and not every server knows this one.
+  return response.headers.get('Content-Type') === 'application/wasm' && WebAssembly.compileStreaming
+    ? WebAssembly.compileStreaming(response)
+    : response.arrayBuffer().then((bytes) => WebAssembly.compile(bytes));
+}
+
+/** The engines that have been asked for again since their latest download began. */
+const askedAgain = new Set<EngineFile>();
+
+/** Starts afresh when the download has stalled and a later load is waiting for it too. All then share the new one. */
+async function download(build: EngineFile, url: string): Promise<WebAssembly.Module> {
+  const controller = new AbortController();
+  const { signal } = controller;
+  const watch = new SilenceWatch();
+  // Ending the old request also frees the browser's cache, where it would hold up the new one.
+  const wait = <Result>(work: Promise<Result>) =>
+    watch.during(orAbort(work, signal), () => askedAgain.delete(build) && controller.abort());
+  async function listen({ body }: Response): Promise<void> {
+    if (body) for await (const _ of iterateWebStream(body, signal)) watch.hear();
+  }
+  try {
+    const response = checkStatus(await wait(fetch(url, { signal })));
+    const [, module] = await Promise.all([wait(listen(response.clone())), compileResponse(response)]);
+    return module;
+  } catch (error) {
+    if (signal.aborted) return download(build, url);
+    throw hideSecrets(error, url);
+  }
+}
+
 async function compile(build: EngineFile): Promise<WebAssembly.Module> {
   if (host.readEmbeddedEngine) return WebAssembly.compile(await host.readEmbeddedEngine(build.endsWith('-threads')));
   const url = engineUrls[build]().href;
@@ -48,11 +82,7 @@ async function compile(build: EngineFile): Promise<WebAssembly.Module> {
     file.close?.();
     return WebAssembly.compile(bytes);
   }
-  const response = checkStatus(await fetch(url));
-  // Streaming refuses any other type, and not every server knows this one.
-  return response.headers.get('Content-Type') === 'application/wasm' && WebAssembly.compileStreaming
-    ? WebAssembly.compileStreaming(response)
-    : WebAssembly.compile(await response.arrayBuffer());
+  return download(build, url);
 }
 
 const compilations = new Map<EngineFile, Promise<WebAssembly.Module>>();
@@ -65,11 +95,13 @@ export async function compileEngine(options?: EngineOptions): Promise<WebAssembl
   let build: EngineFile = `simd${suffix}`;
   try {
     if (options?.relaxed !== false && !host.readEmbeddedEngine && hasRelaxedSimd()) build = `relaxed${suffix}`;
+    if (compilations.has(build)) askedAgain.add(build);
     const compilation = compilations.get(build) ?? compile(build);
     compilations.set(build, compilation);
     return await compilation;
   } catch (error) {
     compilations.delete(build);
+    askedAgain.delete(build);
     throw causedBy(error, 'engine-failed', `the engine (engine-${build}.wasm) could not be compiled`);
   }
 }

@@ -1,3 +1,4 @@
+import { hideSecrets } from './url-secrets.js';
 import { describe } from './wording.js';
 
 export type ErrorCode =
@@ -53,6 +54,12 @@ export function reasonOf(cause: unknown): string {
 export function causedBy(cause: unknown, code: ErrorCode, what: string): TenrecError {
   if (cause instanceof TenrecError) return cause;
   return new TenrecError(code, `${what}: ${reasonOf(cause)}.`, { cause });
+}
+
+/** For what the host threw when it read a source, which may have a URL. */
+export function unreadSource(cause: unknown, name: string, url?: string): TenrecError {
+  const isShown = url === undefined || cause instanceof TenrecError;
+  return causedBy(isShown ? cause : hideSecrets(cause, url), 'fetch-failed', `${name} could not be read`);
 }
 
 /** For what a caller's values threw when they were read or copied. */

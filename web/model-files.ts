@@ -7,7 +7,7 @@ import { byLocation, checkWeights, refuseMissing } from './external-data.js';
 import type { OpenFile } from './host.js';
 import { type Bytes, openBytes } from './memory-files.js';
 import { type LoadProgress, type Meter, ProgressReport } from './progress.js';
-import { type Opening, openSource, type Source } from './sources.js';
+import { isAbsent, type Opening, openSource, type Source } from './sources.js';
 
 export interface FileOptions {
   /** Cancels the load, which then rejects with the signal's reason. */
@@ -20,17 +20,30 @@ export interface FileOptions {
   externalData?: Readonly<Record<string, Source>>;
 }
 
+/** The files of external data that a model needs. */
+export interface Locations extends Array<string> {
+  /** Those that hold only initializers which nothing reads. Without one, only what uses their elements fails. */
+  spare?: string[];
+  /** Whether the reader has a use for those whatever the options are. */
+  keepsSpare?: boolean;
+}
+
+/** The options that can give an initializer a reader. */
+interface NamingOptions {
+  outputs?: unknown;
+  overridable?: unknown;
+}
+
 /** What takes a model in. The files stay open until `finish` has returned. */
 export interface ModelReader<Result> {
-  /** Returns the locations of external data. */
-  read(file: OpenFile): string[];
+  read(file: OpenFile): Locations;
   attach(location: string, file: OpenFile): void;
   finish(): Result;
 }
 
 /** A reader on another thread. */
 export interface RemoteReader<Result> {
-  read(file: OpenFile): Promise<string[]>;
+  read(file: OpenFile): Promise<Locations>;
   attach(location: string, file: OpenFile): Promise<void>;
   finish(): Promise<Result>;
 }
@@ -50,7 +63,7 @@ function checkOptions({ onProgress, cache }: FileOptions): void {
 /** The reader gets ready while the model downloads. */
 export async function readModel<Result>(
   source: Source,
-  options: FileOptions,
+  options: FileOptions & NamingOptions,
   makeReader: () => Promise<ModelReader<Result> | RemoteReader<Result>>,
 ): Promise<Result> {
   checkOptions(options);
@@ -81,19 +94,28 @@ export async function readModel<Result>(
     return file;
   }
 
-  async function openExternal(model: OpenFile, locations: string[]): Promise<Map<string, OpenFile>> {
+  async function openExternal(model: OpenFile, needed: Locations): Promise<Map<string, OpenFile>> {
+    const spare = new Set(needed.keepsSpare || options.outputs || options.overridable ? needed.spare : []);
+    const locations = [...needed, ...spare];
     const opened = new Map<string, OpenFile>();
     // The files that wait have their meters already, so that no total leaves them out.
     const waiting = locations.map((location) => ({ location, meter: progress.addFile() })).values();
     async function takeTurns(): Promise<void> {
       for (const { location, meter } of waiting) {
         const given = externalData.get(location);
-        const file = await open(meter, (opening) =>
-          given === undefined
-            ? (model.openBeside?.(location, opening) ?? refuseMissing(model, location))
-            : openSource(given, location, opening),
-        );
-        opened.set(location, checkWeights(file));
+        // The caller should hear of a fault in a file that it gave.
+        const isDispensable = spare.has(location) && given === undefined;
+        try {
+          const file = await open(meter, (opening) =>
+            given === undefined
+              ? (model.openBeside?.(location, { ...opening, isDispensable }) ?? refuseMissing(model, location))
+              : openSource(given, location, opening),
+          );
+          opened.set(location, checkWeights(file));
+        } catch (error) {
+          if (!isDispensable || !isAbsent(error)) throw error;
+          meter.end(0);
+        }
       }
     }
     await Promise.all(locations.slice(0, mostOpening).map(takeTurns));
@@ -130,7 +152,8 @@ export function readModelSync<Result>(
   const file = openBytes(bytes, modelRole);
   const given = byLocation(externalData);
   const reader = makeReader();
-  for (const location of reader.read(file)) {
+  const needed = reader.read(file);
+  for (const location of [...needed, ...(needed.spare ?? []).filter((location) => given.has(location))]) {
     const weights = given.get(location) ?? refuseMissing(file, location);
     reader.attach(location, checkWeights(openBytes(weights, location)));
   }

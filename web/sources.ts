@@ -1,18 +1,20 @@
 // Opens each kind of source as a file that the engine can read.
 import { orAbort } from './abort.js';
-import type { ModelCache } from './cache.js';
-import { type Chunks, type Download, readChunks, readResponse, send, type Transfer } from './download.js';
-import { causedBy, TenrecError } from './error.js';
+import type { CachedTransfer, ModelCache } from './cache.js';
+import { type Chunks, type Download, readChunks, readResponse } from './download.js';
+import { TenrecError, unreadSource } from './error.js';
 import { checkWeights } from './external-data.js';
 import { host, type OpenFile } from './host.js';
 import { type Bytes, isBytes, openBytes } from './memory-files.js';
+import { requestLike, send } from './requests.js';
+import { withoutSecrets } from './url-secrets.js';
 import { classOf, describe } from './wording.js';
 
 /** A string is a URL, or in Node.js also a path. */
 export type Source = string | URL | Request | Response | Blob | Chunks | Bytes;
 
 /** What goes with one file of a load. */
-export interface Opening extends Transfer {
+export interface Opening extends CachedTransfer {
   cache?: ModelCache;
 }
 
@@ -24,31 +26,28 @@ function urlBeside(base: string, location: string): string {
   return url.href;
 }
 
-/** Asks for another file as the model was asked for. Headers may hold secrets, so they stay with their origin. */
-function requestLike(request: Request | undefined, url: string): Request | string {
-  if (!request) return url;
-  const { cache, credentials, headers, mode, redirect, referrer, referrerPolicy } = request;
-  const isSameOrigin = new URL(url).origin === new URL(request.url).origin;
-  const settings = { cache, credentials, mode, redirect, referrer, referrerPolicy };
-  return new Request(url, isSameOrigin ? { ...settings, headers } : settings);
-}
-
-const isAbsent = (error: unknown): error is TenrecError =>
+export const isAbsent = (error: unknown): error is TenrecError =>
   error instanceof TenrecError && (error.code === 'fetch-failed' || error.code === 'invalid-model');
 
-function withNeighbours({ file, url }: Download, request?: Request): OpenFile {
+function withNeighbours({ file, url, keptUrl = url }: Download, request?: Request): OpenFile {
   // Hubs redirect each file to storage where it has no neighbours, so the address that was asked for comes first.
   const [base, redirected] = new Set([request?.url, url].filter((url) => url && !/^(blob|data):/.test(url)));
   if (!base) return file;
   file.openBeside = async (location, opening) => {
-    const openAt = (url: string) =>
-      orAbort(openSource(requestLike(request, urlBeside(url, location)), location, opening), request?.signal);
+    const openAt = (url: string, changes?: Partial<Opening>) =>
+      orAbort(
+        openSource(requestLike(request, urlBeside(url, location)), location, { ...opening, ...changes }),
+        request?.signal,
+      );
     if (!redirected) return openAt(base);
+    // The entries of a model's neighbours keep their keys when its address is signed anew.
+    const key = urlBeside(keptUrl || redirected, location);
     try {
-      return checkWeights(await openAt(base));
+      const isDispensable = opening.isDispensable || (await opening.cache?.has(key));
+      return checkWeights(await openAt(base, { isDispensable }));
     } catch (first) {
       if (!isAbsent(first)) throw first;
-      return openAt(redirected).catch((second) => {
+      return openAt(redirected, { key }).catch((second) => {
         // Either may be where the file should have been.
         throw isAbsent(second) ? new TenrecError(first.code, `${first.message} ${second.message}`, first) : second;
       });
@@ -64,9 +63,16 @@ async function download(request: Request, name: string, opening: Opening): Promi
   return readResponse(await send(request, { signal }), name, opening, true);
 }
 
+/** At older compatibility dates, workerd's own classes have no tag. */
+function kindOf(source: Source): string {
+  const kind = classOf(source);
+  if (kind !== 'Object') return kind;
+  return [URL, Request, Response, Blob].find((type) => source instanceof type)?.name ?? kind;
+}
+
 async function open(source: Source, name: string, opening: Opening): Promise<OpenFile> {
   if (isBytes(source)) return openBytes(source, name);
-  const kind = classOf(source);
+  const kind = kindOf(source);
   if (kind === 'String' || kind === 'URL') {
     return host.openLocal?.(String(source)) ?? open(new Request(source as string | URL), name, opening);
   }
@@ -87,10 +93,18 @@ async function open(source: Source, name: string, opening: Opening): Promise<Ope
   );
 }
 
+/** A path may have any character, so in Node.js it takes a scheme to make a string a URL. */
+function urlOf(source: Source): string | undefined {
+  if (typeof source === 'string') return !host.openLocal || /^\s*\w[\w+.-]+:/.test(source) ? source : undefined;
+  const { href, url } = Object(source);
+  return [href, url].find((found) => found && typeof found === 'string');
+}
+
 function nameOf(source: Source): string | undefined {
-  const { href, url, name } = Object(source);
-  const found = typeof source === 'string' ? source : href || url || name;
-  return typeof found === 'string' && !found.startsWith('data:') ? found : undefined;
+  const url = urlOf(source);
+  if (url !== undefined) return url.startsWith('data:') ? undefined : withoutSecrets(url);
+  const name = typeof source === 'string' ? source : Object(source).name;
+  return typeof name === 'string' ? name : undefined;
 }
 
 /** Errors speak of the source by its own URL, path or file name, and by `role` if it has none. */
@@ -100,7 +114,7 @@ export async function openSource(source: Source, role: string, opening: Opening)
     return await open(source, name, opening);
   } catch (error) {
     opening.signal.throwIfAborted();
-    if (classOf(source) === 'Request') (source as Request).signal.throwIfAborted();
-    throw causedBy(error, 'fetch-failed', `${name} could not be read`);
+    if (kindOf(source) === 'Request') (source as Request).signal.throwIfAborted();
+    throw unreadSource(error, name, urlOf(source));
   }
 }

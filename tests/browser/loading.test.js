@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { needsChromium, openChromium } from '../support/browser.js';
@@ -51,6 +52,14 @@ async function loadVersion([url, { integrity, ...options }]) {
   }
 }
 
+/** Runs on the page. Intervals then pass only by `tick()`. */
+function mockIntervals() {
+  const callbacks = new Set();
+  globalThis.setInterval = (callback) => callbacks.add(callback) && callback;
+  globalThis.clearInterval = (callback) => callbacks.delete(callback);
+  globalThis.tick = () => [...callbacks].map((callback) => callback());
+}
+
 test('the cache', needsChromium, async (t) => {
   const [{ page, close }, hub] = await Promise.all([openChromium(), startHub()]);
   t.after(() => Promise.all([close(), hub.close()]));
@@ -97,6 +106,43 @@ test('the cache', needsChromium, async (t) => {
     const headers = { 'content-length': String(model.length), 'content-location': location, etag: '"1"' };
     assert.deepEqual(entry, { headers, body: [...model] });
     assert.deepEqual([await countEntries('mine'), await countEntries()], [2, 0]);
+  });
+
+  await t.test('reads the entries that version 1 wrote', async () => {
+    for (const [name, body] of Object.entries({ 'model.onnx': model, 'w.bin': weights(7) })) {
+      const location = `${hub.origin}/storage/${name}/1`;
+      const headers = { 'Content-Length': body.length, 'Content-Location': location, ...dated(1) };
+      await page.evaluate(
+        async ([url, bytes, headers]) =>
+          (await caches.open('tenrec')).put(url, new Response(Uint8Array.from(bytes), { headers })),
+        [`${hub.origin}/${name}`, [...body], headers],
+      );
+    }
+    Object.assign(hub, { validator: dated, requests: [] });
+    assert.equal(await load(), 7);
+    assert.deepEqual(hub.requests, ['HEAD', 'HEAD']);
+  });
+
+  await t.test('compares the lengths of an origin that hides its compression', async () => {
+    let body = gzipSync(weights(1));
+    hub.faults['w.bin'] = (response) =>
+      response.writeHead(200, { 'Content-Encoding': 'gzip', 'Content-Length': body.length, ...dated(1) }).end(body);
+    await load();
+    hub.requests = [];
+    assert.equal(await load(), 1);
+    assert.deepEqual(hub.requests, ['HEAD', 'HEAD']);
+    body = gzipSync(weights(2), { level: 0 });
+    assert.equal(await load(), 2);
+  });
+
+  await t.test('serves its entries in place of a server that says nothing', async () => {
+    await load();
+    Object.assign(hub, { version: 2, requests: [] });
+    hub.faults['model.onnx'] = () => page.evaluate(() => [tick(), tick(), tick()]);
+    await page.evaluate(mockIntervals);
+    assert.equal(await load(), 1);
+    assert.deepEqual(hub.requests, ['HEAD']);
+    await page.reload();
   });
 
   await t.test("holds an entry to a Request's integrity", async () => {
@@ -186,6 +232,56 @@ test(
     assert.deepEqual(await page.evaluate(() => progress), { loaded: offsetModel.length, total: offsetModel.length });
   },
 );
+
+test('a stalled download of the engine does not hold up the next load', needsChromium, async (t) => {
+  let downloads = 0;
+  const engine = readFileSync(new URL('../../dist/engine-simd.wasm', import.meta.url));
+  const routes = {
+    '/model.onnx': (_, response) => response.end(offsetModel),
+    '/dist/engine-simd.wasm': (_, response) =>
+      downloads++ === 0
+        ? page.evaluate(() => first.abort())
+        : response.writeHead(200, { 'Content-Type': 'application/wasm' }).end(engine),
+  };
+  const { page, close } = await openChromium({ routes });
+  t.after(close);
+  await page.evaluate(mockIntervals);
+  await page.evaluate(async () => {
+    const { load } = await import('tenrec');
+    globalThis.first = new AbortController();
+    await load('/model.onnx', { relaxed: false, signal: first.signal }).catch(() => {});
+    const second = load('/model.onnx', { relaxed: false });
+    for (let seconds = 0; seconds < 3; seconds++) tick();
+    await second;
+  });
+  assert.equal(downloads, 2);
+});
+
+test("a browser takes a Request's headers to another origin only if that asks for them", needsChromium, async (t) => {
+  const seen = [];
+  const storage = await startServer({
+    fallback({ method, url, headers }, response) {
+      if (method === 'GET') seen.push([url, headers['x-api-key'], headers.authorization]);
+      response.writeHead(200, { ...open, 'Access-Control-Allow-Headers': url.slice(1) }).end(offsetModel);
+    },
+  });
+  const redirect = ({ url }, response) => response.writeHead(302, { Location: storage.origin + url }).end();
+  const { page, close } = await openChromium({ routes: { '/x-api-key,authorization': redirect, '/none': redirect } });
+  t.after(() => Promise.all([close(), storage.close()]));
+  const outcomes = await page.evaluate(async () => {
+    const { load } = await import('tenrec');
+    const headers = { 'X-Api-Key': 'key', Authorization: 'key' };
+    const outcomeOf = (url, redirect) =>
+      load(new Request(url, { headers, redirect })).then(
+        () => 'loaded',
+        ({ code }) => code,
+      );
+    const willing = '/x-api-key,authorization';
+    return [await outcomeOf('/none'), await outcomeOf(willing, 'error'), await outcomeOf(willing)];
+  });
+  assert.deepEqual(outcomes, ['fetch-failed', 'fetch-failed', 'loaded']);
+  assert.deepEqual(seen, [['/x-api-key,authorization', 'key', undefined]]);
+});
 
 test('a model with a file for each of thousands of tensors loads', needsChromium, async (t) => {
   const names = Array.from({ length: 2000 }, (_, index) => `w${index}`);

@@ -2,9 +2,10 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import protobuf from 'protobufjs';
-import { load, tensor } from 'tenrec';
+import { compileEngine, load, loadSync, tensor } from 'tenrec';
 import { Graph } from 'tenrec/graph';
-import { tenrecError } from '../support/fixtures.js';
+import { jsonOf } from '../support/command-line.js';
+import { temporaryFolder, tenrecError } from '../support/fixtures.js';
 import { counting, formula, plain, scalar } from '../support/graphs.js';
 import { buildModel, node } from '../support/model-builder.js';
 import { schema } from '../support/onnx-schema.js';
@@ -135,6 +136,46 @@ describe('an initializer that nothing reads', () => {
     const model = await load(join(sum, absent('w'), weights('w', [1]), absent('spare')));
     assert.deepEqual(model.runSync({ x: scalar(0) }).y, tensor([1]));
     await assert.rejects(load(join(sum, absent('w'))), tenrecError('invalid-model', /absent\.bin/));
+  });
+
+  const spare = initializer(encode('Tensor', { name: 'spare', dataType: 1, ...external('spare.bin') }));
+  const withSpare = join(sum, weights('w', [1]), spare);
+  const pathOf = (t, files) => `${temporaryFolder(t, { 'model.onnx': withSpare, ...files })}/model.onnx`;
+  const namesFile = tenrecError('invalid-model', /spare\.bin/);
+
+  test('needs no file to be edited, until its elements are wanted', async (t) => {
+    for (const source of [withSpare, pathOf(t)]) {
+      const graph = await Graph.load(source);
+      assert.match(graph.toDot() + graph.toString(), /Add/);
+      assert.throws(() => graph.value('spare').data, namesFile);
+      assert.throws(() => graph.toOnnx(), namesFile);
+      assert.throws(() => graph.toOnnx({ externalData: 'weights', threshold: 0 }), namesFile);
+      graph.remove(graph.value('spare'));
+      await assertGives(graph.toOnnx(), [1]);
+    }
+  });
+
+  test('needs no file to be optimised, or lowered for a device', async (t) => {
+    const path = pathOf(t);
+    assert.equal((await jsonOf('optimize', [path, '-o', `${path}.out`])).rewrites.unusedConstants, 1);
+    const model = await load(path, { devices: [{ name: 'idle', supports: () => false, compile() {} }] });
+    assert.deepEqual(model.runSync({ x: scalar(0) }).y, tensor([1]));
+  });
+
+  test('is read from its file where it is saved or asked for', async (t) => {
+    const bytes = rawOf(scalar(5));
+    const path = pathOf(t, { 'spare.bin': bytes });
+    const options = { outputs: ['spare'] };
+    const models = [
+      await load(path, options),
+      await load(path, { ...options, worker: true }),
+      await load((await Graph.load(path)).toOnnx(), options),
+      await (await Graph.load(path)).compile(options),
+      loadSync(withSpare, { ...options, module: await compileEngine(), externalData: { 'spare.bin': bytes } }),
+    ];
+    for (const model of models) assert.deepEqual((await model.run({ x: scalar(0) })).spare, scalar(5));
+    await assert.rejects(load(pathOf(t), options), namesFile);
+    assert.deepEqual((await load(pathOf(t), { outputs: ['y'] })).runSync({ x: scalar(0) }).y, tensor([1]));
   });
 
   test('may be of a type that Tenrec lacks, but is then not dropped from a graph that could be saved', async () => {

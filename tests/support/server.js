@@ -35,15 +35,17 @@ function sendFile(response, folder, relativePath, sent) {
 /**
  * Returns `{ origin, mount, sent, close }`, where `mount(folder)` gives the URL under which a folder is served, and
  * `sent` lists each file as it is sent. `folder` is served in place of the repository, with `headers` on every response.
- * `isolated` makes pages cross-origin isolated. `routes` maps paths to handlers that take a request and a response.
+ * `isolated` makes pages cross-origin isolated. `routes` maps paths to handlers that take a request and a response,
+ * and `fallback` is one for all other paths, in place of the files.
  */
-export async function startServer({ isolated = false, routes = {}, folder = root, headers = {} } = {}) {
+export async function startServer({ isolated = false, routes = {}, folder = root, headers = {}, fallback } = {}) {
   const sent = [];
   const mounted = [];
   const server = createServer((request, response) => {
     response.setHeaders(new Headers({ ...(isolated && isolationHeaders), ...headers }));
     const path = decodeURIComponent(new URL(request.url, 'http://localhost').pathname);
     if (Object.hasOwn(routes, path)) return routes[path](request, response);
+    if (fallback) return fallback(request, response);
     const [, index, rest] = /^\/mounted\/(\d+)(\/.*)/.exec(path) ?? [];
     return mounted[index] ? sendFile(response, mounted[index], rest, sent) : sendFile(response, folder, path, sent);
   });

@@ -216,7 +216,12 @@ test('many files are read at once without a warning', async (t) => {
   const warn = t.mock.method(process, 'emitWarning');
   const names = Array.from({ length: 100 }, (_, index) => `w${index}`);
   const externalData = Object.fromEntries(names.map((name) => [name, new Blob([externalWeights])]));
-  const model = await load(scatteredModel(names), { externalData });
-  assert.deepEqual(await model.run({ x: tensor([[1, 2]]) }), { y: tensor([[1001, 1002]]) });
+  const server = await startServer({
+    routes: { '/model.onnx': send(scatteredModel(names)) },
+    fallback: send(externalWeights),
+  });
+  t.after(server.close);
+  for (const model of [await load(scatteredModel(names), { externalData }), await load(`${server.origin}/model.onnx`)])
+    assert.deepEqual(await model.run({ x: tensor([[1, 2]]) }), { y: tensor([[1001, 1002]]) });
   assert.equal(warn.mock.callCount(), 0);
 });

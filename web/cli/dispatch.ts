@@ -7,6 +7,7 @@ import { optimize } from './commands/optimize.js';
 import { run } from './commands/run.js';
 import { test } from './commands/test.js';
 import { exitCodes, fail, reportOf } from './failure.js';
+import { hideSecrets } from './terminal/secrets.js';
 import { type Streams, Terminal } from './terminal/terminal.js';
 import { bold, cyan, dim, type Line, section, table } from './terminal/text.js';
 
@@ -58,6 +59,7 @@ export async function runCommandLine(argv: string[], streams: Streams): Promise<
     return outcome?.verdict ? exitCodes[outcome.verdict] : 0;
   } catch (error) {
     const report = reportOf(error);
+    report.message = hideSecrets(report.message, argv);
     terminal.printError(report.message);
     terminal.printJson({ error: report });
     return exitCodes[report.code];

@@ -9,6 +9,7 @@ import { fail, listNames } from './failure.js';
 import { readFile, statOf } from './files.js';
 import { externalLocations } from './formats/protobuf.js';
 import { counted, formatBytes, formatTime } from './terminal/quantities.js';
+import { withoutSecrets } from './terminal/secrets.js';
 import type { Terminal } from './terminal/terminal.js';
 import { bold, dim, type Line } from './terminal/text.js';
 
@@ -23,6 +24,7 @@ export const threadsOption: Options = {
 };
 
 export const sourceOf = (args: Arguments) => args.operands[0] as string;
+export const shownSourceOf = (args: Arguments) => withoutSecrets(sourceOf(args));
 export const threadsOf = (args: Arguments) => args.count('threads', mostThreads);
 
 export function dimsOf(args: Arguments): Record<string, number> {
@@ -99,8 +101,8 @@ export async function openModel(args: Arguments, terminal: Terminal): Promise<Op
   const { engine } = model;
   const build = engine.build === 'relaxed' ? 'relaxed SIMD' : 'SIMD';
   const heading = [
-    bold(source),
+    bold(shownSourceOf(args)),
     dim(`Loaded in ${formatTime(loadMilliseconds)} · ${build} · ${counted(engine.threads, 'thread')}`),
   ];
-  return { model, facts: { model: source, engine, loadMilliseconds }, heading };
+  return { model, facts: { model: shownSourceOf(args), engine, loadMilliseconds }, heading };
 }

@@ -4,6 +4,7 @@ import type { CheckedOptions } from '../compiler.js';
 import type { ErrorCode } from '../error.js';
 import type { Feeds } from '../inputs.js';
 import type { Model, Results } from '../model.js';
+import type { Locations } from '../model-files.js';
 import type { ThreadUse } from '../threads.js';
 
 /** A file on disk, which the worker opens for itself, or one in memory. */
@@ -21,7 +22,7 @@ export interface PostedRun {
 /** The worker takes calls one at a time, in order. The caller numbers the states, so it needn't wait for one. */
 export interface Service {
   start(argument: { module: WebAssembly.Module; threadUse: ThreadUse; options: CheckedOptions }): void;
-  read(file: PostedFile): Promise<string[]>;
+  read(file: PostedFile): Promise<Locations>;
   attach(argument: { location: string; file: PostedFile }): Promise<void>;
   /** Gives back the chunks of each file, in the order in which they came. */
   finish(argument: undefined): Description & { chunks: Uint8Array[][] };

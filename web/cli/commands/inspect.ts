@@ -3,7 +3,7 @@ import { Graph, type Value } from 'tenrec/graph';
 import type { Command } from '../command.js';
 import { bitsOf, countElements, isElementType } from '../element-types.js';
 import { type FailureReport, reportOf } from '../failure.js';
-import { dimOption, openGraph, sourceOf } from '../opening.js';
+import { dimOption, openGraph, shownSourceOf } from '../opening.js';
 import { counted, formatBytes, formatCount, formatShape } from '../terminal/quantities.js';
 import { bold, cyan, dim, green, type Line, red, section, table, widthOf } from '../terminal/text.js';
 
@@ -155,9 +155,9 @@ export const inspect: Command = {
     if (args.has('dot')) {
       const dot = graph.toDot();
       terminal.print(dot.trimEnd().split('\n'));
-      return { json: { model: sourceOf(args), dot } };
+      return { json: { model: shownSourceOf(args), dot } };
     }
-    const findings = await examine(graph, sourceOf(args), bytes);
+    const findings = await examine(graph, shownSourceOf(args), bytes);
     terminal.print(linesOf(findings, terminal.width));
     return { json: findings, verdict: findings.problem?.code };
   },

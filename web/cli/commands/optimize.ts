@@ -4,7 +4,7 @@ import type { Graph, Rewrites, SavedModel } from 'tenrec/graph';
 import type { Command } from '../command.js';
 import { fail } from '../failure.js';
 import { fileStems, isSameFile, refuseOverwriting, statOf, writeFiles } from '../files.js';
-import { dimOption, localFiles, openGraph, sourceOf } from '../opening.js';
+import { dimOption, localFiles, openGraph, shownSourceOf, sourceOf } from '../opening.js';
 import { formatBytes, formatCount } from '../terminal/quantities.js';
 import { bold, dim, section, table } from '../terminal/text.js';
 
@@ -98,12 +98,12 @@ export const optimize: Command = {
       ['Size', formatBytes(bytesBefore), dim('→'), bold(formatBytes(bytesAfter))],
     ];
     terminal.print([
-      bold(source),
+      bold(shownSourceOf(args)),
       ...section('Rewrites', rewrites.length > 0 ? table(rewrites, 'r') : [dim('  There was nothing to simplify.')]),
       ...section('Result', table(changes, 'lrlr')),
       '',
       `Wrote ${files.map(({ path }) => path).join(' and ')}.`,
     ]);
-    return { json: { model: source, ...report, bytesBefore, bytesAfter, files } };
+    return { json: { model: shownSourceOf(args), ...report, bytesBefore, bytesAfter, files } };
   },
 };

@@ -1,0 +1,82 @@
+// The cache's entries, and whether one is still what the server has. Later releases must open these entries:
+// docs/api.md has their format.
+import type { Download } from './download.js';
+
+const validators = ['etag', 'last-modified'];
+const finalUrl = 'Content-Location';
+const provenHash = 'Integrity';
+const servedLength = 'Served-Length';
+const noLength = 'none';
+
+export interface Fetched extends Download {
+  served: Headers;
+  integrity: string;
+}
+
+export function toEntry({ file, url, served, integrity }: Fetched): Response {
+  const headers = new Headers({ 'Content-Length': String(file.size), [finalUrl]: url });
+  for (const [name, value] of served) if (validators.includes(name)) headers.set(name, value);
+  // It may span lines, which a header may not.
+  if (integrity) headers.set(provenHash, encodeURI(integrity));
+  const length = served.get('Content-Length') ?? noLength;
+  if (length !== String(file.size)) headers.set(servedLength, length);
+  let next = 0;
+  const body = new ReadableStream({
+    pull: (stream) => (next < file.chunks.length ? stream.enqueue(file.chunks[next++]) : stream.close()),
+  });
+  return new Response(body, { headers });
+}
+
+export const urlOf = (entry: Response) => entry.headers.get(finalUrl) ?? undefined;
+
+export const hasIntegrity = (entry: Response, integrity: string) =>
+  entry.headers.get(provenHash) === encodeURI(integrity);
+
+/** The parameters by which the large storage services and CDNs sign an address and let it expire. */
+const signing =
+  /^(x-(amz|goog|oss)-[^=]*|sig(nature)?|[^=]*token_*|exp(ires?)?|policy|key-pair-id|hmac|jwt|sk?[et])(=|$)/i;
+
+function partsOf(url: string): string[] {
+  const { origin, pathname, search } = new URL(url);
+  const parameters = search.split(/[?&]/).filter((parameter) => parameter && !signing.test(parameter));
+  return [origin, ...pathname.split('/'), ...parameters.sort()];
+}
+
+/** A part that differs even from the server's last answer, a moment ago, is a signature and names no version. */
+function isSamePlace(keptUrl: string, url: string, earlierUrl = url): boolean {
+  const [kept, current, earlier] = [partsOf(keptUrl), partsOf(url), partsOf(earlierUrl)];
+  const varies = (index: number) => earlier.length === current.length && earlier[index] !== current[index];
+  return kept.length === current.length && current.every((part, index) => part === kept[index] || varies(index));
+}
+
+/** As nginx, Apache, IIS and Express make them from a file's date and size, which another file may share. */
+const datedTag = /^"[\da-f]{1,16}([-:][\da-f]{1,16})+(-\w+)?"$/i;
+
+function hasSameLength({ headers: kept }: Response, { headers }: Response): boolean {
+  const length = headers.get('Content-Length');
+  const served = kept.get(servedLength);
+  if (length === null || length === served || length === kept.get('Content-Length')) return true;
+  // A compressed length can be compared only with another.
+  return headers.has('Content-Encoding') && (served ?? noLength) === noLength;
+}
+
+export type Verdict = 'same' | 'other' | 'moved' | 'unsized';
+
+/**
+ * `moved` means that only the address differs, so that one more answer may show it to be a signature. `unsized` means
+ * that all agrees, but the answer has only a date, and not the length that the download had.
+ * `earlierUrl` is where the same request was redirected to a moment ago.
+ */
+export function compare(entry: Response, response: Response | undefined, earlierUrl?: string): Verdict {
+  const name = validators.find((name) => entry.headers.has(name) && response?.headers.has(name));
+  if (!name || !response?.ok || !hasSameLength(entry, response)) return 'other';
+  // Servers mark a tag as weak when they compress.
+  const [kept, current = ''] = [entry, response].map(({ headers }) => headers.get(name)?.replace(/^W\//, ''));
+  if (kept !== current) return 'other';
+  if (name === 'etag' && !datedTag.test(current)) return 'same';
+  const keptUrl = urlOf(entry);
+  // A response that a script made has no URL.
+  if (keptUrl && response.url && !isSamePlace(keptUrl, response.url, earlierUrl)) return 'moved';
+  const isSized = name === 'etag' || response.headers.has('Content-Length');
+  return isSized || entry.headers.get(servedLength) === noLength ? 'same' : 'unsized';
+}
