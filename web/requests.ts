@@ -20,14 +20,19 @@ export function requestLike(request: Request | undefined, url: string): Request 
 /** A browser hides where a redirect leads, as it hides cookies. Node.js, Deno, Bun and workerd hide neither. */
 const showsRedirects = (url: string) => new Request(url, { headers: { cookie: 'a=b' } }).headers.has('cookie');
 
+/** Most hosts give a header as one character for each byte, but workerd has decoded it. */
+function fromUtf8(text: string): string {
+  try {
+    return decodeURIComponent(text.replace(/./g, (byte) => `%${byte.charCodeAt(0).toString(16)}`));
+  } catch {
+    return text;
+  }
+}
+
 function targetOf({ status, headers }: Response, url: string): string | undefined {
   const location = redirectStatuses.includes(status) ? headers.get('Location') : null;
   if (location === null) return undefined;
-  // A header comes as one character for each byte.
-  const target = new URL(
-    location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`),
-    url,
-  );
+  const target = new URL(location.replace(/[\x80-\xff]+/g, fromUtf8), url);
   // Some hosts would fetch a file: URL.
   if (!/^https?:$/.test(target.protocol)) throw new Error(`the server redirected to a ${target.protocol} URL`);
   return target.href;
