@@ -30,7 +30,12 @@ Editor* create_editor() {
 
 val call_function(Editor& editor, unsigned number, const val& arguments) {
   for (const auto table : kTables) {
-    if (number < table().size()) return guarded([&] { return table()[number].call(editor, arguments); });
+    if (number < table().size()) {
+      return guarded([&] {
+        if (editor.document != nullptr) editor.document->catch_up();
+        return table()[number].call(editor, arguments);
+      });
+    }
     number -= table().size();
   }
   return {};

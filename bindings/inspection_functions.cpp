@@ -1,6 +1,8 @@
 // The functions of the Graph API that open a model, and that look at it.
 #include "attributes.h"
+#include "base/buffer.h"
 #include "editor.h"
+#include "graph/census.h"
 #include "graph/printer.h"
 #include "graph/verifier.h"
 #include "onnx/ir_version.h"
@@ -30,6 +32,11 @@ val open(Editor& editor, const val&) {
   editor.document = std::make_unique<Document>(std::move(editor.source));
   return {};
 }
+
+val is_torn(Editor& editor, const val&) { return val(editor.document != nullptr && editor.document->is_torn); }
+
+// Of all documents. A value, with its node and their names, takes about a kilobyte.
+val bytes_in_use(Editor&, const val&) { return val(Buffer::total_bytes() + (count_all_values() << 10)); }
 
 val metadata(Editor& editor, const val&) { return to_js(editor.document->model->metadata); }
 
@@ -164,6 +171,8 @@ constexpr EditorFunction kFunctions[] = {
     {"read", read},
     {"attach", attach},
     {"open", open},
+    {"isTorn", is_torn},
+    {"bytesInUse", bytes_in_use},
     {"metadata", metadata},
     {"nodes", nodes},
     {"inputs", inputs},

@@ -11,13 +11,14 @@ val convert(Editor&, Transaction& edit, Scope&, const val& arguments) {
   return {};
 }
 
-val simplify(Editor&, Transaction& edit, Scope&, const val&) {
-  return array_of(optimize(edit.document), [](size_t count) { return val(count); });
+val simplify(Editor& editor, const val& arguments) {
+  editor.scope(arguments[0]);
+  return array_of(optimize(*editor.document), [](size_t count) { return val(count); });
 }
 
 constexpr EditorFunction kFunctions[] = {
     {"convertOpset", as_edit<convert>},
-    {"optimize", as_edit<simplify>},
+    {"optimize", simplify},
 };
 
 }  // namespace

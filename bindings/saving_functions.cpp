@@ -1,4 +1,5 @@
 // The functions of the Graph API that save a model, and set what is said about it.
+#include "editing/memory_reserve.h"
 #include "editor.h"
 #include "onnx/tensor_reader.h"
 #include "onnx/writer.h"
@@ -34,7 +35,9 @@ val save(Editor& editor, const val& arguments) {
   return {};
 }
 
+// The second argument is the most bytes that it can take, so that it doesn't stop half way.
 val set_metadata(Editor& editor, const val& arguments) {
+  keep_in_reserve(arguments[1].as<unsigned>());
   const val given = arguments[0];
   Metadata& metadata = editor.document->model->metadata;
   const auto take = [&](const char* field, std::string& target) {

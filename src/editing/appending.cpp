@@ -104,6 +104,8 @@ Values append(Transaction& edit, Scope& scope, const Document& other, const Valu
   if (theirs != 0 && theirs < ours) {
     raised = std::make_unique<Document>(copy_model(*other.model));
     Transaction::run(*raised, [&](Transaction& conversion) { convert_opset(conversion, ours); });
+    raised->catch_up();
+    edit.set_aside();
   }
   const Document& source = raised ? *raised : other;
   const Graph& graph = source.model->graph;

@@ -46,6 +46,13 @@ void Document::infer_subgraphs(Scope& scope, Node& node, bool trusts_declaration
   }
 }
 
+void Document::catch_up() {
+  for (; !is_torn && !stale.empty(); stale.pop_back()) {
+    const auto [scope, node] = stale.back();
+    if (!scope->is_gone() && !node->is_removed()) infer_subgraphs(*scope, *node, false);
+  }
+}
+
 void Document::infer_all(Scope& scope, bool trusts_declarations) {
   for (Node& node : scope.graph.nodes()) infer(scope, node, trusts_declarations);
 }

@@ -24,13 +24,21 @@ class Document {
 
   // The version of the domain that the model imports, or 0.
   int64_t opset(std::string_view domain) const;
-  // Brings the types within a node's subgraphs up to date with what they capture.
-  void infer_subgraphs(Scope& scope, Node& node) { infer_subgraphs(scope, node, false); }
   // Gives types to a node that was added behind a Transaction's back, and to all in its subgraphs.
   void infer(Scope& scope, Node& node, bool trusts_declarations);
+  // Brings the types within the subgraphs of the `stale` nodes up to date with what they capture. Call it before
+  // reading those. If memory runs out, the rest stay stale.
+  void catch_up();
+
+  struct Place {
+    Scope* scope;
+    Node* node;
+  };
 
   const std::unique_ptr<OnnxModel> model;
+  SmallVector<Place> stale;
   bool is_edited = false;
+  bool is_torn = false;  // An edit could be neither finished nor undone, so nothing may use the document again.
 
  private:
   void infer_all(Scope& scope, bool trusts_declarations);

@@ -68,7 +68,9 @@ FunctionMerger::FunctionMerger(Transaction& edit, const OnnxModel& other)
   for (const auto& function : other.functions) {
     const bool has_namesake = ours_.find_function(function->domain, function->name) != nullptr;
     if (has_namesake && all_alike) continue;
-    OnnxFunction& copy = *functions.emplace_back(copy_function(*function));
+    std::unique_ptr<OnnxFunction> made = copy_function(*function);
+    edit.set_aside();
+    OnnxFunction& copy = *functions.emplace_back(std::move(made));
     edit.on_failure([&functions] { functions.pop_back(); });
     if (has_namesake) copy.name += suffix_;
     for (Node& node : copy.body.nodes()) {

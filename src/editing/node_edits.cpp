@@ -12,6 +12,10 @@ namespace tenrec {
 namespace {
 
 void change_attributes(Transaction& edit, Scope& scope, Node& node) {
+  size_t bytes = 0;
+  for (const Attribute& each : node.attributes)
+    bytes += 8 * (each.ints.size() + each.floats.size()) + 64 * each.strings.size();
+  edit.set_aside(bytes);
   edit.on_failure([&node, old = node.attributes] { node.attributes = old; });
   edit.touch(scope, node);
   edit.touch_owner(scope);
@@ -26,10 +30,12 @@ bool remove_subgraph(Transaction& edit, Scope& scope, Node& node, const std::str
     scope.forget(*graph);
     drop_unused_captures(node);
   });
-  edit.on_failure([&node, place = found - node.subgraphs.begin(), taken = std::move(*found)]() mutable {
+  edit.set_aside();
+  Function<void()> undo = [&node, place = found - node.subgraphs.begin(), taken = std::move(*found)]() mutable {
     node.subgraphs.insert(node.subgraphs.begin() + place, std::move(taken));
-  });
+  };
   node.subgraphs.erase(found);
+  edit.on_failure(std::move(undo));
   return true;
 }
 

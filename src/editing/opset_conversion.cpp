@@ -51,11 +51,7 @@ void Upgrade::set_default(const Attribute& attribute) {
 }
 
 std::string Upgrade::fresh_name(std::string_view suffix) {
-  NameSupply& supply = conversion.graph.names;
-  std::string prefix = text("{}_{}", node.name(), suffix);
-  std::string name = supply.fresh(prefix);
-  conversion.edit.on_failure([&supply, name, prefix] { supply.release(name, prefix); });
-  return name;
+  return conversion.edit.fresh_name(conversion.graph.names, text("{}_{}", node.name(), suffix));
 }
 
 Value* Upgrade::emit(std::string_view op, std::initializer_list<Value*> inputs,
@@ -126,13 +122,7 @@ void Upgrade::take_steps() {
 }
 
 void Upgrade::run() {
-  conversion.edit.on_failure(
-      [&node = node, op = node.op, version = node.version, old = attributes, inputs = node.inputs()] {
-        node.op = op;
-        node.version = version;
-        node.attributes = old;
-        node.set_inputs(inputs);
-      });
+  conversion.edit.remember(node);
   if (find_importer({}, node.op, node.version) != nullptr) {
     take_steps();
     if (find_importer({}, node.op, node.version) != find_importer({}, node.op, conversion.target))

@@ -1,11 +1,13 @@
 #include "editing/optimization.h"
 
+#include <algorithm>
 #include <string>
 #include <unordered_map>
 
 #include "base/words.h"
 #include "editing/copy.h"
 #include "editing/portable_rules.h"
+#include "editing/transaction.h"
 #include "graph/node_key.h"
 #include "passes/dead_code.h"
 #include "tensor/shape.h"
@@ -29,22 +31,44 @@ bool has_one_use(const Value& value) { return value.uses().size() == 1; }
 
 uint64_t bytes_in_file(const Tensor& tensor) { return uint64_t{tensor.count()} * encoded_bits(tensor.type()) / 8; }
 
-// One sweep in the order of the nodes. It goes on to the nodes that a rewrite puts in the place of another.
+// Takes out the nodes and values from these ids on, which nothing older reads.
+void remove_from(Scope& scope, size_t node_id, size_t value_id) {
+  Graph& graph = scope.graph;
+  for (Node* node = graph.nodes().last(); node != nullptr; node = node->link.previous) {
+    if (node->id() < node_id) continue;
+    scope.forget_subgraphs(*node);
+    graph.remove(*node);
+  }
+  for (; value_id < graph.value_id_limit(); ++value_id) graph.remove(graph.value_with_id(value_id));
+}
+
+// One sweep in the order of the nodes. It goes on to the nodes that a rewrite puts in the place of another. What it
+// removes is only cut off from the rest until the transaction has succeeded.
 class Optimizer {
  public:
-  Optimizer(Document& document, Scope& scope, Proofs& proofs, OptimizationReport& report)
-      : document_(document),
-        session_(*document.model),
+  Optimizer(Transaction& edit, Scope& scope, Proofs& proofs, OptimizationReport& report)
+      : edit_(edit),
+        session_(*edit.document.model),
         scope_(scope),
         graph_(scope.graph),
         proofs_(proofs),
-        report_(report) {}
+        report_(report),
+        old_values_(graph_.value_id_limit()) {}
 
   void run() {
+    edit_.on_failure(
+        [&scope = scope_, outputs = graph_.outputs(), nodes = graph_.node_id_limit(), values = old_values_] {
+          scope.graph.set_outputs(outputs);
+          remove_from(scope, nodes, values);
+        });
     for (const Value* output : graph_.outputs()) marks(*output) |= kOutput;
     remove_dead_code();
-    for (Node& node : graph_.nodes()) visit(node);
+    for (Node& node : graph_.nodes()) {
+      if (!is_gone(node)) visit(node);
+    }
     remove_dead_code();
+    marks_.resize(std::max(graph_.node_id_limit(), graph_.value_id_limit()));
+    edit_.on_success([&scope = scope_, marks = marks_] { finish(scope, marks); });
   }
 
  private:
@@ -52,11 +76,43 @@ class Optimizer {
     kOutput = 1 << 0,
     // It is computed after the target of a control edge, which would die with its last reader.
     kOrdered = 1 << 1,
+    kGoneValue = 1 << 2,
+    kGoneNode = 1 << 3,  // The one with this id.
   };
 
-  uint8_t& marks(const Value& value) {
-    while (marks_.size() <= value.id()) marks_.push_back(0);
-    return marks_[value.id()];
+  static void finish(Scope& scope, const SmallVector<uint8_t>& marks) {
+    Graph& graph = scope.graph;
+    for (Node& node : graph.nodes()) {
+      if ((marks[node.id()] & kGoneNode) == 0) {
+        drop_unused_captures(node);
+        continue;
+      }
+      for (const Value* output : node.outputs()) {
+        if (output != nullptr) scope.folded(*output).clear();
+      }
+      scope.forget_subgraphs(node);
+      graph.remove(node);
+    }
+    for (size_t id = 0; id < graph.value_id_limit(); ++id) {
+      if ((marks[id] & kGoneValue) != 0) graph.remove(graph.value_with_id(id));
+    }
+  }
+
+  uint8_t& marks(size_t id) {
+    while (marks_.size() <= id) marks_.push_back(0);
+    return marks_[id];
+  }
+  uint8_t& marks(const Value& value) { return marks(value.id()); }
+  bool is_gone(const Node& node) { return (marks(node.id()) & kGoneNode) != 0; }
+
+  void replace_uses(Value& from, Value& to) {
+    while (const Use* use = from.uses().first()) {
+      if (use->node != nullptr) {
+        edit_.relink(*use->node, use->slot, &to);
+      } else {
+        graph_.set_output(use->slot, to);
+      }
+    }
   }
 
   bool is_ordered(const Node& node, const Value* except = nullptr) {
@@ -70,19 +126,24 @@ class Optimizer {
     if (value == nullptr || !proofs_.is_fixed(*value) || !value->uses().empty()) return false;
     // Taking an input from a subgraph would shift the others.
     if (!value->is_constant() && scope_.parent != nullptr) return false;
-    graph_.remove(*value);
+    if ((marks(*value) & kGoneValue) != 0) return false;
+    marks(*value) |= kGoneValue;
+    // Only the weights that were there at the start are needed for undoing.
+    if (value->id() >= old_values_) value->initializer.clear();
     return true;
   }
 
   void remove(Node& node) {
     const Values inputs = node.inputs();
     for (const Value* output : node.outputs()) {
-      if (output == nullptr) continue;
-      proofs_.forget_elements(*output);
-      scope_.folded(*output) = Tensor();
+      if (output != nullptr) proofs_.forget_elements(*output);
     }
-    scope_.forget_subgraphs(node);
-    graph_.remove(node);
+    for (size_t slot = 0; slot < inputs.size(); ++slot) edit_.relink(node, slot, nullptr);
+    while (ControlEdge* edge = node.control_predecessors().last()) {
+      graph_.remove(*edge);
+      edit_.on_failure([&node, edge] { node.graph().add_control_edge(*edge->from, node); });
+    }
+    marks(node.id()) |= kGoneNode;
     for (Value* input : inputs) free_if_unused(input);
   }
 
@@ -92,14 +153,14 @@ class Optimizer {
       if (free_if_unused(&graph_.value_with_id(id))) ++report_[kUnusedConstants];
     }
     for (Node* node = graph_.nodes().last(); node != nullptr; node = node->link.previous) {
-      if (!is_dead(*node) || !session_.knows(*node)) continue;
+      if (is_gone(*node) || !is_dead(*node) || !session_.knows(*node)) continue;
       remove(*node);
       ++report_[kDeadNodes];
     }
   }
 
   Value& add_constant(const Tensor& elements, const std::string& prefix) {
-    Value& value = graph_.add_value(graph_.names.fresh(prefix));
+    Value& value = graph_.add_value(edit_.fresh_name(scope_, prefix));
     graph_.define_constant(value, elements);
     return value;
   }
@@ -107,7 +168,7 @@ class Optimizer {
   Node& add_node(std::string_view op, const std::string& prefix, const Values& inputs, const Values& outputs,
                  const Node& replaced) {
     Node& node = graph_.add_node(op, inputs, outputs, next_);
-    graph_.name_node(node, graph_.names.fresh(prefix));
+    graph_.name_node(node, edit_.fresh_name(scope_, prefix));
     node.version = replaced.version;
     scope_.order.number(node);
     return node;
@@ -123,18 +184,20 @@ class Optimizer {
       if (old == nullptr) continue;
       const bool is_output = (marks(*old) & kOutput) != 0;
       if (is_output && !can_be_output(*value)) {
-        if (value->name().empty() && value->is_constant()) graph_.rename(*value, graph_.names.fresh(old->name()));
+        if (value->name().empty() && value->is_constant()) graph_.rename(*value, edit_.fresh_name(scope_, old->name()));
         value = add_node("Identity", "Identity", {value}, {&graph_.add_value()}, node).output();
         set_facts(scope_, *value, facts_of(scope_, *old));
       }
-      graph_.replace_uses(*old, *value);
+      replace_uses(*old, *value);
       if (!is_output && !renames) continue;
       const std::string name = old->name();
-      graph_.rename(*old, {});
-      graph_.rename(*value, name);
-      scope_.has_made_up_name(*value) = scope_.has_made_up_name(*old);
+      const uint8_t is_made_up = scope_.has_made_up_name(*old);
+      edit_.set_name(scope_, *old, {});
+      edit_.set_name(scope_, *value, name);
+      scope_.has_made_up_name(*value) = is_made_up;
       if (!is_output) continue;
       marks(*value) |= kOutput;
+      edit_.remember(*value);
       value->type = old->type;
       value->unread_fields = old->unread_fields;
     }
@@ -170,11 +233,13 @@ class Optimizer {
     }
     for (const Subgraph& subgraph : node.subgraphs) {
       Proofs inner(proofs_, node, *subgraph.graph);
-      Optimizer optimizer(document_, document_.scope_of(scope_, node, *subgraph.graph), inner, report_);
+      Optimizer optimizer(edit_, edit_.document.scope_of(scope_, node, *subgraph.graph), inner, report_);
       for (const Value* input : subgraph.graph->inputs()) optimizer.marks(*input) = ordered ? kOrdered : 0;
       optimizer.run();
     }
-    drop_unused_captures(node);
+    for (size_t place = 0; place < node.capture_count; ++place) {
+      if (!is_capture_read(node, place)) edit_.relink(node, node.input_count() - node.capture_count + place, nullptr);
+    }
   }
 
   bool fold(Node& node) {
@@ -212,6 +277,7 @@ class Optimizer {
   bool simplify(Node& node) {
     if (node.input(0) == nullptr) return false;
     if (Node* inner = node.input(0)->producer(); inner != nullptr && !is_ordered(*inner, inner->input(0))) {
+      if (has_word("Transpose Reshape", node.op)) edit_.remember(node);
       const bool transposed = merge_transposes(node);
       if (transposed || merge_reshapes(proofs_, node)) {
         ++report_[transposed ? kMergedTransposes : kMergedReshapes];
@@ -242,6 +308,7 @@ class Optimizer {
     if (makes_copy && proofs_.elements(&weights).bytes() > kLargestGrowth) return false;
     const std::optional<Absorption> absorption = absorb(proofs_, *product, node);
     if (!absorption) return false;
+    edit_.remember(*product);
     for (const size_t place : {1, 2}) {
       const Tensor& elements = place == 1 ? absorption->weights : absorption->bias;
       if (elements.is_none()) continue;
@@ -266,7 +333,7 @@ class Optimizer {
     size_t& first_id = first_ids_.try_emplace(key, node.id()).first->second;
     const Node& first = graph_.node_with_id(first_id);
     // The first may have taken in a neighbour since.
-    if (&first == &node || first.is_removed() || key_of(first) != key) {
+    if (&first == &node || is_gone(first) || key_of(first) != key) {
       first_id = node.id();
       return false;
     }
@@ -297,7 +364,7 @@ class Optimizer {
         if (value == nullptr) continue;
         Value*& copy = copies[value->id()];
         if (copy == nullptr) {
-          copy = value->initializer.is_none() ? &graph_.add_value(graph_.names.fresh(value->name()))
+          copy = value->initializer.is_none() ? &graph_.add_value(edit_.fresh_name(scope_, value->name()))
                                               : &add_constant(value->initializer, value->name());
           copy_details(*value, *copy);
         }
@@ -312,19 +379,20 @@ class Optimizer {
       copy_details(node, copy);
       for (const ControlEdge& edge : node.control_predecessors())
         graph_.add_control_edge(*nodes[edge.from->id()], copy);
-      document_.infer(scope_, copy, true);
+      edit_.document.infer(scope_, copy, true);
     }
     return copied(branch.outputs());
   }
 
-  Document& document_;
+  Transaction& edit_;
   ImportSession session_;
   Scope& scope_;
   Graph& graph_;
   Proofs& proofs_;
   OptimizationReport& report_;
+  const size_t old_values_;     // How many there were at the start.
   Node* next_ = nullptr;        // New nodes go in front of it, and so are visited next.
-  SmallVector<uint8_t> marks_;  // By the id of a value.
+  SmallVector<uint8_t> marks_;  // By id.
   std::unordered_map<std::string, size_t> first_ids_;
 };
 
@@ -334,8 +402,10 @@ OptimizationReport optimize(Document& document) {
   OptimizationReport report{};
   const Graph& graph = document.model->graph;
   report[kNodesBefore] = count_nodes(graph);
-  Proofs proofs(*document.model, graph);
-  Optimizer(document, document.main(), proofs, report).run();
+  Transaction::run(document, [&](Transaction& edit) {
+    Proofs proofs(*document.model, graph);
+    Optimizer(edit, document.main(), proofs, report).run();
+  });
   report[kNodesAfter] = count_nodes(graph);
   return report;
 }

@@ -26,8 +26,8 @@ enum Count : uint8_t {
 };
 using OptimizationReport = std::array<size_t, kCountLimit>;
 
-// Makes the rewrites that leave plain ONNX of the model's opset. It keeps no means of undoing, so that old weights go
-// as new ones come. It throws only if memory runs out or a file can't be read, and the rewrites made until then stay.
+// Makes the rewrites that leave plain ONNX of the model's opset. It throws only if memory runs out or a file can't be
+// read, and then changes nothing.
 OptimizationReport optimize(Document& document);
 
 }  // namespace tenrec

@@ -42,12 +42,15 @@ Value& stand_in(const Node& node, const Graph& subgraph, size_t capture) {
   return *subgraph.inputs()[subgraph.inputs().size() - node.capture_count + capture];
 }
 
+bool is_capture_read(const Node& node, size_t capture) {
+  return std::any_of(node.subgraphs.begin(), node.subgraphs.end(), [&](const Subgraph& subgraph) {
+    return !stand_in(node, *subgraph.graph, capture).uses().empty();
+  });
+}
+
 void drop_unused_captures(Node& node) {
   for (size_t place = node.capture_count; place-- > 0;) {
-    const auto reads_it = [&](const Subgraph& subgraph) {
-      return !stand_in(node, *subgraph.graph, place).uses().empty();
-    };
-    if (std::any_of(node.subgraphs.begin(), node.subgraphs.end(), reads_it)) continue;
+    if (is_capture_read(node, place)) continue;
     for (const Subgraph& subgraph : node.subgraphs) subgraph.graph->remove(stand_in(node, *subgraph.graph, place));
     Values inputs = node.inputs();
     inputs.erase(first_capture(node) + place);

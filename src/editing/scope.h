@@ -69,6 +69,7 @@ Values captures_of(const Node& node);
 // captures.
 size_t capture(Node& node, Value& value);
 Value& stand_in(const Node& node, const Graph& subgraph, size_t capture);
+bool is_capture_read(const Node& node, size_t capture);
 void drop_unused_captures(Node& node);
 bool is_output(const Value& value);
 

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "base/error.h"
+#include "editing/memory_reserve.h"
+#include "graph/census.h"
 
 namespace tenrec {
 namespace {
@@ -12,6 +14,9 @@ namespace {
 bool is_other_shape(const ValueType& type, const Value* old) {
   return old != nullptr && old->has_rank() && (!type.dims || text("{}", *type.dims) != text("{}", old->dims()));
 }
+
+// In the supply, the index, its owner and the means of undoing.
+constexpr size_t kCopiesOfName = 6;
 
 constexpr uint8_t kOtherShape = 1;
 constexpr uint8_t kOtherElement = 2;
@@ -42,29 +47,77 @@ void Transaction::run(Document& document, FunctionRef<void(Transaction&)> change
     }
   };
   try {
+    transaction.set_aside();
     changes(transaction);
     transaction.settle();
+    transaction.set_aside();
   } catch (...) {
-    for (auto undo = transaction.undos_.rbegin(); undo != transaction.undos_.rend(); ++undo) (*undo)();
+    document.is_torn = true;
+    for (auto& undos = transaction.undos_; !undos.empty(); undos.pop_back()) undos.back()();
     drop_unused_captures();
+    document.stale.clear();
+    document.is_torn = false;
     throw;
   }
+  document.is_torn = true;
   document.is_edited = true;
   for (const Function<void()>& finish : transaction.finishes_) finish();
   drop_unused_captures();
-  for (const auto [scope, node] : transaction.with_subgraphs_) {
-    if (!scope->is_gone() && !node->is_removed()) document.infer_subgraphs(*scope, *node);
+  document.is_torn = false;
+  try {
+    document.catch_up();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the edit stands, and the next reader catches up.
   }
 }
 
-void Transaction::reserve(Scope& scope, const std::string& name) {
-  if (scope.graph.names.reserve(name)) on_failure([&scope, taken = name] { scope.graph.names.release(taken); });
+// One step may double any list that has an item for each value, or for each step.
+void Transaction::set_aside(size_t bytes) {
+  constexpr size_t kLeast = 64 << 10;
+  constexpr size_t kPerItem = 32;
+  largest_change_ = std::max(largest_change_, bytes);
+  keep_in_reserve(kLeast + largest_change_ + kPerItem * (count_all_values() + undos_.size()));
 }
 
-std::string Transaction::fresh_name(Scope& scope, const std::string& prefix) {
-  std::string name = scope.graph.names.fresh(prefix);
-  on_failure([&scope, name, start = prefix] { scope.graph.names.release(name, start); });
+void Transaction::on_failure(Function<void()> undo) {
+  undos_.push_back(std::move(undo));
+  set_aside();
+}
+
+void Transaction::reserve(Scope& scope, const std::string& name) {
+  set_aside(kCopiesOfName * name.size());
+  if (scope.graph.names.reserve(name)) release_on_failure(scope.graph.names, name, {});
+}
+
+std::string Transaction::fresh_name(NameSupply& names, const std::string& prefix) {
+  set_aside(kCopiesOfName * prefix.size());
+  std::string name = names.fresh(prefix);
+  release_on_failure(names, name, prefix);
   return name;
+}
+
+void Transaction::release_on_failure(NameSupply& names, const std::string& name, const std::string& prefix) {
+  on_failure([&names, taken = name, start = prefix] { names.release(taken, start); });
+}
+
+void Transaction::relink(Node& node, size_t slot, Value* value) {
+  on_failure([&node, slot, old = node.input(slot)] { node.set_input(slot, old); });
+  node.set_input(slot, value);
+}
+
+void Transaction::remember(Node& node) {
+  on_failure([&node, op = node.op, version = node.version, attributes = node.attributes, inputs = node.inputs()] {
+    node.op = op;
+    node.version = version;
+    node.attributes = attributes;
+    node.set_inputs(inputs);
+  });
+}
+
+void Transaction::remember(Value& value) {
+  on_failure([&value, type = value.type, fields = value.unread_fields] {
+    value.type = type;
+    value.unread_fields = fields;
+  });
 }
 
 Value& Transaction::add_value(Scope& scope, const std::string& name, const std::string& prefix) {
@@ -77,6 +130,11 @@ Value& Transaction::add_value(Scope& scope, const std::string& name, const std::
 void Transaction::rename(Scope& scope, Value& value, const std::string& name) {
   if (name.empty()) fail(ErrorCode::InvalidGraph, "value \"{}\" can't have an empty name", value.name());
   reserve(scope, name);
+  set_name(scope, value, name);
+}
+
+void Transaction::set_name(Scope& scope, Value& value, const std::string& name) {
+  set_aside(kCopiesOfName * value.name().size());
   std::string old = value.name();
   scope.graph.rename(value, name);
   on_failure([&scope, &value, old = std::move(old), was_made_up = std::exchange(scope.has_made_up_name(value), 0)] {
@@ -89,6 +147,7 @@ void Transaction::rename(Scope& scope, Node& node, const std::string& name) {
   if (name.empty()) fail(ErrorCode::InvalidGraph, "node \"{}\" can't have an empty name", node.name());
   if (name == node.name()) return;
   if (scope.graph.find_node(name) != nullptr) fail(ErrorCode::InvalidGraph, "two nodes are named \"{}\"", name);
+  set_aside(kCopiesOfName * node.name().size());
   reserve(scope, name);
   on_failure([&scope, &node, old = node.name()] { scope.graph.name_node(node, old); });
   scope.graph.name_node(node, name);
@@ -98,6 +157,7 @@ Node& Transaction::add_node(Scope& scope, std::string_view op, const std::string
                             const Values& outputs) {
   Values reached = inputs;
   for (Value*& input : reached) input = input == nullptr ? nullptr : &reach(scope, *input);
+  set_aside();
   Node& node = scope.graph.add_node(op, reached, outputs);
   scope.order.number(node);
   on_failure([&scope, &node] {
@@ -110,6 +170,7 @@ Node& Transaction::add_node(Scope& scope, std::string_view op, const std::string
 }
 
 Value& Transaction::reach(Scope& scope, Value& value) {
+  set_aside();
   if (scope.parent != nullptr && !inner_scopes_.contains(&scope)) inner_scopes_.push_back(&scope);
   return scope.reach(value, [this](Scope& outer, Node& owner, Value& captured) {
     if (captured.producer() != nullptr) order(outer, *captured.producer(), owner);
@@ -135,6 +196,7 @@ void Transaction::set_inputs(Scope& scope, Node& node, const Values& inputs) {
     mark_changes(scope, node, changes_between(input->type, node.input(&input - reached.begin())));
     if (input->producer() != nullptr) order(scope, *input->producer(), node);
   }
+  set_aside(2 * sizeof(Use) * node.input_count());
   on_failure([set_own, old = own_inputs_of(node)] { set_own(old); });
   set_own(reached);
   touch(scope, node);
@@ -145,8 +207,7 @@ void Transaction::set_input(Scope& scope, Node& node, size_t slot, Value& value)
   Value& reached = reach(scope, value);
   if (reached.producer() != nullptr) order(scope, *reached.producer(), node);
   mark_changes(scope, node, changes_between(reached.type, node.input(slot)));
-  on_failure([&node, slot, old = node.input(slot)] { node.set_input(slot, old); });
-  node.set_input(slot, &reached);
+  relink(node, slot, &reached);
   touch(scope, node, false);
   touch_owner(scope);
 }
@@ -251,7 +312,7 @@ void Transaction::match_subgraph_inputs(Scope& scope, Node& node, bool follows_n
       if (!follows_node)
         fail(ErrorCode::InvalidGraph, "input \"{}\" of the body of node \"{}\" is {}, but is given {}", input.name(),
              node.name(), input.element(), element);
-      on_failure([&input, old = input.element()] { input.type.element = old; });
+      remember(input);
       input.type.element = element;
     }
   }
@@ -264,7 +325,7 @@ void Transaction::forget_subgraph_shapes(Scope& scope, Node& node) {
     for (size_t slot = node.is("Loop") ? 2 : 0; slot < inputs.size(); ++slot) {
       Value& input = *inputs[slot];
       if (!input.initializer.is_none()) continue;
-      on_failure([&input, old = input.type] { input.type = old; });
+      remember(input);
       input.type.dims.reset();
     }
   }
@@ -295,7 +356,7 @@ void Transaction::infer(Scope& scope, Node& node) {
     if (!facts && is_reshaped) known.type.dims.reset();
     set_facts(scope, *output, known);
   }
-  if (!node.subgraphs.empty()) with_subgraphs_.push_back({&scope, &node});
+  if (!node.subgraphs.empty()) document.stale.push_back({&scope, &node});
 }
 
 }  // namespace tenrec

@@ -15,10 +15,13 @@ class Transaction {
   // Makes the changes, infers the types that they affect, and takes everything back if any of that throws.
   static void run(Document& document, FunctionRef<void(Transaction&)> changes);
 
-  // For a change that the methods here don't make. Undoing goes in reverse order, and must not throw.
-  void on_failure(Function<void()> undo) { undos_.push_back(std::move(undo)); }
-  // For what can't be undone, such as freeing. It runs once all else has succeeded, and must not throw.
+  // For a change that the methods here don't make. Undoing goes in reverse order, and may take only memory that was
+  // set aside. This throws once memory is short, so an `undo` that comes before its change must do no harm without it.
+  void on_failure(Function<void()> undo);
+  // For what can't be undone, such as freeing. It runs once all else has succeeded, under the same rule.
   void on_success(Function<void()> finish) { finishes_.push_back(std::move(finish)); }
+  // Throws unless there is memory to make one more small change and to undo all. `bytes` is what a large one adds.
+  void set_aside(size_t bytes = 0);
 
   // An undefined value. An empty name asks for a fresh one that starts with `prefix`.
   Value& add_value(Scope& scope, const std::string& name, const std::string& prefix);
@@ -28,7 +31,16 @@ class Transaction {
   void rename(Scope& scope, Value& value, const std::string& name);
   void rename(Scope& scope, Node& node, const std::string& name);
   void reserve(Scope& scope, const std::string& name);
-  std::string fresh_name(Scope& scope, const std::string& prefix);
+  std::string fresh_name(Scope& scope, const std::string& prefix) { return fresh_name(scope.graph.names, prefix); }
+  std::string fresh_name(NameSupply& names, const std::string& prefix);
+
+  // These check and infer nothing, for rewrites that see to that themselves.
+  void set_name(Scope& scope, Value& value, const std::string& name);
+  void relink(Node& node, size_t slot, Value* value);
+  // Has a failure restore the node's operator, attributes and inputs. Its captures must keep their number.
+  void remember(Node& node);
+  // The same for the value's type, and what the file says of it.
+  void remember(Value& value);
 
   // Sets a node's inputs, other than its captures.
   void set_inputs(Scope& scope, Node& node, const Values& inputs);
@@ -53,13 +65,11 @@ class Transaction {
   Document& document;
 
  private:
-  struct Touched {
-    Scope* scope;
-    Node* node;
-  };
+  using Touched = Document::Place;
 
   explicit Transaction(Document& document) : document(document) {}
 
+  void release_on_failure(NameSupply& names, const std::string& name, const std::string& prefix);
   void mark_changes(Scope& scope, const Node& node, uint8_t changes);
   void match_subgraph_inputs(Scope& scope, Node& node, bool follows_node);
   void forget_subgraph_shapes(Scope& scope, Node& node);
@@ -69,8 +79,8 @@ class Transaction {
   std::vector<Function<void()>> undos_;
   std::vector<Function<void()>> finishes_;
   SmallVector<Touched> touched_;
-  SmallVector<Touched> with_subgraphs_;  // Those that were inferred again.
-  SmallVector<Scope*> inner_scopes_;     // Whose captures may have changed.
+  SmallVector<Scope*> inner_scopes_;  // Whose captures may have changed.
+  size_t largest_change_ = 0;         // In bytes.
 };
 
 }  // namespace tenrec

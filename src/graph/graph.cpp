@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "graph/census.h"
 
 namespace tenrec {
 namespace {
+
+size_t all_value_count = 0;
 
 // Each node needs the next, and the last needs the first.
 [[noreturn]] void refuse_cycle(std::span<Node* const> cycle) {
@@ -29,8 +32,10 @@ namespace {
 
 }  // namespace
 
+size_t count_all_values() { return all_value_count; }
+
 Graph::Graph() = default;
-Graph::~Graph() = default;
+Graph::~Graph() { all_value_count -= all_values_.size(); }
 
 Values Graph::outputs() const {
   Values values;
@@ -50,6 +55,7 @@ Node* Graph::find_node(const std::string& name) const {
 
 Value& Graph::add_value(const std::string& name) {
   Value& value = *all_values_.emplace_back(std::unique_ptr<Value>(new Value(*this, all_values_.size())));
+  ++all_value_count;
   rename(value, name);
   return value;
 }

@@ -58,16 +58,6 @@ test('wherever the shared heap stops growing, the call is out-of-memory and othe
   assert.ok(shortages >= 10);
 });
 
-test('a graph that runs out of memory half way through an edit refuses further use', async (t) => {
-  const budget = rationGrowth(t);
-  await withGraphs(budget, async (keep) => {
-    const graph = keep(await Graph.load(file));
-    budget.left = 0;
-    assert.throws(() => graph.optimize(), tenrecError('out-of-memory', /memory/));
-    assert.throws(() => graph.toOnnx(), tenrecError('disposed', /ran out of memory/));
-  });
-});
-
 test('a copy that the host refuses is out-of-memory, and the graph carries on', async () => {
   const graph = await Graph.create();
   const constant = graph.constant(counting([3]));

@@ -1,79 +1,71 @@
-import type { NativeEditor } from '../bindings.js';
-import { Engine } from '../engine.js';
+import type { ByteSource, NativeEditor } from '../bindings.js';
 import { compileEngine, type EngineOptions } from '../engine-module.js';
 import { TenrecError } from '../error.js';
+import type { OpenFile } from '../host.js';
+import { inMemory } from '../memory-files.js';
 import type { EditorFunctions } from './native.js';
+import { graphReclaimer, Holdings, openWorkshop, type Workshop } from './workshop.js';
 
 type FunctionName = keyof EditorFunctions;
-
-/** The instance of the engine that all graphs share. */
-interface Workshop {
-  engine: Engine;
-  numbers: Map<string, number>;
-  documents: number;
-}
-
-let workshop: Workshop | undefined;
-
-/** A heap never shrinks, so the instance goes with its last graph. */
-function release({ shop, editor }: { shop: Workshop; editor: NativeEditor }): void {
-  if (!shop.engine.hasCrashed) editor.delete();
-  if (--shop.documents === 0 && workshop === shop) workshop = undefined;
-}
-
-let forgotten: FinalizationRegistry<Parameters<typeof release>[0]> | undefined;
 
 /** One model in the engine. Its graphs, nodes and values all hold it, and it is freed when the last of them is. */
 export class Document {
   /** Goes up with every call that may have changed something, so that views can keep what they have read. */
   revision = 0;
-  readonly #shop: Workshop;
-  #editor: NativeEditor | undefined;
+  /** The only way to the heap, so that a disposed graph doesn't keep that alive. */
+  #holdings: Holdings | undefined;
   #whyDisposed = '';
 
   private constructor(shop: Workshop) {
-    this.#shop = shop;
-    this.#editor = shop.engine.call(() => new shop.engine.bindings.Editor());
-    shop.documents++;
-    forgotten ??= new FinalizationRegistry(release);
-    forgotten.register(this, { shop, editor: this.#editor }, this);
+    this.#holdings = new Holdings(shop);
+    graphReclaimer().watch(this, this.#holdings);
   }
 
   /** The options choose the same build as a model's, so that a page fetches only one. */
   static async create(options: EngineOptions | undefined): Promise<Document> {
     const module = await compileEngine(options);
-    if (!workshop || workshop.engine.hasCrashed) {
-      const engine = new Engine(module, { threads: 1 });
-      const numbers = new Map(engine.bindings.editorFunctions().map((name, number) => [name, number]));
-      workshop = { engine, numbers, documents: 0 };
-    }
-    return new Document(workshop);
+    graphReclaimer().review();
+    await graphReclaimer().waiting;
+    return new Document(openWorkshop(module));
   }
 
   /** Another in the same instance, which can therefore share this one's constants. */
   createSibling(): Document {
-    return new Document(this.#shop);
+    const holdings = this.#use();
+    graphReclaimer().review();
+    const sibling = new Document(holdings.shop);
+    sibling.#use().shareFilesOf(holdings);
+    return sibling;
   }
 
   get editor(): NativeEditor {
-    if (!this.#editor) throw new TenrecError('disposed', this.#whyDisposed);
-    return this.#editor;
+    return this.#use().editor;
   }
 
   /** The editor, for a function of `other` that reads this document. */
   editorFor(other: Document): NativeEditor {
-    const { editor } = this;
-    if (this.#shop === other.#shop) return editor;
-    throw new TenrecError('engine-failed', 'the engine crashed, and this graph must be loaded again.');
+    const [ours, theirs] = [this.#use(), other.#use()];
+    if (ours.shop !== theirs.shop)
+      throw new TenrecError('engine-failed', 'the engine crashed, and this graph must be loaded again.');
+    theirs.shareFilesOf(ours);
+    return ours.editor;
+  }
+
+  /** A copy for the engine. Weights stay outside it until they are needed, which may be after the file has changed. */
+  keep(file: OpenFile): ByteSource {
+    const holdings = this.#use();
+    const copy = inMemory(file);
+    holdings.addFile(copy.size);
+    return copy;
   }
 
   read<Name extends FunctionName>(
     name: Name,
     ...args: Parameters<EditorFunctions[Name]>
   ): ReturnType<EditorFunctions[Name]> {
-    const { editor } = this;
-    const { engine, numbers } = this.#shop;
-    return engine.call(() => editor.call(numbers.get(name) as number, args)) as ReturnType<EditorFunctions[Name]>;
+    const { editor, shop } = this.#use();
+    const number = shop.numbers.get(name) as number;
+    return shop.engine.call(() => editor.call(number, args)) as ReturnType<EditorFunctions[Name]>;
   }
 
   edit<Name extends FunctionName>(
@@ -84,19 +76,24 @@ export class Document {
     try {
       return this.read(name, ...args);
     } catch (error) {
-      // Undoing needs memory too, and `optimize` keeps no way back, so the graph may be half edited.
-      if ((error as TenrecError).code === 'out-of-memory')
+      // The last resort, should undoing have needed more memory than was set aside for it.
+      if ((error as TenrecError).code === 'out-of-memory' && this.read('isTorn'))
         this.dispose('an edit ran out of memory, and the graph must be loaded again.');
       throw error;
     }
   }
 
   dispose(reason = 'the graph has been disposed.'): void {
-    if (!this.#editor) return;
+    if (!this.#holdings) return;
     this.#whyDisposed = reason;
-    forgotten?.unregister(this);
-    release({ shop: this.#shop, editor: this.#editor });
-    this.#editor = undefined;
+    graphReclaimer().forget(this);
+    this.#holdings.release();
+    this.#holdings = undefined;
     this.revision++;
+  }
+
+  #use(): Holdings {
+    if (!this.#holdings) throw new TenrecError('disposed', this.#whyDisposed);
+    return this.#holdings;
   }
 }

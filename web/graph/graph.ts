@@ -2,10 +2,9 @@ import { Resource } from '../disposable.js';
 import type { EngineOptions } from '../engine-module.js';
 import type { AnyLoadOptions, LoadOptions, WorkerLoadOptions } from '../load.js';
 import { loadOptionNames } from '../load-option-names.js';
-import { inMemory } from '../memory-files.js';
 import { type Metadata, toMetadata } from '../metadata.js';
 import type { Model } from '../model.js';
-import { type FileOptions, readModel } from '../model-files.js';
+import type { FileOptions } from '../model-files.js';
 import { checkOptionNames, type OptionNames } from '../option-names.js';
 import type { Source } from '../sources.js';
 import type { Tensor } from '../tensor.js';
@@ -26,6 +25,7 @@ import type { Dims, Handle, ScopeId } from './native.js';
 import { Node } from './node.js';
 import { type OptimizationReport, toReport } from './optimization.js';
 import { type Device, type Part, partition } from './partition.js';
+import { readDocument } from './reading.js';
 import { type AttributeInputs, type NodeOptions, toRecipe } from './recipe.js';
 import { compile, type MetadataChanges, type SavedModel, type SaveOptions, save, setMetadata } from './saving.js';
 import { type UnsupportedOperator, unsupportedOperators } from './unsupported.js';
@@ -84,27 +84,13 @@ export class Graph extends Resource {
   /** Reads a model as its file has it, also with operators that Tenrec can't run. */
   static async load(source: Source, options?: GraphLoadOptions): Promise<Graph> {
     checkOptionNames(options, loadOptionNames);
-    const creation = Document.create(options);
-    try {
-      return await readModel(source, options ?? {}, async () => {
-        const document = await creation;
-        // Weights stay outside the engine until they are needed, which may be after the file has changed.
-        return {
-          read: (file) => document.edit('read', inMemory(file)),
-          attach: (location, file) => document.edit('attach', location, inMemory(file)),
-          finish: () => Graph.of(document, () => document.edit('open')),
-        };
-      });
-    } catch (error) {
-      creation.then((document) => document.dispose()).catch(() => {});
-      throw error;
-    }
+    return Graph.of(await readDocument(source, options ?? {}));
   }
 
   /** @internal The main graph of a new document, once `fill` has given that a model. */
-  static of(document: Document, fill: (document: Document) => void): Graph {
+  static of(document: Document, fill?: (document: Document) => void): Graph {
     try {
-      fill(document);
+      fill?.(document);
     } catch (error) {
       document.dispose();
       throw error;

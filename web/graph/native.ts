@@ -64,8 +64,12 @@ export interface EditorFunctions {
   open(): void;
   extract(source: NativeEditor, scope: ScopeId, inputs: Handle[], outputs: Handle[]): void;
 
+  /** Whether an edit could be neither finished nor undone. */
+  isTorn(): boolean;
+  /** An estimate, for all the documents of the instance. */
+  bytesInUse(): number;
   metadata(): NativeMetadata;
-  setMetadata(changes: Partial<NativeMetadata>): void;
+  setMetadata(changes: Partial<NativeMetadata>, mostBytes: number): void;
   /** `allocate` is asked for each file, first for the model's own with an empty name. It must not throw. */
   save(location: string, threshold: number, allocate: (location: string, size: number) => Uint8Array | undefined): void;
   nodes(scope: ScopeId): Handle[];

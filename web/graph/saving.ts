@@ -12,6 +12,7 @@ import type { WorkerModel } from '../worker/model.js';
 import { checkName, refuse } from './arguments.js';
 import type { Document } from './document.js';
 import type { ScopeId } from './native.js';
+import { graphReclaimer } from './workshop.js';
 
 export interface SaveOptions {
   /** The name of a file for the large constants. Beyond 2 GiB they go on in files that end in `_1`, `_2` and so on. */
@@ -54,7 +55,8 @@ export async function compile(
 ): Promise<Model | WorkerModel> {
   checkOptionNames(options, loadOptionNames);
   const { model, externalData } = save(document, scope, { externalData: 'weights' });
-  return load(model, { ...options, externalData });
+  // This may be all that a loop over `extract` awaits.
+  return load(model, { ...options, externalData }).finally(() => graphReclaimer().waiting);
 }
 
 const textFields = ['producerName', 'producerVersion', 'domain', 'description', 'graphName'];
@@ -77,5 +79,7 @@ export function setMetadata(document: Document, changes: MetadataChanges): void 
   const checked = Object.entries(changes)
     .filter(([, value]) => value !== undefined)
     .map(([field, value]) => [field, checkField(field, value)]);
-  document.edit('setMetadata', Object.fromEntries(checked) as Partial<NativeMetadata>);
+  // A character takes up to three bytes, and is copied on the way. Each property has some overhead too.
+  const mostBytes = Math.min(2 ** 12 + 16 * JSON.stringify(checked).length, 2 ** 31);
+  document.edit('setMetadata', Object.fromEntries(checked) as Partial<NativeMetadata>, mostBytes);
 }
