@@ -3,6 +3,7 @@ import { Resource } from './disposable.js';
 import type { Engine } from './engine.js';
 import { TenrecError, unreadable } from './error.js';
 import type { Feeds } from './inputs.js';
+import { Reclaimer, type Usage } from './reclaimer.js';
 import type { Tensor } from './tensor.js';
 import { readValue, writeValue } from './values.js';
 import { classOf, describe, formatNames } from './wording.js';
@@ -16,17 +17,36 @@ export interface StateOwner {
   /** Neither disposed nor crashed. */
   isAlive(): boolean;
   inputs: readonly NativeValueInfo[];
+  /** The tensors of the model's states and runs. */
+  usage(): Usage;
+  /** Made with the first state, and collected with the model. A run holds its state, which keeps that from this. */
+  reclaimer?: Reclaimer<number>;
 }
 
-/** What one stream carries from run to run. It lives in the model's engine. */
+function release(owner: StateOwner, id: number): void {
+  if (owner.isAlive()) owner.engine().call((model) => model.deleteState(id));
+}
+
+function reclaimerOf(owner: StateOwner): Reclaimer<number> {
+  owner.reclaimer ??= new Reclaimer(
+    (id) => release(owner, id),
+    () => (owner.isAlive() ? owner.usage() : { bytes: 0, limit: Infinity }),
+  );
+  return owner.reclaimer;
+}
+
+/** What one stream carries from run to run. It lives in the model's engine, until it is disposed or collected. */
 export class State extends Resource {
   readonly #owner: StateOwner;
   #id: number | undefined;
+  #hasRun = false;
 
   private constructor(owner: StateOwner, id: number) {
     super();
     this.#owner = owner;
     this.#id = id;
+    reclaimerOf(owner).review();
+    reclaimerOf(owner).watch(this, id);
   }
 
   /** @internal */
@@ -51,8 +71,11 @@ export class State extends Resource {
 
   /** @internal */
   static idOf(state: State, owner: StateOwner): number {
-    if (state instanceof State && state.#owner === owner) return state.#liveId();
-    throw new TenrecError('invalid-input', 'option "state" must come from createState() of the same model.');
+    if (!(state instanceof State) || state.#owner !== owner)
+      throw new TenrecError('invalid-input', 'option "state" must come from createState() of the same model.');
+    if (!state.#hasRun) reclaimerOf(owner).review();
+    state.#hasRun = true;
+    return state.#liveId();
   }
 
   /** A copy of the values, by the names of the inputs that they feed. */
@@ -83,7 +106,8 @@ export class State extends Resource {
     const id = this.#id;
     this.#id = undefined;
     this.#owner.rejectRunsOf(this);
-    if (id !== undefined && this.#owner.isAlive()) this.#owner.engine().call((model) => model.deleteState(id));
+    reclaimerOf(this.#owner).forget(this);
+    if (id !== undefined) release(this.#owner, id);
   }
 
   #write(input: string, value: unknown): void {

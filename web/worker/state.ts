@@ -1,29 +1,62 @@
 import { Resource } from '../disposable.js';
 import { TenrecError } from '../error.js';
 import type { Feeds } from '../inputs.js';
+import { Reclaimer, type Usage } from '../reclaimer.js';
 import type { Tensor } from '../tensor.js';
 import { copyFeeds } from '../values.js';
 import type { Channel } from './channel.js';
+import type { Status } from './protocol.js';
 
 /** What the states of one model share. */
 export interface WorkerStateOwner {
   /** Throws if the model is disposed. */
   channel(): Channel;
   lastId: number;
+  /** Made with the first state, and collected with the model. */
+  reclaimer?: Reclaimer<number>;
 }
 
 /** Where nobody waits for a call, its failure shows on the state's next use. */
 const ignore = () => {};
 
+/** It takes its turn after the runs that were called before, so none of them loses its state. */
+function release(owner: WorkerStateOwner, id: number): void {
+  try {
+    owner.channel().call('disposeState', id).catch(ignore);
+  } catch {
+    // It has gone with its worker.
+  }
+}
+
+/** As it was when the worker last answered. */
+function usageOf(owner: WorkerStateOwner): Usage {
+  try {
+    return (owner.channel().status as Status).stateUsage;
+  } catch {
+    return { bytes: 0, limit: Infinity };
+  }
+}
+
+function reclaimerOf(owner: WorkerStateOwner): Reclaimer<number> {
+  owner.reclaimer ??= new Reclaimer(
+    (id) => release(owner, id),
+    () => usageOf(owner),
+  );
+  return owner.reclaimer;
+}
+
 /** A stream's state in a model's worker. What is done to it takes its turn after the runs that were called before. */
 export class WorkerState extends Resource {
   readonly #owner: WorkerStateOwner;
   #id: number | undefined;
+  #hasRun = false;
 
   private constructor(owner: WorkerStateOwner) {
     super();
     this.#owner = owner;
     this.#id = ++owner.lastId;
+    reclaimerOf(owner).review();
+    reclaimerOf(owner).watch(this, this.#id);
   }
 
   /** @internal */
@@ -37,8 +70,11 @@ export class WorkerState extends Resource {
 
   /** @internal */
   static idOf(state: WorkerState, owner: WorkerStateOwner): number {
-    if (state instanceof WorkerState && state.#owner === owner) return state.#liveId();
-    throw new TenrecError('invalid-input', 'option "state" must come from createState() of the same model.');
+    if (!(state instanceof WorkerState) || state.#owner !== owner)
+      throw new TenrecError('invalid-input', 'option "state" must come from createState() of the same model.');
+    if (!state.#hasRun) reclaimerOf(owner).review();
+    state.#hasRun = true;
+    return state.#liveId();
   }
 
   /** A copy of the values, by the names of the inputs that they feed. */
@@ -58,11 +94,8 @@ export class WorkerState extends Resource {
   }
 
   dispose(): void {
-    try {
-      this.#owner.channel().call('disposeState', this.#liveId()).catch(ignore);
-    } catch {
-      // It has gone already, alone or with its worker.
-    }
+    reclaimerOf(this.#owner).forget(this);
+    if (this.#id !== undefined) release(this.#owner, this.#id);
     this.#id = undefined;
   }
 
