@@ -70,6 +70,7 @@ class BoundModel {
     val info = val::object();
     info.set("weights", static_cast<double>(model_->weight_bytes()));
     info.set("arena", static_cast<double>(model_->arena_bytes()));
+    info.set("buffers", static_cast<double>(Buffer::total_bytes()));
     return info;
   }
 

@@ -155,7 +155,7 @@ export interface NativeModel {
   inputs(): NativeValueInfo[];
   outputs(): NativeValueInfo[];
   metadata(): NativeMetadata;
-  memory(): { weights: number; arena: number };
+  memory(): { weights: number; arena: number; buffers: number };
 
   /** Checks the value and makes room, which holds until the input is bound again. `undefined` unbinds. */
   bindInput(index: number, value: Described | undefined): Described;

@@ -9,6 +9,7 @@ import { type Feeds, Inputs } from './inputs.js';
 import { type Metadata, toMetadata } from './metadata.js';
 import { checkOptionNames, type OptionNames } from './option-names.js';
 import { Outputs, type Targets } from './outputs.js';
+import type { Usage } from './reclaimer.js';
 import { Runner, type RunRequest } from './runner.js';
 import { State, type StateOwner } from './state.js';
 import type { Tensor } from './tensor.js';
@@ -101,12 +102,17 @@ export class Model extends Resource {
     this.#engineInfo = { build: engine.build, ...engine.threadUse };
     if (engine.threadUse.threads > 1) stopWorkersWhenCollected(this, engine);
     this.#live = { engine, outputs, runner: new Runner(engine, inputs, outputs, calls) };
+    const { maxMemory } = options;
     this.#stateOwner = {
       engine: () => this.#use().engine,
       finishRunsOf: (state) => this.#use().runner.finishRunsOf(state),
       rejectRunsOf: (state) => this.#live?.runner.rejectRunsOf(state),
       isAlive: () => this.#live?.engine.hasCrashed === false,
       inputs: inputs.infos,
+      usage: () => {
+        const { weights, arena, buffers } = this.#use().engine.call((model) => model.memory());
+        return { bytes: buffers - weights - arena, limit: (maxMemory || 2 ** 32) - weights - arena };
+      },
     };
   }
 
@@ -121,13 +127,21 @@ export class Model extends Resource {
     return { heap: engine.heap.byteLength, weights, arena };
   }
 
+  /** @internal */
+  get stateUsage(): Usage {
+    return this.#stateOwner.usage();
+  }
+
   /**
    * Runs the model, after any runs that haven't ended. A long run gives way to the event loop between its steps. The
    * inputs are read before this returns, so the caller may reuse them at once.
    */
   async run<Values = Results>(feeds: Feeds, options?: RunOptions): Promise<Values> {
     checkSignal(options?.signal);
-    return this.#use().runner.run(this.#request<Values>(feeds, options), options?.signal);
+    const start = () => this.#use().runner.run(this.#request<Values>(feeds, options), options?.signal);
+    // Dropped states are freed in a task, which a loop over short runs would never reach.
+    const waiting = this.#stateOwner.reclaimer?.waiting;
+    return waiting ? new Promise<Values>((resolve) => resolve(start())).finally(() => waiting) : start();
   }
 
   runSync<Values = Results>(feeds: Feeds, options?: RunSyncOptions): Values {

@@ -5,13 +5,14 @@ import type { ErrorCode } from '../error.js';
 import type { Feeds } from '../inputs.js';
 import type { Model, Results } from '../model.js';
 import type { Locations } from '../model-files.js';
+import type { Usage } from '../reclaimer.js';
 import type { ThreadUse } from '../threads.js';
 
 /** A file on disk, which the worker opens for itself, or one in memory. */
 export type PostedFile = { name: string; path: string } | { name: string; chunks: Uint8Array[] };
 
 export type Description = Pick<Model, 'inputs' | 'outputs' | 'metadata'>;
-export type Status = Pick<Model, 'engine' | 'memory'>;
+export type Status = Pick<Model, 'engine' | 'memory'> & { stateUsage: Usage };
 
 export interface PostedRun {
   feeds: Feeds;

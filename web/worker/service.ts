@@ -73,7 +73,7 @@ const service: Service = {
 
 function status(): Status | undefined {
   try {
-    return model && { engine: model.engine, memory: model.memory };
+    return model && { engine: model.engine, memory: model.memory, stateUsage: model.stateUsage };
   } catch {
     return undefined;
   }
