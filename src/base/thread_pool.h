@@ -14,7 +14,8 @@ size_t thread_count();
 void set_thread_count(size_t count);
 
 // Calls `body(begin, end, thread)` on disjoint ranges that cover [0, count), with `thread < thread_count()`.
-// `item_cost` is roughly the cycles that one item takes; work too small to share is one call on this thread.
+// `item_cost` is roughly the cycles that one item takes; work too small to share is one call on this thread,
+// and so is any for a while after workers have kept the caller waiting.
 // Where the ranges fall varies, so a result must not depend on it. `body` must not throw or allocate. A call from
 // inside a body runs on that body's thread and is told thread 0, so it needs scratch of its own.
 void parallel_for(size_t count, uint64_t item_cost, FunctionRef<void(size_t begin, size_t end, size_t thread)> body);

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <atomic>
+#include <chrono>
 #include <thread>
 #include <vector>
 
@@ -61,6 +62,38 @@ TEST_CASE("small work and nested calls are not split") {
     parallel_for(50, kCostly, [&](size_t from, size_t to, size_t) { whole += to - from == 50 ? end - begin : 0; });
   });
   CHECK(whole == 8);
+}
+
+TEST_CASE("after a worker has kept the caller waiting, it works alone for a while, and then shares again") {
+  const Workers workers(2);
+  std::atomic<bool> has_joined = false;
+  const auto hold_up = [&](size_t, size_t, size_t thread) {
+    if (thread == 0) return has_joined.wait(false);
+    has_joined = true;
+    has_joined.notify_all();
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  };
+  const auto is_split = [] {
+    std::atomic<int> calls = 0;
+    parallel_for(64, 10 * kCostly, [&](size_t, size_t, size_t) { ++calls; });
+    return calls > 1;
+  };
+  CHECK(is_split());
+  // However slowly the caller polls, enough delays overdraw its account.
+  size_t calls = 2;
+  for (int attempt = 0; attempt < 200 && calls > 1; ++attempt) {
+    has_joined = false;
+    std::atomic<size_t> chunks = 0;
+    parallel_for(2, kCostly, [&](size_t begin, size_t end, size_t thread) {
+      ++chunks;
+      if (end - begin == 1) hold_up(begin, end, thread);
+    });
+    calls = chunks;
+  }
+  CHECK(calls == 1);
+  int jobs_alone = 0;
+  while (jobs_alone < 100 && !is_split()) ++jobs_alone;
+  CHECK(jobs_alone < 100);
 }
 
 }  // namespace
