@@ -1,5 +1,3 @@
-#include "runtime/model.h"
-
 #include <utility>
 
 #include <emscripten/bind.h>
@@ -7,7 +5,9 @@
 #include "base/thread_pool.h"
 #include "conversions.h"
 #include "ops/random.h"
+#include "runtime/loader.h"
 #include "script_operators.h"
+#include "threads.h"
 
 namespace tenrec::bindings {
 namespace {
@@ -38,19 +38,27 @@ class BoundModel {
     guard([&] { attach_file(*source_, location, source); });
   }
 
-  void compile(const val& options) {
+  void begin_compiling(const val& options) {
     guard([&] {
       const auto max_memory = options["maxMemory"].as<double>();
       if (max_memory > 0 && max_memory < SIZE_MAX) Buffer::limit_total_bytes(static_cast<size_t>(max_memory));
-      set_thread_count(options["threads"].as<unsigned>());
+      prepare_threads(options["threads"].as<unsigned>());
       // Unlike `crypto`, `Math` is there in audio worklets too.
       set_entropy(val::global("Math").call<double>("random"));
-      ScriptOperators operators(options["operators"]);
       LoadOptions load_options = to_load_options(options);
-      if (!options["operators"].isUndefined()) load_options.host_operators = &operators;
-      model_ = std::make_unique<Model>(std::move(source_), load_options);
+      if (!options["operators"].isUndefined()) load_options.host_operators = &operators_.emplace(options["operators"]);
+      loader_.emplace(std::move(source_), load_options);
+    });
+  }
+  double compile_step() {
+    guard([&] {
+      model_ = loader_->step();
+      if (model_ == nullptr) return;
+      loader_.reset();
+      operators_.reset();
       add_state(State(model_->signature()));
     });
+    return loader_ ? static_cast<double>(loader_->later_bytes()) : -1;
   }
 
   val inputs() const {
@@ -88,6 +96,14 @@ class BoundModel {
     return progress_of([&] { return model_->resume(pacer(yields)); });
   }
   void abandon() { model_->abandon(); }
+  void make_room() {
+    guard([&] {
+      model_->forget_runs();
+      for (const auto& state : states_) {
+        if (state != nullptr) state->compact();
+      }
+    });
+  }
   void advance(unsigned state) {
     guard([&] { model_->advance(*states_[state]); });
   }
@@ -130,6 +146,8 @@ class BoundModel {
   }
 
   std::unique_ptr<OnnxModel> source_;
+  std::optional<ScriptOperators> operators_;
+  std::optional<Loader> loader_;
   std::unique_ptr<Model> model_;
   std::vector<std::unique_ptr<State>> states_;
 };
@@ -141,7 +159,8 @@ EMSCRIPTEN_BINDINGS(model) {
       .constructor<>()
       .function("read", &BoundModel::read)
       .function("attach", &BoundModel::attach)
-      .function("compile", &BoundModel::compile)
+      .function("beginCompiling", &BoundModel::begin_compiling)
+      .function("compileStep", &BoundModel::compile_step)
       .function("inputs", &BoundModel::inputs)
       .function("outputs", &BoundModel::outputs)
       .function("metadata", &BoundModel::metadata)
@@ -150,6 +169,7 @@ EMSCRIPTEN_BINDINGS(model) {
       .function("run", &BoundModel::run)
       .function("resume", &BoundModel::resume)
       .function("abandon", &BoundModel::abandon)
+      .function("makeRoom", &BoundModel::make_room)
       .function("advance", &BoundModel::advance)
       .function("hostFunction", &BoundModel::host_function)
       .function("hostArguments", &BoundModel::host_arguments)

@@ -1,9 +1,10 @@
 // What a host needs to lend the pool its threads. A worker instantiates the bare module on the model's memory, without
 // Emscripten's JavaScript, and calls `enter_pool` through the function table. That is enough because kernels neither
 // allocate, throw nor call out, and it is why the same code can serve with shared and unshared memory.
+#include "threads.h"
+
 #include <emscripten/bind.h>
 
-#include "base/buffer.h"
 #include "base/thread_pool.h"
 #include "conversions.h"
 
@@ -12,20 +13,19 @@ extern "C" void _emscripten_stack_restore(std::byte* top);  // NOLINT(bugprone-r
 namespace tenrec::bindings {
 namespace {
 
-constexpr size_t kStackBytes = 256 << 10;
+constexpr size_t kStackBytes = 256 << 10;  // web/heap.ts allows for them.
 
-Buffer stacks;
+std::byte* stacks = nullptr;
 
 // It starts on the main thread's stack, so it must have no frame of its own.
 void enter_pool(size_t thread) {
-  _emscripten_stack_restore(stacks.data() + thread * kStackBytes);
+  _emscripten_stack_restore(stacks + thread * kStackBytes);
   [[clang::noinline]] serve_pool(thread);
 }
 
 val prepare_workers() {
   val entries;
   guard([&] {
-    stacks = Buffer((thread_count() - 1) * kStackBytes);
     entries = val::object();
     entries.set("enter", reinterpret_cast<uintptr_t>(&enter_pool));
     entries.set("abandon", reinterpret_cast<uintptr_t>(&abandon_pool));
@@ -34,6 +34,11 @@ val prepare_workers() {
 }
 
 }  // namespace
+
+void prepare_threads(size_t count) {
+  set_thread_count(count);
+  stacks = static_cast<std::byte*>(operator new((count - 1) * kStackBytes, std::align_val_t{16}));
+}
 
 EMSCRIPTEN_BINDINGS(threads) {
   emscripten::function("wantsThreads", &pool_wants_threads);

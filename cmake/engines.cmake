@@ -13,12 +13,20 @@ target_precompile_headers(core PRIVATE ${COMMON_HEADERS})
 # Only the pool uses atomic instructions. Workers never enter the C++ runtime, so its single-threaded build serves.
 set_source_files_properties(src/base/thread_pool.cpp PROPERTIES COMPILE_OPTIONS "-O2;-matomics;-fno-lto" SKIP_PRECOMPILE_HEADERS ON)
 
+enable_language(C)
+add_library(allocator OBJECT bindings/malloc.c)
+target_include_directories(allocator SYSTEM PRIVATE ${EMSCRIPTEN_ROOT_PATH}/system/lib)
+target_compile_options(allocator PRIVATE -Os -fno-builtin)
+
 set(INSTANTIATE_JS ${CMAKE_SOURCE_DIR}/bindings/instantiate.js)
+set(GROWTH_JS ${CMAKE_SOURCE_DIR}/bindings/growth.js)
 set(DESTRUCTORS_JS ${CMAKE_SOURCE_DIR}/bindings/destructors.js)
 
 # Binaryen would merge a function into its only caller, noinline or not. A host optimises a function only for its next
 # call, so a kernel's hot loop must stay a small function that is called often.
-set(KEEP_FUNCTIONS_APART --one-caller-inline-max-function-size=100)
+set(KEEP_FUNCTIONS_APART --one-caller-inline-max-function-size=20)
+# LLVM would merge functions into their only callers across files too, which compresses worse. It values that at 15,000.
+set(KEEP_FILES_APART -Wl,-mllvm,-inline-threshold=-14900)
 # Functions with similar names have similar code, which compresses better side by side. Binaryen sees the names only
 # when a symbol map is asked for.
 set(BINARYEN_PASSES --emit-symbol-map -sBINARYEN_EXTRA_PASSES=${KEEP_FUNCTIONS_APART},--reorder-functions-by-name)
@@ -28,14 +36,12 @@ function(add_engine name)
   # V8 spills registers in a loop that LLVM has unrolled, which halves its speed.
   target_compile_options(kernels-${name} PRIVATE -O3 -fno-unroll-loops ${ARGN})
 
-  # A heap never shrinks, so it grows in small steps.
-  add_executable(engine-${name} $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:kernels-${name}>)
-  set_target_properties(engine-${name} PROPERTIES SUFFIX .mjs LINK_DEPENDS "${INSTANTIATE_JS};${DESTRUCTORS_JS}")
+  add_executable(engine-${name} $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:allocator> $<TARGET_OBJECTS:kernels-${name}>)
+  set_target_properties(engine-${name} PROPERTIES SUFFIX .mjs LINK_DEPENDS "${INSTANTIATE_JS};${DESTRUCTORS_JS};${GROWTH_JS}")
   target_link_options(engine-${name} PRIVATE
-    -O3 ${ARGN} ${BINARYEN_PASSES} -lembind --pre-js=${INSTANTIATE_JS} --js-library=${DESTRUCTORS_JS}
+    -O3 ${ARGN} ${BINARYEN_PASSES} ${KEEP_FILES_APART} -lembind --pre-js=${INSTANTIATE_JS} --js-library=${DESTRUCTORS_JS} --js-library=${GROWTH_JS}
     -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker -sWASM_ASYNC_COMPILATION=0 -sDYNAMIC_EXECUTION=0
     -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB
-    -sMEMORY_GROWTH_GEOMETRIC_STEP=0.02
     -sIMPORTED_MEMORY -Wl,--shared-memory,--no-check-features -sTEXTDECODER=0 -sEXPORTED_RUNTIME_METHODS=HEAPU8)
 
   add_executable(gemm-bench-${name} EXCLUDE_FROM_ALL bench/kernels/gemm.cpp $<TARGET_OBJECTS:kernels-${name}>

@@ -147,10 +147,12 @@ export type Progress = (typeof Progress)[keyof typeof Progress];
 export const ownState = 0;
 
 export interface NativeModel {
-  /** Returns the locations of external data, each of which must be attached before `compile`. */
+  /** Returns the locations of external data, each of which must be attached before compiling. */
   read(file: ByteSource): string[];
   attach(location: string, file: ByteSource): void;
-  compile(options: NativeOptions): void;
+  beginCompiling(options: NativeOptions): void;
+  /** Returns -1 after the last step, and else the bytes that the heap will need after the next at the least. */
+  compileStep(): number;
 
   inputs(): NativeValueInfo[];
   outputs(): NativeValueInfo[];
@@ -164,6 +166,8 @@ export interface NativeModel {
   resume(state: number, yields: boolean): Progress;
   /** Frees what a run that failed or won't be resumed has computed. */
   abandon(): void;
+  /** Also frees what earlier runs have left behind, and moves the states out of the way. */
+  makeRoom(): void;
   /** Moves the state on, after a run that is done. */
   advance?(state: number): void;
   hostFunction(): number;

@@ -1,46 +1,131 @@
 import type { ByteSource, NativeModel, NativeOptions } from './bindings.js';
 import { type HostOp, HostOps } from './custom-ops.js';
-import type { Engine } from './engine.js';
+import { Engine } from './engine.js';
+import { buildOf, hasLabel } from './engine-module.js';
 import type { TenrecError } from './error.js';
+import { Heap } from './heap.js';
 import type { OpenFile } from './host.js';
 import { unreadFile } from './memory-files.js';
 import { Model } from './model.js';
-import type { ModelReader } from './model-files.js';
+import type { ModelReader, RemoteReader } from './model-files.js';
+import { atOnce, type inSlices, type Steps } from './pacing.js';
+import { takeSpare } from './spare-heaps.js';
+import type { ThreadUse } from './threads.js';
 
 export type CheckedOptions = Omit<NativeOptions, 'threads'>;
 
-/** Takes a model's files into an engine, and compiles them there. */
-export function compiler(engine: Engine, checked: CheckedOptions, ops: readonly HostOp[]): ModelReader<Model> {
-  const operators = ops.length > 0 ? new HostOps(ops) : undefined;
-  const options = { ...checked, threads: engine.threadUse.threads, operators };
-  let unread: TenrecError | undefined;
+interface Own {
+  engine: Engine;
+  heap: Heap;
+}
 
-  /** The engine can't tell a file that fails from a faulty model, and puts off the faults of a branch until it runs. */
-  const watched = ({ name, size, read }: OpenFile): ByteSource => ({
-    name,
-    size,
-    read(offset, target) {
-      if (!read(offset, target)) unread ??= unreadFile(name);
-      return !unread;
-    },
-  });
+const roomForGraph = 2 ** 26;
 
-  function call<Result>(action: (model: NativeModel) => Result): Result {
-    try {
-      const result = engine.call(action);
-      if (unread) throw unread;
-      return result;
-    } catch (error) {
-      throw unread ?? operators?.failure ?? error;
-    }
+/** Takes a model's files into an engine of its own, and compiles them there. */
+export class Compiler {
+  readonly #module: WebAssembly.Module;
+  readonly #threadUse: ThreadUse;
+  readonly #options: CheckedOptions;
+  readonly #operators: HostOps | undefined;
+  /** From reading until the model has them. */
+  #own: Own | undefined;
+  #unread: TenrecError | undefined;
+
+  constructor(module: WebAssembly.Module, threadUse: ThreadUse, options: CheckedOptions, ops: readonly HostOp[]) {
+    buildOf(module);
+    this.#module = module;
+    this.#threadUse = threadUse;
+    this.#options = options;
+    this.#operators = ops.length > 0 ? new HostOps(ops) : undefined;
   }
 
-  return {
-    read: (file) => call((model) => model.read(watched(file))),
-    attach: (location, file) => call((model) => model.attach(location, watched(file))),
-    finish() {
-      call((model) => model.compile(options));
-      return new Model(engine, options, operators?.calls ?? []);
-    },
-  };
+  unpaced(): ModelReader<Model> {
+    return {
+      read: (file) => atOnce(this.#read(file)),
+      attach: (location, file) => this.#attach(location, file),
+      finish: () => atOnce(this.#finish()),
+    };
+  }
+
+  pacedBy(take: ReturnType<typeof inSlices>): RemoteReader<Model> {
+    return {
+      read: (file) => take(this.#read(file)),
+      attach: async (location, file) => this.#attach(location, file),
+      finish: () => take(this.#finish()),
+    };
+  }
+
+  /** Lets go of the engine, unless a model has come of it. */
+  close(): void {
+    this.#own?.engine.retire(false);
+    this.#own = undefined;
+  }
+
+  *#read(file: OpenFile, hasExternalData = false): Steps<string[]> {
+    const needs = {
+      shared: hasLabel(this.#module, 'threads'),
+      threads: this.#threadUse.threads,
+      maxMemory: this.#options.maxMemory,
+      fileBytes: hasExternalData ? undefined : file.size,
+    };
+    const purpose = JSON.stringify([needs.shared, needs.threads, file.size, this.#options]);
+    const heap = (hasExternalData ? undefined : yield* takeSpare(purpose)) ?? new Heap(needs);
+    heap.purpose = purpose;
+    heap.beginLoad();
+    this.#expectWeightsOf(file, heap);
+    this.#own = { engine: new Engine(this.#module, this.#threadUse, heap), heap };
+    yield;
+    const locations = this.#call((model) => model.read(this.#watched(file)));
+    if (locations.length === 0 || !heap.isModest) return locations;
+    // The model is larger than its file made it seem.
+    this.close();
+    return yield* this.#read(file, true);
+  }
+
+  /** Room for some of the weights holds the graph until their sizes are known. `outputs` may leave most of them out. */
+  #expectWeightsOf(file: OpenFile, heap: Heap): void {
+    if (this.#options.outputs.length === 0) heap.leastSize = Math.min(heap.leastSize + file.size / 2, roomForGraph);
+  }
+
+  #attach(location: string, file: OpenFile): void {
+    this.#expectWeightsOf(file, (this.#own as Own).heap);
+    this.#call((model) => model.attach(location, this.#watched(file)));
+  }
+
+  *#finish(): Steps<Model> {
+    const { engine, heap } = this.#own as Own;
+    const options = { ...this.#options, threads: engine.threadUse.threads, operators: this.#operators };
+    yield;
+    this.#call((model) => model.beginCompiling(options));
+    for (let bytes = 0; bytes >= 0; bytes = this.#call((model) => model.compileStep())) {
+      heap.bytesToCome = bytes;
+      yield;
+    }
+    heap.bytesToCome = undefined;
+    const model = new Model(engine, options, this.#operators?.calls ?? []);
+    this.#own = undefined;
+    return model;
+  }
+
+  /** The engine can't tell a file that fails from a faulty model, and puts off the faults of a branch until it runs. */
+  #watched({ name, size, read }: OpenFile): ByteSource {
+    return {
+      name,
+      size,
+      read: (offset, target) => {
+        if (!read(offset, target)) this.#unread ??= unreadFile(name);
+        return !this.#unread;
+      },
+    };
+  }
+
+  #call<Result>(action: (model: NativeModel) => Result): Result {
+    try {
+      const result = (this.#own as Own).engine.call(action);
+      if (this.#unread) throw this.#unread;
+      return result;
+    } catch (error) {
+      throw this.#unread ?? this.#operators?.failure ?? error;
+    }
+  }
 }

@@ -47,6 +47,16 @@ export class Inputs {
     for (const slot of this.#slots) if (slot.fedInRound !== round) this.#leaveOut(slot, feeds);
   }
 
+  /** Frees the room of the numeric tensors. Returns what binds them again, if they are to be `kept`. */
+  takeOut(kept: boolean): () => void {
+    const slots = this.#slots.filter((slot) => (kept ? slot.place : slot.isBound));
+    const copies = kept ? slots.map((slot) => [slot, slot.place?.read()] as [Slot, Value]) : [];
+    for (const slot of slots) this.#unbind(slot);
+    return () => {
+      for (const [slot, copy] of copies) this.#bind(slot, copy);
+    };
+  }
+
   #bind(slot: Slot, value: Value): void {
     // A binding that fails may have released the last one, or taken its place.
     slot.place = undefined;
@@ -58,7 +68,10 @@ export class Inputs {
 
   #leaveOut(slot: Slot, feeds: Feeds): void {
     if (!slot.info.optional) this.#refuseMissing(slot.info, feeds);
-    if (!slot.isBound) return;
+    if (slot.isBound) this.#unbind(slot);
+  }
+
+  #unbind(slot: Slot): void {
     slot.place = undefined;
     this.#engine.call((model) => model.bindInput(slot.index, undefined));
     slot.isBound = false;

@@ -1,6 +1,5 @@
-import { compiler } from './compiler.js';
+import { Compiler } from './compiler.js';
 import { expands, type HostOp } from './custom-ops.js';
-import { Engine } from './engine.js';
 import { compileEngine, type EngineOptions } from './engine-module.js';
 import { causedBy, TenrecError } from './error.js';
 import { loadOptionNames } from './load-option-names.js';
@@ -9,6 +8,7 @@ import type { Model } from './model.js';
 import { type FileOptions, readModel, readModelSync } from './model-files.js';
 import { checkOptionNames } from './option-names.js';
 import { type ModelOptions, toNativeOptions } from './options.js';
+import { inSlices } from './pacing.js';
 import type { Source } from './sources.js';
 import { chooseThreads, type ThreadOptions } from './threads.js';
 import { loadInWorker, type WorkerModel } from './worker/model.js';
@@ -51,9 +51,15 @@ export async function load(source: Source, options?: AnyLoadOptions): Promise<Mo
     return loadLowered(source, options as LoadOptions);
   }
   const ops = [...(options?.ops ?? [])] as HostOp[];
-  return readModel(source, options ?? {}, async () =>
-    compiler(new Engine(await compileEngine(options), threadUse, nativeOptions.maxMemory), nativeOptions, ops),
-  );
+  let compiler: Compiler | undefined;
+  try {
+    return await readModel(source, options ?? {}, async () => {
+      compiler = new Compiler(await compileEngine(options), threadUse, nativeOptions, ops);
+      return compiler.pacedBy(inSlices(options?.signal));
+    });
+  } finally {
+    compiler?.close();
+  }
 }
 
 /** Loads a model in a host that can't await or can't compile, such as an AudioWorklet. */
@@ -62,11 +68,15 @@ export function loadSync(bytes: Bytes, options: LoadSyncOptions): Model {
   const nativeOptions = toNativeOptions(options ?? {});
   if (needsGraph(options))
     throw new TenrecError('unsupported', 'devices and operators with expand need load, not loadSync.');
-  return readModelSync(bytes, options?.externalData, () =>
-    compiler(
-      new Engine(options?.module, chooseThreads(options ?? {}), nativeOptions.maxMemory),
-      nativeOptions,
-      (options.ops ?? []) as HostOp[],
-    ),
+  const compiler = new Compiler(
+    options?.module,
+    chooseThreads(options ?? {}),
+    nativeOptions,
+    (options?.ops ?? []) as HostOp[],
   );
+  try {
+    return readModelSync(bytes, options?.externalData, () => compiler.unpaced());
+  } finally {
+    compiler.close();
+  }
 }

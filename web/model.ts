@@ -74,8 +74,8 @@ function toValueInfo({ name, type, dims }: NativeValueInfo): ValueInfo {
 
 let forgotten: FinalizationRegistry<Engine> | undefined;
 
-function stopWorkersWhenCollected(model: Model, engine: Engine): void {
-  forgotten ??= new FinalizationRegistry((orphan) => orphan.stopWorkers());
+function retireWhenCollected(model: Model, engine: Engine): void {
+  forgotten ??= new FinalizationRegistry((orphan) => orphan.retire(false));
   forgotten.register(model, engine, model);
 }
 
@@ -100,7 +100,7 @@ export class Model extends Resource {
     this.outputs = outputs.infos.map(toValueInfo);
     this.metadata = toMetadata(engine.call((model) => model.metadata()));
     this.#engineInfo = { build: engine.build, ...engine.threadUse };
-    if (engine.threadUse.threads > 1) stopWorkersWhenCollected(this, engine);
+    if (engine.threadUse.threads > 1) retireWhenCollected(this, engine);
     this.#live = { engine, outputs, runner: new Runner(engine, inputs, outputs, calls) };
     const { maxMemory } = options;
     this.#stateOwner = {
@@ -164,7 +164,7 @@ export class Model extends Resource {
   /** Releases the model's heap, and its states with it. Results stay valid, and runs that haven't ended are rejected. */
   dispose(): void {
     this.#live?.runner.rejectAll(new TenrecError('disposed', 'the model was disposed before the run ended.'));
-    this.#live?.engine.stopWorkers();
+    this.#live?.engine.retire(!this.#live.runner.isInScript);
     forgotten?.unregister(this);
     this.#live = undefined;
     this.onDispose?.();

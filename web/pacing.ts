@@ -41,3 +41,26 @@ export function giveWay(task: () => void): void {
     setTimeout(task);
   }
 }
+
+/** Work that may be interrupted wherever it yields. */
+export type Steps<Result> = Generator<void, Result, void>;
+
+export function atOnce<Result>(steps: Steps<Result>): Result {
+  for (;;) {
+    const next = steps.next();
+    if (next.done) return next.value;
+  }
+}
+
+/** Returns what takes steps, and gives way after each slice of time. An abort is thrown where they had stopped. */
+export function inSlices(signal: AbortSignal | undefined): <Result>(steps: Steps<Result>) => Promise<Result> {
+  let end = clock() + slice;
+  return async (steps) => {
+    for (let next = steps.next(); ; next = signal?.aborted ? steps.throw(signal.reason) : steps.next()) {
+      if (next.done) return next.value;
+      if (!canGiveWay || clock() < end) continue;
+      await new Promise<void>((resolve) => giveWay(resolve));
+      end = clock() + slice;
+    }
+  };
+}

@@ -1,4 +1,4 @@
-import { type NativeModel, Progress } from './bindings.js';
+import { Progress } from './bindings.js';
 import type { HostCall } from './custom-ops.js';
 import type { Engine } from './engine.js';
 import { TenrecError, unreadable } from './error.js';
@@ -42,6 +42,9 @@ export class Runner {
   readonly #jobs: Job[] = [];
   #isInScript = false;
   #isScheduled = false;
+  #hasRun = false;
+  /** Whether earlier runs may have left something in the way of the one that has the engine. */
+  #canMakeRoom = false;
   /** The engine stops for time only in a long stretch of its own steps, which scripts and short runs never make. */
   #turnEnd = 0;
 
@@ -51,6 +54,10 @@ export class Runner {
     this.#outputs = outputs;
     this.#calls = calls;
     this.#hasState = inputs.infos.some(({ state }) => state);
+  }
+
+  get isInScript(): boolean {
+    return this.#isInScript;
   }
 
   /** Earlier runs that haven't ended are finished first. */
@@ -199,14 +206,31 @@ export class Runner {
   }
 
   #begin(request: RunRequest<unknown>, yields: boolean): Progress {
-    this.#asScript(() => this.#inputs.write(request.feeds));
-    const state = request.state();
-    return this.#proceed((model) => model.run(state, yields, request.profiles));
+    this.#canMakeRoom = this.#hasRun;
+    this.#hasRun = true;
+    try {
+      this.#asScript(() => this.#inputs.write(request.feeds));
+    } catch (error) {
+      this.#makeRoomAfter(error);
+      this.#asScript(() => this.#inputs.write(request.feeds));
+    }
+    return this.#proceed(request, yields, false);
   }
 
   #resume(request: RunRequest<unknown>, yields: boolean): Progress {
-    const state = request.state();
-    return this.#proceed((model) => model.resume(state, yields));
+    return this.#proceed(request, yields, true);
+  }
+
+  /**
+   * Throws the error, unless it is a shortage of memory that a fresh model might not have had. Then it empties the heap
+   * of all but the weights and the states, so that the run can start over.
+   */
+  #makeRoomAfter(error: unknown, keepsInputs = false): void {
+    if (!this.#canMakeRoom || (error as TenrecError).code !== 'out-of-memory') throw error;
+    this.#canMakeRoom = false;
+    const putBack = this.#inputs.takeOut(keepsInputs);
+    this.#engine.call((model) => model.makeRoom());
+    putBack();
   }
 
   /** The state moves on last, so that it stays as it was if the results can't be delivered. */
@@ -219,8 +243,17 @@ export class Runner {
     return result;
   }
 
-  #proceed(step: (model: NativeModel) => Progress): Progress {
-    const progress = this.#engine.call(step);
+  #proceed(request: RunRequest<unknown>, yields: boolean, hasBegun: boolean): Progress {
+    const state = request.state();
+    let progress: Progress;
+    try {
+      progress = this.#engine.call((model) =>
+        hasBegun ? model.resume(state, yields) : model.run(state, yields, request.profiles),
+      );
+    } catch (error) {
+      this.#makeRoomAfter(error, true);
+      return this.#proceed(request, yields, false);
+    }
     if (progress === Progress.unchanged) return progress;
     if (progress === Progress.done) this.#outputs.forgetPlaces();
     this.#engine.startWorkersIfWanted();

@@ -1,11 +1,15 @@
 // The worker's side of the thread pool. See bindings/threads.cpp.
 import type { PoolEntries } from './bindings.js';
 
+/** Where a worker is. It is kept outside the heap, which another model may have by the time that the worker arrives. */
+export const Presence = { invited: 0, inside: 1, gone: 2 } as const;
+
 export interface PoolInvitation extends PoolEntries {
   module: WebAssembly.Module;
   memory: WebAssembly.Memory;
   /** From 1 up. */
   thread: number;
+  presences: Int32Array;
 }
 
 function callOut(): never {
@@ -13,7 +17,8 @@ function callOut(): never {
 }
 
 /** Blocks until the pool stops. */
-export function servePool({ module, memory, thread, enter, abandon }: PoolInvitation): void {
+export function servePool({ module, memory, thread, presences, enter, abandon }: PoolInvitation): void {
+  if (Atomics.compareExchange(presences, thread - 1, Presence.invited, Presence.inside) !== Presence.invited) return;
   // Release builds shorten the names of imports and exports, so they are found by kind.
   const imports: Record<string, WebAssembly.ModuleImports> = {};
   for (const { module: group, name, kind } of WebAssembly.Module.imports(module)) {
@@ -27,4 +32,5 @@ export function servePool({ module, memory, thread, enter, abandon }: PoolInvita
     table.get(abandon)();
     throw error;
   }
+  Atomics.store(presences, thread - 1, Presence.gone);
 }

@@ -3,6 +3,7 @@ import type { PoolEntries } from './bindings.js';
 import { refuseOption } from './error.js';
 import { host, type StartWorker } from './host.js';
 import { startScript } from './script-worker.js';
+import { Presence } from './serve-pool.js';
 
 export interface ThreadOptions {
   /** Threads to use, the calling one included. The default is the host's cores, up to 4. */
@@ -48,6 +49,8 @@ const startWebWorker: StartWorker = (invitation, onFailure) => {
 export class Workers {
   use: ThreadUse;
   #running: ReturnType<StartWorker>[] | undefined;
+  /** A `Presence` for each, in their order. */
+  #presences: Int32Array = new Int32Array();
 
   constructor(use: ThreadUse) {
     this.use = use;
@@ -66,8 +69,10 @@ export class Workers {
     this.#running = [];
     try {
       const entries = prepare();
+      const presences = new Int32Array(new SharedArrayBuffer(4 * (threads - 1)));
+      this.#presences = presences;
       for (let thread = 1; thread < threads; thread++) {
-        const invitation = { module, memory, thread, ...entries };
+        const invitation = { module, memory, thread, presences, ...entries };
         this.#running.push((host.startWorker ?? startWebWorker)(invitation, (error) => lose(1, error)));
       }
     } catch (error) {
@@ -75,7 +80,21 @@ export class Workers {
     }
   }
 
-  stop(): void {
+  terminate(): void {
     for (const worker of this.#running?.splice(0) ?? []) worker.terminate();
+  }
+
+  /** Turns away those that have yet to arrive. The others leave by themselves, once the pool has stopped. */
+  dismiss(): void {
+    for (const [index, worker] of (this.#running?.splice(0) ?? []).entries()) {
+      const presence = Atomics.compareExchange(this.#presences, index, Presence.invited, Presence.gone);
+      if (presence !== Presence.inside) worker.terminate();
+    }
+  }
+
+  /** What tells whether none can touch the heap again. It keeps no hold on the workers. */
+  get haveLeft(): () => boolean {
+    const presences = this.#presences;
+    return () => presences.every((_, index) => Atomics.load(presences, index) !== Presence.inside);
   }
 }

@@ -18,7 +18,7 @@ export function sourceFiles(...patterns) {
 
 /** @param {...string} args */
 export async function clangFormat(...args) {
-  run('clang-format', [...args, ...sourceFiles('*.cpp', '*.h')], { env: await nativeToolchain() });
+  run('clang-format', [...args, ...sourceFiles('*.c', '*.cpp', '*.h')], { env: await nativeToolchain() });
 }
 
 /** @param {...string} args */

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <cassert>
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
 #include <utility>
 
-#include "base/checked.h"
+#include "base/aligned_blocks.h"
 #include "base/error.h"
 #include "base/limits.h"
 
@@ -33,8 +32,7 @@ Buffer::Buffer(size_t bytes) : size_(bytes) {
     fail(ErrorCode::OutOfMemory, "{} more bytes are needed, with {} in use and maxMemory at {}", bytes, bytes_in_use,
          bytes_allowed);
   }
-  data_ =
-      static_cast<std::byte*>(std::aligned_alloc(kBufferAlignment, round_up(bytes + kBufferSlack, kBufferAlignment)));
+  data_ = allocate_block(bytes + kBufferSlack);
   if (data_ == nullptr) fail(ErrorCode::OutOfMemory, "there is no memory for {} more bytes", bytes);
   std::memset(data_ + bytes, std::to_integer<int>(kSlackFill), kBufferSlack);
   bytes_in_use += bytes;
@@ -52,7 +50,7 @@ Buffer& Buffer::operator=(Buffer&& other) noexcept {
 Buffer::~Buffer() {
   assert(data_ == nullptr || std::count(data_ + size_, data_ + size_ + kBufferSlack, kSlackFill) == kBufferSlack);
   bytes_in_use -= size_;
-  std::free(data_);
+  free_block(data_, size_ + kBufferSlack);
 }
 
 size_t Buffer::total_bytes() { return bytes_in_use; }

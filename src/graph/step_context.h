@@ -58,6 +58,8 @@ class PackContext {
   const Node& node;
   const Attributes& attributes;
   std::unique_ptr<Packed> result;
+  // Work that is too long for one step of a load. If this is set, `result` is complete once it has returned false.
+  Function<bool()> go_on;
 
  private:
   SmallVector<size_t> consumed_;

@@ -63,7 +63,11 @@ class ConvolutionMethod {
 
   // In floats.
   virtual size_t packed_size() const = 0;
-  virtual void pack(const float* weights, const WeightLayout& layout, float* packed) const = 0;
+  // Packing goes in pieces, numbered from 0, so that a load can stop between them. Returns whether there is another.
+  virtual bool pack_piece(const float* weights, const WeightLayout& layout, float* packed, size_t piece) const = 0;
+  void pack(const float* weights, const WeightLayout& layout, float* packed) const {
+    for (size_t piece = 0; pack_piece(weights, layout, packed, piece);) ++piece;
+  }
   // `convolution` differs from the one that the method was made for in sizes, steps and padding alone. It has output.
   virtual ConvolutionPlan plan(const Convolution& convolution) const = 0;
 };

@@ -122,9 +122,9 @@ class EitherMethod final : public ConvolutionMethod {
 
   size_t packed_size() const override { return direct_->packed_size() + winograd_->packed_size(); }
 
-  void pack(const float* weights, const WeightLayout& layout, float* packed) const override {
-    direct_->pack(weights, layout, packed);
-    winograd_->pack(weights, layout, packed + direct_->packed_size());
+  bool pack_piece(const float* weights, const WeightLayout& layout, float* packed, size_t piece) const override {
+    if (piece == 0) direct_->pack(weights, layout, packed);
+    return winograd_->pack_piece(weights, layout, packed + direct_->packed_size(), piece);
   }
 
   [[clang::minsize]] ConvolutionPlan plan(const Convolution& convolution) const override {

@@ -214,7 +214,8 @@ class DepthwiseMethod final : public ConvolutionMethod {
 
   size_t packed_size() const override { return checked_size(round_up(channels_, kLanes), checked_add(taps_, 1)); }
 
-  [[clang::minsize]] void pack(const float* weights, const WeightLayout& layout, float* packed) const override {
+  [[clang::minsize]] bool pack_piece(const float* weights, const WeightLayout& layout, float* packed,
+                                     size_t /*piece*/) const override {
     packed = std::fill_n(packed, channels_, 0.0F);
     for (size_t next = 0; next < channels_; next += kLanes, packed += taps_ * kLanes) {
       for (size_t lane = 0; lane < kLanes; ++lane) {
@@ -224,6 +225,7 @@ class DepthwiseMethod final : public ConvolutionMethod {
         for (size_t tap = 0; tap < taps_; ++tap) packed[tap * kLanes + lane] = filter[layout.tap_offsets[tap]];
       }
     }
+    return false;
   }
 
   [[clang::minsize]] ConvolutionPlan plan(const Convolution& convolution) const override {

@@ -216,7 +216,7 @@ class DirectMethod final : public ConvolutionMethod {
 
   size_t packed_size() const override { return checked_size(groups_, group_weights_); }
 
-  void pack(const float* weights, const WeightLayout& layout, float* packed) const override {
+  bool pack_piece(const float* weights, const WeightLayout& layout, float* packed, size_t /*piece*/) const override {
     for (size_t group = 0; group < groups_; ++group) {
       for (size_t tap = 0; tap < layout.tap_offsets.size(); ++tap) {
         pack_rows({.data = weights + group * layout.group_stride + layout.tap_offsets[tap],
@@ -227,6 +227,7 @@ class DirectMethod final : public ConvolutionMethod {
                   tap * group_inputs_, depth_, 1, packed + group * group_weights_);
       }
     }
+    return false;
   }
 
   [[clang::minsize]] ConvolutionPlan plan(const Convolution& convolution) const override {

@@ -282,25 +282,34 @@ class WinogradMethod final : public ConvolutionMethod, WinogradScheme {
 
   size_t packed_size() const override { return checked_size(points, point_weights); }
 
-  // Packing is linear, so the taps are packed first and then transformed in place.
-  [[clang::minsize]] void pack(const float* weights, const WeightLayout& layout, float* packed) const override {
+  // Packing is linear, so the taps are packed first, a piece each, and then transformed in place, a slice at a time.
+  [[clang::minsize]] bool pack_piece(const float* weights, const WeightLayout& layout, float* packed,
+                                     size_t piece) const override {
     const size_t row_stride = column_points * point_weights;
-    std::fill_n(packed, transform.taps * row_stride, 0.0F);
-    for (size_t tap = 0; tap < layout.tap_offsets.size(); ++tap) {
-      const size_t row = tap / column_taps;
-      const size_t column = tap % column_taps;
-      pack_rows({.data = weights + layout.tap_offsets[tap],
+    const size_t taps = layout.tap_offsets.size();
+    if (piece < taps) {
+      const size_t row = piece / column_taps;
+      const size_t column = piece % column_taps;
+      // A filter may be shorter than the transform's.
+      if (piece == 0 && row_taps < transform.taps) std::fill_n(packed, transform.taps * row_stride, 0.0F);
+      float* const point = packed + row % transform.taps * row_stride + (nested ? column * point_weights : 0);
+      if (nested || (column == 0 && row < transform.taps)) std::fill_n(point, point_weights, 0.0F);
+      pack_rows({.data = weights + layout.tap_offsets[piece],
                  .rows = inputs,
                  .columns = outputs,
                  .row_stride = layout.input_stride,
                  .column_stride = layout.output_stride},
-                nested ? 0 : (row / transform.taps * column_taps + column) * inputs, depth, 1,
-                packed + row % transform.taps * row_stride + (nested ? column * point_weights : 0));
+                nested ? 0 : (row / transform.taps * column_taps + column) * inputs, depth, 1, point);
+      return true;
     }
-    for (size_t row = 0; nested && row < transform.taps; ++row) {
-      transform.transform_weights(packed + row * row_stride, point_weights, point_weights);
-    }
-    transform.transform_weights(packed, row_stride, row_stride);
+    constexpr size_t kSlice = 32 << 10;
+    const size_t first = (piece - taps) * kSlice;
+    const size_t length = std::min(kSlice, point_weights - first);
+    for (size_t row = 0; nested && row < transform.taps; ++row)
+      transform.transform_weights(packed + row * row_stride + first, point_weights, length);
+    for (size_t column = 0; column < column_points; ++column)
+      transform.transform_weights(packed + column * point_weights + first, row_stride, length);
+    return first + length < point_weights;
   }
 
   [[clang::minsize]] ConvolutionPlan plan(const Convolution& convolution) const override {

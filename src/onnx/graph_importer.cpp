@@ -14,6 +14,9 @@ namespace {
 
 constexpr size_t kImportsOfAnyModel = 200'000;
 constexpr size_t kImportsPerNode = 32;
+// What calls of functions may expand to, so that the time of a load stays in proportion to its file.
+constexpr uint64_t kExpandedNodesOfAnyModel = 50'000;
+constexpr uint64_t kExpandedNodesPerWritten = 100;
 // Each input whose rank has to be tried multiplies the branches.
 constexpr size_t kMostRanksTried = 3;
 
@@ -30,6 +33,15 @@ void check_depth(size_t depth) {
 
 size_t checked_node_count(size_t count) {
   check_count(count, kMostNodes, "nodes once functions are expanded");
+  return count;
+}
+
+size_t written_nodes(const Graph& graph) {
+  size_t count = 0;
+  for (const Node& node : graph.nodes()) {
+    ++count;
+    for (const Subgraph& subgraph : node.subgraphs) count += written_nodes(*subgraph.graph);
+  }
   return count;
 }
 
@@ -100,7 +112,17 @@ bool ImportSession::knows(const Node& node) const {
   return !unknown.finds_any();
 }
 
-void ImportSession::admit(const Node& node) { admitted_ = checked_node_count(admitted_ + expanded_size(node, 0)); }
+void ImportSession::admit(const Node& node) {
+  admitted_ = checked_node_count(admitted_ + expanded_size(node, 0));
+  const auto most = [&] { return kExpandedNodesOfAnyModel + kExpandedNodesPerWritten * written_nodes_; };
+  if (model_.functions.empty() || admitted_ <= most()) return;
+  written_nodes_ = written_nodes(model_.graph);
+  for (const auto& function : model_.functions) written_nodes_ += written_nodes(function->body);
+  if (admitted_ > most()) {
+    fail(ErrorCode::Limit, "there are more than {} nodes once functions are expanded, from {} in the file", most(),
+         written_nodes_);
+  }
+}
 
 void ImportSession::count_imports(size_t count) {
   imports_ += count;
@@ -131,6 +153,7 @@ GraphImporter::GraphImporter(ImportSession& session, const Graph& source, const 
       source_(source),
       outputs_(outputs),
       target_(&target),
+      next_(source.nodes().first()),
       needed_(source.value_id_limit()),
       needed_nodes_(source.node_id_limit()),
       imported_(source.value_id_limit()) {
@@ -167,10 +190,15 @@ Values GraphImporter::run_on(const Values& inputs) {
   return run();
 }
 
-Values GraphImporter::run() {
-  for (const Node& node : source_.nodes()) {
-    if (is_needed(node)) import_node(node);
+bool GraphImporter::import_some(size_t count) {
+  for (; next_ != nullptr && count > 0; next_ = next_->link.next, --count) {
+    if (is_needed(*next_)) import_node(*next_);
   }
+  return next_ != nullptr;
+}
+
+Values GraphImporter::run() {
+  import_some(SIZE_MAX);
   Values outputs;
   for (const Value* output : outputs_) {
     outputs.push_back(imported(output));

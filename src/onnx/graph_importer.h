@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -29,6 +30,7 @@ class ImportSession {
   // imported, for a node and all that it expands to, and `count_imports` for each attempt.
   void admit(const Node& node);
   void count_imports(size_t count);
+  size_t nodes_to_import() const { return admitted_ - std::min(imports_, admitted_); }
   void restart_counts() { admitted_ = imports_ = 0; }
 
  private:
@@ -39,6 +41,7 @@ class ImportSession {
   HostOperators* host_;
   std::unordered_map<std::string, size_t> function_indices_;
   std::unordered_map<std::string, size_t> function_sizes_;
+  size_t written_nodes_ = 0;  // In the model, when they were last counted.
   size_t admitted_ = 0;
   size_t imports_ = 0;
 };
@@ -64,7 +67,9 @@ class GraphImporter {
 
   // Makes a value of the target stand for one of the source's inputs or initializers.
   void substitute(const Value& source_value, Value& value) { imported_[source_value.id()] = &value; }
-  // Returns the outputs.
+  // Imports the next few nodes. False if no more are left.
+  bool import_some(size_t count);
+  // Imports all that are left, and returns the outputs.
   Values run();
 
   Graph& target() const { return *target_; }
@@ -96,6 +101,7 @@ class GraphImporter {
   const Graph& source_;
   Values outputs_;
   Graph* target_;
+  const Node* next_ = nullptr;
   size_t depth_ = 0;
   const Attributes* caller_attributes_ = nullptr;  // Inside a function.
   std::vector<bool> needed_;                       // Empty for a node alone.

@@ -3,6 +3,8 @@
 #include <cstring>
 #include <unordered_map>
 
+#include "base/buffer.h"
+#include "base/checked.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "onnx/control_records.h"
@@ -31,6 +33,14 @@ void check_repeats(std::string_view message, uint32_t field, uint64_t most, cons
   for (Message reader(message); reader.next();) {
     if (reader.field() == field) check_count(++count, most, things);
   }
+}
+
+// Grows the heap once for a graph's nodes, and not time and again as they come.
+void make_room_for_nodes(std::string_view graph) {
+  constexpr uint64_t kBytesPerNode = 400;
+  uint64_t count = 0;
+  for (Message reader(graph); reader.next();) count += reader.field() == fields::graph::kNode ? 1 : 0;
+  if (count <= kMostNodes) Buffer(checked_size(count * kBytesPerNode));  // NOLINT(bugprone-unused-raii)
 }
 
 Dims read_dims(std::string_view shape) {
@@ -463,6 +473,7 @@ std::unique_ptr<OnnxModel> read_model(const std::shared_ptr<const ByteSource>& f
     metadata.opsets.push_back({"", 1});
   }
 
+  make_room_for_nodes(graph);
   TensorReader tensors(file, model->external_files);
   GraphReader(model->graph, tensors, metadata.opsets, purpose, 0).read_graph(graph);
   metadata.graph_name = model->graph.name;

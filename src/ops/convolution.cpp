@@ -53,17 +53,8 @@ struct Packing {
 };
 
 struct PackedFilter : Packed {
-  PackedFilter(const Node& node, const Tensor& weights)
-      : packing(node, weights.shape(), kernels::WeightUse::ManyRuns), buffer(packing.bytes()) {
-    // Loaded last, the weights lie at the end of the heap and leave no hole.
-    const Tensor loaded = weights.loaded();
-    if (packing.has_written_filter(loaded.span<const float>())) {
-      packing = Packing(node, weights.shape(), kernels::WeightUse::DirectSums);
-      buffer = Buffer();
-      buffer = Buffer(packing.bytes());
-    }
-    packing.pack(loaded.as<float>(), buffer.as<float>());
-  }
+  PackedFilter(const Node& node, const Ints& shape, kernels::WeightUse use)
+      : packing(node, shape, use), buffer(packing.bytes()) {}
 
   Packing packing;
   Buffer buffer;
@@ -71,7 +62,24 @@ struct PackedFilter : Packed {
 
 void pack_convolution(PackContext& context) {
   if (!context.is_constant(1) || !is_stored_as_float32(context.node.input(1)->element())) return;
-  context.result = std::make_unique<PackedFilter>(context.node, context.consume(1));
+  const Tensor stored = context.consume(1);
+  auto filter = std::make_unique<PackedFilter>(context.node, stored.shape(), kernels::WeightUse::ManyRuns);
+  // Loaded last, the weights lie at the end of the heap and leave no hole.
+  const Tensor weights = stored.loaded();
+  if (filter->packing.has_written_filter(weights.span<const float>())) {
+    filter.reset();
+    filter = std::make_unique<PackedFilter>(context.node, stored.shape(), kernels::WeightUse::DirectSums);
+  }
+  context.go_on = [weights, &filter = *filter, index = size_t{0}, piece = size_t{0}]() mutable {
+    const Packing& packing = filter.packing;
+    const Packing::Part& part = packing.parts[index];
+    if (part.method->pack_piece(weights.as<float>(), packing.filter.layout(part.tap_offsets),
+                                filter.buffer.as<float>() + part.offset, piece++))
+      return true;
+    piece = 0;
+    return ++index < packing.parts.size();
+  };
+  context.result = std::move(filter);
 }
 
 Step prepare_doubles(const StepContext& context) {

@@ -53,6 +53,7 @@ std::vector<Tensor> run_on_constants(const Node& node) {
   if (grows_too_much(node, outputs) || !FoldingBudget::pay_for_computing(node)) return {};
   PackContext packing(node);
   if (definition.pack != nullptr) definition.pack(packing);
+  while (packing.go_on && packing.go_on()) continue;
   if (definition.prepare != nullptr) {
     run_now(node, packing.result.get(), pointers, outputs);
     for (Tensor& output : outputs) detach_if_small(output, inputs);

@@ -13,9 +13,13 @@ namespace {
 
 using Pass = void (*)(Graph&);
 
+// The first passes run even without `optimize`.
+constexpr size_t kCorrections = 1;
+
 // Functions and attention are recognised as the exporter wrote them. Products take in their neighbours once the layout
 // pass has removed the transposes between them, and chains get whatever elementwise work is left.
-constexpr Pass kOptimizations[] = {
+constexpr Pass kPasses[] = {
+    restore_atan2,
     merge_common_subexpressions,
     split_integers,
     [](Graph& graph) { apply_rules(graph, {quantization_movement_rules(), integer_product_rules()}); },
@@ -42,14 +46,21 @@ void run_pass(Graph& graph, Pass pass) {
 
 }  // namespace
 
-void run_passes(Graph& graph, bool optimize) {
+Pipeline::Pipeline(Graph& graph, bool optimize) : pass_count_(optimize ? std::size(kPasses) : kCorrections) {
+  list_graphs(graph);
+}
+
+void Pipeline::list_graphs(Graph& graph) {
   run_pass(graph, remove_dead_code);
   for (const Node& node : graph.nodes()) {
-    for (const Subgraph& subgraph : node.subgraphs) run_passes(*subgraph.graph, optimize);
+    for (const Subgraph& subgraph : node.subgraphs) list_graphs(*subgraph.graph);
   }
-  run_pass(graph, restore_atan2);
-  if (!optimize) return;
-  for (const Pass pass : kOptimizations) run_pass(graph, pass);
+  graphs_.push_back(&graph);
+}
+
+bool Pipeline::step() {
+  run_pass(*graphs_[done_ / pass_count_], kPasses[done_ % pass_count_]);
+  return ++done_ < graphs_.size() * pass_count_;
 }
 
 }  // namespace tenrec

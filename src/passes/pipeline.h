@@ -4,7 +4,21 @@
 
 namespace tenrec {
 
-// Runs the passes on an imported graph and its subgraphs. Without `optimize`, only dead code goes.
-void run_passes(Graph& graph, bool optimize);
+// Runs the passes on an imported graph and its subgraphs. Without `optimize`, it only removes dead code and corrects
+// atan2.
+class Pipeline {
+ public:
+  Pipeline(Graph& graph, bool optimize);
+
+  // Runs one pass on one graph. False if that was the last.
+  bool step();
+
+ private:
+  void list_graphs(Graph& graph);
+
+  SmallVector<Graph*> graphs_;  // Each after its subgraphs, which its passes may remove.
+  size_t pass_count_;
+  size_t done_ = 0;
+};
 
 }  // namespace tenrec

@@ -1,98 +1,19 @@
 #include "runtime/model.h"
 
-#include <algorithm>
 #include <utility>
 
-#include "onnx/graph_importer.h"
-#include "ops/deferred_folds.h"
-#include "ops/folding_budget.h"
-#include "passes/growing_state.h"
-#include "passes/pipeline.h"
 #include "tensor/strings.h"
 
 namespace tenrec {
-namespace {
 
-// Files reuse a dimension's name for sizes that differ, so no pass may take two inputs' dimensions to be equal.
-ValueType with_unique_dims(ValueType type) {
-  if (type.container != Container::Tensor) type.dims.reset();
-  if (!type.dims) return type;
-  for (Dim& dim : *type.dims) {
-    if (!dim.is_number()) dim = Dim::unknown(text("{}", dim));
-  }
-  return type;
-}
-
-// Importers and passes rely on an input's declared type.
-void check_default(const Port& input) {
-  const ValueType& type = input.type;
-  const ValueType actual = type_of(input.fallback);
-  require(type.container == Container::Tensor && type.element == actual.element &&
-              !(type.dims && conflicts(*type.dims, *actual.dims)),
-          "input \"{}\" is {}, but its initializer is {}", input.name, type, actual);
-}
-
-}  // namespace
-
-Model::Model(std::unique_ptr<OnnxModel> source, const LoadOptions& options)
-    : metadata_(source->metadata),
-      signature_(source->graph, options),
+Model::Model(const OnnxModel& source, const LoadOptions& options)
+    : metadata_(source.metadata),
+      signature_(source.graph, options),
       bound_(signature_.inputs.size()),
       arguments_(signature_.inputs.size()),
       held_(signature_.inputs.size()),
       results_(signature_.outputs.size()),
-      outputs_(signature_.outputs.size()) {
-  {
-    const DeferredFolds folds;
-    const FoldingBudget budget(source->size_with_external_data());
-    import(*source, options);
-    source.reset();
-    if (options.optimize) grow_caches_in_place();
-    run_passes(graph_, options.optimize);
-    Packer packer(graph_);
-    program_ = std::make_unique<Program>(graph_, packer);
-  }
-  weight_bytes_ = Buffer::total_bytes();
-  constant_strings_ = interned_count();
-}
-
-void Model::import(const OnnxModel& source, const LoadOptions& options) {
-  Values outputs;
-  for (const Port& output : signature_.outputs) outputs.push_back(source.graph.find_value(output.name));
-  ImportSession session(source, options.host_operators);
-  GraphImporter importer(session, source.graph, outputs, graph_);
-  importer.refuse_unknown_operators();
-  importer.admit_nodes();
-
-  for (Port& input : signature_.inputs) {
-    const Value* declared = source.graph.find_value(input.name);
-    importer.substitute(*declared, graph_.add_input(with_unique_dims(input.type), input.name));
-    input.fallback = input.fallback.loaded();
-    if (!input.fallback.is_none()) check_default(input);
-    if (input.type.container == Container::Tensor && input.type.element == ElementType::Undefined) {
-      fail(ErrorCode::InvalidModel, "input \"{}\" has no element type", input.name);
-    }
-    // With `outputs`, what they don't need is dropped, inputs too.
-    input.is_needed = options.outputs.empty() || importer.is_needed(declared);
-  }
-  const Values imported = importer.run();
-  for (size_t index = 0; index < imported.size(); ++index) {
-    graph_.add_output(*imported[index]);
-    signature_.refine_output(index, imported[index]->type);
-  }
-}
-
-void Model::grow_caches_in_place() {
-  for (const auto [output, input] : signature_.feedbacks) {
-    Port& past = signature_.inputs[input];
-    Port& present = signature_.outputs[output];
-    const auto shares_output = [&](const Signature::Feedback& other) { return other.output == output; };
-    if (!past.fallback.is_none() ||
-        std::count_if(signature_.feedbacks.begin(), signature_.feedbacks.end(), shares_output) > 1)
-      continue;
-    past.held_order = present.held_order = hold_growing_axis_first(graph_, input, output);
-  }
-}
+      outputs_(signature_.outputs.size()) {}
 
 const HostValue& Model::bind_input(size_t index, HostValue value) {
   std::optional<HostValue>& binding = bound_.at(index);
@@ -182,6 +103,17 @@ void Model::abandon() {
   host_arguments_.clear();
   host_results_.clear();
   for (Tensor& argument : held_) argument.clear();
+}
+
+void Model::forget_runs() {
+  abandon();
+  program_->forget_runs();
+  workspace_.arena = Buffer();
+  workspace_.profiler.reset();
+  outputs_are_known_ = false;
+  for (HostValue& output : outputs_) output = HostValue();
+  state_read_ = HostValue();
+  for (Tensor& result : results_) result.clear();
 }
 
 // A cache is put in order only for a host that asks for it.

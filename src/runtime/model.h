@@ -11,12 +11,9 @@
 
 namespace tenrec {
 
-// A loaded model. The host binds inputs, writes their elements, runs it and reads the outputs.
+// A model that a Loader has made. The host binds inputs, writes their elements, runs it and reads the outputs.
 class Model {
  public:
-  // Imports, optimises and packs. `source` is let go as soon as it is imported, and its files once this returns.
-  Model(std::unique_ptr<OnnxModel> source, const LoadOptions& options);
-
   const Metadata& metadata() const { return metadata_; }
   const Signature& signature() const { return signature_; }
   size_t weight_bytes() const { return weight_bytes_; }
@@ -38,6 +35,8 @@ class Model {
   // Goes on with a run that stopped. Until it ends or is abandoned, inputs stay bound.
   Progress resume(Pacer pacer);
   void abandon();
+  // Also frees all that earlier runs have left for later ones: plans, the arena and the storage of outputs.
+  void forget_runs();
   // Moves the state on after a run that is done and had no profiler. The host takes the outputs first, which may fail.
   void advance(State& state) { state.advance(results_); }
   // Good until the next run.
@@ -57,8 +56,10 @@ class Model {
   const HostValue& read_state(State& state, size_t input);
 
  private:
-  void import(const OnnxModel& source, const LoadOptions& options);
-  void grow_caches_in_place();
+  friend class Loader;
+
+  Model(const OnnxModel& source, const LoadOptions& options);
+
   void gather_inputs(State& state);
   bool run_program();
   Progress stop();

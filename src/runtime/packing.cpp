@@ -30,58 +30,98 @@ bool have_equal_weights(const Node& a, const Node& b) {
   return true;
 }
 
+std::string address_key(const void* address) { return text("{}", reinterpret_cast<uintptr_t>(address)); }
+
 }  // namespace
 
-void Packer::find_twins(const Graph& graph) {
+Packer::Packer(Graph& graph) {
+  add_tasks(graph);
+  if (!tasks_.empty()) later_bytes_ -= tasks_[0].bytes;
+}
+
+void Packer::add_tasks(Graph& graph) {
+  places_[address_key(&graph)] = tasks_.size();
   for (const Node& node : graph.nodes()) {
-    if (node.definition->pack == nullptr) continue;
-    const NodeKey key(node, &add_weight);
-    size_t share = shares_by_key_.try_emplace(key.bytes, shares_.size()).first->second;
-    if (share == shares_.size() || key.bytes.empty() || !have_equal_weights(node, *shares_[share].first)) {
-      share = shares_.size();
-      shares_.push_back({&node});
-    }
-    share_indices_.push_back(share);
+    tasks_.push_back({&node, node.definition->pack != nullptr ? find_share(node) : 0, unread_bytes(node)});
+    later_bytes_ += tasks_.back().bytes;
   }
   for (const Node& node : graph.nodes()) {
-    for (const Subgraph& subgraph : node.subgraphs) find_twins(*subgraph.graph);
+    for (const Subgraph& subgraph : node.subgraphs) add_tasks(*subgraph.graph);
   }
 }
 
-const Packer::Share& Packer::next_share() {
-  Share& share = shares_[share_indices_[packed_count_++]];
-  if (share.is_packed) return share;
+size_t Packer::find_share(const Node& node) {
+  const NodeKey key(node, &add_weight);
+  const size_t share = shares_by_key_.try_emplace(key.bytes, shares_.size()).first->second;
+  if (share < shares_.size() && !key.bytes.empty() && have_equal_weights(node, *shares_[share].first)) return share;
+  shares_.push_back({&node});
+  return shares_.size() - 1;
+}
+
+uint64_t Packer::unread_bytes(const Node& node) {
+  uint64_t bytes = 0;
+  for (const Value* input : node.inputs()) {
+    if (input == nullptr || !input->is_constant() || input->initializer.data() != nullptr) continue;
+    if (places_.try_emplace(address_key(input->initializer.storage_id()), 0).second)
+      bytes += input->initializer.bytes();
+  }
+  return bytes;
+}
+
+// Returns whether the share is complete.
+bool Packer::pack_some(Share& share) {
+  if (share.is_packed) return true;
   const Node& node = *share.first;
-  PackContext context(node);
   try {
-    node.definition->pack(context);
+    if (!under_way_) {
+      node.definition->pack(under_way_.emplace(node));
+      if (under_way_->go_on) return false;
+    } else if (under_way_->go_on()) {
+      return false;
+    }
   } catch (Error& error) {
     node.origin.blame(error);
     throw;
   }
   share.is_packed = true;
-  share.packed = std::move(context.result);
+  share.packed = std::move(under_way_->result);
   for (size_t slot = 0; slot < node.input_count(); ++slot) {
-    if (context.was_consumed(slot)) share.consumed.push_back(slot);
+    if (under_way_->was_consumed(slot)) share.consumed.push_back(slot);
   }
-  return share;
+  under_way_.reset();
+  return true;
 }
 
-std::vector<Instruction> Packer::pack_nodes(Graph& graph) {
-  std::vector<Instruction> instructions;
-  std::vector<size_t> consumed_uses(graph.value_id_limit());
-  for (const Node& node : graph.nodes()) {
-    const Share* share = node.definition->pack != nullptr ? &next_share() : nullptr;
+bool Packer::step() {
+  for (bool has_worked = false; !has_worked && done_ < tasks_.size(); ++done_) {
+    const Task& task = tasks_[done_];
+    const Node& node = *task.node;
+    Share* const share = node.definition->pack != nullptr ? &shares_[task.share] : nullptr;
+    if (share != nullptr && !pack_some(*share)) break;
+    if (node.link.previous == nullptr) consumed_uses_.assign(node.graph().value_id_limit(), 0);
     for (size_t slot = 0; slot < node.input_count(); ++slot) {
       Value* input = node.input(slot);
       if (input == nullptr || !input->is_constant()) continue;
       if (share == nullptr || !share->consumed.contains(slot)) {
         load(*input);
-      } else if (++consumed_uses[input->id()] == input->uses().size()) {
+      } else if (++consumed_uses_[input->id()] == input->uses().size()) {
         input->initializer = Tensor::outline(input->element(), input->initializer.shape());
       }
     }
-    instructions.push_back({.node = &node, .packed = share == nullptr ? nullptr : share->packed});
+    const uint64_t next_bytes = done_ + 1 < tasks_.size() ? tasks_[done_ + 1].bytes : 0;
+    later_bytes_ -= next_bytes;
+    has_worked = share != nullptr || next_bytes > 0;
+  }
+  return done_ < tasks_.size();
+}
+
+std::vector<Instruction> Packer::take_instructions(const Graph& graph) {
+  std::vector<Instruction> instructions;
+  size_t task = places_[address_key(&graph)];
+  for (const Node& node : graph.nodes()) {
+    const size_t share = tasks_[task++].share;
+    instructions.push_back(
+        {.node = &node, .packed = node.definition->pack != nullptr ? shares_[share].packed : nullptr});
   }
   for (Value* output : graph.outputs()) {
     if (output->is_constant()) load(*output);

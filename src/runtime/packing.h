@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -13,11 +14,15 @@ namespace tenrec {
 // the two branches of a merged decoder do, share the result.
 class Packer {
  public:
-  explicit Packer(const Graph& graph) { find_twins(graph); }
+  explicit Packer(Graph& graph);
 
-  // An instruction for each node. Weights are read from the file, packed and freed one node at a time. It must
-  // be called for the graph and then, depth first and in order, for its subgraphs.
-  std::vector<Instruction> pack_nodes(Graph& graph);
+  // Reads one node's weights from the file, packs them and frees them, or does a part of that. False if that was the
+  // last.
+  bool step();
+  // The bytes of the weights that are still to be read after the next step.
+  uint64_t later_bytes() const { return later_bytes_; }
+  // One for each node of the graph or of a subgraph, after the last step.
+  std::vector<Instruction> take_instructions(const Graph& graph);
 
  private:
   // What a group of twins packs.
@@ -28,15 +33,28 @@ class Packer {
     SmallVector<size_t> consumed{};
   };
 
-  void find_twins(const Graph& graph);
-  const Share& next_share();
+  struct Task {
+    const Node* node;
+    size_t share;    // If the node packs.
+    uint64_t bytes;  // Of the weights that no earlier node reads.
+  };
+
+  void add_tasks(Graph& graph);
+  size_t find_share(const Node& node);
+  uint64_t unread_bytes(const Node& node);
+  bool pack_some(Share& share);
   // Each subgraph that captures a constant has a value of its own for it, and they get one copy of its elements.
   void load(Value& constant);
 
   std::vector<Share> shares_;
   std::unordered_map<std::string, size_t> shares_by_key_;
-  SmallVector<size_t> share_indices_;  // For each node that packs, in order.
-  size_t packed_count_ = 0;
+  std::vector<Task> tasks_;  // A graph's nodes, and then those of its subgraphs.
+  size_t done_ = 0;
+  std::optional<PackContext> under_way_;
+  uint64_t later_bytes_ = 0;
+  std::vector<size_t> consumed_uses_;  // By value, in the graph of the last task.
+  // By `address_key`: the first task of each graph, and the storage of each weight that was counted.
+  std::unordered_map<std::string, size_t> places_;
   std::vector<Tensor> loaded_;
   std::unordered_map<std::string, size_t> loaded_indices_;
 };

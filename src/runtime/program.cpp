@@ -17,7 +17,7 @@ struct Program::Stage {
 
 Program::Program(Graph& graph, Packer& packer)
     : inputs_(graph.inputs()), outputs_(graph.outputs()), registers_(graph.value_id_limit()) {
-  for (SegmentCode& code : cut_into_segments(graph, packer.pack_nodes(graph))) {
+  for (SegmentCode& code : cut_into_segments(graph, packer.take_instructions(graph))) {
     const Node& first = *code.instructions[0].node;
     stages_.push_back({.segment = Segment(std::move(code)), .is_dynamic = first.definition->evaluate != nullptr});
     if (stages_.back().is_dynamic) stages_.back().results.resize(first.outputs().size());
@@ -71,6 +71,14 @@ void Program::abandon() {
   for (Tensor& tensor : registers_) tensor.clear();
   if (next_stage_ == stages_.size()) return;
   for (const auto& subprogram : stages_[next_stage_].subprograms) subprogram->abandon();
+}
+
+void Program::forget_runs() {
+  for (Stage& stage : stages_) {
+    stage.segment.forget_runs();
+    for (Tensor& result : stage.results) result.clear();
+    for (const auto& subprogram : stage.subprograms) subprogram->forget_runs();
+  }
 }
 
 bool Program::resume_dynamic(Stage& stage, Workspace& workspace) {

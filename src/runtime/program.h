@@ -15,7 +15,7 @@ namespace tenrec {
 // and not on the stack, so that it can stop between any two steps, however deep in subgraphs.
 class Program {
  public:
-  // The graph must outlive it.
+  // The graph must outlive it. The packer has taken all its steps.
   Program(Graph& graph, Packer& packer);
   ~Program();
 
@@ -25,6 +25,8 @@ class Program {
   bool resume(Workspace& workspace);
   // Lets go of what a run that won't be finished has computed.
   void abandon();
+  // Frees the plans and the storage that are kept from run to run.
+  void forget_runs();
 
  private:
   struct Stage;

@@ -108,6 +108,12 @@ void Segment::start(std::span<const Tensor> registers, Workspace& workspace) {
   next_entry_ = plan.layout.entries.data();
 }
 
+void Segment::forget_runs() {
+  // Even the lists go, since a few bytes high in the heap would keep the room around them apart.
+  plans_ = decltype(plans_)();
+  kept_ = decltype(kept_)();
+}
+
 bool Segment::run_entries(const Plan& plan, Workspace& workspace) {
   const Plan::Entry* const end = plan.layout.entries.data() + plan.layout.entries.size();
   try {

@@ -21,6 +21,7 @@ class Segment {
   void start(std::span<const Tensor> registers, Workspace& workspace);
   // False if its time was up before the end.
   bool resume(std::span<Tensor> registers, Workspace& workspace);
+  void forget_runs();
 
  private:
   Plan& plan_for(std::span<const Tensor> registers);

@@ -83,6 +83,23 @@ void State::advance(std::span<const Tensor> outputs) {
   }
 }
 
+void State::compact() {
+  for (Entry& entry : entries_) {
+    entry.initial.clear();
+    entry.next.clear();
+    Tensor& value = entry.value;
+    if (value.data() == nullptr || value.is_shared()) continue;
+    try {
+      const Tensor moved =
+          (value.is_growable() ? Tensor::growable : Tensor::uninitialized)(value.type(), value.shape());
+      if (moved.data() > value.data()) continue;
+      std::memcpy(moved.data(), value.data(), value.bytes());
+      value = moved;
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): without room for a copy, it stays where it is.
+    }
+  }
+}
+
 State State::clone() {
   State copy(*signature_);
   for (size_t feedback = 0; feedback < entries_.size(); ++feedback) {

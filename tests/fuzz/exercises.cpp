@@ -12,6 +12,7 @@
 #include "onnx/importer_table.h"
 #include "onnx/reader.h"
 #include "onnx/writer.h"
+#include "runtime/loader.h"
 #include "tensor/strings.h"
 
 namespace tenrec::fuzz {
@@ -131,7 +132,8 @@ bool load_and_run(std::string_view file) {
     std::unique_ptr<OnnxModel> source = read_with_external_data(file, Purpose::Running);
     const LoadOptions options = options_for(*source);
     const uint64_t wild_seed = kFirstWildSeed + file.size() % 64;
-    Model model(std::move(source), options);
+    const std::unique_ptr<Model> loaded = load_model(std::move(source), options);
+    Model& model = *loaded;
     State state(model.signature());
     const auto run = [&](uint64_t seed) {
       std::optional<std::string> outputs;

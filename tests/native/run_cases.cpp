@@ -10,7 +10,7 @@
 #include "onnx/reader.h"
 #include "onnx/tensor_reader.h"
 #include "onnx/tensor_writer.h"
-#include "runtime/model.h"
+#include "runtime/loader.h"
 #include "tensor/strings.h"
 
 namespace tenrec {
@@ -67,7 +67,8 @@ bool bind_inputs(Model& model, const std::string& data_set) {
 
 void run_case(const std::string& folder, const std::string& results) {
   const std::string file = read_file(folder + "/model.onnx").value();
-  Model model(read_onnx(source_of(file)), {});
+  const std::unique_ptr<Model> loaded = load_model(read_onnx(source_of(file)), {});
+  Model& model = *loaded;
   State state(model.signature());
   for (size_t set = 0; bind_inputs(model, text("{}/test_data_set_{}", folder, set)); ++set) {
     model.run(state);

@@ -63,6 +63,15 @@ describe('nodes', () => {
     }
   });
 
+  test('of functions stay in proportion to those in the file', async () => {
+    const base = documentedLimit('Nodes that functions expand to');
+    const written = (depth) => 2 * (depth + 1) + 1;
+    assert.deepEqual((await runGraph(doubling(12), { x })).y, x);
+    for (const depth of [14, 18]) {
+      await assert.rejects(loadGraph(doubling(depth), { x }, frugal), moreThan(base + 100 * written(depth), 'nodes'));
+    }
+  });
+
   test('of functions are not expanded past the limit by the Graph API', async () => {
     const graph = await Graph.load(buildModel({ ...doubling(60), inputs: { x: ['float32', [2]] }, outputs: ['y'] }));
     graph.optimize();

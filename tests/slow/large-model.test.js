@@ -10,7 +10,7 @@ import { load, tensor } from 'tenrec';
 import { pinnedNode } from '../../scripts/lib/toolchain.js';
 import { temporaryFolder } from '../support/fixtures.js';
 import { buildModel, node } from '../support/model-builder.js';
-import { ints, noise } from '../support/tensors.js';
+import { formula, ints, noise } from '../support/tensors.js';
 
 const side = 2048;
 const layers = 150;
@@ -97,3 +97,15 @@ if (
     });
   });
 }
+
+test('an arena of over half the most that a heap can be fits after a smaller one', async () => {
+  const source = formula('ReduceMax(Tile(x, count))');
+  const inputs = { x: ['float32', [1024]], count: ['int64', [1]] };
+  const model = await load(buildModel({ inputs, ...source, outputs: ['y'] }));
+  const x = tensor(new Float32Array(1024).fill(7));
+  for (const mebibytes of [1800, 2400]) {
+    assert.deepEqual((await model.run({ x, count: ints([256 * mebibytes]) })).y, tensor([7]));
+    assert.ok(model.memory.arena >= mebibytes * 2 ** 20);
+  }
+  model.dispose();
+});

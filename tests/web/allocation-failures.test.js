@@ -43,17 +43,19 @@ test('a load fails cleanly wherever the heap stops growing, and leaves no heap b
   const feeds = { x: noise([3, 32]) };
   const expected = (await load(wordyModel(0))).runSync(feeds);
   const [heaps, budget] = [watchHeaps(t), rationGrowth(t)];
-  for (const padding of [0, 29_000]) {
+  let shortages = 0;
+  // A load grows only a few times, so the padding moves where that happens.
+  for (const padding of [0, 29_000, 58_000, 130_000, 200_000, 310_000]) {
     const bytes = wordyModel(padding);
-    const shortages = await countShortages(async (growths) => {
+    shortages += await countShortages(async (growths) => {
       budget.left = growths;
       const model = await load(bytes, { threads: 1 });
       budget.left = Infinity;
       assert.deepEqual(model.runSync(feeds), expected);
       assert.equal(model.metadata.properties.padding, 'p'.repeat(padding));
     });
-    assert.ok(shortages >= 5, `${shortages} shortages`);
   }
+  assert.ok(shortages >= 12, `${shortages} shortages`);
   await assertOffsets(other);
   await collectUntil(() => heaps.every(({ memory }) => memory.deref() === undefined));
 });

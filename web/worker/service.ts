@@ -1,7 +1,6 @@
 // The worker's side of a model that is loaded with `worker: true`.
 import { orAbort } from '../abort.js';
-import { compiler } from '../compiler.js';
-import { Engine } from '../engine.js';
+import { Compiler } from '../compiler.js';
 import { causedBy } from '../error.js';
 import { host, type OpenFile } from '../host.js';
 import { openChunks } from '../memory-files.js';
@@ -43,7 +42,7 @@ const chosenState = (id: number | undefined) => (id === undefined ? undefined : 
 
 const service: Service = {
   start({ module, threadUse, options }) {
-    reader = compiler(new Engine(module, threadUse, options.maxMemory), options, []);
+    reader = new Compiler(module, threadUse, options, []).unpaced();
   },
   read: async (file) => reader.read(await open(file)),
   attach: async ({ location, file }) => reader.attach(location, await open(file)),

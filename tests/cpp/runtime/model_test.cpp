@@ -9,6 +9,7 @@
 #include "allocations.h"
 #include "files.h"
 #include "onnx/reader.h"
+#include "runtime/loader.h"
 
 namespace tenrec {
 namespace {
@@ -16,7 +17,8 @@ namespace {
 TEST_CASE("a run with unchanged shapes allocates nothing, and leaves its outputs where they were") {
   const auto path = std::filesystem::path(__FILE__).parent_path() / "../../../models/digits.onnx";
   const std::string file = read_file(path).value();
-  Model model(read_onnx(source_of(file)), {});
+  const std::unique_ptr<Model> loaded = load_model(read_onnx(source_of(file)), {});
+  Model& model = *loaded;
   State state(model.signature());
   const HostValue& image = model.bind_input(0, {ElementType::Float32, {2, 1, 28, 28}});
   std::memset(image.address(), 0, image.byte_length());
@@ -46,7 +48,8 @@ std::unique_ptr<OnnxModel> appending_model() {
 }
 
 TEST_CASE("a cache seldom moves as it grows") {
-  Model model(appending_model(), {.state = {{"present", "past"}}});
+  const std::unique_ptr<Model> loaded = load_model(appending_model(), {.state = {{"present", "past"}}});
+  Model& model = *loaded;
   State state(model.signature());
   const HostValue& rows = model.bind_input(1, {ElementType::Float32, {1, 4}});
   std::memset(rows.address(), 0, rows.byte_length());
