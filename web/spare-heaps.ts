@@ -1,8 +1,8 @@
 // A disposed model's heap goes only with a garbage collection, which may come many loads later. So a large one is kept
 // for a moment, in case the same model is loaded again, and then the collector is prompted.
-import { promptCollection } from './collection.js';
 import type { Heap } from './heap.js';
 import { canGiveWay, clock, type Steps } from './pacing.js';
+import { Reclaimer } from './reclaimer.js';
 
 const leastKeptBytes = 2 ** 25;
 const mostKept = 4;
@@ -20,18 +20,23 @@ const spares: Spare[] = [];
 let timer: ReturnType<typeof setTimeout> | undefined;
 /** The size of the largest heap that may still be waiting for a collection. */
 let garbageBytes = 0;
+let collector: Reclaimer<never> | undefined;
 
 function dropSpares(count = spares.length): void {
   for (const { heap } of spares.splice(0, count)) heap.drop();
 }
 
-/** A worker may hold the memory a little longer, and one prompt doesn't always bring a collection. */
-function collectWhenIdle(prompts = 3): void {
+/** It collects again later, since a worker may hold the memory a little longer. */
+function collectWhenIdle(collections = 2): void {
   clearTimeout(timer);
+  collector ??= new Reclaimer(
+    () => {},
+    () => ({ bytes: garbageBytes, limit: Infinity }),
+  );
   timer = setTimeout(() => {
     dropSpares();
-    promptCollection(2 * garbageBytes);
-    if (prompts > 1) collectWhenIdle(prompts - 1);
+    collector?.collect();
+    if (collections > 1) collectWhenIdle(collections - 1);
     else garbageBytes = 0;
   }, idleTime);
   // It must not keep Node.js alive.

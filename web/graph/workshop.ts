@@ -104,6 +104,7 @@ export class Holdings {
     // A heap never shrinks, so the instance goes with its last graph.
     if (--shop.documents > 0) return;
     releasedBytes += shop.engine.heap.byteLength;
+    shop.engine.retire(false);
     if (current === shop) current = undefined;
   }
 }
