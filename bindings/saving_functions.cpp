@@ -29,7 +29,10 @@ std::string to_location(const std::string& given) {
 
 val save(Editor& editor, const val& arguments) {
   TensorWriter tensors(to_location(arguments[0].as<std::string>()), to_integer(arguments[1]));
-  copy_out(write_onnx(*editor.document->model, tensors, editor.document->is_edited), {}, arguments[2]);
+  const bool is_pruned = arguments[3].isArray();
+  const std::vector<std::string> wanted = to_strings(is_pruned ? arguments[3] : val::array());
+  const Document& document = *editor.document;
+  copy_out(write_onnx(*document.model, tensors, document.is_edited, is_pruned ? &wanted : nullptr), {}, arguments[2]);
   for (size_t file = 0; file < tensors.files().size(); ++file)
     copy_out(tensors.files()[file], tensors.location_of(file), arguments[2]);
   return {};

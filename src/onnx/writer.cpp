@@ -29,6 +29,7 @@ struct Writing {
   ImportSession operators;
   bool trusts_declarations;
   int64_t ir_version;
+  const std::vector<std::string>* wanted;
   NameSupply made_up_names{};
   // Of the function that is being written, as its nodes have them.
   std::vector<Opset> opsets{};
@@ -234,12 +235,18 @@ class GraphWriter {
     if (roles_[value.id()] == Role::Inner) roles_[value.id()] = Role::Port;
   }
 
+  bool is_left_out(const Value& value) const {
+    return writing_.wanted != nullptr && value.is_constant() && value.uses().empty() &&
+           std::ranges::find(*writing_.wanted, value.name()) == writing_.wanted->end();
+  }
+
   // Initializers, and the types of inner values that the file declared or that nothing can infer.
   void write_values(MessageWriter& parent, uint32_t value_info) {
     using namespace fields::value_info;
     for (size_t id = 0; id < names_.size(); ++id) {
       const Value& value = graph_.value_with_id(id);
       if (value.kind() == Value::Kind::Undefined || roles_[id] == Role::StandIn) continue;
+      if (is_left_out(value)) continue;
       if (!value.initializer.is_none()) write_initializer(parent, value);
       if (roles_[id] != Role::Inner) continue;
       const bool is_declared =
@@ -272,10 +279,11 @@ class GraphWriter {
 
 }  // namespace
 
-MessageWriter write_onnx(const OnnxModel& model, TensorWriter& tensors, bool is_edited) {
+MessageWriter write_onnx(const OnnxModel& model, TensorWriter& tensors, bool is_edited,
+                         const std::vector<std::string>* wanted) {
   using namespace fields::model;
   const Metadata& metadata = model.metadata;
-  Writing writing{tensors, ImportSession(model), !is_edited, metadata.ir_version};
+  Writing writing{tensors, ImportSession(model), !is_edited, metadata.ir_version, wanted};
   for (const Opset& opset : metadata.opsets) {
     if (is_edited || metadata.ir_version < 3) writing.need_ir_version(ir_version_for(opset));
   }
@@ -299,7 +307,7 @@ MessageWriter write_onnx(const OnnxModel& model, TensorWriter& tensors, bool is_
   message.append(model.unread_fields);
   message.append(functions);
   if (message.size() > kLargestFile) {
-    if (tensors.restart_with_all_external()) return write_onnx(model, tensors, is_edited);
+    if (tensors.restart_with_all_external()) return write_onnx(model, tensors, is_edited, wanted);
     fail(ErrorCode::Limit, "the model takes {} bytes, and protobuf holds 2 GiB at most. Save it with external data",
          message.size());
   }

@@ -162,6 +162,12 @@ describe('an initializer that nothing reads', () => {
     assert.deepEqual(model.runSync({ x: scalar(0) }).y, tensor([1]));
   });
 
+  test('needs no file to be compiled or inspected, unless it is asked for', async (t) => {
+    await assertGives(withSpare, [1]);
+    assert.equal((await jsonOf('inspect', [pathOf(t)])).loads, true);
+    await assert.rejects((await Graph.load(withSpare)).compile({ outputs: ['spare'] }), namesFile);
+  });
+
   test('is read from its file where it is saved or asked for', async (t) => {
     const bytes = rawOf(scalar(5));
     const path = pathOf(t, { 'spare.bin': bytes });

@@ -71,7 +71,12 @@ export interface EditorFunctions {
   metadata(): NativeMetadata;
   setMetadata(changes: Partial<NativeMetadata>, mostBytes: number): void;
   /** `allocate` is asked for each file, first for the model's own with an empty name. It must not throw. */
-  save(location: string, threshold: number, allocate: (location: string, size: number) => Uint8Array | undefined): void;
+  save(
+    location: string,
+    threshold: number,
+    allocate: (location: string, size: number) => Uint8Array | undefined,
+    wanted: string[] | undefined,
+  ): void;
   nodes(scope: ScopeId): Handle[];
   inputs(scope: ScopeId): Handle[];
   outputs(scope: ScopeId): Handle[];

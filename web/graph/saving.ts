@@ -29,13 +29,19 @@ export interface SavedModel {
 
 export type MetadataChanges = Partial<Omit<Metadata, 'irVersion' | 'opsets'>>;
 
-export function save(document: Document, scope: ScopeId, { externalData, threshold = 1024 }: SaveOptions): SavedModel {
+/** With `wanted`, a constant that nothing reads is left out unless it is named there. */
+export function save(
+  document: Document,
+  scope: ScopeId,
+  { externalData, threshold = 1024 }: SaveOptions,
+  wanted?: string[],
+): SavedModel {
   if (scope !== 0) refuse("a subgraph can't be saved or compiled without the graph around it");
   if (externalData !== undefined && (typeof externalData !== 'string' || externalData === ''))
     refuseOption('externalData', 'the name of a file');
   if (!Number.isSafeInteger(threshold) || threshold < 0) refuseOption('threshold', 'a whole number, zero or more');
   const files: [string, Uint8Array<ArrayBuffer>][] = [];
-  document.read('save', externalData ?? '', threshold, (location, size) => {
+  const allocate = (location: string, size: number) => {
     try {
       const bytes = new Uint8Array(size);
       files.push([location, bytes]);
@@ -43,7 +49,8 @@ export function save(document: Document, scope: ScopeId, { externalData, thresho
     } catch {
       return undefined;
     }
-  });
+  };
+  document.read('save', externalData ?? '', threshold, allocate, wanted);
   return { model: files[0]?.[1] as Uint8Array<ArrayBuffer>, externalData: Object.fromEntries(files.slice(1)) };
 }
 
@@ -54,7 +61,10 @@ export async function compile(
   options: AnyLoadOptions | undefined,
 ): Promise<Model | WorkerModel> {
   checkOptionNames(options, loadOptionNames);
-  const { model, externalData } = save(document, scope, { externalData: 'weights' });
+  // Loading says best what is wrong with these options.
+  const named = [options?.outputs, options?.overridable, Object.keys(options?.state ?? {})].flat();
+  const wanted = named.filter((name) => typeof name === 'string');
+  const { model, externalData } = save(document, scope, { externalData: 'weights' }, wanted);
   // This may be all that a loop over `extract` awaits.
   return load(model, { ...options, externalData }).finally(() => graphReclaimer().waiting);
 }
