@@ -1,10 +1,11 @@
 // onnxruntime's image options, put in the terms of tenrec/image.
 
 import { checkStatus } from '../download.js';
-import { causedBy, TenrecError } from '../error.js';
+import { TenrecError, unreadSource } from '../error.js';
 import { type FormatOptions, fromImage, type ImageSource, type Layout, toImageData } from '../image/index.js';
 import type { ImageDataLike } from '../image/to-image-data.js';
 import type { Tensor } from '../tensor.js';
+import { withoutSecrets } from '../url-secrets.js';
 import { classOf } from '../wording.js';
 
 export type ImageFormat = 'RGB' | 'RGBA' | 'BGR' | 'RBG';
@@ -51,7 +52,7 @@ async function download(url: string): Promise<ImageSource> {
     await image.decode();
     return image;
   } catch (error) {
-    throw causedBy(error, 'fetch-failed', `${url.startsWith('data:') ? 'the image' : url} could not be read`);
+    throw unreadSource(error, url.startsWith('data:') ? 'the image' : withoutSecrets(url), url);
   }
 }
 
