@@ -69,7 +69,7 @@ function betweenTasks(beat) {
  * @param {() => Promise<Result>} work
  * @returns {Promise<[longest: number, result: Result]>}
  */
-async function longestWait(work) {
+export async function longestWait(work) {
   let [longest, last] = [0, performance.now()];
   const beat = () => {
     const now = performance.now();
