@@ -104,13 +104,16 @@ void to_byte_source(const val& source, ByteSource& target) {
   };
 }
 
-val read_model(const val& source, std::unique_ptr<OnnxModel>& model, Purpose purpose) {
-  const auto file = std::make_shared<ByteSource>();
+std::shared_ptr<ByteSource> to_file(const val& source) {
+  auto file = std::make_shared<ByteSource>();
   to_byte_source(source, *file);
-  model = read_onnx(file, purpose);
+  return file;
+}
+
+val external_locations(const OnnxModel& model, Purpose purpose) {
   val needed = val::array();
   const val spare = val::array();
-  for (const auto& external : model->external_files)
+  for (const auto& external : model.external_files)
     (external->is_used ? needed : spare).call<void>("push", val(external->name));
   needed.set("spare", spare);
   // A graph that is edited may be saved, with all that it holds.

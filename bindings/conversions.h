@@ -29,8 +29,9 @@ void for_each(const val& array, FunctionRef<void(const val&)> visit);
 int64_t to_integer(const val& number);
 std::vector<std::string> to_strings(const val& array);
 void to_byte_source(const val& source, ByteSource& target);
-// Returns the locations of the external files, as web/model-files.ts declares them.
-val read_model(const val& source, std::unique_ptr<OnnxModel>& model, Purpose purpose);
+std::shared_ptr<ByteSource> to_file(const val& source);
+// As web/model-files.ts declares them.
+val external_locations(const OnnxModel& model, Purpose purpose);
 void attach_file(const OnnxModel& model, const val& location, const val& source);
 LoadOptions to_load_options(const val& options);
 HostValue to_host_value(const val& described);

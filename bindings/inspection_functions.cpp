@@ -21,7 +21,10 @@ val create(Editor& editor, const val& arguments) {
   return {};
 }
 
-val read(Editor& editor, const val& arguments) { return read_model(arguments[0], editor.source, Purpose::Editing); }
+val read(Editor& editor, const val& arguments) {
+  editor.source = read_onnx(to_file(arguments[0]), Purpose::Editing);
+  return external_locations(*editor.source, Purpose::Editing);
+}
 
 val attach(Editor& editor, const val& arguments) {
   attach_file(*editor.source, arguments[0], arguments[1]);

@@ -4,6 +4,7 @@
 
 #include "base/thread_pool.h"
 #include "conversions.h"
+#include "onnx/reader.h"
 #include "ops/random.h"
 #include "runtime/loader.h"
 #include "script_operators.h"
@@ -32,7 +33,13 @@ unsigned progress_of(FunctionRef<Model::Progress()> run) {
 class BoundModel {
  public:
   val read(const val& source) {
-    return guarded([&] { return read_model(source, source_, Purpose::Running); });
+    return guarded([&] {
+      if (!reader_) reader_.emplace(to_file(source), Purpose::Running);
+      source_ = reader_->step();
+      if (source_ == nullptr) return val();
+      reader_.reset();
+      return external_locations(*source_, Purpose::Running);
+    });
   }
   void attach(const val& location, const val& source) {
     guard([&] { attach_file(*source_, location, source); });
@@ -145,6 +152,7 @@ class BoundModel {
     return val(number);
   }
 
+  std::optional<OnnxReader> reader_;
   std::unique_ptr<OnnxModel> source_;
   std::optional<ScriptOperators> operators_;
   std::optional<Loader> loader_;

@@ -147,8 +147,8 @@ export type Progress = (typeof Progress)[keyof typeof Progress];
 export const ownState = 0;
 
 export interface NativeModel {
-  /** Returns the locations of external data, each of which must be attached before compiling. */
-  read(file: ByteSource): string[];
+  /** Takes one step. The last returns the locations of external data, which must be attached before compiling. */
+  read(file: ByteSource): string[] | undefined;
   attach(location: string, file: ByteSource): void;
   beginCompiling(options: NativeOptions): void;
   /** Returns -1 after the last step, and else the bytes that the heap will need after the next at the least. */

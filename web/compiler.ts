@@ -74,8 +74,12 @@ export class Compiler {
     heap.beginLoad();
     this.#expectWeightsOf(file, heap);
     this.#own = { engine: new Engine(this.#module, this.#threadUse, heap), heap };
-    yield;
-    const locations = this.#call((model) => model.read(this.#watched(file)));
+    const source = this.#watched(file);
+    let locations: string[] | undefined;
+    while (!locations) {
+      yield;
+      locations = this.#call((model) => model.read(source));
+    }
     if (locations.length === 0 || !heap.isModest) return locations;
     // The model is larger than its file made it seem.
     this.close();

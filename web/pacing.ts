@@ -54,13 +54,15 @@ export function atOnce<Result>(steps: Steps<Result>): Result {
 
 /** Returns what takes steps, and gives way after each slice of time. An abort is thrown where they had stopped. */
 export function inSlices(signal: AbortSignal | undefined): <Result>(steps: Steps<Result>) => Promise<Result> {
-  let end = clock() + slice;
+  // Its steps are shorter than a run's, and each pause costs a little.
+  const loadSlice = 2 * slice;
+  let end = clock() + loadSlice;
   return async (steps) => {
     for (let next = steps.next(); ; next = signal?.aborted ? steps.throw(signal.reason) : steps.next()) {
       if (next.done) return next.value;
       if (!canGiveWay || clock() < end) continue;
       await new Promise<void>((resolve) => giveWay(resolve));
-      end = clock() + slice;
+      end = clock() + loadSlice;
     }
   };
 }

@@ -11,6 +11,13 @@
 
 namespace tenrec {
 
+// Only for editing does the reader look at value_info, and keep in `unread_fields` what it takes to save a model whole:
+// - A model's, a graph's, a function body's and a node's are the fields of its own message.
+// - A value's are those of its ValueInfoProto and of its TensorProto, whose numbers differ, and GraphProto's
+//   `sparse_initializer` as a flag.
+// - An attribute that is a reference or was a sparse tensor has its AttributeType in `ints`.
+enum class Purpose : uint8_t { Running, Editing };
+
 // ONNX's own domain is "".
 struct Opset {
   std::string domain;

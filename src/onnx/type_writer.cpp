@@ -4,7 +4,7 @@
 #include "onnx/fields.h"
 #include "onnx/message.h"
 #include "onnx/message_writer.h"
-#include "onnx/reader.h"
+#include "onnx/type_reader.h"
 
 namespace tenrec {
 namespace {

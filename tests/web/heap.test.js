@@ -103,7 +103,8 @@ describe('a disposed heap', () => {
         // In some rounds the workers have arrived, and in others not.
         for (let run = 0; run <= round % 2; run++) {
           const results = await model.run(feeds);
-          assert.deepEqual(results, (expected ??= results));
+          expected ??= results;
+          assert.deepEqual(results, expected);
         }
         model.dispose();
       }

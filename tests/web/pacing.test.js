@@ -19,7 +19,7 @@ const module = await compileEngine({ threads: 1 });
 /** Makes every step seem slow, and calls `onTurn` with the count of each turn of the event loop. */
 function slowSteps(t, onTurn) {
   let time = 0;
-  t.mock.method(performance, 'now', () => (time += 10));
+  t.mock.method(performance, 'now', () => (time += 20));
   let [turns, next] = [0];
   const turn = () => {
     onTurn(++turns);

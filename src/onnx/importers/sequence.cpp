@@ -1,5 +1,5 @@
 #include "onnx/importer_table.h"
-#include "onnx/reader.h"
+#include "onnx/type_reader.h"
 #include "ops/pieces.h"
 
 namespace tenrec {
