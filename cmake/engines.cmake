@@ -7,7 +7,7 @@ add_link_options(-fwasm-exceptions -Wno-version-check)
 file(GLOB BINDING_SOURCES CONFIGURE_DEPENDS bindings/*.cpp)
 add_library(core OBJECT ${CORE_SOURCES} ${BINDING_SOURCES})
 # Optimising across files finds the calls that can't throw, and drops their clean-ups: a twelfth of the download.
-target_compile_options(core PRIVATE -Oz -flto)
+target_compile_options(core PRIVATE -Oz -flto -fno-threadsafe-statics -fno-c++-static-destructors)
 target_precompile_headers(core PRIVATE ${COMMON_HEADERS})
 
 # Only the pool uses atomic instructions. Workers never enter the C++ runtime, so its single-threaded build serves.
@@ -16,7 +16,7 @@ set_source_files_properties(src/base/thread_pool.cpp PROPERTIES COMPILE_OPTIONS 
 enable_language(C)
 add_library(allocator OBJECT bindings/malloc.c)
 target_include_directories(allocator SYSTEM PRIVATE ${EMSCRIPTEN_ROOT_PATH}/system/lib)
-target_compile_options(allocator PRIVATE -Os -fno-builtin)
+target_compile_options(allocator PRIVATE -Oz -fno-builtin)
 
 set(INSTANTIATE_JS ${CMAKE_SOURCE_DIR}/bindings/instantiate.js)
 set(GROWTH_JS ${CMAKE_SOURCE_DIR}/bindings/growth.js)

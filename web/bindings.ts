@@ -151,7 +151,7 @@ export interface NativeModel {
   read(file: ByteSource): string[] | undefined;
   attach(location: string, file: ByteSource): void;
   beginCompiling(options: NativeOptions): void;
-  /** Returns -1 after the last step, and else the bytes that the heap will need after the next at the least. */
+  /** Returns -1 after the last step, and else about the bytes that those after the next will add. */
   compileStep(): number;
 
   inputs(): NativeValueInfo[];

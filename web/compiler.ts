@@ -19,8 +19,6 @@ interface Own {
   heap: Heap;
 }
 
-const roomForGraph = 2 ** 26;
-
 /** Takes a model's files into an engine of its own, and compiles them there. */
 export class Compiler {
   readonly #module: WebAssembly.Module;
@@ -72,7 +70,6 @@ export class Compiler {
     const heap = (hasExternalData ? undefined : yield* takeSpare(purpose)) ?? new Heap(needs);
     heap.purpose = purpose;
     heap.beginLoad();
-    this.#expectWeightsOf(file, heap);
     this.#own = { engine: new Engine(this.#module, this.#threadUse, heap), heap };
     const source = this.#watched(file);
     let locations: string[] | undefined;
@@ -86,13 +83,7 @@ export class Compiler {
     return yield* this.#read(file, true);
   }
 
-  /** Room for some of the weights holds the graph until their sizes are known. `outputs` may leave most of them out. */
-  #expectWeightsOf(file: OpenFile, heap: Heap): void {
-    if (this.#options.outputs.length === 0) heap.leastSize = Math.min(heap.leastSize + file.size / 2, roomForGraph);
-  }
-
   #attach(location: string, file: OpenFile): void {
-    this.#expectWeightsOf(file, (this.#own as Own).heap);
     this.#call((model) => model.attach(location, this.#watched(file)));
   }
 

@@ -11,6 +11,8 @@ const mostBytes = 4096 * mebibyte;
 const spareBytes = 16 * mebibyte;
 const workerStackBytes = mebibyte / 4;
 const threadsWithSpareStacks = 16;
+/** For the padding of weights, and the gaps between them. */
+const roomToSpare = 1.04;
 const leastReservation = 256 * mebibyte;
 
 /**
@@ -47,10 +49,8 @@ export class Heap {
   readonly isModest: boolean;
   /** What the heap was made for, so that it serves the same again. Without it, it isn't kept. */
   purpose: string | undefined;
-  /** While a model loads, the bytes that are known to be needed after the present step. */
+  /** While a model loads, about the bytes that will be needed after the present step. */
   bytesToCome: number | undefined;
-  /** What it will come to in any case, so that it may as well get there in one growth. */
-  leastSize = 0;
   #maximum: number;
   #growths = 0;
 
@@ -98,7 +98,7 @@ export class Heap {
     const { size } = this;
     const step = leastGrowth(size, this.#growths++);
     const generous = Math.min(
-      Math.max(bytes + (this.bytesToCome ?? 0), size + step, this.leastSize),
+      Math.max(bytes + (this.bytesToCome ?? 0) * roomToSpare, size + step),
       this.#maximum - (this.#maximum % page),
     );
     return [Math.max(generous, bytes), bytes].some((target) => {

@@ -30,6 +30,8 @@ struct OpDef {
   void (*infer)(ShapeContext&) = nullptr;
   // Optional. Runs once for each node, to pack weights or to build tables that all plans share.
   void (*pack)(PackContext&) = nullptr;
+  // What `pack` will keep, if that may be much more than its weights. It may throw as `pack` would.
+  size_t (*packed_bytes)(const Node&) = nullptr;
   // Picks the algorithm for concrete shapes. It isn't called when all outputs are empty.
   Step (*prepare)(StepContext&) = nullptr;
   // In place of `prepare`, for an operator whose output shapes depend on data, or that handles sequences, maps,

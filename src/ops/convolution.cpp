@@ -60,8 +60,14 @@ struct PackedFilter : Packed {
   Buffer buffer;
 };
 
+bool packs(const Node& node) { return node.input(1)->is_constant() && is_stored_as_float32(node.input(1)->element()); }
+
+size_t packed_filter_bytes(const Node& node) {
+  return packs(node) ? Packing(node, node.input(1)->initializer.shape(), kernels::WeightUse::ManyRuns).bytes() : 0;
+}
+
 void pack_convolution(PackContext& context) {
-  if (!context.is_constant(1) || !is_stored_as_float32(context.node.input(1)->element())) return;
+  if (!packs(context.node)) return;
   const Tensor stored = context.consume(1);
   auto filter = std::make_unique<PackedFilter>(context.node, stored.shape(), kernels::WeightUse::ManyRuns);
   // Loaded last, the weights lie at the end of the heap and leave no hole.
@@ -147,8 +153,16 @@ Step prepare_convolution(StepContext& context) {
 }
 
 constexpr OpDef kOps[] = {
-    {.name = "Conv", .infer = infer_convolution, .pack = pack_convolution, .prepare = prepare_convolution},
-    {.name = "ConvTranspose", .infer = infer_convolution, .pack = pack_convolution, .prepare = prepare_convolution},
+    {.name = "Conv",
+     .infer = infer_convolution,
+     .pack = pack_convolution,
+     .packed_bytes = packed_filter_bytes,
+     .prepare = prepare_convolution},
+    {.name = "ConvTranspose",
+     .infer = infer_convolution,
+     .pack = pack_convolution,
+     .packed_bytes = packed_filter_bytes,
+     .prepare = prepare_convolution},
 };
 
 }  // namespace

@@ -21,7 +21,7 @@ class Loader {
 
   // Gives the model after the last step, and null before.
   std::unique_ptr<Model> step();
-  // What the heap will need after the next step at the least, as far as that is known.
+  // About what the heap must hold besides once the next step is done, as far as that is known.
   uint64_t later_bytes() const;
 
  private:

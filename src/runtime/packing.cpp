@@ -1,5 +1,8 @@
 #include "runtime/packing.h"
 
+#include <algorithm>
+
+#include "base/error.h"
 #include "base/text.h"
 #include "graph/node_key.h"
 
@@ -42,8 +45,17 @@ Packer::Packer(Graph& graph) {
 void Packer::add_tasks(Graph& graph) {
   places_[address_key(&graph)] = tasks_.size();
   for (const Node& node : graph.nodes()) {
-    tasks_.push_back({&node, node.definition->pack != nullptr ? find_share(node) : 0, unread_bytes(node)});
-    later_bytes_ += tasks_.back().bytes;
+    const size_t known_shares = shares_.size();
+    Task task{&node, node.definition->pack != nullptr ? find_share(node) : 0, unread_bytes(node)};
+    if (node.definition->packed_bytes != nullptr && shares_.size() > known_shares) {
+      largest_copy_ = std::max(largest_copy_, task.bytes);
+      try {
+        task.bytes = std::max<uint64_t>(task.bytes, node.definition->packed_bytes(node));
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): packing will say so, with the node's name.
+      }
+    }
+    tasks_.push_back(task);
+    later_bytes_ += task.bytes;
   }
   for (const Node& node : graph.nodes()) {
     for (const Subgraph& subgraph : node.subgraphs) add_tasks(*subgraph.graph);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <unordered_map>
@@ -19,8 +20,8 @@ class Packer {
   // Reads one node's weights from the file, packs them and frees them, or does a part of that. False if that was the
   // last.
   bool step();
-  // The bytes of the weights that are still to be read after the next step.
-  uint64_t later_bytes() const { return later_bytes_; }
+  // About what the heap must hold besides, once the next step is done.
+  uint64_t later_bytes() const { return later_bytes_ + std::min(later_bytes_, largest_copy_); }
   // One for each node of the graph or of a subgraph, after the last step.
   std::vector<Instruction> take_instructions(const Graph& graph);
 
@@ -36,7 +37,7 @@ class Packer {
   struct Task {
     const Node* node;
     size_t share;    // If the node packs.
-    uint64_t bytes;  // Of the weights that no earlier node reads.
+    uint64_t bytes;  // What it adds to the heap.
   };
 
   void add_tasks(Graph& graph);
@@ -52,6 +53,7 @@ class Packer {
   size_t done_ = 0;
   std::optional<PackContext> under_way_;
   uint64_t later_bytes_ = 0;
+  uint64_t largest_copy_ = 0;          // Of the weights that are in the heap beside their packed form for a moment.
   std::vector<size_t> consumed_uses_;  // By value, in the graph of the last task.
   // By `address_key`: the first task of each graph, and the storage of each weight that was counted.
   std::unordered_map<std::string, size_t> places_;
