@@ -1,9 +1,9 @@
-#include "attributes.h"
+#include "bindings/attributes.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "conversions.h"
+#include "bindings/conversions.h"
 
 namespace tenrec::bindings {
 namespace {

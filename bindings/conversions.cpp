@@ -1,11 +1,11 @@
-#include "conversions.h"
+#include "bindings/conversions.h"
 
 #include <new>
 #include <stdexcept>
 
 #include <emscripten/bind.h>
 
-#include "onnx/tensor_reader.h"
+#include "onnx/read/tensor_reader.h"
 
 template <>
 auto emscripten::internal::BindingType<std::string>::toWireType(const String& v, rvp::default_tag) -> WireType {

@@ -7,8 +7,8 @@
 #include <emscripten/val.h>
 
 #include "base/function.h"
-#include "onnx/reader.h"
-#include "runtime/model.h"
+#include "onnx/read/reader.h"
+#include "runtime/model/model.h"
 
 // Embind's own doesn't check what `malloc` returns, and would write the string over the start of the heap.
 template <>

@@ -4,10 +4,11 @@ add_compile_definitions(NDEBUG)
 # conda-forge's nearest Binaryen is two releases older than Emscripten expects, and works.
 add_link_options(-fwasm-exceptions -Wno-version-check)
 
-file(GLOB BINDING_SOURCES CONFIGURE_DEPENDS bindings/*.cpp)
+file(GLOB_RECURSE BINDING_SOURCES CONFIGURE_DEPENDS bindings/*.cpp)
 add_library(core OBJECT ${CORE_SOURCES} ${BINDING_SOURCES})
 # Optimising across files finds the calls that can't throw, and drops their clean-ups: a twelfth of the download.
 target_compile_options(core PRIVATE -Oz -flto -fno-threadsafe-statics -fno-c++-static-destructors)
+target_include_directories(core PRIVATE .)
 target_precompile_headers(core PRIVATE ${COMMON_HEADERS})
 
 # Only the pool uses atomic instructions. Workers never enter the C++ runtime, so its single-threaded build serves.

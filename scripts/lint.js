@@ -11,7 +11,15 @@ async function clangTidy() {
   const flags = [
     ...outputOf('em++', ['-fwasm-exceptions', '--cflags'], { env }).split(' '),
     `-resource-dir=${outputOf('em++', ['-print-resource-dir'], { env })}`,
-    ...['-std=c++23', '-msimd128', '-mrelaxed-simd', '-matomics', '-Isrc', '-isystemnode_modules/protozero/include'],
+    ...[
+      '-std=c++23',
+      '-msimd128',
+      '-mrelaxed-simd',
+      '-matomics',
+      '-I.',
+      '-Isrc',
+      '-isystemnode_modules/protozero/include',
+    ],
   ];
   const command = [await pinnedClangTidy(), '--quiet', '{}', '--', ...flags];
   run('xargs', ['-P', `${availableParallelism()}`, '-I', '{}', ...command], {

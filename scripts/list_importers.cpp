@@ -3,7 +3,7 @@
 #include <string>
 
 #include "base/text.h"
-#include "onnx/importer_table.h"
+#include "onnx/import/importer_table.h"
 
 int main() {
   using namespace tenrec;

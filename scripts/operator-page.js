@@ -43,7 +43,7 @@ function page({ newestOpset, domains }) {
     .map((domain) => section(domain, domains[domain] ?? {}));
   return `# Operators
 
-<!-- Generated from src/onnx/importers by \`npm run docs:operators\`. -->
+<!-- Generated from src/onnx/import/operators by \`npm run docs:operators\`. -->
 
 Tenrec runs each operator below in the opset given and in all later ones. The importers were written against opset
 ${newestOpset} of \`ai.onnx\`; a model with a newer opset loads too, and its operators mean what they meant in ${newestOpset}.

@@ -1,4 +1,4 @@
-// The worker's side of the thread pool. See bindings/threads.cpp.
+// The worker's side of the thread pool. See bindings/model/threads.cpp.
 import type { PoolEntries } from './bindings.js';
 
 /** Where a worker is. It is kept outside the heap, which another model may have by the time that the worker arrives. */

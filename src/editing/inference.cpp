@@ -1,5 +1,5 @@
 #include "editing/inference.h"
-#include "ops/folding_budget.h"
+#include "builder/folding_budget.h"
 
 namespace tenrec {
 namespace {

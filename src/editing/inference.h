@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "editing/scope.h"
-#include "onnx/graph_importer.h"
+#include "onnx/import/graph_importer.h"
 
 namespace tenrec {
 

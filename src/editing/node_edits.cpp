@@ -6,7 +6,7 @@
 #include "base/key_table.h"
 #include "base/limits.h"
 #include "editing/copy.h"
-#include "onnx/importer_table.h"
+#include "onnx/import/importer_table.h"
 
 namespace tenrec {
 namespace {

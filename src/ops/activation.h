@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "graph/node.h"
-#include "kernels/unary.h"
+#include "kernels/elementwise/unary.h"
 
 // A unary function is a core operator of its name, or the `activation` of an operator with an epilogue. Either way its
 // parameters are the attributes `alpha` and `beta`.

@@ -1,6 +1,6 @@
 #include "ops/attention.h"
 
-#include "kernels/attention.h"
+#include "kernels/attention/attention.h"
 #include "ops/registry.h"
 
 namespace tenrec {

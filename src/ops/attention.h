@@ -9,7 +9,7 @@
 // The mask is added to the scaled scores, [B, H, Sq, Sk], and either may broadcast the other. A batch of one broadcasts
 // too. With `crop_mask`, the mask may have any number of columns that covers the keys in use. `lengths` (int64, [B])
 // and `sinks` ([H]), and the attributes `scale`, `cap`, `causal`, `window`, `zero_masked_rows`, `zero_nan_rows` and
-// `mask_replaces`, are as in kernels/attention.h.
+// `mask_replaces`, are as in kernels/attention/attention.h.
 namespace tenrec {
 
 struct AttentionSlot {

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/strided_copy.h"
+#include "kernels/elementwise/strided_copy.h"
 #include "ops/registry.h"
 
 namespace tenrec {

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "kernels/convert.h"
+#include "kernels/elementwise/convert.h"
 #include "ops/registry.h"
 #include "tensor/encoding.h"
 #include "tensor/narrow_float.h"

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "base/key_table.h"
-#include "kernels/order_key.h"
+#include "kernels/reduce/order_key.h"
 #include "ops/registry.h"
 #include "tensor/strings.h"
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "kernels/convert.h"
-#include "kernels/wide.h"
+#include "kernels/elementwise/convert.h"
+#include "kernels/elementwise/wide.h"
 #include "ops/activation.h"
 #include "ops/quantization.h"
 #include "ops/registry.h"

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "graph/node.h"
-#include "kernels/chain.h"
+#include "kernels/elementwise/chain.h"
 
 namespace tenrec {
 

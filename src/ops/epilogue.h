@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/operator.h"
-#include "kernels/gemm.h"
+#include "kernels/gemm/gemm.h"
 
 // Conv, ConvTranspose and MatMul end with activation(product + bias + residual). The bias is input 2, with a number
 // for each position of the output's last axis, and the residual is input 3, shaped like the output.

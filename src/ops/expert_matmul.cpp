@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "base/buffer.h"
-#include "kernels/low_bit_gemm.h"
+#include "kernels/low_bit/low_bit_gemm.h"
 #include "ops/registry.h"
 
 namespace tenrec {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "graph/shape_context.h"
-#include "kernels/convolution.h"
+#include "kernels/convolution/convolution.h"
 #include "ops/window.h"
 
 namespace tenrec {

@@ -1,4 +1,4 @@
-#include "kernels/fourier.h"
+#include "kernels/signal/fourier.h"
 
 #include <algorithm>
 

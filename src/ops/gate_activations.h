@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/attributes.h"
-#include "kernels/recurrent_cell.h"
+#include "kernels/recurrent/recurrent_cell.h"
 
 namespace tenrec {
 

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <utility>
 
-#include "kernels/convert.h"
-#include "kernels/strided_copy.h"
+#include "kernels/elementwise/convert.h"
+#include "kernels/elementwise/strided_copy.h"
 #include "ops/registry.h"
 
 namespace tenrec {

@@ -5,7 +5,7 @@
 // int32 is the sum, float32 the real, and uint8 and int8 the real quantised. The weights' parameters may vary by column
 // or output channel, and in a matrix product x's may vary by row.
 #include "base/buffer.h"
-#include "kernels/integer_product.h"
+#include "kernels/integer/integer_product.h"
 #include "ops/activation.h"
 #include "ops/epilogue.h"
 #include "ops/filter.h"

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/convert.h"
+#include "kernels/elementwise/convert.h"
 #include "ops/registry.h"
 
 namespace tenrec {

@@ -1,4 +1,4 @@
-#include "kernels/linear_attention.h"
+#include "kernels/attention/linear_attention.h"
 
 #include <cstring>
 

@@ -2,7 +2,7 @@
 #include <bit>
 
 #include "base/buffer.h"
-#include "kernels/low_bit_gemm.h"
+#include "kernels/low_bit/low_bit_gemm.h"
 #include "ops/activation.h"
 #include "ops/epilogue.h"
 #include "ops/registry.h"

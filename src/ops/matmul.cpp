@@ -1,5 +1,5 @@
 #include "base/buffer.h"
-#include "kernels/batched_gemm.h"
+#include "kernels/gemm/batched_gemm.h"
 #include "ops/activation.h"
 #include "ops/epilogue.h"
 #include "ops/matrices.h"

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "graph/shape_context.h"
-#include "kernels/batched_gemm.h"
+#include "kernels/gemm/batched_gemm.h"
 
 // The geometry of a matrix product, by numpy's rules. `transpose_a` and `transpose_b` swap an operand's last two axes.
 namespace tenrec {

@@ -1,7 +1,7 @@
 // Operators that copy boxes of elements. They go by element size, never by type.
 #include <algorithm>
 
-#include "kernels/strided_copy.h"
+#include "kernels/elementwise/strided_copy.h"
 #include "ops/registry.h"
 
 namespace tenrec {

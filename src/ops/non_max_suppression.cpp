@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "base/buffer.h"
-#include "kernels/box_suppression.h"
-#include "kernels/convert.h"
+#include "kernels/elementwise/convert.h"
+#include "kernels/reduce/box_suppression.h"
 #include "ops/registry.h"
 
 namespace tenrec {

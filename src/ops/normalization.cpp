@@ -1,5 +1,5 @@
-#include "kernels/normalize.h"
-#include "kernels/softmax.h"
+#include "kernels/reduce/normalize.h"
+#include "kernels/reduce/softmax.h"
 #include "ops/registry.h"
 
 namespace tenrec {

@@ -1,7 +1,7 @@
 // Pad(x, pads, value?, axes?): a copy of the inside, and then a few boxes for each padded axis.
 #include <algorithm>
 
-#include "kernels/strided_copy.h"
+#include "kernels/elementwise/strided_copy.h"
 #include "ops/registry.h"
 
 namespace tenrec {

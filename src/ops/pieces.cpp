@@ -6,7 +6,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "graph/value_type.h"
-#include "kernels/strided_copy.h"
+#include "kernels/elementwise/strided_copy.h"
 #include "tensor/shape.h"
 
 namespace tenrec {

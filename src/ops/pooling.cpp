@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/order_key.h"
+#include "kernels/reduce/order_key.h"
 #include "ops/quantization.h"
 #include "ops/registry.h"
 #include "ops/separable_step.h"

@@ -2,8 +2,8 @@
 // checked the constants, and each first input is a matrix.
 #include <algorithm>
 
-#include "kernels/forest.h"
-#include "kernels/support_vectors.h"
+#include "kernels/classical/forest.h"
+#include "kernels/classical/support_vectors.h"
 #include "ops/registry.h"
 
 namespace tenrec {

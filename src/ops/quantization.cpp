@@ -9,8 +9,8 @@
 #include <cmath>
 
 #include "base/thread_pool.h"
-#include "kernels/convert.h"
-#include "kernels/quantize.h"
+#include "kernels/elementwise/convert.h"
+#include "kernels/elementwise/quantize.h"
 #include "ops/registry.h"
 #include "tensor/narrow_float.h"
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "kernels/random.h"
+#include "kernels/elementwise/random.h"
 #include "ops/registry.h"
 
 namespace tenrec {

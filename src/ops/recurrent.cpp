@@ -1,5 +1,5 @@
 // RNN, GRU and LSTM, with ONNX's inputs and outputs and with time as the first axis.
-#include "kernels/recurrent.h"
+#include "kernels/recurrent/recurrent.h"
 
 #include "base/buffer.h"
 #include "ops/gate_activations.h"

@@ -1,7 +1,7 @@
-#include "kernels/arg_reduce.h"
-#include "kernels/convert.h"
-#include "kernels/reduce.h"
-#include "kernels/wide.h"
+#include "kernels/elementwise/convert.h"
+#include "kernels/elementwise/wide.h"
+#include "kernels/reduce/arg_reduce.h"
+#include "kernels/reduce/reduce.h"
 #include "ops/registry.h"
 #include "tensor/axis_set.h"
 

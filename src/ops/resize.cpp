@@ -1,7 +1,7 @@
 // Resize(x, roi?, scales?, sizes?) as in opset 18. It suits any layout, since `axes` may be in any order.
 #include <cmath>
 
-#include "kernels/convert.h"
+#include "kernels/elementwise/convert.h"
 #include "ops/registry.h"
 #include "ops/resize_taps.h"
 #include "ops/separable_step.h"

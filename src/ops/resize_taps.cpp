@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/checked.h"
-#include "kernels/cubic_filter.h"
+#include "kernels/sampling/cubic_filter.h"
 
 namespace tenrec {
 namespace {

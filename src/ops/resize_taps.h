@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/attributes.h"
-#include "kernels/separable_filter.h"
+#include "kernels/sampling/separable_filter.h"
 
 namespace tenrec {
 

@@ -1,4 +1,4 @@
-#include "kernels/rotary.h"
+#include "kernels/attention/rotary.h"
 
 #include "ops/registry.h"
 

@@ -1,8 +1,8 @@
 // GridSample(x, grid), RoiAlign(x, rois, batch_indices) and MaxRoiPool(x, rois). Images and results are channels-last.
 #include <cmath>
 
-#include "kernels/grid_sample.h"
-#include "kernels/region_pool.h"
+#include "kernels/sampling/grid_sample.h"
+#include "kernels/sampling/region_pool.h"
 #include "ops/registry.h"
 
 namespace tenrec {

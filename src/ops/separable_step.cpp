@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "kernels/convert.h"
+#include "kernels/elementwise/convert.h"
 
 namespace tenrec {
 namespace {

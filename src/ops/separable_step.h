@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "graph/operator.h"
-#include "kernels/separable_filter.h"
+#include "kernels/sampling/separable_filter.h"
 
 namespace tenrec {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "kernels/convert.h"
+#include "kernels/elementwise/convert.h"
 #include "ops/registry.h"
 #include "tensor/axis_set.h"
 

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <compare>
 
-#include "kernels/order_key.h"
-#include "kernels/top_k.h"
+#include "kernels/reduce/order_key.h"
+#include "kernels/reduce/top_k.h"
 #include "ops/registry.h"
 #include "tensor/strings.h"
 

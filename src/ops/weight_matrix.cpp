@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/checked.h"
-#include "kernels/gemm_blocks.h"
-#include "ops/deferred_folds.h"
+#include "builder/deferred_folds.h"
+#include "kernels/gemm/gemm_blocks.h"
 #include "tensor/encoding.h"
 
 namespace tenrec {

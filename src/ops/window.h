@@ -2,7 +2,7 @@
 
 #include "graph/attributes.h"
 #include "graph/dim.h"
-#include "kernels/window.h"
+#include "kernels/convolution/window.h"
 
 namespace tenrec {
 

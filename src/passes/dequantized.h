@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "ops/builder.h"
+#include "builder/builder.h"
 
 namespace tenrec {
 

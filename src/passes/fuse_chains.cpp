@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/builder.h"
+#include "builder/builder.h"
 #include "ops/elementwise.h"
 #include "passes/dead_code.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ops/builder.h"
+#include "builder/builder.h"
 
 namespace tenrec {
 namespace {

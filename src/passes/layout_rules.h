@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "ops/builder.h"
+#include "builder/builder.h"
 
 // Which operators can work on transposed tensors, and how.
 namespace tenrec {

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "ops/builder.h"
+#include "builder/builder.h"
 #include "passes/pattern.h"
 
 namespace tenrec {

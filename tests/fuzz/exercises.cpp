@@ -4,15 +4,15 @@
 
 #include "allocations.h"
 #include "base/error.h"
-#include "editing/opset_conversion.h"
-#include "editing/optimization.h"
+#include "editing/opsets/opset_conversion.h"
+#include "editing/optimize/optimization.h"
 #include "files.h"
 #include "graph/verifier.h"
 #include "made_up_inputs.h"
-#include "onnx/importer_table.h"
-#include "onnx/reader.h"
-#include "onnx/writer.h"
-#include "runtime/loader.h"
+#include "onnx/import/importer_table.h"
+#include "onnx/read/reader.h"
+#include "onnx/write/writer.h"
+#include "runtime/model/loader.h"
 #include "tensor/strings.h"
 
 namespace tenrec::fuzz {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "runtime/model.h"
+#include "runtime/model/model.h"
 
 // What is done with a fuzzed file. An `Error` is a fine outcome, so these return, or else end the process.
 namespace tenrec::fuzz {

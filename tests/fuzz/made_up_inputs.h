@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "runtime/model.h"
+#include "runtime/model/model.h"
 
 namespace tenrec::fuzz {
 

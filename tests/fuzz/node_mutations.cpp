@@ -6,7 +6,7 @@
 #include "exercises.h"
 #include "mutations.h"
 #include "onnx/fields.h"
-#include "onnx/importer_table.h"
+#include "onnx/import/importer_table.h"
 
 namespace tenrec::fuzz {
 namespace {

@@ -206,12 +206,12 @@ test('an opset is neither lowered nor raised past the newest', async () => {
 test('wherever an importer tells two versions apart, there is a step or a refusal', () => {
   const source = new URL('../../src/', import.meta.url);
   const read = (path) => readFileSync(new URL(path, source), 'utf8');
-  const steps = [...read('editing/opset_steps.cpp').matchAll(/^ {4}\{"([\w ]+)", (\d+),/gm)].flatMap(
+  const steps = [...read('editing/opsets/opset_steps.cpp').matchAll(/^ {4}\{"([\w ]+)", (\d+),/gm)].flatMap(
     ([, ops, version]) => ops.split(' ').map((op) => `${op} ${version}`),
   );
   let changes = 0;
-  for (const file of readdirSync(new URL('onnx/importers/', source))) {
-    const text = read(`onnx/importers/${file}`);
+  for (const file of readdirSync(new URL('onnx/import/operators/', source))) {
+    const text = read(`onnx/import/operators/${file}`);
     const table = text.slice(text.indexOf('Importer kImporters[]'));
     const rows = [...table.matchAll(/\{"(\w+)", (\d+), [^{}"]*(?:\{[^{}]*\})?\}/g)].filter(
       ([row]) => !/Domain\}/.test(row),

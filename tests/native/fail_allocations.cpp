@@ -9,7 +9,7 @@
 #include "exercises.h"
 #include "files.h"
 #include "made_up_inputs.h"
-#include "onnx/reader.h"
+#include "onnx/read/reader.h"
 #include "tensor/strings.h"
 
 namespace tenrec {

@@ -7,10 +7,10 @@
 #include "base/thread_pool.h"
 #include "files.h"
 #include "onnx/message.h"
-#include "onnx/reader.h"
-#include "onnx/tensor_reader.h"
-#include "onnx/tensor_writer.h"
-#include "runtime/loader.h"
+#include "onnx/read/reader.h"
+#include "onnx/read/tensor_reader.h"
+#include "onnx/write/tensor_writer.h"
+#include "runtime/model/loader.h"
 #include "tensor/strings.h"
 
 namespace tenrec {

@@ -1,4 +1,4 @@
-// The functions of bindings/*_functions.cpp.
+// The functions of bindings/editor.
 import type {
   ByteSource,
   CopiedTensor,

@@ -1,4 +1,4 @@
-/** In the order of `Count` in src/editing/optimization.h. */
+/** In the order of `Count` in src/editing/optimize/optimization.h. */
 const REWRITES = [
   'constantNodes',
   'foldedConstants',

@@ -10,7 +10,7 @@
 
 #include "base/buffer.h"
 #include "base/thread_pool.h"
-#include "kernels/gemm.h"
+#include "kernels/gemm/gemm.h"
 
 // What the tests of matrix products, convolutions and attention share.
 namespace tenrec::kernels::products {

@@ -1,0 +1,195 @@
+#include <utility>
+
+#include <emscripten/bind.h>
+
+#include "base/thread_pool.h"
+#include "bindings/conversions.h"
+#include "bindings/model/script_operators.h"
+#include "bindings/model/threads.h"
+#include "onnx/read/reader.h"
+#include "ops/random.h"
+#include "runtime/model/loader.h"
+
+namespace tenrec::bindings {
+namespace {
+
+double host_clock() { return val::module_property("clock")().as<double>(); }
+bool is_host_overdue() { return val::module_property("isOverdue")().isTrue(); }
+Pacer pacer(bool yields) { return Pacer(yields ? is_host_overdue : nullptr); }
+
+// 0 after a failure. The host also has work to do once the pool wants threads.
+unsigned progress_of(FunctionRef<Model::Progress()> run) {
+  unsigned status = 0;
+  const bool wanted_threads = pool_wants_threads();
+  guard([&] {
+    const Model::Progress progress = run();
+    const bool has_news = progress == Model::Progress::Unchanged && pool_wants_threads() != wanted_threads;
+    status = std::to_underlying(has_news ? Model::Progress::Done : progress);
+  });
+  return status;
+}
+
+// A Model, with its states under numbers. web/ declares the same methods as NativeModel.
+class BoundModel {
+ public:
+  val read(const val& source) {
+    return guarded([&] {
+      if (!reader_) reader_.emplace(to_file(source), Purpose::Running);
+      source_ = reader_->step();
+      if (source_ == nullptr) return val();
+      reader_.reset();
+      return external_locations(*source_, Purpose::Running);
+    });
+  }
+  void attach(const val& location, const val& source) {
+    guard([&] { attach_file(*source_, location, source); });
+  }
+
+  void begin_compiling(const val& options) {
+    guard([&] {
+      const auto max_memory = options["maxMemory"].as<double>();
+      if (max_memory > 0 && max_memory < SIZE_MAX) Buffer::limit_total_bytes(static_cast<size_t>(max_memory));
+      prepare_threads(options["threads"].as<unsigned>());
+      // Unlike `crypto`, `Math` is there in audio worklets too.
+      set_entropy(val::global("Math").call<double>("random"));
+      LoadOptions load_options = to_load_options(options);
+      if (!options["operators"].isUndefined()) load_options.host_operators = &operators_.emplace(options["operators"]);
+      loader_.emplace(std::move(source_), load_options);
+    });
+  }
+  double compile_step() {
+    guard([&] {
+      model_ = loader_->step();
+      if (model_ == nullptr) return;
+      loader_.reset();
+      operators_.reset();
+      add_state(State(model_->signature()));
+    });
+    return loader_ ? static_cast<double>(loader_->later_bytes()) : -1;
+  }
+
+  val inputs() const {
+    return guarded([&] { return to_js(model_->signature().inputs); });
+  }
+  val outputs() const {
+    return guarded([&] { return to_js(model_->signature().outputs); });
+  }
+  val metadata() const {
+    return guarded([&] { return to_js(model_->metadata()); });
+  }
+  val output(unsigned index) {
+    return guarded([&] { return to_js(model_->output(index)); });
+  }
+
+  val memory() const {
+    val info = val::object();
+    info.set("weights", static_cast<double>(model_->weight_bytes()));
+    info.set("arena", static_cast<double>(model_->arena_bytes()));
+    info.set("buffers", static_cast<double>(Buffer::total_bytes()));
+    return info;
+  }
+
+  val bind_input(unsigned index, const val& described) {
+    if (described.isUndefined()) model_->unbind_input(index);
+    return described.isUndefined()
+               ? val()
+               : guarded([&] { return to_js(model_->bind_input(index, to_host_value(described))); });
+  }
+
+  unsigned run(unsigned state, bool yields, bool profiles) {
+    return progress_of([&] { return model_->run(*states_[state], pacer(yields), profiles ? host_clock : nullptr); });
+  }
+  unsigned resume(unsigned /*state*/, bool yields) {
+    return progress_of([&] { return model_->resume(pacer(yields)); });
+  }
+  void abandon() { model_->abandon(); }
+  void make_room() {
+    guard([&] {
+      model_->forget_runs();
+      for (const auto& state : states_) {
+        if (state != nullptr) state->compact();
+      }
+    });
+  }
+  void advance(unsigned state) {
+    guard([&] { model_->advance(*states_[state]); });
+  }
+  val profile() const {
+    return guarded([&] { return to_js(model_->profile()); });
+  }
+
+  unsigned host_function() const { return model_->host_function(); }
+  val host_arguments() const {
+    return guarded([&] { return to_js(model_->host_arguments()); });
+  }
+  val answer(unsigned output, const val& described) {
+    return guarded([&] { return to_js(model_->answer(output, to_host_value(described))); });
+  }
+
+  val create_state() {
+    return guarded([&] { return add_state(State(model_->signature())); });
+  }
+  val clone_state(unsigned state) {
+    return guarded([&] { return add_state(states_[state]->clone()); });
+  }
+  void reset_state(unsigned state) {
+    guard([&] { *states_[state] = State(model_->signature()); });
+  }
+  void delete_state(unsigned state) { states_[state].reset(); }
+  val write_state(unsigned state, unsigned input, const val& described) {
+    return guarded([&] { return to_js(states_[state]->write(model_->feedback_of(input), to_host_value(described))); });
+  }
+  val read_state(unsigned state, unsigned input) {
+    return guarded([&] { return to_js(model_->read_state(*states_[state], input)); });
+  }
+
+ private:
+  val add_state(State state) {
+    unsigned number = 0;
+    while (number < states_.size() && states_[number] != nullptr) ++number;
+    if (number == states_.size()) states_.emplace_back();
+    states_[number] = std::make_unique<State>(std::move(state));
+    return val(number);
+  }
+
+  std::optional<OnnxReader> reader_;
+  std::unique_ptr<OnnxModel> source_;
+  std::optional<ScriptOperators> operators_;
+  std::optional<Loader> loader_;
+  std::unique_ptr<Model> model_;
+  std::vector<std::unique_ptr<State>> states_;
+};
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(model) {
+  emscripten::class_<BoundModel>("Model")
+      .constructor<>()
+      .function("read", &BoundModel::read)
+      .function("attach", &BoundModel::attach)
+      .function("beginCompiling", &BoundModel::begin_compiling)
+      .function("compileStep", &BoundModel::compile_step)
+      .function("inputs", &BoundModel::inputs)
+      .function("outputs", &BoundModel::outputs)
+      .function("metadata", &BoundModel::metadata)
+      .function("memory", &BoundModel::memory)
+      .function("bindInput", &BoundModel::bind_input)
+      .function("run", &BoundModel::run)
+      .function("resume", &BoundModel::resume)
+      .function("abandon", &BoundModel::abandon)
+      .function("makeRoom", &BoundModel::make_room)
+      .function("advance", &BoundModel::advance)
+      .function("hostFunction", &BoundModel::host_function)
+      .function("hostArguments", &BoundModel::host_arguments)
+      .function("answer", &BoundModel::answer)
+      .function("output", &BoundModel::output)
+      .function("profile", &BoundModel::profile)
+      .function("createState", &BoundModel::create_state)
+      .function("cloneState", &BoundModel::clone_state)
+      .function("resetState", &BoundModel::reset_state)
+      .function("deleteState", &BoundModel::delete_state)
+      .function("writeState", &BoundModel::write_state)
+      .function("readState", &BoundModel::read_state);
+}
+
+}  // namespace tenrec::bindings

@@ -1,0 +1,117 @@
+#include "builder/builder.h"
+
+#include "builder/folding.h"
+#include "graph/evaluation.h"
+#include "kernels/elementwise/convert.h"
+#include "ops/registry.h"
+
+namespace tenrec {
+namespace {
+
+Expr like(Expr other, double number) { return other.builder->scalar(other->element(), number); }
+
+}  // namespace
+
+Expr operator+(const Expr& a, const Expr& b) { return a.builder->emit("Add", {a, b}); }
+Expr operator-(const Expr& a, const Expr& b) { return a.builder->emit("Sub", {a, b}); }
+Expr operator*(const Expr& a, const Expr& b) { return a.builder->emit("Mul", {a, b}); }
+Expr operator/(const Expr& a, const Expr& b) { return a.builder->emit("Div", {a, b}); }
+Expr operator+(const Expr& a, double b) { return a + like(a, b); }
+Expr operator-(const Expr& a, double b) { return a - like(a, b); }
+Expr operator*(const Expr& a, double b) { return a * like(a, b); }
+Expr operator/(const Expr& a, double b) { return a / like(a, b); }
+Expr operator-(double a, const Expr& b) { return like(b, a) - b; }
+Expr operator/(double a, const Expr& b) { return like(b, a) / b; }
+
+Expr Builder::emit(std::string_view op, const Values& inputs, const Attributes& attributes) {
+  return expr(emit_all(op, inputs, attributes, 1)[0]);
+}
+
+Values Builder::emit_all(std::string_view op, const Values& inputs, const Attributes& attributes, size_t output_count) {
+  return emit_with_subgraphs(op, inputs, {}, attributes, output_count, {});
+}
+
+Values Builder::emit_with_subgraphs(std::string_view op, const Values& inputs, const Values& captures,
+                                    const Attributes& attributes, size_t output_count,
+                                    std::vector<Subgraph> subgraphs) {
+  const OpDef& definition = core_op(op);
+  Values all_inputs = inputs;
+  all_inputs.append(captures);
+  Values outputs(output_count);
+  for (Value*& output : outputs) output = &graph.add_value();
+
+  Node& node = graph.add_node(op, all_inputs, outputs, before_);
+  node.definition = &definition;
+  node.origin = origin;
+  node.attributes = attributes;
+  node.subgraphs = std::move(subgraphs);
+  node.capture_count = captures.size();
+  infer_symbolically(node);
+
+  const std::vector<Tensor> folded = fold(node);
+  if (folded.empty()) return outputs;
+  graph.remove(node);
+  for (size_t slot = 0; slot < output_count; ++slot) graph.define_constant(*outputs[slot], folded[slot]);
+  return outputs;
+}
+
+Expr Builder::constant(const Tensor& data) { return expr(&graph.add_constant(data)); }
+Expr Builder::ints(const Ints& values) { return constant(Tensor::of_ints(values)); }
+Expr Builder::integer(int64_t value) { return constant(Tensor::of_ints({&value, 1}).reshaped({})); }
+
+Expr Builder::scalar(ElementType type, double value) {
+  require(type != ElementType::String && type != ElementType::Undefined, "{} values stand where numbers should", type);
+  const Tensor tensor = Tensor::uninitialized(type, {});
+  kernels::convert(ElementType::Float64, &value, type, tensor.data(), 1);
+  return constant(tensor);
+}
+
+Expr Builder::cast(Value* x, ElementType type) {
+  return x->element() == type ? expr(x) : emit("Cast", {x}, {{"to", type}});
+}
+
+Expr Builder::transpose(Value* x, const Ints& permutation) {
+  if (is_identity(permutation) && x->has_rank() && x->rank() == permutation.size()) return expr(x);
+  return emit("Transpose", {x}, {{"perm", permutation}});
+}
+
+Expr Builder::reshape(Value* x, const Ints& shape) { return emit("Reshape", {x, ints(shape)}); }
+
+Expr Builder::regroup(Value* x, const Ints& factors, const Ints& sources) {
+  return emit("Regroup", {x}, {{"factors", factors}, {"sources", sources}});
+}
+
+Expr Builder::squeeze(Value* x, const Ints& axes) { return axes.empty() ? expr(x) : emit("Squeeze", {x, ints(axes)}); }
+
+Expr Builder::unsqueeze(Value* x, const Ints& axes) {
+  return axes.empty() ? expr(x) : emit("Unsqueeze", {x, ints(axes)});
+}
+
+Expr Builder::slice(Value* x, int64_t axis, int64_t start, int64_t end) {
+  return emit("Slice", {x, ints({start}), ints({end}), ints({axis})});
+}
+
+Expr Builder::gather(Value* x, Value* indices, int64_t axis) { return emit("Gather", {x, indices}, {{"axis", axis}}); }
+
+Expr Builder::concat(const Values& parts, int64_t axis) { return emit("Concat", parts, {{"axis", axis}}); }
+
+Expr Builder::shape_of(Value* x) { return emit("Shape", {x}); }
+
+Expr Builder::size_of(Value* x, int64_t axis) { return gather(shape_of(x), ints({axis})); }
+
+Expr Builder::emit(const char* op, std::initializer_list<Value*> inputs, std::initializer_list<Attribute> attributes) {
+  return emit(std::string_view(op), Values(inputs), Attributes(attributes));
+}
+
+Expr Builder::ints(std::initializer_list<int64_t> values) { return ints(Ints(values)); }
+Expr Builder::reshape(Value* x, std::initializer_list<int64_t> shape) { return reshape(x, Ints(shape)); }
+Expr Builder::transpose(Value* x, std::initializer_list<int64_t> permutation) {
+  return transpose(x, Ints(permutation));
+}
+Expr Builder::squeeze(Value* x, std::initializer_list<int64_t> axes) { return squeeze(x, Ints(axes)); }
+Expr Builder::unsqueeze(Value* x, std::initializer_list<int64_t> axes) { return unsqueeze(x, Ints(axes)); }
+Expr Builder::concat(std::initializer_list<Value*> parts, int64_t axis) { return concat(Values(parts), axis); }
+
+Expr Builder::iota(Value* count) { return emit("Range", {integer(0), cast(count, ElementType::Int64), integer(1)}); }
+
+}  // namespace tenrec

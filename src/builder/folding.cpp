@@ -1,0 +1,114 @@
+#include "builder/folding.h"
+
+#include <cstring>
+
+#include "base/buffer.h"
+#include "builder/deferred_folds.h"
+#include "builder/folding_budget.h"
+#include "builder/shape_arithmetic.h"
+#include "graph/evaluation.h"
+#include "kernels/elementwise/convert.h"
+#include "tensor/shape.h"
+
+namespace tenrec {
+namespace {
+
+// A node that makes much more than it is given, as Expand does, is cheaper to run than to keep.
+constexpr uint64_t kLargestGrowth = 1 << 20;
+// Many small expansions add up too. Once the engine holds this much, only tiny ones are made.
+constexpr uint64_t kTotalForGrowth = 256 << 20;
+constexpr uint64_t kTinyGrowth = 1 << 10;
+
+// Larger quantised weights stay as they are. The attribute `expand` lifts this limit and those above.
+constexpr size_t kMostDequantized = 4096;
+
+bool grows_too_much(const Node& node, std::span<const Tensor> outputs) {
+  uint64_t allowed = Buffer::total_bytes() < kTotalForGrowth ? kLargestGrowth : kTinyGrowth;
+  uint64_t made = 0;
+  for (const Value* input : node.inputs()) allowed += input == nullptr ? 0 : input->initializer.bytes();
+  for (const Tensor& output : outputs) made += output.bytes();
+  return made > allowed && !node.attributes.flag("expand");
+}
+
+// A view of a few rows would keep a whole table in memory, and each reader of a file's table has a copy of its own.
+void detach_if_small(Tensor& output, std::span<const Tensor> inputs) {
+  if (!output.is_shared() || output.bytes() >= inputs[0].bytes()) return;
+  const Tensor copy = Tensor::uninitialized(output.type(), output.shape());
+  std::memcpy(copy.data(), output.data(), output.bytes());
+  output = copy;
+}
+
+std::vector<Tensor> run_on_constants(const Node& node) {
+  if (!FoldingBudget::pay_for_reading(node)) return {};
+  std::vector<Tensor> inputs(node.input_count());
+  SmallVector<const Tensor*> pointers(node.input_count());
+  for (size_t slot = 0; slot < inputs.size(); ++slot) {
+    if (node.input(slot) == nullptr) continue;
+    inputs[slot] = node.input(slot)->initializer.loaded();
+    pointers[slot] = &inputs[slot];
+  }
+  const OpDef& definition = *node.definition;
+  std::vector<Tensor> outputs(node.outputs().size());
+  if (definition.prepare != nullptr) outputs = infer_concretely(node, pointers);
+  if (grows_too_much(node, outputs) || !FoldingBudget::pay_for_computing(node)) return {};
+  PackContext packing(node);
+  if (definition.pack != nullptr) definition.pack(packing);
+  while (packing.go_on && packing.go_on()) continue;
+  if (definition.prepare != nullptr) {
+    run_now(node, packing.result.get(), pointers, outputs);
+    for (Tensor& output : outputs) detach_if_small(output, inputs);
+    return outputs;
+  }
+  DynamicContext context(node, packing.result.get(), pointers, outputs);
+  definition.evaluate(context);
+  return grows_too_much(node, outputs) ? std::vector<Tensor>() : outputs;
+}
+
+bool is_foldable(const Node& node) {
+  if (node.definition->has(OpDef::kImpure) || !node.subgraphs.empty()) return false;
+  for (const Value* input : node.inputs()) {
+    if (input != nullptr && !input->is_constant()) return false;
+  }
+  if (node.is("Dequantize") && node.input(0)->rank() > 1 && node.input(0)->initializer.count() > kMostDequantized &&
+      !node.attributes.flag("expand"))
+    return false;
+  for (const Value* output : node.outputs()) {
+    if (output->type.container != Container::Tensor || output->type.optional) return false;
+  }
+  return true;
+}
+
+// A product may yet want the integers back.
+void keep_quantization(const Node& dequantize) {
+  const Value& stored = *dequantize.input(0);
+  const Tensor& scale = dequantize.input(1)->data();
+  if (stored.rank() < 2 || !is_integer(stored.element()) || !is_float(scale.type())) return;
+  Value* const zero_point = dequantize.input(2);
+  dequantize.output()->quantization = std::make_shared<Quantization>(
+      scale, zero_point == nullptr ? Tensor::zeros(stored.element(), scale.shape()) : zero_point->data(),
+      scale.count() == 1 ? 0 : normalize_axis(dequantize.attributes.integer("axis", 1), stored.rank()),
+      dequantize.attributes.integer("block_size", 0));
+}
+
+}  // namespace
+
+std::vector<Tensor> fold(Node& node) {
+  if (is_foldable(node)) {
+    if (node.is("Dequantize")) keep_quantization(node);
+    if (const Tensor deferred = DeferredFolds::defer(node); !deferred.is_none()) return {deferred};
+    return run_on_constants(node);
+  }
+  if (node.outputs().size() != 1) return {};
+
+  Value& output = *node.output();
+  output.contents = symbolic_contents(node);
+  const std::optional<Ints> numbers = output.contents ? to_numbers(*output.contents) : std::nullopt;
+  const std::optional<Ints> shape = numbers ? to_numbers(output.dims()) : std::nullopt;
+  if (!numbers || !shape) return {};
+  output.contents.reset();
+  const Tensor tensor = Tensor::uninitialized(output.element(), *shape);
+  kernels::convert(ElementType::Int64, numbers->data(), tensor.type(), tensor.data(), tensor.count());
+  return {tensor};
+}
+
+}  // namespace tenrec

@@ -1,0 +1,104 @@
+// Weights of a few bits, quantised by block. They stay packed.
+#include "base/checked.h"
+#include "onnx/import/importer_table.h"
+#include "onnx/import/operators/formulas.h"
+#include "tensor/encoding.h"
+
+namespace tenrec {
+namespace {
+
+using enum ElementType;
+
+void import_matmul_nbits(ImportContext& node) {
+  if (node.attributes.flag("weight_prepacked"))
+    fail(ErrorCode::Unsupported, "the weights are prepacked for a GPU; export the model without that");
+  node.become("MatMulNBits",
+              {node.input(0), node.input(1), node.optional_input(5), nullptr, node.input(2), node.optional_input(3),
+               node.optional_input(4)},
+              node.attributes.only({"K", "N", "bits", "block_size", "accuracy_level"}));
+}
+
+// What the codes of bitsandbytes stand for: FP4, and NF4's quantiles of the normal distribution.
+constexpr float kBnb4Levels[2][16] = {
+    {0, 1 / 192.0F, 2 / 3.0F, 1, 1 / 3.0F, 0.5F, 1 / 6.0F, 0.25F, -0.0F, -1 / 192.0F, -2 / 3.0F, -1, -1 / 3.0F, -0.5F,
+     -1 / 6.0F, -0.25F},
+    {-1, -0.69619280F, -0.52507305F, -0.39491749F, -0.28444138F, -0.18477343F, -0.09105004F, 0, 0.07958030F,
+     0.16093020F, 0.24611230F, 0.33791524F, 0.44070983F, 0.56261700F, 0.72295684F, 1},
+};
+
+// As a list of floats. A byte's high code comes first.
+Expr dequantize_bnb4(ImportContext& node, std::span<const float> levels, int64_t count, int64_t block_size) {
+  const Expr bytes = node.cast(node.reshape(node.input(1), {-1, 1}), Int32);
+  const Expr codes = node.reshape(node.concat({bytes / 16, apply("And", bytes, 15)}, 1), {-1});
+  const Expr places = node.iota(node.integer(count));
+  const Expr scales = node.gather(node.reshape(node.input(2), {-1}), places / node.integer(block_size));
+  return scales * node.gather(node.constant(Tensor::of_floats(levels)), node.gather(codes, places));
+}
+
+void import_matmul_bnb4(ImportContext& node) {
+  node.ignore({"training_mode"});
+  const int64_t kind = node.attributes.integer("quant_type");
+  const int64_t block_size = node.attributes.integer("block_size");
+  const int64_t depth = node.attributes.integer("K");
+  require(kind == 0 || kind == 1, "quant_type is {}, but must be 0 or 1", kind);
+  const std::span<const float> levels = kBnb4Levels[kind];
+  if (!node.attributes.flag("transB", true))
+    fail(ErrorCode::Unsupported, "transB must be 1, as it is outside training");
+  if (block_size <= 0 || depth % block_size == 0) {
+    return node.become("MatMulNBits", {node.input(0), node.input(1), nullptr, nullptr, node.input(2)},
+                       node.attributes.only({"K", "N", "block_size"}).with({{"levels", levels}}));
+  }
+  // The low-bit kernels need each block to lie in one column.
+  const int64_t rows = node.attributes.integer("N");
+  const Expr weights =
+      node.reshape(dequantize_bnb4(node, levels, checked_multiply(rows, depth), block_size), {rows, depth});
+  node.become("MatMul", {node.input(0), weights}, {{"transpose_b", true}});
+}
+
+// The bytes that a file has for 4-bit integers, which would take one each once loaded.
+Expr as_bytes(Expr values) {
+  if (values.value == nullptr || values->element() == Uint8) return values;
+  if (!values->is_constant()) fail(ErrorCode::Unsupported, "a table of {} must be constant", values->element());
+  const Tensor& given = values->initializer;
+  const Ints shape{static_cast<int64_t>(encoded_size(given.type(), given.count()))};
+  if (given.data() == nullptr) return values.builder->constant(given.view(Uint8, shape));
+  const Tensor bytes = Tensor::uninitialized(Uint8, shape);
+  encode_elements(given.type(), given.data(), bytes.data(), given.count());
+  return values.builder->constant(bytes);
+}
+
+void import_gather_block_quantized(ImportContext& node) {
+  const Expr table = node.input(0);
+  const Expr zero_points = node.optional_input(3);
+  const ElementType type = table->element();
+  const int64_t bits = node.attributes.integer("bits", 4);
+  if (type == Uint8 ? bits != 2 && bits != 4 && bits != 8 : bits != 4 || (type != Int4 && type != Uint4))
+    fail(ErrorCode::Unsupported, "a table of {} with {} bits isn't supported", type, bits);
+  std::optional<Ints> shape = to_numbers(table->dims());
+  require(shape && !shape->empty(), "the table has shape {}, but must have a fixed one with an axis", table->dims());
+  if (zero_points.value != nullptr) {
+    require(zero_points->element() == type && (type == Uint8 || zero_points->dims() == node.input(2)->dims()),
+            "the zero points are {}, but must have the table's type and the scales' shape", zero_points->type);
+  }
+  if (type == Uint8 && bits < 8) {
+    require(normalize_axis(node.attributes.integer("quantize_axis", 1), shape->size()) == shape->size() - 1,
+            "quantize_axis must be the last one, along which the table is packed");
+    shape->back() = checked_multiply(shape->back(), 8 / bits);
+  }
+  checked_size(*shape);
+  node.become("GatherBlockQuantized", {as_bytes(table), node.input(1), node.input(2), as_bytes(zero_points)},
+              node.attributes.only({"gather_axis", "quantize_axis", "block_size"})
+                  .with({{"shape", *shape}, {"bits", bits}, {"signed", type == Int4}, {"padded", type == Uint8}}));
+}
+
+constexpr Importer kImporters[] = {
+    {"GatherBlockQuantized", 1, import_gather_block_quantized, kMicrosoftDomain},
+    {"MatMulBnb4", 1, import_matmul_bnb4, kMicrosoftDomain},
+    {"MatMulNBits", 1, import_matmul_nbits, kMicrosoftDomain},
+};
+
+}  // namespace
+
+std::span<const Importer> low_bit_importers() { return kImporters; }
+
+}  // namespace tenrec

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "onnx/onnx_model.h"
+#include "onnx/read/tensor_reader.h"
+
+namespace tenrec {
+
+// Returns what reads the next few nodes of a model's main graph, and is false after the last. The arguments outlive it.
+Function<bool()> graph_reading(std::string_view message, Graph& graph, TensorReader& tensors,
+                               const std::vector<Opset>& opsets, Purpose purpose);
+
+void read_function_body(std::string_view message, OnnxFunction& function, TensorReader& tensors,
+                        const std::vector<Opset>& opsets, Purpose purpose);
+
+}  // namespace tenrec

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "onnx/onnx_model.h"
+#include "onnx/write/tensor_writer.h"
+
+namespace tenrec {
+
+// The ModelProto. Once a model `is_edited`, the shapes that its file declared are written only where inference bears
+// them out. Throws `limit` if it is too large for protobuf. With `wanted`, a constant that nothing reads is written
+// only if it is named there, so its file may be absent.
+MessageWriter write_onnx(const OnnxModel& model, TensorWriter& tensors, bool is_edited,
+                         const std::vector<std::string>* wanted = nullptr);
+
+}  // namespace tenrec

@@ -1,0 +1,120 @@
+#include "runtime/model/loader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/aligned_blocks.h"
+#include "passes/growing_state.h"
+#include "tensor/strings.h"
+
+namespace tenrec {
+namespace {
+
+constexpr size_t kNodesInStep = 8;
+
+// Files reuse a dimension's name for sizes that differ, so no pass may take two inputs' dimensions to be equal.
+ValueType with_unique_dims(ValueType type) {
+  if (type.container != Container::Tensor) type.dims.reset();
+  if (!type.dims) return type;
+  for (Dim& dim : *type.dims) {
+    if (!dim.is_number()) dim = Dim::unknown(text("{}", dim));
+  }
+  return type;
+}
+
+// Importers and passes rely on an input's declared type.
+void check_default(const Port& input) {
+  const ValueType& type = input.type;
+  const ValueType actual = type_of(input.fallback);
+  require(type.container == Container::Tensor && type.element == actual.element &&
+              !(type.dims && conflicts(*type.dims, *actual.dims)),
+          "input \"{}\" is {}, but its initializer is {}", input.name, type, actual);
+}
+
+}  // namespace
+
+Loader::Loader(std::unique_ptr<OnnxModel> source, const LoadOptions& options)
+    : source_(std::move(source)),
+      model_(new Model(*source_, options)),
+      optimize_(options.optimize),
+      folds_(std::in_place),
+      budget_(source_->size_with_external_data()),
+      session_(std::in_place, *source_, options.host_operators) {
+  Values outputs;
+  for (const Port& output : model_->signature_.outputs) outputs.push_back(source_->graph.find_value(output.name));
+  importer_.emplace(*session_, source_->graph, outputs, model_->graph_);
+  importer_->refuse_unknown_operators();
+  importer_->admit_nodes();
+  declare_inputs(options);
+}
+
+void Loader::declare_inputs(const LoadOptions& options) {
+  for (Port& input : model_->signature_.inputs) {
+    const Value* declared = source_->graph.find_value(input.name);
+    importer_->substitute(*declared, model_->graph_.add_input(with_unique_dims(input.type), input.name));
+    input.fallback = input.fallback.loaded();
+    if (!input.fallback.is_none()) check_default(input);
+    if (input.type.container == Container::Tensor && input.type.element == ElementType::Undefined) {
+      fail(ErrorCode::InvalidModel, "input \"{}\" has no element type", input.name);
+    }
+    // With `outputs`, what they don't need is dropped, inputs too.
+    input.is_needed = options.outputs.empty() || importer_->is_needed(declared);
+  }
+}
+
+void Loader::finish_import() {
+  const Values imported = importer_->run();
+  for (size_t index = 0; index < imported.size(); ++index) {
+    model_->graph_.add_output(*imported[index]);
+    model_->signature_.refine_output(index, imported[index]->type);
+  }
+  importer_.reset();
+  session_.reset();
+  source_.reset();
+  if (optimize_) grow_caches_in_place();
+  pipeline_.emplace(model_->graph_, optimize_);
+}
+
+void Loader::grow_caches_in_place() {
+  Signature& signature = model_->signature_;
+  for (const auto [output, input] : signature.feedbacks) {
+    Port& past = signature.inputs[input];
+    Port& present = signature.outputs[output];
+    const auto shares_output = [&](const Signature::Feedback& other) { return other.output == output; };
+    if (!past.fallback.is_none() ||
+        std::count_if(signature.feedbacks.begin(), signature.feedbacks.end(), shares_output) > 1)
+      continue;
+    past.held_order = present.held_order = hold_growing_axis_first(model_->graph_, input, output);
+  }
+}
+
+std::unique_ptr<Model> Loader::step() {
+  if (importer_) {
+    if (!importer_->import_some(kNodesInStep)) finish_import();
+  } else if (!packer_) {
+    if (!pipeline_->step()) packer_.emplace(model_->graph_);
+  } else if (!packer_->step()) {
+    model_->program_ = std::make_unique<Program>(model_->graph_, *packer_);
+    packer_.reset();
+    folds_.reset();
+    model_->weight_bytes_ = Buffer::total_bytes();
+    model_->constant_strings_ = interned_count();
+    leave_room_before_next_large_block();
+    return std::move(model_);
+  }
+  return nullptr;
+}
+
+uint64_t Loader::later_bytes() const {
+  constexpr uint64_t kBytesPerNode = 1300;
+  if (importer_) return session_->nodes_to_import() * kBytesPerNode;
+  return packer_ ? packer_->later_bytes() : 0;
+}
+
+std::unique_ptr<Model> load_model(std::unique_ptr<OnnxModel> source, const LoadOptions& options) {
+  for (Loader loader(std::move(source), options);;) {
+    if (std::unique_ptr<Model> model = loader.step()) return model;
+  }
+}
+
+}  // namespace tenrec

@@ -1,0 +1,132 @@
+#include "runtime/model/model.h"
+
+#include <utility>
+
+#include "tensor/strings.h"
+
+namespace tenrec {
+
+Model::Model(const OnnxModel& source, const LoadOptions& options)
+    : metadata_(source.metadata),
+      signature_(source.graph, options),
+      bound_(signature_.inputs.size()),
+      arguments_(signature_.inputs.size()),
+      held_(signature_.inputs.size()),
+      results_(signature_.outputs.size()),
+      outputs_(signature_.outputs.size()) {}
+
+const HostValue& Model::bind_input(size_t index, HostValue value) {
+  std::optional<HostValue>& binding = bound_.at(index);
+  signature_.check_input(index, value);
+  return binding.emplace(std::move(value));
+}
+
+size_t Model::feedback_of(size_t input) const {
+  for (size_t feedback = 0; feedback < signature_.feedbacks.size(); ++feedback) {
+    if (signature_.feedbacks[feedback].input == input) return feedback;
+  }
+  refuse_input(signature_.inputs.at(input), "is not part of the state");
+}
+
+void Model::gather_inputs(State& state) {
+  for (size_t index = 0; index < bound_.size(); ++index) {
+    const Port& input = signature_.inputs[index];
+    std::optional<HostValue>& binding = bound_[index];
+    if (!binding && !input.may_be_left_out()) refuse_input(input, "is missing");
+    arguments_[index] = binding ? &binding->decode() : input.is_state ? nullptr : &input.fallback;
+    if (binding && input.grows()) arguments_[index] = &(held_[index] = input.as_held(*arguments_[index]));
+  }
+  for (size_t feedback = 0; feedback < signature_.feedbacks.size(); ++feedback) {
+    const Tensor*& argument = arguments_[signature_.feedbacks[feedback].input];
+    if (argument == nullptr) argument = &state.value(feedback, arguments_);
+  }
+}
+
+Model::Progress Model::run(State& state, Pacer pacer, Profiler::Clock profiler_clock) {
+  outputs_were_known_ = std::exchange(outputs_are_known_, false);
+  for (HostValue& output : outputs_) output.release();
+  state_read_.release();
+  for (Tensor& result : results_) result.clear();
+  forget_strings_after(constant_strings_);
+  workspace_.profiler = profiler_clock == nullptr ? nullptr : std::make_unique<Profiler>(profiler_clock);
+  workspace_.host_call = nullptr;
+  gather_inputs(state);
+  program_->start(arguments_, results_);
+  return resume(pacer);
+}
+
+bool Model::run_program() {
+  try {
+    for (size_t index = 0; workspace_.host_call != nullptr && index < host_results_.size(); ++index)
+      workspace_.host_call->outputs[index] = host_results_[index].decode();
+    host_arguments_.clear();
+    host_results_.clear();
+    return program_->resume(workspace_);
+  } catch (Error& error) {
+    // The model passed every check that didn't depend on this run's inputs.
+    if (error.code == ErrorCode::InvalidModel) {
+      error.code = ErrorCode::InvalidInput;
+      signature_.blame_named_dims(arguments_, error);
+    }
+    throw;
+  }
+}
+
+Model::Progress Model::stop() {
+  // The host may reset the state meanwhile.
+  for (const auto [output, input] : signature_.feedbacks) arguments_[input] = &(held_[input] = *arguments_[input]);
+  const DynamicContext::Call* call = workspace_.host_call;
+  if (call == nullptr) return Progress::Overdue;
+  host_arguments_.resize(call->inputs.size());
+  host_results_.resize(call->outputs.size());
+  for (size_t index = 0; index < call->inputs.size(); ++index) {
+    if (call->inputs[index] != nullptr) host_arguments_[index].encode(*call->inputs[index]);
+  }
+  return Progress::AwaitsHost;
+}
+
+Model::Progress Model::resume(Pacer pacer) {
+  workspace_.pacer = pacer;
+  if (!run_program()) return stop();
+  for (const auto [output, input] : signature_.feedbacks) held_[input].clear();
+  if (workspace_.profiler != nullptr) return Progress::Done;
+  bool unchanged = outputs_were_known_;
+  for (size_t index = 0; index < outputs_.size(); ++index)
+    unchanged = !signature_.outputs[index].grows() && outputs_[index].encode(results_[index]) && unchanged;
+  outputs_are_known_ = true;
+  return unchanged ? Progress::Unchanged : Progress::Done;
+}
+
+void Model::abandon() {
+  program_->abandon();
+  workspace_.host_call = nullptr;
+  host_arguments_.clear();
+  host_results_.clear();
+  for (Tensor& argument : held_) argument.clear();
+}
+
+void Model::forget_runs() {
+  abandon();
+  program_->forget_runs();
+  workspace_.arena = Buffer();
+  workspace_.profiler.reset();
+  outputs_are_known_ = false;
+  for (HostValue& output : outputs_) output = HostValue();
+  state_read_ = HostValue();
+  for (Tensor& result : results_) result.clear();
+}
+
+// A cache is put in order only for a host that asks for it.
+const HostValue& Model::output(size_t index) {
+  const Port& port = signature_.outputs.at(index);
+  if (port.grows()) outputs_[index].encode(port.as_declared(results_[index]));
+  return outputs_[index];
+}
+
+const HostValue& Model::read_state(State& state, size_t input) {
+  const Tensor& held = state.value(feedback_of(input), {});
+  state_read_.encode(signature_.inputs[input].as_declared(held));
+  return state_read_;
+}
+
+}  // namespace tenrec

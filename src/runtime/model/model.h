@@ -1,0 +1,87 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "onnx/onnx_model.h"
+#include "runtime/model/signature.h"
+#include "runtime/model/state.h"
+#include "runtime/plan/program.h"
+
+namespace tenrec {
+
+// A model that a Loader has made. The host binds inputs, writes their elements, runs it and reads the outputs.
+class Model {
+ public:
+  const Metadata& metadata() const { return metadata_; }
+  const Signature& signature() const { return signature_; }
+  size_t weight_bytes() const { return weight_bytes_; }
+  size_t arena_bytes() const { return workspace_.arena.size(); }
+
+  // A binding holds until the next, and runs leave its elements as they are.
+  const HostValue& bind_input(size_t index, HostValue value);
+  void unbind_input(size_t index) { bound_.at(index).reset(); }
+
+  enum class Progress : uint8_t {
+    Unchanged = 1,  // Done, and every output has the type, shape and address that it had after the last run.
+    Done,
+    Overdue,
+    AwaitsHost,
+  };
+
+  // It leaves `state` as it is; see `advance`.
+  Progress run(State& state, Pacer pacer = Pacer(), Profiler::Clock profiler_clock = nullptr);
+  // Goes on with a run that stopped. Until it ends or is abandoned, inputs stay bound.
+  Progress resume(Pacer pacer);
+  void abandon();
+  // Also frees all that earlier runs have left for later ones: plans, the arena and the storage of outputs.
+  void forget_runs();
+  // Moves the state on after a run that is done and had no profiler. The host takes the outputs first, which may fail.
+  void advance(State& state) { state.advance(results_); }
+  // Good until the next run.
+  const HostValue& output(size_t index);
+  // Of a run with a profiler.
+  const std::vector<ProfileEntry>& profile() const { return workspace_.profiler->entries; }
+
+  // What a run that awaits the host asks of it.
+  size_t host_function() const { return workspace_.host_call->callee; }
+  const std::vector<HostValue>& host_arguments() const { return host_arguments_; }
+  // The host fills in the elements afterwards.
+  const HostValue& answer(size_t output, HostValue value) { return host_results_.at(output) = std::move(value); }
+
+  // Which feedback feeds an input; throws if none does.
+  size_t feedback_of(size_t input) const;
+  // Good until the next call or run.
+  const HostValue& read_state(State& state, size_t input);
+
+ private:
+  friend class Loader;
+
+  Model(const OnnxModel& source, const LoadOptions& options);
+
+  void gather_inputs(State& state);
+  bool run_program();
+  Progress stop();
+
+  Metadata metadata_;
+  Signature signature_;
+  Graph graph_;
+  std::unique_ptr<Program> program_;
+  Workspace workspace_;
+  size_t weight_bytes_ = 0;
+  size_t constant_strings_ = 0;
+
+  std::vector<std::optional<HostValue>> bound_;
+  std::vector<const Tensor*> arguments_;
+  std::vector<Tensor> held_;  // Arguments that would not last: caches put in the engine's order, and state.
+  std::vector<Tensor> results_;
+  std::vector<HostValue> outputs_;
+  HostValue state_read_;
+  std::vector<HostValue> host_arguments_;
+  std::vector<HostValue> host_results_;
+  bool outputs_are_known_ = false;   // To the host, from the last run.
+  bool outputs_were_known_ = false;  // When this run began.
+};
+
+}  // namespace tenrec

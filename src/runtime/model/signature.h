@@ -1,0 +1,67 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "graph/graph.h"
+#include "onnx/import/host_operators.h"
+#include "runtime/model/host_value.h"
+
+namespace tenrec {
+
+struct LoadOptions {
+  bool optimize = true;
+  std::vector<std::pair<std::string, int64_t>> dims;
+  bool ignore_unknown_dims = false;
+  std::vector<std::string> outputs;  // Empty for the graph's own.
+  std::vector<std::string> overridable;
+  std::vector<std::pair<std::string, std::string>> state;  // An output, and the input that it feeds.
+  HostOperators* host_operators = nullptr;
+};
+
+// An input or output of a loaded model.
+struct Port {
+  std::string name;
+  ValueType type;
+  Tensor fallback{};  // The initializer of an overridable input.
+  bool is_state = false;
+  bool is_needed = true;
+  // Of a cache that grows in place: the order in which the engine holds its axes, as in Transpose.
+  Ints held_order{};
+
+  bool grows() const { return !held_order.empty(); }
+  Ints declared_shape(const Tensor& held) const;
+  Tensor as_held(const Tensor& declared) const;
+  Tensor as_declared(const Tensor& held) const;
+  bool may_be_left_out() const { return !is_needed || is_state || type.optional || !fallback.is_none(); }
+};
+
+// What the caller sees of a model: the graph's inputs and outputs, as the options change them.
+struct Signature {
+  struct Feedback {
+    size_t output;
+    size_t input;
+  };
+
+  // Throws `invalid-input` for an option that names what the graph doesn't have.
+  Signature(const Graph& source, const LoadOptions& options);
+
+  // Improves an output's declared type with the one that was inferred, since a file's may be stale or missing.
+  void refine_output(size_t index, const ValueType& inferred);
+
+  // Throws `invalid-input`, with what was expected and what came.
+  void check_input(size_t index, const HostValue& value) const;
+  // For a run that failed: names the inputs in `error`, if they give one named dimension two sizes.
+  void blame_named_dims(std::span<const Tensor* const> values, Error& error) const;
+
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<Feedback> feedbacks;
+};
+
+// An `invalid-input` error about one of the model's inputs.
+[[noreturn]] void refuse_input(const Port& input, const std::string& fault);
+
+}  // namespace tenrec
