@@ -1,22 +1,15 @@
 // Usage: npm run conformance [-- folder]
-// The folder is onnx/backend/test/data in a checkout of ONNX, or a copy of it.
+// The folder is another release's onnx/backend/test/data, or a copy of it.
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { buildPackage } from './lib/build.js';
-import { main, run, ScriptError } from './lib/commands.js';
-import { sharedFolder } from './lib/paths.js';
-import { pinnedNode } from './lib/toolchain.js';
+import { main, ScriptError } from './lib/commands.js';
+import { checkConformance } from './lib/conformance.js';
+import { requireOnnxTestData } from './lib/onnx-test-data.js';
 
 await main(async () => {
-  const folder = resolve(process.env.INIT_CWD ?? '', process.argv[2] ?? join(sharedFolder, 'onnx-tests'));
-  if (!existsSync(folder)) {
-    throw new ScriptError(
-      `${folder} is not there. Name ONNX's test data: npm run conformance -- onnx/backend/test/data`,
-    );
-  }
+  const folder = resolve(process.env.INIT_CWD ?? '', process.argv[2] ?? requireOnnxTestData());
+  if (!existsSync(folder)) throw new ScriptError(`${folder} is not there.`);
   await buildPackage();
-  // Node.js 20 has no relaxed SIMD.
-  const node = existsSync(pinnedNode) ? pinnedNode : process.execPath;
-  run(node, ['tests/conformance/main.js', folder]);
-  run(node, ['tests/conformance/round-trip.js', folder]);
+  checkConformance(folder);
 });

@@ -3,6 +3,8 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildCheckedWasm, buildNative, buildPackage, nativeFolder } from './lib/build.js';
 import { findPrograms, main, outputOf, run, runSteps } from './lib/commands.js';
+import { checkConformance } from './lib/conformance.js';
+import { findOnnxTestData } from './lib/onnx-test-data.js';
 import { root } from './lib/paths.js';
 import { skip } from './lib/skips.js';
 import { nativeToolchain, pinnedNode } from './lib/toolchain.js';
@@ -61,6 +63,16 @@ function runOnNode(description, isWanted) {
   return runTests(node, files);
 }
 
+/**
+ * @param {string[]} files
+ * @param {NodeJS.ProcessEnv} env
+ */
+function runUnderSanitizers(files, env) {
+  // The files run side by side, and would each start to fetch it.
+  findOnnxTestData();
+  runTests(process.execPath, files, env);
+}
+
 const steps = {
   async cpp() {
     await buildNative();
@@ -70,16 +82,20 @@ const steps = {
   async sanitizers() {
     await buildNative();
     const files = testFiles((folder) => folder === 'native');
-    runTests(process.execPath, files, await nativeToolchain());
+    runUnderSanitizers(files, await nativeToolchain());
   },
   async 'sanitizers-wasm'() {
     await buildCheckedWasm();
     const files = ['tests/native/cases.test.js', 'tests/native/replay.test.js'];
-    runTests(process.execPath, files, { ...process.env, TENREC_CHECKED_WASM: '1' });
+    runUnderSanitizers(files, { ...process.env, TENREC_CHECKED_WASM: '1' });
   },
   // Node.js 20 has no relaxed SIMD, so these two also cover both engines.
   'node-20': () => runOnNode('Node.js 20', (major) => major === 20),
   'node-current': () => runOnNode('Node.js 22 or later', (major) => major >= 22),
+  conformance() {
+    const data = findOnnxTestData();
+    return data.folder === undefined ? skip(`conformance: ${data.skip}.`) : checkConformance(data.folder);
+  },
   ...Object.fromEntries(
     outerSuites.map((suite) => [
       suite,

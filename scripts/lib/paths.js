@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 
 export const root = resolve(fileURLToPath(new URL('../..', import.meta.url)));
 
-/** Real models and ONNX's test data, which lie beside the repository because they belong to other people. */
+/** Real models and samples, which may lie beside the repository. They belong to other people, so it has no copy. */
 export const sharedFolder = resolve(root, '../shared');
 
 export const cacheFolder = resolve(

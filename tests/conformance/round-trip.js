@@ -6,7 +6,7 @@ import * as peer from 'onnxruntime-web';
 import { load } from 'tenrec';
 import { Graph } from 'tenrec/graph';
 import { main, ScriptError } from '../../scripts/lib/commands.js';
-import { runPython } from '../../scripts/lib/python.js';
+import { runPython, wasUnavailable } from '../../scripts/lib/python.js';
 import { skip } from '../../scripts/lib/skips.js';
 import { findCases } from '../support/case-finder.js';
 import { readCase } from '../support/case-reader.js';
@@ -134,8 +134,9 @@ await main(async () => {
 
     writeFileSync(join(scratch, 'pairs.json'), JSON.stringify(pairs));
     const checker = runPython('check_saved.py', [join(scratch, 'pairs.json')]);
-    if (checker.status !== 0) throw new ScriptError('onnx.checker could not be run.');
-    failures.push(...checker.stdout.split('\n').filter(Boolean));
+    if (wasUnavailable(checker)) skip("checking the saved files: onnx can't be installed.");
+    else if (checker.status !== 0) throw new ScriptError('onnx.checker could not be run.');
+    else failures.push(...checker.stdout.split('\n').filter(Boolean));
   } finally {
     keeper.dispose();
     rmSync(scratch, { recursive: true });

@@ -7,7 +7,6 @@ import { test } from 'node:test';
 import { root } from '../../scripts/lib/paths.js';
 import { sourceFiles } from '../../scripts/lib/source-tools.js';
 import { needsChromium, openChromium } from '../support/browser.js';
-import { needsShared } from '../support/shared-models.js';
 import { javaScriptBlocks } from './blocks.js';
 import { files } from './files.js';
 import { sections, stories } from './fragments.js';
@@ -44,7 +43,7 @@ async function runProgram({ page, origin }, { path, section, code }) {
   for (const [actual, expected] of claims) assert.deepEqual(actual, expected);
 }
 
-test('the code in the docs runs as it is written', { skip: needsShared.skip || needsChromium.skip }, async (t) => {
+test('the code in the docs runs as it is written', needsChromium, async (t) => {
   const chromium = await openChromium({ imports });
   t.after(chromium.close);
   const { page, origin } = chromium;
@@ -52,7 +51,7 @@ test('the code in the docs runs as it is written', { skip: needsShared.skip || n
     (url) => url.origin !== origin,
     (route) => route.abort(),
   );
-  for (const [url, bytes] of Object.entries(files())) {
+  for (const [url, bytes] of Object.entries(files)) {
     const response = { body: Buffer.from(bytes), headers: { 'Access-Control-Allow-Origin': '*' } };
     await page.route(new URL(url, origin).href, (route) => route.fulfill(response));
   }

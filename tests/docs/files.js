@@ -1,10 +1,6 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { sharedFolder } from '../../scripts/lib/paths.js';
 import { buildModel, node } from '../support/model-builder.js';
+import { faceDetector, voiceDetector } from '../support/stand-ins.js';
 import { formula } from '../support/tensors.js';
-
-const sharedModel = (name) => readFileSync(join(sharedFolder, 'models', name, 'model.onnx'));
 
 /** Its logits are the means of the three channels. */
 const classifier = buildModel({
@@ -34,10 +30,10 @@ const decoder = buildModel({
 });
 
 /** What the docs' code may load, by its URL as written, besides the repository's own files. */
-export const files = () => ({
+export const files = {
   '/models/classifier.onnx': classifier,
   'model.onnx': doubler,
   'model_q4.onnx': decoder,
-  'silero-vad.onnx': sharedModel('silero-vad'),
-  'ultraface.onnx': sharedModel('ultraface-rfb-320'),
-});
+  'silero-vad.onnx': voiceDetector,
+  'ultraface.onnx': faceDetector,
+};

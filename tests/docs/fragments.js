@@ -101,5 +101,5 @@ export const sections = {
     },
   },
 
-  'examples/graphs/README.md: Editing graphs': { check: ({ boxes }, claim) => claim(boxes.dims, [1, 4420, 4]) },
+  'examples/graphs/README.md: Editing graphs': { check: ({ boxes }, claim) => claim(boxes.dims, [1, 1200, 4]) },
 };

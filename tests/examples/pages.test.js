@@ -128,11 +128,15 @@ async function reportsMissingModels(t, base) {
 }
 
 for (const [name, serve] of Object.entries(servers)) {
-  test(`the pages, from ${name}`, { skip: needsShared.skip || needsChromium.skip }, async (t) => {
+  test(`the pages, from ${name}`, needsChromium, async (t) => {
     const base = await serveExamples(t, serve);
     await t.test('search finds articles that share no word with the query', (t) => searchesByMeaning(t, base));
-    await t.test('classification names a cat and a coffee, and refuses a text', (t) => classifiesPictures(t, base));
-    await t.test('voice detection finds the speech between noise and silence', (t) => hearsSpeech(t, base));
+    await t.test('classification names a cat and a coffee, and refuses a text', needsShared, (t) =>
+      classifiesPictures(t, base),
+    );
+    await t.test('voice detection finds the speech between noise and silence', needsShared, (t) =>
+      hearsSpeech(t, base),
+    );
     await t.test('generation streams a reply, stops, and remembers the conversation', (t) => chats(t, base));
     await t.test('each page in the index says so when the hub lacks its model', (t) => reportsMissingModels(t, base));
   });

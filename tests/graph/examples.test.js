@@ -8,6 +8,7 @@ import { embeddingModel } from '../../examples/graphs/embedding-model.js';
 import { withRgbaInput } from '../../examples/graphs/rgba-input.js';
 import { sharedFolder } from '../../scripts/lib/paths.js';
 import { needsShared } from '../support/shared-models.js';
+import { convolutionalClassifier, faceDetector } from '../support/stand-ins.js';
 import { noise } from '../support/tensors.js';
 
 const sharedModel = (name) => join(sharedFolder, 'models', name, 'model.onnx');
@@ -30,20 +31,25 @@ test("an embedding is what a classifier's dense layer reads, as a unit vector", 
   assertNear(results.embedding.data, unit(inner[name].data), 1e-6);
 });
 
-test('the features under a convolutional head are averaged', needsShared, async () => {
-  const path = sharedModel('squeezenet-fp16');
+async function assertAveraged(source, feeds, name, count) {
+  const maps = toFloat32((await (await load(source, { outputs: [name] })).run(feeds))[name]);
+  const area = maps.length / count;
+  const sums = Array.from({ length: count }, (_, map) =>
+    maps.subarray(map * area, (map + 1) * area).reduce((a, b) => a + b),
+  );
+  const { embedding } = await (await load(await embeddingModel(source))).run(feeds);
+  assert.deepEqual(embedding.dims, [1, count]);
+  assertNear(toFloat32(embedding), unit(sums), 1e-3);
+}
+
+test('the features under a convolutional head are averaged', () =>
+  assertAveraged(convolutionalClassifier, { pixels: noise([1, 3, 16, 16]) }, 'features', 8));
+
+test("the features under a real model's float16 head are averaged", needsShared, () => {
   // The bits of numbers from 1 to 256.
   const pixels = Uint16Array.from({ length: 3 * 224 * 224 }, (_, index) => 0x3c00 + ((index * 37) % 0x2000));
   const feeds = { data_0: tensor(pixels, [1, 3, 224, 224], 'float16') };
-  const name = 'fire9/concat_1';
-  const maps = toFloat32((await (await load(path, { outputs: [name] })).run(feeds))[name]);
-  const area = maps.length / 512;
-  const sums = Array.from({ length: 512 }, (_, map) =>
-    maps.subarray(map * area, (map + 1) * area).reduce((a, b) => a + b),
-  );
-  const { embedding } = await (await load(await embeddingModel(path))).run(feeds);
-  assert.deepEqual(embedding.dims, [1, 512]);
-  assertNear(toFloat32(embedding), unit(sums), 1e-3);
+  return assertAveraged(sharedModel('squeezenet-fp16'), feeds, 'fire9/concat_1', 512);
 });
 
 /** Bilinear, between the centres of pixels. */
@@ -62,11 +68,10 @@ function preprocess({ data, dims: [height, width] }, [rows, columns], { mean, de
   return tensor(planes, [1, 3, rows, columns]);
 }
 
-test('a model of an old opset takes RGBA bytes of any size', needsShared, async () => {
-  const path = sharedModel('ultraface-rfb-320');
+async function assertTakesRgba(source) {
   const normalization = { mean: [127, 120, 110], deviation: [128, 125, 130] };
-  const original = await load(path);
-  const extended = await load(await withRgbaInput(path, normalization));
+  const original = await load(source);
+  const extended = await load(await withRgbaInput(source, normalization));
   for (const size of [
     [97, 131],
     [480, 400],
@@ -78,4 +83,10 @@ test('a model of an old opset takes RGBA bytes of any size', needsShared, async 
     assert.deepEqual(Object.keys(actual), ['scores', 'boxes']);
     for (const name of Object.keys(actual)) assertNear(actual[name].data, expected[name].data, 1e-4);
   }
-});
+}
+
+test('a model of an old opset takes RGBA bytes of any size', () => assertTakesRgba(faceDetector));
+
+test('a real detector takes RGBA bytes of any size', needsShared, () =>
+  assertTakesRgba(sharedModel('ultraface-rfb-320')),
+);

@@ -15,6 +15,7 @@ import {
   switchedProject,
 } from './projects.js';
 
+const speech = join(sharedFolder, 'samples/speech.wav');
 const settings = ['config.json', 'tokenizer.json', 'tokenizer_config.json'];
 const whisperFiles = (suffix) => [
   ...settings,
@@ -24,7 +25,8 @@ const whisperFiles = (suffix) => [
   `onnx/decoder_model_merged${suffix}.onnx`,
 ];
 const whisper = (suffix) => ({
-  fetch: async (t) => ({ whisper: await hubFolder(t, 'Xenova/whisper-tiny', whisperFiles(suffix)) }),
+  ...needsShared,
+  fetch: async (t) => ({ speech, whisper: await hubFolder(t, 'Xenova/whisper-tiny', whisperFiles(suffix)) }),
   isSensible: (text) => /dripping blood.*thousands of spectators/.test(text),
 });
 
@@ -99,6 +101,8 @@ const checks = {
   speakQuantised: { title: 'kokoro-js speaks in three voices in int8', ...kokoro('_quantized') },
   findSpeech: {
     title: 'vad-web finds the speech between two silences',
+    ...needsShared,
+    fetch: () => ({ speech }),
     isSensible: (segments) => segments[0].start >= 2900 && segments[0].start < 4000 && segments.at(-1).end > 10000,
   },
 };
@@ -119,9 +123,8 @@ async function runOnPage(project, task, paths) {
   return result;
 }
 
-test('libraries, switched over as documented', { skip: needsShared.skip || needsChromium.skip }, async (t) => {
+test('libraries, switched over as documented', needsChromium, async (t) => {
   const project = switchedProject(t);
-  const speech = join(sharedFolder, 'samples/speech.wav');
 
   await t.test("none of the peer's packages or engines is installed or bundled", () => {
     const filesOf = (folder) => readdirSync(folder, { recursive: true });
@@ -132,9 +135,10 @@ test('libraries, switched over as documented', { skip: needsShared.skip || needs
     assert.deepEqual(new Set(names), new Set(['tenrec-ort']));
   });
 
-  for (const [task, { title, fetch, isSensible, peerEngine, compare = assert.deepEqual }] of Object.entries(checks)) {
-    await t.test(title, async (t) => {
-      const paths = { speech, ...(await fetch?.(t)) };
+  for (const [task, check] of Object.entries(checks)) {
+    const { title, skip, fetch, isSensible, peerEngine, compare = assert.deepEqual } = check;
+    await t.test(title, { skip }, async (t) => {
+      const paths = await fetch(t);
       if (!Object.values(paths).every(Boolean)) return;
       const expected = await peerResult(task, paths, peerEngine);
       assert.ok(isSensible(expected), JSON.stringify(expected));
@@ -143,7 +147,7 @@ test('libraries, switched over as documented', { skip: needsShared.skip || needs
     });
   }
 
-  await t.test('vad-web hears speech in a live stream', async () => {
+  await t.test('vad-web hears speech in a live stream', needsShared, async () => {
     assert.equal(await runOnPage(project, 'hearSpeech', { speech }), true);
   });
 });

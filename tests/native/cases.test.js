@@ -2,11 +2,10 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { test } from 'node:test';
-import { sharedFolder } from '../../scripts/lib/paths.js';
 import { isLeftOut } from '../conformance/left-out.js';
-import { findCases } from '../support/case-finder.js';
 import { readCase } from '../support/case-reader.js';
 import { outputsMismatch } from '../support/compare.js';
+import { onnxCases } from '../support/onnx-cases.js';
 import { needsShared, sharedModels } from '../support/shared-models.js';
 import { runProgram, scratchFolder } from './programs.js';
 
@@ -35,11 +34,9 @@ async function assertPass(context, cases) {
   context.diagnostic(`${cases.length} cases passed.`);
 }
 
-test("ONNX's test data passes under the sanitizers", needsShared, (context) =>
-  assertPass(
-    context,
-    findCases(join(sharedFolder, 'onnx-tests')).filter((testCase) => !isLeftOut(testCase)),
-  ),
-);
+test("ONNX's test data passes under the sanitizers", async (context) => {
+  const cases = onnxCases(context)?.filter((testCase) => !isLeftOut(testCase));
+  if (cases) await assertPass(context, cases);
+});
 
 test('the real models pass under the sanitizers', needsShared, (context) => assertPass(context, sharedModels()));

@@ -1,11 +1,10 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { root, sharedFolder } from '../../scripts/lib/paths.js';
+import { root } from '../../scripts/lib/paths.js';
 import { findings } from '../fuzz/findings.js';
 import { saveSeed, seedOfCase } from '../fuzz/seeds.js';
-import { findCases } from '../support/case-finder.js';
-import { needsShared } from '../support/shared-models.js';
+import { onnxCases } from '../support/onnx-cases.js';
 import { runProgram, scratchFolder } from './programs.js';
 
 async function replay(context, models, mutants) {
@@ -27,6 +26,7 @@ test('what the fuzzers have found trips no sanitizer', (context) =>
     0,
   ));
 
-test("mutants of ONNX's test models trip no sanitizer", needsShared, (context) =>
-  replay(context, findCases(join(sharedFolder, 'onnx-tests')).map(seedOfCase), 2),
-);
+test("mutants of ONNX's test models trip no sanitizer", async (context) => {
+  const cases = onnxCases(context);
+  if (cases) await replay(context, cases.map(seedOfCase), 2);
+});

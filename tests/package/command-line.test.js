@@ -7,6 +7,7 @@ import { promisify } from 'node:util';
 import { load, tensor } from 'tenrec';
 import { exitCodes } from '../../dist/cli/failure.js';
 import { root } from '../../scripts/lib/paths.js';
+import { findCases } from '../support/case-finder.js';
 import { tensorFile } from '../support/command-line.js';
 import { temporaryFolder } from '../support/fixtures.js';
 import { needsShared, sharedModels } from '../support/shared-models.js';
@@ -33,8 +34,9 @@ test('the command line, from the installed tarball', { concurrency: 2 }, async (
   const program = join(folder, 'node_modules/.bin/tenrec');
   const tenrec = async (...args) => JSON.parse(await execute(program, [...args, '--json']));
 
+  await writePageFiles(folder);
+
   async function checkPage() {
-    await writePageFiles(folder);
     const script = Array.from(page.matchAll(/^```sh\n(.*?)^```/gms), ([, block]) => block).join('');
     await execute('sh', ['-ec', script]);
     for (const file of [
@@ -75,6 +77,7 @@ test('the command line, from the installed tarball', { concurrency: 2 }, async (
 
   await Promise.all([
     t.test('runs the commands of docs/cli.md, which has every option and exit code', checkPage),
+    t.test('has every command work on the embedded model', () => checkModel(findCases(join(folder, 'cases'))[0])),
     t.test('has every command work on each real model', needsShared, async (t) => {
       for (const model of sharedModels()) await t.test(model.name, () => checkModel(model));
     }),

@@ -1,8 +1,7 @@
 // The body of `npm run cases`. It needs a built package.
-import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { main, ScriptError } from '../../scripts/lib/commands.js';
-import { sharedFolder } from '../../scripts/lib/paths.js';
+import { requireOnnxTestData } from '../../scripts/lib/onnx-test-data.js';
 import { findCases } from './case-finder.js';
 
 const usage =
@@ -39,7 +38,7 @@ function readArguments() {
 await main(async () => {
   const { values, positionals } = readArguments();
   if (!Object.hasOwn(hosts, values.host)) throw new ScriptError(usage);
-  const folders = positionals.length > 0 ? positionals : [join(sharedFolder, 'onnx-tests')];
+  const folders = positionals.length > 0 ? positionals : [requireOnnxTestData()];
   const filter = new RegExp(values.filter);
   const cases = folders.flatMap(findCases).filter(({ name }) => filter.test(name));
   if (cases.length === 0) throw new ScriptError(`Found no case in ${folders.join(', ')} that matches ${filter}.`);
