@@ -6,8 +6,8 @@ namespace tenrec::bindings {
 namespace {
 
 constexpr std::span<const EditorFunction> (*kTables[])() = {
-    composition_functions, device_functions,    quantization_functions, editing_functions,
-    inspection_functions,  rewriting_functions, saving_functions,
+    composition_functions, device_functions,  quantization_functions, editing_functions,
+    inspection_functions,  reading_functions, rewriting_functions,    saving_functions,
 };
 
 uint64_t number_of(const val& handle) { return static_cast<uint64_t>(handle.as<double>()); }

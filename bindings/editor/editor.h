@@ -53,6 +53,7 @@ std::span<const EditorFunction> quantization_functions();
 std::span<const EditorFunction> device_functions();
 std::span<const EditorFunction> editing_functions();
 std::span<const EditorFunction> inspection_functions();
+std::span<const EditorFunction> reading_functions();
 std::span<const EditorFunction> rewriting_functions();
 std::span<const EditorFunction> saving_functions();
 

@@ -1,40 +1,13 @@
-// The functions of the Graph API that open a model, and that look at it.
+// The functions of the Graph API that look at a model.
 #include "base/buffer.h"
 #include "bindings/attributes.h"
 #include "bindings/editor/editor.h"
 #include "graph/census.h"
 #include "graph/printer.h"
 #include "graph/verifier.h"
-#include "onnx/read/reader.h"
-#include "onnx/write/ir_version.h"
 
 namespace tenrec::bindings {
 namespace {
-
-val create(Editor& editor, const val& arguments) {
-  auto model = std::make_unique<OnnxModel>();
-  model->metadata.opsets.push_back({"", to_integer(arguments[0])});
-  model->metadata.ir_version = ir_version_for(model->metadata.opsets[0]);
-  model->metadata.producer_name = "tenrec";
-  model->metadata.graph_name = "main";
-  editor.document = std::make_unique<Document>(std::move(model));
-  return {};
-}
-
-val read(Editor& editor, const val& arguments) {
-  editor.source = read_onnx(to_file(arguments[0]), Purpose::Editing);
-  return external_locations(*editor.source, Purpose::Editing);
-}
-
-val attach(Editor& editor, const val& arguments) {
-  attach_file(*editor.source, arguments[0], arguments[1]);
-  return {};
-}
-
-val open(Editor& editor, const val&) {
-  editor.document = std::make_unique<Document>(std::move(editor.source));
-  return {};
-}
 
 val is_torn(Editor& editor, const val&) { return val(editor.document != nullptr && editor.document->is_torn); }
 
@@ -170,10 +143,6 @@ val elements(Editor& editor, const val& arguments) {
 }
 
 constexpr EditorFunction kFunctions[] = {
-    {"create", create},
-    {"read", read},
-    {"attach", attach},
-    {"open", open},
     {"isTorn", is_torn},
     {"bytesInUse", bytes_in_use},
     {"metadata", metadata},

@@ -2,11 +2,11 @@
 import { readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { load, type Model, type Value, type ValueInfo } from 'tenrec';
+import { readValue } from 'tenrec/graph';
 import { difference, type Tolerance } from './comparison.js';
 import { fail, reasonOf } from './failure.js';
 import { blaming, readFile, statOf } from './files.js';
 import { isObject, parseJson } from './formats/json.js';
-import { readProtobuf } from './formats/protobuf.js';
 import { counted } from './terminal/quantities.js';
 
 export const defaultTolerance: Tolerance = { rtol: 1e-3, atol: 1e-5, ofPeak: false, share: 0 };
@@ -67,7 +67,7 @@ async function readValues(dataSet: string, kind: string, infos: readonly ValueIn
       infos[Number(index)] ??
       fail('invalid-input', `there is ${path}, but the model has ${counted(infos.length, kind)}.`);
     const bytes = readFile(path);
-    values.push([info.name, await blaming(path, () => readProtobuf(bytes, info.type))]);
+    values.push([info.name, await blaming(path, () => readValue(bytes, info.type))]);
   }
   return values;
 }

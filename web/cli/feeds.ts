@@ -1,6 +1,7 @@
 // Gathers a run's inputs from the command line and from files, and makes up the rest.
 import { basename, extname } from 'node:path';
 import type { Feeds, Model, Value, ValueInfo } from 'tenrec';
+import { readTensorName, readValue } from 'tenrec/graph';
 import type { Arguments, Options } from './command.js';
 import { isElementType } from './element-types.js';
 import { convert, isTensor } from './elements.js';
@@ -8,7 +9,6 @@ import { fail, listNames } from './failure.js';
 import { blaming, readFile, statOf } from './files.js';
 import { fromJson, isObject, parseJson } from './formats/json.js';
 import { isNpy, readNpy } from './formats/npy.js';
-import { readProtobuf, tensorName } from './formats/protobuf.js';
 import { NoInputsFound, runOnMadeUpInputs } from './made-up-inputs.js';
 import { dimsOf } from './opening.js';
 import type { Terminal } from './terminal/terminal.js';
@@ -26,22 +26,22 @@ const looksLikeJson = /^\s*([[{"]|(-?\d[\d.e+-]*|true|false|null|NaN|-?Infinity)
 interface Contents {
   /** The inputs that it names itself. */
   named?: [name: string, Contents][];
-  decode(type: string): Value | Promise<Value>;
+  decode(type: ValueInfo['type']): Value | Promise<Value>;
 }
 
 function jsonContents(json: unknown): Contents {
   return { decode: (type) => fromJson(json, type) };
 }
 
-function parseContents(path: string, bytes: Buffer | string, inputs: readonly ValueInfo[]): Contents {
+async function parseContents(path: string, bytes: Buffer | string, inputs: readonly ValueInfo[]): Promise<Contents> {
   const isInput = (name: string | undefined) => inputs.some((input) => input.name === name);
   const extension = extname(path).toLowerCase();
   if (typeof bytes !== 'string') {
     if (isNpy(bytes) || extension === '.npy') return { decode: () => readNpy(bytes) };
     if (extension === '.npz') fail('invalid-input', 'it is an archive. Unzip it, and give the .npy files in it.');
     if (extension === '.pb') {
-      const contents: Contents = { decode: (type) => readProtobuf(bytes, type) };
-      const name = tensorName(bytes) as string;
+      const contents: Contents = { decode: (type) => readValue(bytes, type) };
+      const name = (await readTensorName(bytes)) as string;
       return isInput(name) ? { ...contents, named: [[name, contents]] } : contents;
     }
   }

@@ -2,12 +2,11 @@
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type LoadProgress, load, type Model, TenrecError } from 'tenrec';
-import { Graph } from 'tenrec/graph';
+import { externalFilesOf, Graph } from 'tenrec/graph';
 import type { Arguments, Options } from './command.js';
 import { isElementType } from './element-types.js';
 import { fail, listNames } from './failure.js';
-import { readFile, statOf } from './files.js';
-import { externalLocations } from './formats/protobuf.js';
+import { statOf } from './files.js';
 import { counted, formatBytes, formatTime } from './terminal/quantities.js';
 import { withoutSecrets } from './terminal/secrets.js';
 import type { Terminal } from './terminal/terminal.js';
@@ -32,10 +31,10 @@ export function dimsOf(args: Arguments): Record<string, number> {
 }
 
 /** The model's file and then those of its external data, or none if it is not on this disk. */
-export function localFiles(source: string): string[] {
+export async function localFiles(source: string): Promise<string[]> {
   const path = /^file:/i.test(source) ? fileURLToPath(source) : source;
   if (!statOf(path)?.isFile()) return [];
-  const beside = [...externalLocations(readFile(path))].map((name) => join(dirname(path), name.replaceAll('\\', '/')));
+  const beside = (await externalFilesOf(source)).map((name) => join(dirname(path), name));
   return [path, ...beside.filter((file) => statOf(file)?.isFile())];
 }
 

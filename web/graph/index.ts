@@ -1,6 +1,7 @@
 export type { AttributeInput, DeclaredType } from './arguments.js';
 export type { AppendOptions } from './composition.js';
 export type { DotOptions } from './dot.js';
+export { externalFilesOf, readTensorName, readValue } from './files.js';
 export { type CreateOptions, Graph, type GraphLoadOptions, type NameSupply } from './graph.js';
 export type { Dims, ValueType } from './native.js';
 export { Node } from './node.js';

@@ -57,11 +57,21 @@ export interface NativePart {
   outputs: Handle[];
 }
 
+/** As src/onnx/read/value_reader.h has it. */
+export interface StoredValue {
+  kind: number;
+  tensor?: CopiedTensor;
+  items: StoredValue[];
+}
+
 export interface EditorFunctions {
   create(opset: number): void;
   read(file: ByteSource): string[];
   attach(location: string, file: ByteSource): void;
   open(): void;
+  externalFiles(file: ByteSource): string[];
+  readValue(file: ByteSource, kind: number): StoredValue;
+  readTensorName(file: ByteSource): string;
   extract(source: NativeEditor, scope: ScopeId, inputs: Handle[], outputs: Handle[]): void;
 
   /** Whether an edit could be neither finished nor undone. */

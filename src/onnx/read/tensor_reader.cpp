@@ -93,7 +93,7 @@ void TensorReader::append_from_file(uint64_t offset, uint64_t length, std::strin
   file_->read(offset, std::as_writable_bytes(std::span(bytes).subspan(start)));
 }
 
-Tensor TensorReader::read(std::string_view message, Need need) {
+TensorReader::Fields TensorReader::read_fields(std::string_view message) const {
   using namespace fields::tensor;
   Fields fields;
   for (Message tensor(message); tensor.next();) {
@@ -127,6 +127,16 @@ Tensor TensorReader::read(std::string_view message, Need need) {
       default: break;
     }
   }
+  return fields;
+}
+
+Tensor TensorReader::read_alone(std::string_view message) {
+  Fields fields = read_fields(message);
+  return read_elements(fields, Need::Used);
+}
+
+Tensor TensorReader::read(std::string_view message, Need need) {
+  Fields fields = read_fields(message);
   try {
     return read_elements(fields, need);
   } catch (Error& error) {

@@ -26,12 +26,15 @@ class TensorReader {
       : file_(std::move(file)), external_files_(external_files) {}
 
   Tensor read(std::string_view message, Need need = Need::Used);
+  // For a tensor that is in no model, so that errors needn't name it.
+  Tensor read_alone(std::string_view message);
   // The result is dense.
   Tensor read_sparse(std::string_view message);
 
  private:
   struct Fields;
 
+  Fields read_fields(std::string_view message) const;
   Tensor read_elements(Fields& fields, Need need);
   Tensor read_external(const Fields& fields, const Tensor& outline, Need need);
   void append_from_file(uint64_t offset, uint64_t length, std::string& bytes) const;

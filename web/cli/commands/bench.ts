@@ -62,7 +62,7 @@ export const bench: Command = {
     const [runs, trace] = [args.count('runs'), args.text('trace')];
     const { model, facts, heading } = await openModel(args, terminal);
     const first = await runOnce(model, args, terminal);
-    if (trace) refuseOverwriting([trace], [...first.paths, ...localFiles(sourceOf(args))]);
+    if (trace) refuseOverwriting([trace], [...first.paths, ...(await localFiles(sourceOf(args)))]);
 
     const action = () => model.runSync(first.feeds);
     const showAs = (activity: string) => (share: number, count: number) =>

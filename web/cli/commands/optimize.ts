@@ -68,7 +68,7 @@ export const optimize: Command = {
     if (/[\\/]$/.test(output) || statOf(output)?.isDirectory())
       args.refuse(`--output needs a file, and ${output} is a folder`);
     const { graph, bytes: bytesBefore } = await openGraph(args, terminal);
-    const sources = localFiles(source);
+    const sources = await localFiles(source);
     checkTargets(output, [output], sources, args.has('force'));
 
     terminal.progress('Optimising');

@@ -80,7 +80,7 @@ export const run: Command = {
       const type = isTensor(value) ? value.type : (model.outputs.find((info) => info.name === name)?.type as string);
       return { name, type, value, top: isRanked ? largest(value, topCount) : undefined };
     });
-    const paths = folder ? saveOutputs(folder, outputs, [...first.paths, ...localFiles(sourceOf(args))]) : [];
+    const paths = folder ? saveOutputs(folder, outputs, [...first.paths, ...(await localFiles(sourceOf(args)))]) : [];
 
     const rows = outputs.map(({ name, value }) => [name, ...describeValue(value)]);
     terminal.print([

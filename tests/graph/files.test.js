@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { tensor } from 'tenrec';
-import { readProtobuf } from '../../dist/cli/formats/protobuf.js';
+import { externalFilesOf, readTensorName, readValue } from 'tenrec/graph';
 import { encode, tensorFields, tensorFile } from '../support/command-line.js';
-import { typeNumber } from '../support/model-builder.js';
+import { buildModel, node, typeNumber } from '../support/model-builder.js';
 
-const read = (bytes, type = 'float32') => readProtobuf(Buffer.from(bytes), type);
+const read = (bytes, type) => readValue(Uint8Array.from(bytes), type);
 const [one, two] = [tensor([1]), tensor([2, 3])];
 
 test("a tensor is read from each of TensorProto's fields", async () => {
@@ -65,8 +65,36 @@ test('a damaged message is refused', async () => {
     [[], 'float32', /empty/],
     [tensorFile(two).subarray(0, -1), 'float32', /cut short/],
     [tensorFile({ ...two, dims: [3] }), 'float32', /not a sound TensorProto/],
+    [
+      encode('Tensor', { dataType: 1, dataLocation: 1, externalData: [{ key: 'location', value: 'a' }] }),
+      'float32',
+      /another file/,
+    ],
+    [encode('Map', { keys: [1], stringKeys: ['a'] }), 'map', /keys of two types/],
     [encode('Map', { keys: [1] }), 'map', /1 keys and 0 values/],
   ]) {
     await assert.rejects(read(bytes, type), { code: 'invalid-input', message });
   }
+});
+
+test("a tensor's name is read without its elements", async () => {
+  assert.equal(await readTensorName(tensorFile({ ...two, dims: [3] }, 'é')), 'é');
+  assert.equal(await readTensorName(tensorFile(two)), undefined);
+  await assert.rejects(readTensorName(tensorFile(two).subarray(0, -1)), {
+    code: 'invalid-input',
+    message: /cut short/,
+  });
+});
+
+test('external files are those that tensors name, at any depth, and no metadata', async () => {
+  const at = (location) => ({ type: 'float32', dims: [1], external: { location } });
+  const branch = (location) => ({ initializers: { inner: at(location) }, nodes: [], outputs: ['inner'] });
+  const model = buildModel({
+    properties: { location: 'Paris' },
+    inputs: { flag: ['bool', []] },
+    initializers: { unused: at('./weights\\spare') },
+    nodes: [node('If', 'flag', 'y', { then_branch: branch('deep'), else_branch: branch('deep') })],
+    outputs: ['y'],
+  });
+  assert.deepEqual((await externalFilesOf(model)).sort(), ['deep', 'weights/spare']);
 });
