@@ -30,7 +30,7 @@ int64_t to_integer(const val& number);
 std::vector<std::string> to_strings(const val& array);
 void to_byte_source(const val& source, ByteSource& target);
 std::shared_ptr<ByteSource> to_file(const val& source);
-// As web/model-files.ts declares them.
+// As web/files/model-files.ts declares them.
 val external_locations(const OnnxModel& model, Purpose purpose);
 void attach_file(const OnnxModel& model, const val& location, const val& source);
 LoadOptions to_load_options(const val& options);

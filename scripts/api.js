@@ -32,7 +32,7 @@ const block = (lines, language = 'text') => `\`\`\`${language}\n${lines.join('\n
 function compile({ name, exports }) {
   rmSync(folder, { recursive: true, force: true });
   run(dependencyProgram('tsc'), ['--project', 'web', '--outDir', folder], { stdio: setupOutput });
-  writeFileSync(join(folder, 'engine-glue.js'), 'export default undefined;\n');
+  writeFileSync(join(folder, 'engine/glue.js'), 'export default undefined;\n');
   /** @type {[path: string, file: string][]} */
   const modules = Object.entries(exports).flatMap(([path, target]) => {
     const types = Object(target).default?.types;

@@ -1,4 +1,4 @@
-import { type PoolInvitation, servePool } from './serve-pool.js';
+import { type PoolInvitation, servePool } from './engine/serve-pool.js';
 
 addEventListener('message', ({ data }: MessageEvent<PoolInvitation>) => {
   servePool(data);

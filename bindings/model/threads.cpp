@@ -13,7 +13,7 @@ extern "C" void _emscripten_stack_restore(std::byte* top);  // NOLINT(bugprone-r
 namespace tenrec::bindings {
 namespace {
 
-constexpr size_t kStackBytes = 256 << 10;  // web/heap.ts allows for them.
+constexpr size_t kStackBytes = 256 << 10;  // web/engine/heap.ts allows for them.
 
 std::byte* stacks = nullptr;
 

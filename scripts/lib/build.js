@@ -35,7 +35,7 @@ function sharedGlue() {
   const [glue = '', ...others] = engineBuilds.map((build) =>
     readFileSync(join(wasmFolder, `engine-${build}.mjs`), 'utf8').replaceAll(
       `engine-${build}.wasm`,
-      'engine-simd.wasm',
+      '../engine-simd.wasm',
     ),
   );
   if (others.some((other) => other !== glue)) throw new ScriptError('The engines no longer share their JavaScript.');
@@ -66,7 +66,7 @@ async function assemblePackage() {
     const linked = readFileSync(join(wasmFolder, `engine-${build}.wasm`));
     for (const [name, bytes] of engineFiles(build, linked)) writeFileSync(join(packageFolder, name), bytes);
   }
-  writeFileSync(join(packageFolder, 'engine-glue.js'), sharedGlue());
+  writeFileSync(join(packageFolder, 'engine/glue.js'), sharedGlue());
   await buildCommonJs(packageFolder);
   await buildEmbedded(packageFolder);
   await compactModules(packageFolder);

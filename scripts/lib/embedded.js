@@ -36,7 +36,7 @@ async function embedWorkers(dist, platform) {
   const pool = await bundle(`import '${folder}/pool-worker.js';`);
   // A model in a worker has threads of its own.
   const model = await bundle(
-    `import '${folder}/model-worker.js'; import { host } from './host.js'; host.workerScripts = ${JSON.stringify({ pool })};`,
+    `import '${folder}/model-worker.js'; import { host } from './base/host.js'; host.workerScripts = ${JSON.stringify({ pool })};`,
   );
   writeModule(join(dist, `bundled/embedded-${platform === 'node' ? 'node' : 'web'}-workers.js`), { pool, model });
 }

@@ -1,6 +1,6 @@
 // Serves a bundler that ignores `new URL(file, import.meta.url)`, as esbuild does, and so leaves the engines and the
 // workers' scripts behind. They then come from JavaScript modules, which every bundler follows.
-import { host, type WorkerScripts } from '../host.js';
+import { host, type WorkerScripts } from '../base/host.js';
 
 /**
  * Where the bundler has put an engine, if it took the files along. It then rewrites the first of these expressions, and

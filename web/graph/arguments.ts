@@ -1,11 +1,12 @@
 // Checks what users hand to the Graph API, and puts it in the engine's terms.
-import type { AttributeValue } from '../attributes.js';
-import type { CopiedTensor, NativeAttribute } from '../bindings.js';
-import { type ElementType, isElementType } from '../element-types.js';
-import { TenrecError } from '../error.js';
-import type { Tensor } from '../tensor.js';
-import { checkTensor } from '../tensor-check.js';
-import { classOf, describe } from '../wording.js';
+
+import { TenrecError } from '../base/error.js';
+import { classOf, describe } from '../base/wording.js';
+import type { CopiedTensor, NativeAttribute } from '../engine/bindings.js';
+import type { AttributeValue } from '../running/attributes.js';
+import { type ElementType, isElementType } from '../tensors/element-types.js';
+import type { Tensor } from '../tensors/tensor.js';
+import { checkTensor } from '../tensors/tensor-check.js';
 import type { Dims, NativeType } from './native.js';
 
 /** The type of a tensor's elements, or of a sequence or an optional that holds such tensors. */

@@ -1,5 +1,5 @@
 // Takes graphs apart, and puts them together.
-import { classOf, describe } from '../wording.js';
+import { classOf, describe } from '../base/wording.js';
 import { checkList, checkName, refuse } from './arguments.js';
 import type { Document } from './document.js';
 import type { Graph } from './graph.js';

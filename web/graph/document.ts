@@ -1,8 +1,8 @@
-import type { ByteSource, NativeEditor } from '../bindings.js';
-import { compileEngine, type EngineOptions } from '../engine-module.js';
-import { TenrecError } from '../error.js';
-import type { OpenFile } from '../host.js';
-import { inMemory } from '../memory-files.js';
+import { TenrecError } from '../base/error.js';
+import type { OpenFile } from '../base/host.js';
+import type { ByteSource, NativeEditor } from '../engine/bindings.js';
+import { compileEngine, type EngineOptions } from '../engine/engine-module.js';
+import { inMemory } from '../files/memory-files.js';
 import type { EditorFunctions } from './native.js';
 import { graphReclaimer, Holdings, openWorkshop, type Workshop } from './workshop.js';
 

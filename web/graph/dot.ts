@@ -1,5 +1,5 @@
 // Draws a graph in Graphviz's DOT language.
-import { formatDims } from '../wording.js';
+import { formatDims } from '../base/wording.js';
 import { checkList } from './arguments.js';
 import type { Graph } from './graph.js';
 import type { Node } from './node.js';

@@ -1,6 +1,8 @@
 // Applies the option `ops` to a graph.
-import type { Attributes } from '../attributes.js';
-import type { NativeNodeIdentity } from '../bindings.js';
+
+import { TenrecError } from '../base/error.js';
+import type { NativeNodeIdentity } from '../engine/bindings.js';
+import type { Attributes } from '../running/attributes.js';
 import {
   type CustomOp,
   expands,
@@ -10,9 +12,8 @@ import {
   serves,
   type TensorInfo,
   takeResults,
-} from '../custom-ops.js';
-import { isElementType } from '../element-types.js';
-import { TenrecError } from '../error.js';
+} from '../running/custom-ops.js';
+import { isElementType } from '../tensors/element-types.js';
 import type { Graph } from './graph.js';
 import type { Node } from './node.js';
 import type { Value } from './value.js';

@@ -1,11 +1,12 @@
 // Reads from ONNX's files what needs no graph.
-import type { EngineOptions } from '../engine-module.js';
-import { loadOptionNames } from '../load-option-names.js';
-import { type Bytes, openBytes } from '../memory-files.js';
-import { type ModelReader, readModel } from '../model-files.js';
-import { checkOptionNames } from '../option-names.js';
-import type { Source } from '../sources.js';
-import { toTensor, type Value, type ValueMap } from '../values.js';
+
+import { loadOptionNames } from '../base/load-option-names.js';
+import { checkOptionNames } from '../base/option-names.js';
+import type { EngineOptions } from '../engine/engine-module.js';
+import { type Bytes, openBytes } from '../files/memory-files.js';
+import { type ModelReader, readModel } from '../files/model-files.js';
+import type { Source } from '../files/sources.js';
+import { toTensor, type Value, type ValueMap } from '../running/values.js';
 import { Document } from './document.js';
 import type { GraphLoadOptions } from './graph.js';
 import type { StoredValue, ValueType } from './native.js';

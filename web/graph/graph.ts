@@ -1,13 +1,13 @@
-import { Resource } from '../disposable.js';
-import type { EngineOptions } from '../engine-module.js';
-import type { AnyLoadOptions, LoadOptions, WorkerLoadOptions } from '../load.js';
-import { loadOptionNames } from '../load-option-names.js';
-import { type Metadata, toMetadata } from '../metadata.js';
-import type { Model } from '../model.js';
-import type { FileOptions } from '../model-files.js';
-import { checkOptionNames, type OptionNames } from '../option-names.js';
-import type { Source } from '../sources.js';
-import type { Tensor } from '../tensor.js';
+import { Resource } from '../base/disposable.js';
+import { loadOptionNames } from '../base/load-option-names.js';
+import { checkOptionNames, type OptionNames } from '../base/option-names.js';
+import type { EngineOptions } from '../engine/engine-module.js';
+import type { FileOptions } from '../files/model-files.js';
+import type { Source } from '../files/sources.js';
+import type { AnyLoadOptions, LoadOptions, WorkerLoadOptions } from '../loading/load.js';
+import { type Metadata, toMetadata } from '../running/metadata.js';
+import type { Model } from '../running/model.js';
+import type { Tensor } from '../tensors/tensor.js';
 import type { WorkerModel } from '../worker/model.js';
 import {
   checkList,

@@ -1,11 +1,11 @@
 // Loads a model that has devices or expansions, by editing it into one that has only host functions.
 
-import { orAbort } from '../abort.js';
-import { expands, type HostOp } from '../custom-ops.js';
-import { isElementType } from '../element-types.js';
-import type { LoadOptions } from '../load.js';
-import type { Model } from '../model.js';
-import type { Source } from '../sources.js';
+import { orAbort } from '../base/abort.js';
+import type { Source } from '../files/sources.js';
+import type { LoadOptions } from '../loading/load.js';
+import { expands, type HostOp } from '../running/custom-ops.js';
+import type { Model } from '../running/model.js';
+import { isElementType } from '../tensors/element-types.js';
 import { applyOps } from './expansion.js';
 import { Graph } from './graph.js';
 import type { Node } from './node.js';

@@ -6,8 +6,8 @@ import type {
   NativeEditor,
   NativeMetadata,
   NativeNodeIdentity,
-} from '../bindings.js';
-import type { ElementType } from '../element-types.js';
+} from '../engine/bindings.js';
+import type { ElementType } from '../tensors/element-types.js';
 
 /** A node or a value: the id of its scope times 2^32, plus its own. */
 export type Handle = number;

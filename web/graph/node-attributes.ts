@@ -1,5 +1,5 @@
-import { type AttributeValue, readAttribute } from '../attributes.js';
-import type { NativeAttribute } from '../bindings.js';
+import type { NativeAttribute } from '../engine/bindings.js';
+import { type AttributeValue, readAttribute } from '../running/attributes.js';
 import { type AttributeInput, checkName, toNativeAttribute } from './arguments.js';
 import type { Graph } from './graph.js';
 import type { Handle, NativeSubgraph } from './native.js';

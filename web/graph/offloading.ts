@@ -1,10 +1,11 @@
 // Hands parts of a graph to devices, and leaves a node for each that calls the device.
-import { type HostOp, serves } from '../custom-ops.js';
-import { isElementType } from '../element-types.js';
-import { TenrecError } from '../error.js';
-import type { Tensor } from '../tensor.js';
-import { checkTensor } from '../tensor-check.js';
-import { describe } from '../wording.js';
+
+import { TenrecError } from '../base/error.js';
+import { describe } from '../base/wording.js';
+import { type HostOp, serves } from '../running/custom-ops.js';
+import { isElementType } from '../tensors/element-types.js';
+import type { Tensor } from '../tensors/tensor.js';
+import { checkTensor } from '../tensors/tensor-check.js';
 import { infoOf, nestedIn } from './expansion.js';
 import { Graph } from './graph.js';
 import type { Node } from './node.js';

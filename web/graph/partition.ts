@@ -1,9 +1,10 @@
 // Splits a graph among devices.
-import { type MaybePromise, operatorFailure } from '../custom-ops.js';
-import { TenrecError } from '../error.js';
-import { toNativeOptions } from '../options.js';
-import type { Tensor } from '../tensor.js';
-import { describe } from '../wording.js';
+
+import { TenrecError } from '../base/error.js';
+import { describe } from '../base/wording.js';
+import { toNativeOptions } from '../loading/options.js';
+import { type MaybePromise, operatorFailure } from '../running/custom-ops.js';
+import type { Tensor } from '../tensors/tensor.js';
 import { checkList } from './arguments.js';
 import type { Graph } from './graph.js';
 import type { Node } from './node.js';

@@ -1,11 +1,11 @@
 // A value's quantisation: read from the nodes around it, and checked before the engine writes it.
 
-import { elementCount, storageOf } from '../element-types.js';
-import { TenrecError } from '../error.js';
-import { checkOptionNames, type OptionNames } from '../option-names.js';
-import { tensor } from '../tensor.js';
-import { toFloat32 } from '../to-float32.js';
-import { describe, formatDims } from '../wording.js';
+import { TenrecError } from '../base/error.js';
+import { checkOptionNames, type OptionNames } from '../base/option-names.js';
+import { describe, formatDims } from '../base/wording.js';
+import { elementCount, storageOf } from '../tensors/element-types.js';
+import { tensor } from '../tensors/tensor.js';
+import { toFloat32 } from '../tensors/to-float32.js';
 import { refuse, toNativeAttribute, toNativeTensor } from './arguments.js';
 import type { NativeQuantization } from './native.js';
 import type { Node } from './node.js';

@@ -1,7 +1,7 @@
 // Reads a model's files into a new document.
-import type { EngineOptions } from '../engine-module.js';
-import { type FileOptions, type ModelReader, readModel } from '../model-files.js';
-import type { Source } from '../sources.js';
+import type { EngineOptions } from '../engine/engine-module.js';
+import { type FileOptions, type ModelReader, readModel } from '../files/model-files.js';
+import type { Source } from '../files/sources.js';
 import { Document } from './document.js';
 
 /**

@@ -1,6 +1,6 @@
 // Turns the arguments of `graph.add` into what the engine takes.
-import { checkOptionNames, type OptionNames } from '../option-names.js';
-import { classOf, describe } from '../wording.js';
+import { checkOptionNames, type OptionNames } from '../base/option-names.js';
+import { classOf, describe } from '../base/wording.js';
 import {
   type AttributeInput,
   checkList,

@@ -1,13 +1,13 @@
 // Turns a graph into files, and those into a model.
 
-import type { NativeMetadata } from '../bindings.js';
-import { refuseOption } from '../error.js';
-import { type AnyLoadOptions, load } from '../load.js';
-import { loadOptionNames } from '../load-option-names.js';
-import type { Metadata } from '../metadata.js';
-import type { Model } from '../model.js';
-import { checkOptionNames } from '../option-names.js';
-import { classOf, describe } from '../wording.js';
+import { refuseOption } from '../base/error.js';
+import { loadOptionNames } from '../base/load-option-names.js';
+import { checkOptionNames } from '../base/option-names.js';
+import { classOf, describe } from '../base/wording.js';
+import type { NativeMetadata } from '../engine/bindings.js';
+import { type AnyLoadOptions, load } from '../loading/load.js';
+import type { Metadata } from '../running/metadata.js';
+import type { Model } from '../running/model.js';
 import type { WorkerModel } from '../worker/model.js';
 import { checkName, refuse } from './arguments.js';
 import type { Document } from './document.js';

@@ -1,5 +1,5 @@
 // Lists the operators that keep a model from loading.
-import { TenrecError } from '../error.js';
+import { TenrecError } from '../base/error.js';
 import type { Graph } from './graph.js';
 import type { Node } from './node.js';
 import { locate, placeOf } from './views.js';

@@ -1,6 +1,6 @@
-import type { Tensor } from '../tensor.js';
-import { toTensor } from '../values.js';
-import { formatDims } from '../wording.js';
+import { formatDims } from '../base/wording.js';
+import { toTensor } from '../running/values.js';
+import type { Tensor } from '../tensors/tensor.js';
 import { checkName, type DeclaredType, toNativeTensor, toNativeType } from './arguments.js';
 import type { Graph } from './graph.js';
 import type { Dims, Handle, ValueType } from './native.js';

@@ -1,4 +1,4 @@
-import { describe } from '../wording.js';
+import { describe } from '../base/wording.js';
 import { refuse } from './arguments.js';
 import type { Document } from './document.js';
 import type { Graph } from './graph.js';

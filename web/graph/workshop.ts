@@ -1,8 +1,9 @@
 // The instance of the engine that all graphs share, and the freeing of what they hold there.
-import type { NativeEditor } from '../bindings.js';
-import { Engine } from '../engine.js';
-import { canGiveWay } from '../pacing.js';
-import { Reclaimer, type Usage, worthCollecting } from '../reclaimer.js';
+
+import { canGiveWay } from '../base/pacing.js';
+import { Reclaimer, type Usage, worthCollecting } from '../base/reclaimer.js';
+import type { NativeEditor } from '../engine/bindings.js';
+import { Engine } from '../engine/engine.js';
 
 export interface Workshop {
   engine: Engine;

@@ -1,5 +1,5 @@
 // How a tensor holds a picture.
-import { refuseOption } from '../error.js';
+import { refuseOption } from '../base/error.js';
 
 const layouts = ['NCHW', 'NHWC'] as const;
 const channelOrders = ['RGB', 'BGR', 'RBG', 'RGBA', 'BGRA', 'L'] as const;

@@ -1,6 +1,6 @@
-import { causedBy, refuseOption } from '../error.js';
-import { checkOptionNames } from '../option-names.js';
-import type { Tensor } from '../tensor.js';
+import { causedBy, refuseOption } from '../base/error.js';
+import { checkOptionNames } from '../base/option-names.js';
+import type { Tensor } from '../tensors/tensor.js';
 import { choose, type FormatOptions, forEachChannel, layoutOf, type Plane, planesOf } from './format.js';
 import { imageOptionNames } from './option-names.js';
 import { type ImageSource, isExtent, type Pixels, readPixels } from './pixels.js';

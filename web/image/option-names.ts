@@ -1,4 +1,4 @@
-import type { OptionNames } from '../option-names.js';
+import type { OptionNames } from '../base/option-names.js';
 import type { FromImageOptions } from './from-image.js';
 
 /** `toImageData` takes them all too, since it undoes `fromImage` with the same options. */

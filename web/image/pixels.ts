@@ -1,6 +1,6 @@
-import { causedBy, TenrecError } from '../error.js';
-import { holds } from '../tensor-check.js';
-import { describe } from '../wording.js';
+import { causedBy, TenrecError } from '../base/error.js';
+import { describe } from '../base/wording.js';
+import { holds } from '../tensors/tensor-check.js';
 
 /** RGBA bytes, row by row from the top. An ImageData is such an object. */
 export interface Pixels {

@@ -1,8 +1,8 @@
-import { TenrecError } from '../error.js';
-import { checkOptionNames } from '../option-names.js';
-import type { Tensor } from '../tensor.js';
-import { toFloat32 } from '../to-float32.js';
-import { formatDims } from '../wording.js';
+import { TenrecError } from '../base/error.js';
+import { checkOptionNames } from '../base/option-names.js';
+import { formatDims } from '../base/wording.js';
+import type { Tensor } from '../tensors/tensor.js';
+import { toFloat32 } from '../tensors/to-float32.js';
 import { type Channels, type FormatOptions, layoutOf, type Plane, planesOf } from './format.js';
 import { imageOptionNames } from './option-names.js';
 import type { HostInstance, Pixels } from './pixels.js';

@@ -2,9 +2,9 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { TenrecError, unreadSource } from '../error.js';
-import { host, type OpenFile } from '../host.js';
-import { openBytes } from '../memory-files.js';
+import { TenrecError, unreadSource } from '../base/error.js';
+import { host, type OpenFile } from '../base/host.js';
+import { openBytes } from '../files/memory-files.js';
 import { resolveBeside } from './model-folder.js';
 
 /** One read takes a length of at most 31 bits. */

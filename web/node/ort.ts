@@ -1,4 +1,4 @@
-import { host } from '../host.js';
+import { host } from '../base/host.js';
 import '../bundled/for-node.js';
 import './files.js';
 import './workers.js';

@@ -1,4 +1,4 @@
 import { workerData } from 'node:worker_threads';
-import { servePool } from '../serve-pool.js';
+import { servePool } from '../engine/serve-pool.js';
 
 servePool(workerData);

@@ -1,7 +1,7 @@
 // Importing this gives the thread pool and the option `worker` Node.js's workers.
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { host } from '../host.js';
+import { host } from '../base/host.js';
 
 host.cores = availableParallelism();
 

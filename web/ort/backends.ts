@@ -1,6 +1,6 @@
 // Chooses what runs a session, from `executionProviders` and the backends that have been registered.
-import { causedBy, refuseOption, TenrecError } from '../error.js';
-import type { Source } from '../sources.js';
+import { causedBy, refuseOption, TenrecError } from '../base/error.js';
+import type { Source } from '../files/sources.js';
 import { type ProfileEvent, TenrecHandler } from './handler.js';
 import type { InferenceSession } from './session.js';
 

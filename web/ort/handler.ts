@@ -1,13 +1,14 @@
 // A session's work, done by a model from `load`.
-import type { ProfileStep } from '../bindings.js';
-import { asStored, isElementType, type NumericType, type TypedArray } from '../element-types.js';
-import { host } from '../host.js';
-import type { Feeds } from '../inputs.js';
-import { load } from '../load.js';
-import type { Model, ValueInfo } from '../model.js';
-import { checkTarget } from '../outputs.js';
-import { giveWay } from '../pacing.js';
-import type { Source } from '../sources.js';
+
+import { host } from '../base/host.js';
+import { giveWay } from '../base/pacing.js';
+import type { ProfileStep } from '../engine/bindings.js';
+import type { Source } from '../files/sources.js';
+import { load } from '../loading/load.js';
+import type { Feeds } from '../running/inputs.js';
+import type { Model, ValueInfo } from '../running/model.js';
+import { checkTarget } from '../running/outputs.js';
+import { asStored, isElementType, type NumericType, type TypedArray } from '../tensors/element-types.js';
 import type { WorkerModel } from '../worker/model.js';
 import type { InferenceSessionHandler } from './backends.js';
 import { toLoadOptions } from './load-options.js';

@@ -1,12 +1,12 @@
 // onnxruntime's image options, put in the terms of tenrec/image.
 
-import { checkStatus } from '../download.js';
-import { TenrecError, unreadSource } from '../error.js';
+import { TenrecError, unreadSource } from '../base/error.js';
+import { withoutSecrets } from '../base/url-secrets.js';
+import { classOf } from '../base/wording.js';
+import { checkStatus } from '../files/download.js';
 import { type FormatOptions, fromImage, type ImageSource, type Layout, toImageData } from '../image/index.js';
 import type { ImageDataLike } from '../image/to-image-data.js';
-import type { Tensor } from '../tensor.js';
-import { withoutSecrets } from '../url-secrets.js';
-import { classOf } from '../wording.js';
+import type { Tensor } from '../tensors/tensor.js';
 
 export type ImageFormat = 'RGB' | 'RGBA' | 'BGR' | 'RBG';
 export type ImageTensorLayout = Layout;

@@ -1,9 +1,9 @@
 // Session options and `env`, put in the terms of `load`. As in onnxruntime, null and most odd values mean the default.
-import { refuseOption } from '../error.js';
-import { host } from '../host.js';
-import type { AnyLoadOptions } from '../load.js';
-import type { Source } from '../sources.js';
-import { chooseThreads, mostThreads } from '../threads.js';
+import { refuseOption } from '../base/error.js';
+import { host } from '../base/host.js';
+import { chooseThreads, mostThreads } from '../engine/threads.js';
+import type { Source } from '../files/sources.js';
+import type { AnyLoadOptions } from '../loading/load.js';
 import { env } from './env.js';
 import type { ExternalDataFileType, InferenceSession } from './session.js';
 

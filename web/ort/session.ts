@@ -1,7 +1,7 @@
-import { causedBy, TenrecError } from '../error.js';
-import type { Source } from '../sources.js';
-import type { Value } from '../values.js';
-import { classOf, describe } from '../wording.js';
+import { causedBy, TenrecError } from '../base/error.js';
+import { classOf, describe } from '../base/wording.js';
+import type { Source } from '../files/sources.js';
+import type { Value } from '../running/values.js';
 import { createHandler, type InferenceSessionHandler } from './backends.js';
 import type { ProfileEvent } from './handler.js';
 import { Tensor } from './tensor.js';

@@ -1,4 +1,7 @@
 // What onnxruntime makes of a tensor's arguments and of a feed, where that is more lenient than `tensor` and `run`.
+
+import { causedBy, TenrecError } from '../base/error.js';
+import { classOf, describe } from '../base/wording.js';
 import {
   asStored,
   dataLength,
@@ -7,11 +10,9 @@ import {
   isElementType,
   storageOf,
   type TypedArray,
-} from '../element-types.js';
-import { causedBy, TenrecError } from '../error.js';
-import { type Tensor, type TensorSource, tensor } from '../tensor.js';
-import { holds } from '../tensor-check.js';
-import { classOf, describe } from '../wording.js';
+} from '../tensors/element-types.js';
+import { type Tensor, type TensorSource, tensor } from '../tensors/tensor.js';
+import { holds } from '../tensors/tensor-check.js';
 
 type Dims = readonly number[];
 

@@ -1,7 +1,8 @@
 // The types of onnxruntime's Tensor, whose constructor infers more than a class's can.
-import type { TensorDataOf } from '../element-types.js';
+
 import type { ImageSource } from '../image/pixels.js';
 import type { ImageDataLike } from '../image/to-image-data.js';
+import type { TensorDataOf } from '../tensors/element-types.js';
 import type { TensorFromImageOptions, TensorToImageOptions } from './image.js';
 
 type Dims = readonly number[];

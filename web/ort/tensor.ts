@@ -1,6 +1,6 @@
-import { type ElementType, elementCount, type TensorDataOf } from '../element-types.js';
-import { TenrecError } from '../error.js';
+import { TenrecError } from '../base/error.js';
 import type { ImageSource } from '../image/pixels.js';
+import { type ElementType, elementCount, type TensorDataOf } from '../tensors/element-types.js';
 import {
   imageToTensor,
   type TensorFromImageOptions,

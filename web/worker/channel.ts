@@ -1,6 +1,6 @@
-import { causedBy, TenrecError } from '../error.js';
-import { host, type ModelWorker, type StartModelWorker } from '../host.js';
-import { startScript } from '../script-worker.js';
+import { causedBy, TenrecError } from '../base/error.js';
+import { host, type ModelWorker, type StartModelWorker } from '../base/host.js';
+import { startScript } from '../engine/script-worker.js';
 import type { Call, Reply, Service, Status } from './protocol.js';
 
 const startWebWorker: StartModelWorker = (onMessage, onFailure) => {

@@ -1,16 +1,20 @@
 // The caller's side of a model that is loaded with `worker: true`.
 
-import { checkSignal } from '../abort.js';
-import type { ProfileStep } from '../bindings.js';
-import type { CheckedOptions } from '../compiler.js';
-import { Resource } from '../disposable.js';
-import { compileEngine } from '../engine-module.js';
-import { TenrecError } from '../error.js';
-import type { OpenFile } from '../host.js';
-import type { Feeds } from '../inputs.js';
-import type { AnyLoadOptions } from '../load.js';
-import { inMemory } from '../memory-files.js';
-import type { Metadata } from '../metadata.js';
+import { checkSignal } from '../base/abort.js';
+import { Resource } from '../base/disposable.js';
+import { TenrecError } from '../base/error.js';
+import type { OpenFile } from '../base/host.js';
+import { checkOptionNames } from '../base/option-names.js';
+import type { ProfileStep } from '../engine/bindings.js';
+import { compileEngine } from '../engine/engine-module.js';
+import type { ThreadUse } from '../engine/threads.js';
+import { inMemory } from '../files/memory-files.js';
+import { type RemoteReader, readModel } from '../files/model-files.js';
+import type { Source } from '../files/sources.js';
+import type { AnyLoadOptions } from '../loading/load.js';
+import type { CheckedOptions } from '../running/compiler.js';
+import type { Feeds } from '../running/inputs.js';
+import type { Metadata } from '../running/metadata.js';
 import {
   type EngineInfo,
   type MemoryUse,
@@ -18,12 +22,8 @@ import {
   type RunOptions,
   runOptionNames,
   type ValueInfo,
-} from '../model.js';
-import { type RemoteReader, readModel } from '../model-files.js';
-import { checkOptionNames } from '../option-names.js';
-import type { Source } from '../sources.js';
-import type { ThreadUse } from '../threads.js';
-import { copyFeeds } from '../values.js';
+} from '../running/model.js';
+import { copyFeeds } from '../running/values.js';
 import { Channel } from './channel.js';
 import { buffersIn, type Description, type PostedFile, type Status } from './protocol.js';
 import { WorkerState, type WorkerStateOwner } from './state.js';

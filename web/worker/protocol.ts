@@ -1,12 +1,13 @@
 // What a model and its worker say to each other.
-import type { ProfileStep } from '../bindings.js';
-import type { CheckedOptions } from '../compiler.js';
-import type { ErrorCode } from '../error.js';
-import type { Feeds } from '../inputs.js';
-import type { Model, Results } from '../model.js';
-import type { Locations } from '../model-files.js';
-import type { Usage } from '../reclaimer.js';
-import type { ThreadUse } from '../threads.js';
+
+import type { ErrorCode } from '../base/error.js';
+import type { Usage } from '../base/reclaimer.js';
+import type { ProfileStep } from '../engine/bindings.js';
+import type { ThreadUse } from '../engine/threads.js';
+import type { Locations } from '../files/model-files.js';
+import type { CheckedOptions } from '../running/compiler.js';
+import type { Feeds } from '../running/inputs.js';
+import type { Model, Results } from '../running/model.js';
 
 /** A file on disk, which the worker opens for itself, or one in memory. */
 export type PostedFile = { name: string; path: string } | { name: string; chunks: Uint8Array[] };

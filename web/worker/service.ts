@@ -1,12 +1,12 @@
 // The worker's side of a model that is loaded with `worker: true`.
-import { orAbort } from '../abort.js';
-import { Compiler } from '../compiler.js';
-import { causedBy } from '../error.js';
-import { host, type OpenFile } from '../host.js';
-import { openChunks } from '../memory-files.js';
-import type { Model } from '../model.js';
-import type { ModelReader } from '../model-files.js';
-import type { State } from '../state.js';
+import { orAbort } from '../base/abort.js';
+import { causedBy } from '../base/error.js';
+import { host, type OpenFile } from '../base/host.js';
+import { openChunks } from '../files/memory-files.js';
+import type { ModelReader } from '../files/model-files.js';
+import { Compiler } from '../running/compiler.js';
+import type { Model } from '../running/model.js';
+import type { State } from '../running/state.js';
 import { buffersIn, type Call, type PostedFile, type Reply, type Service, type Status } from './protocol.js';
 
 let reader: ModelReader<Model>;

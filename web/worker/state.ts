@@ -1,9 +1,9 @@
-import { Resource } from '../disposable.js';
-import { TenrecError } from '../error.js';
-import type { Feeds } from '../inputs.js';
-import { Reclaimer, type Usage } from '../reclaimer.js';
-import type { Tensor } from '../tensor.js';
-import { copyFeeds } from '../values.js';
+import { Resource } from '../base/disposable.js';
+import { TenrecError } from '../base/error.js';
+import { Reclaimer, type Usage } from '../base/reclaimer.js';
+import type { Feeds } from '../running/inputs.js';
+import { copyFeeds } from '../running/values.js';
+import type { Tensor } from '../tensors/tensor.js';
 import type { Channel } from './channel.js';
 import type { Status } from './protocol.js';
 

@@ -1,0 +1,49 @@
+import type { ByteSource } from '../engine/bindings.js';
+import type { PoolInvitation } from '../engine/serve-pool.js';
+import type { Opening } from '../files/sources.js';
+import type { Reply } from '../worker/protocol.js';
+
+export interface OpenFile extends ByteSource {
+  /** Opens a file by its location relative to this one's folder. Absent where there is no folder. */
+  openBeside?(location: string, opening: Opening): Promise<OpenFile>;
+  close?(): void;
+  /** Where it lies on disk, so that a worker can open it too. */
+  path?: string;
+  /** Its contents, where nothing else refers to their buffers, so that they can move to a worker and back. */
+  chunks?: Uint8Array[];
+}
+
+/** A worker that holds a model. */
+export interface ModelWorker {
+  postMessage(message: unknown, transfer: ArrayBuffer[]): void;
+  terminate(): unknown;
+  /** In Node.js, these say whether it keeps the process alive. */
+  ref?(): void;
+  unref?(): void;
+}
+
+export type StartModelWorker = (onMessage: (reply: Reply) => void, onFailure: (error: unknown) => void) => ModelWorker;
+
+export type StartWorker = (invitation: PoolInvitation, onFailure: (error: unknown) => void) => { terminate(): unknown };
+
+export interface WorkerScripts {
+  pool: string;
+  model: string;
+}
+
+/**
+ * What only some hosts can do. The package's entry points for Node.js fill this in, so that a bundler for the web
+ * never meets a Node.js module.
+ */
+export const host: {
+  /** Opens a path or a file: URL. Returns undefined for any other URL. */
+  openLocal?(location: string): Promise<OpenFile> | undefined;
+  startWorker?: StartWorker;
+  startModelWorker?: StartModelWorker;
+  cores?: number;
+  /** These two stand in for the package's files, where a bundler has left them behind. The engine is the plain SIMD one. */
+  readEmbeddedEngine?(shared: boolean): Promise<BufferSource>;
+  workerScripts?: WorkerScripts;
+  /** Whether `tenrec/ort` stands in for onnxruntime-node, and not for onnxruntime-web. */
+  isOrtForNode?: boolean;
+} = {};

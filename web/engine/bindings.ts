@@ -1,0 +1,188 @@
+// What bindings/ exposes.
+
+import type { ErrorCode } from '../base/error.js';
+import type { TensorInfo } from '../running/custom-ops.js';
+import type { ElementType, NumericType } from '../tensors/element-types.js';
+
+export interface Bindings {
+  /** Replaced when the heap grows. */
+  HEAPU8: Uint8Array;
+  /** Set by a call that fails, which then returns undefined or 0. */
+  failure?: { code: ErrorCode; message: string; node?: string; input?: string };
+  Model: new () => NativeModel;
+  Editor: new () => NativeEditor;
+  /** The names of the Graph API's functions, in the order of their numbers. */
+  editorFunctions(): string[];
+  /** The engine calls these two. */
+  clock(): number;
+  isOverdue(): boolean;
+  /** Whether a run has had work worth sharing. */
+  wantsThreads(): boolean;
+  prepareWorkers(): PoolEntries;
+  stopWorkers(): void;
+}
+
+export interface NativeEditor {
+  call(number: number, args: unknown[]): unknown;
+  delete(): void;
+}
+
+/** The functions that a worker calls, by their places in the module's table. */
+export interface PoolEntries {
+  enter: number;
+  abandon: number;
+}
+
+/** A file outside the heap, from which the engine pulls ranges while it reads and compiles a model. */
+export interface ByteSource {
+  name: string;
+  size: number;
+  /** Fills `target`, or returns false. It must not throw. */
+  read(offset: number, target: Uint8Array): boolean;
+}
+
+export interface NativeOptions {
+  optimize: boolean;
+  threads: number;
+  /** 0 for no cap. */
+  maxMemory: number;
+  dims: [name: string, size: number][];
+  ignoreUnknownDims: boolean;
+  /** Empty for the model's own. */
+  outputs: readonly string[];
+  overridable: readonly string[];
+  state: [output: string, input: string][];
+  operators?: NativeOperators | undefined;
+}
+
+export interface NativeValueInfo {
+  name: string;
+  type: ElementType | 'sequence' | 'map' | 'optional';
+  dims: readonly (number | string)[] | null;
+  /** The type of a map's values. */
+  mapValues?: ElementType;
+  optional: boolean;
+  /** A state input, or an output that feeds one. */
+  state: boolean;
+}
+
+export interface NativeMetadata {
+  producerName: string;
+  producerVersion: string;
+  domain: string;
+  description: string;
+  graphName: string;
+  modelVersion: number;
+  irVersion: number;
+  opsets: [domain: string, version: number][];
+  properties: [key: string, value: string][];
+}
+
+export interface ProfileStep {
+  node: string;
+  op: string;
+  shapes: string;
+  milliseconds: number;
+}
+
+/** The engine fills in `address`, where the bytes lie as in ONNX's raw data. */
+export interface DescribedNumbers {
+  type: NumericType;
+  dims: readonly number[];
+  address?: number;
+}
+
+export type DescribedTensor = DescribedNumbers | { type: 'string'; dims: readonly number[]; strings: string[] };
+
+/** A value as it crosses to or from the engine. An empty optional is null. */
+export type Described =
+  | DescribedTensor
+  | { type: 'sequence'; items: Described[] }
+  | { type: 'map'; items: [keys: DescribedTensor, values: DescribedTensor] }
+  | null;
+
+/** A tensor that is a copy, and not a place in the heap. */
+export type CopiedTensor = (DescribedNumbers & { bytes: Uint8Array }) | Extract<DescribedTensor, { type: 'string' }>;
+
+/** A single number or string is a list of one. */
+export interface NativeAttribute {
+  name: string;
+  kind: 'int' | 'float' | 'string' | 'ints' | 'floats' | 'strings' | 'tensor' | 'type' | 'reference';
+  ints: bigint[];
+  floats: number[];
+  strings: string[];
+  tensor?: CopiedTensor;
+}
+
+export interface NativeNodeIdentity {
+  name: string;
+  domain: string;
+  op: string;
+  /** The opset of its domain. */
+  version: number;
+  outputCount: number;
+}
+
+/** What the engine calls while it loads a model. Neither may throw. */
+export interface NativeOperators {
+  computes(node: NativeNodeIdentity): boolean;
+  /** The number by which `hostFunction` will name the node, and the types of its outputs; or undefined on failure. */
+  bind(
+    node: NativeNodeIdentity,
+    inputs: TensorInfo[],
+    attributes: NativeAttribute[],
+  ): { number: number; outputs: readonly TensorInfo[] } | undefined;
+}
+
+/** How far a run has come. */
+export const Progress = {
+  /** Done, with its outputs described as after the last successful run, and no threads newly wanted. */
+  unchanged: 1,
+  done: 2,
+  overdue: 3,
+  awaitsHost: 4,
+} as const;
+export type Progress = (typeof Progress)[keyof typeof Progress];
+
+/** The state that every model has. */
+export const ownState = 0;
+
+export interface NativeModel {
+  /** Takes one step. The last returns the locations of external data, which must be attached before compiling. */
+  read(file: ByteSource): string[] | undefined;
+  attach(location: string, file: ByteSource): void;
+  beginCompiling(options: NativeOptions): void;
+  /** Returns -1 after the last step, and else about the bytes that those after the next will add. */
+  compileStep(): number;
+
+  inputs(): NativeValueInfo[];
+  outputs(): NativeValueInfo[];
+  metadata(): NativeMetadata;
+  memory(): { weights: number; arena: number; buffers: number };
+
+  /** Checks the value and makes room, which holds until the input is bound again. `undefined` unbinds. */
+  bindInput(index: number, value: Described | undefined): Described;
+  /** With `yields` it stops when the module's `isOverdue` says so. */
+  run(state: number, yields: boolean, profiles: boolean): Progress;
+  resume(state: number, yields: boolean): Progress;
+  /** Frees what a run that failed or won't be resumed has computed. */
+  abandon(): void;
+  /** Also frees what earlier runs have left behind, and moves the states out of the way. */
+  makeRoom(): void;
+  /** Moves the state on, after a run that is done. */
+  advance?(state: number): void;
+  hostFunction(): number;
+  hostArguments(): Described[];
+  /** Makes room for a result of the host's function. */
+  answer(output: number, value: Described): Described;
+  /** Holds until the next run. */
+  output(index: number): Described;
+  profile(): ProfileStep[];
+
+  createState(): number;
+  cloneState(state: number): number;
+  resetState(state: number): void;
+  deleteState(state: number): void;
+  writeState(state: number, input: number, value: Described): Described;
+  readState(state: number, input: number): Described;
+}

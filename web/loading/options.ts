@@ -1,0 +1,81 @@
+import { refuseOption } from '../base/error.js';
+import { classOf } from '../base/wording.js';
+import type { NativeOptions } from '../engine/bindings.js';
+import type { Device } from '../graph/partition.js';
+import type { CustomOp } from '../running/custom-ops.js';
+
+export interface ModelOptions {
+  /** Fixes symbolic dimensions: `{ batch: 1 }`. */
+  dims?: Readonly<Record<string, number>>;
+  /** @internal Lets `dims` name dimensions that no input has. */
+  ignoreUnknownDims?: boolean;
+  /** Returns these values, inner ones included, and drops what they don't need. */
+  outputs?: readonly string[];
+  /** Which outputs feed which inputs on the next run: `{ stateN: 'state' }`. */
+  state?: Readonly<Record<string, string>>;
+  /** Initializers that a run may replace. All others are constants, even if the model lists them as inputs. */
+  overridable?: readonly string[];
+  /** `false` runs the graph as imported. */
+  optimize?: boolean;
+  /** A cap in bytes on the model's memory. */
+  maxMemory?: number;
+  /** Operators written in JavaScript. The first that serves a node computes it, also in place of a built-in one. */
+  ops?: readonly CustomOp[];
+  /** Each node goes to the first that supports it, and the CPU runs the rest. */
+  devices?: readonly Device[];
+}
+
+const isName = (value: unknown) => typeof value === 'string';
+const isSize = (value: unknown) => Number.isSafeInteger(value) && (value as number) >= 0;
+const isFunction = (value: unknown) => typeof value === 'function';
+const isListOf = (isItem: (item: unknown) => boolean) => (value: unknown) =>
+  Array.isArray(value) && Array.from(value).every(isItem);
+const isNames = isListOf(isName);
+const isRecordOf = (isItem: (item: unknown) => boolean) => (value: unknown) =>
+  classOf(value) === 'Object' && Object.values(value as object).every(isItem);
+
+function isOp(value: unknown): boolean {
+  const { domain = '', name, since = 1, until = 1, expand, infer, run } = Object(value);
+  const functions = expand === undefined ? [infer, run] : [expand];
+  return isName(domain) && isName(name) && isSize(since) && isSize(until) && functions.every(isFunction);
+}
+
+function isDevice(value: unknown): boolean {
+  const { name, supports, compile } = Object(value);
+  return isName(name) && name !== '' && isFunction(supports) && isFunction(compile);
+}
+
+const rules: Record<
+  Exclude<keyof ModelOptions, 'ignoreUnknownDims'>,
+  [isValid: (value: unknown) => boolean, expected: string]
+> = {
+  dims: [isRecordOf(isSize), 'an object that gives a whole number, zero or more, for each name'],
+  outputs: [(value) => isNames(value) && (value as string[]).length > 0, 'an array of one or more names'],
+  state: [isRecordOf(isName), "an object that gives an input's name for each output's name"],
+  overridable: [isNames, 'an array of names'],
+  optimize: [(value) => typeof value === 'boolean', 'true or false'],
+  maxMemory: [(value) => typeof value === 'number' && value >= 1, 'a positive number of bytes'],
+  ops: [isListOf(isOp), 'an array of operators, each with a name, and with expand or else infer and run'],
+  devices: [isListOf(isDevice), 'an array of devices, each with a name, supports and compile'],
+};
+
+/** No heap is larger, so a cap of this size or more is no cap. */
+const addressSpace = 2 ** 32;
+
+/** Checks the options, copies them and fills in the defaults. */
+export function toNativeOptions(options: ModelOptions): Omit<NativeOptions, 'threads'> {
+  for (const [name, [isValid, expected]] of Object.entries(rules)) {
+    const value = options[name as keyof ModelOptions];
+    if (value !== undefined && !isValid(value)) refuseOption(name, expected);
+  }
+  const { dims = {}, outputs = [], state = {}, overridable = [], optimize = true, maxMemory = addressSpace } = options;
+  return {
+    optimize,
+    maxMemory: maxMemory < addressSpace ? Math.floor(maxMemory) : 0,
+    dims: Object.entries(dims),
+    ignoreUnknownDims: options.ignoreUnknownDims === true,
+    outputs: [...outputs],
+    overridable: [...overridable],
+    state: Object.entries(state),
+  };
+}

@@ -1,0 +1,190 @@
+import { checkSignal } from '../base/abort.js';
+import { Resource } from '../base/disposable.js';
+import { TenrecError } from '../base/error.js';
+import { checkOptionNames, type OptionNames } from '../base/option-names.js';
+import type { Usage } from '../base/reclaimer.js';
+import { type NativeOptions, type NativeValueInfo, ownState, type ProfileStep } from '../engine/bindings.js';
+import type { Engine } from '../engine/engine.js';
+import type { EngineBuild } from '../engine/engine-module.js';
+import type { ThreadUse } from '../engine/threads.js';
+import type { Tensor } from '../tensors/tensor.js';
+import type { HostCall } from './custom-ops.js';
+import { type Feeds, Inputs } from './inputs.js';
+import { type Metadata, toMetadata } from './metadata.js';
+import { Outputs, type Targets } from './outputs.js';
+import { Runner, type RunRequest } from './runner.js';
+import { State, type StateOwner } from './state.js';
+
+export interface ValueInfo {
+  readonly name: string;
+  readonly type: NativeValueInfo['type'];
+  /** A symbolic dimension is its name or expression, or '?'. null where even the rank is unknown. */
+  readonly dims: readonly (number | string)[] | null;
+  /** Present on an input that a run may leave out: state, an overridable initializer or an ONNX optional. */
+  readonly optional?: true;
+}
+
+export interface EngineInfo extends ThreadUse {
+  readonly build: EngineBuild;
+}
+
+/** In bytes. The heap holds the other two. */
+export interface MemoryUse {
+  heap: number;
+  weights: number;
+  arena: number;
+}
+
+/** Values by the names of the outputs. For a model that returns more than tensors, give `run` a type of your own. */
+export type Results = Record<string, Tensor>;
+
+interface CommonRunOptions {
+  /** Returns only these outputs. */
+  outputs?: readonly string[];
+  /** The stream that this run continues. Without it, the model's own state serves. */
+  state?: State;
+}
+
+export interface RunOptions extends CommonRunOptions {
+  signal?: AbortSignal;
+}
+
+export interface RunSyncOptions extends CommonRunOptions {
+  /** Tensors to fill and return in place of new ones, by output name. Each must have its output's type and shape. */
+  into?: Targets;
+}
+
+/** @internal */
+export const runOptionNames: OptionNames<RunOptions & RunSyncOptions> = {
+  into: true,
+  outputs: true,
+  signal: true,
+  state: true,
+};
+
+interface Live {
+  engine: Engine;
+  outputs: Outputs;
+  runner: Runner;
+}
+
+function toValueInfo({ name, type, dims }: NativeValueInfo): ValueInfo {
+  return { name, type, dims: dims && [...dims] };
+}
+
+let forgotten: FinalizationRegistry<Engine> | undefined;
+
+function retireWhenCollected(model: Model, engine: Engine): void {
+  forgotten ??= new FinalizationRegistry((orphan) => orphan.retire(false));
+  forgotten.register(model, engine, model);
+}
+
+/** A loaded model. It owns one instance of the engine, and so one heap. */
+export class Model extends Resource {
+  readonly inputs: readonly ValueInfo[];
+  readonly outputs: readonly ValueInfo[];
+  readonly metadata: Metadata;
+  /** @internal Releases what else the model owns. */
+  declare onDispose?: () => void;
+  #engineInfo: EngineInfo;
+  /** The only way to the heap, so that dropping it frees the heap. */
+  #live: Live | undefined;
+  readonly #stateOwner: StateOwner;
+
+  /** @internal */
+  constructor(engine: Engine, options: NativeOptions, calls: readonly HostCall[]) {
+    super();
+    const inputs = new Inputs(engine);
+    const outputs = new Outputs(engine, options.outputs);
+    this.inputs = inputs.infos.map((info) => ({ ...toValueInfo(info), ...(info.optional && { optional: true }) }));
+    this.outputs = outputs.infos.map(toValueInfo);
+    this.metadata = toMetadata(engine.call((model) => model.metadata()));
+    this.#engineInfo = { build: engine.build, ...engine.threadUse };
+    if (engine.threadUse.threads > 1) retireWhenCollected(this, engine);
+    this.#live = { engine, outputs, runner: new Runner(engine, inputs, outputs, calls) };
+    const { maxMemory } = options;
+    this.#stateOwner = {
+      engine: () => this.#use().engine,
+      finishRunsOf: (state) => this.#use().runner.finishRunsOf(state),
+      rejectRunsOf: (state) => this.#live?.runner.rejectRunsOf(state),
+      isAlive: () => this.#live?.engine.hasCrashed === false,
+      inputs: inputs.infos,
+      usage: () => {
+        const { weights, arena, buffers } = this.#use().engine.call((model) => model.memory());
+        return { bytes: buffers - weights - arena, limit: (maxMemory || 2 ** 32) - weights - arena };
+      },
+    };
+  }
+
+  get engine(): EngineInfo {
+    if (this.#live) this.#engineInfo = { build: this.#live.engine.build, ...this.#live.engine.threadUse };
+    return this.#engineInfo;
+  }
+
+  get memory(): MemoryUse {
+    const { engine } = this.#use();
+    const { weights, arena } = engine.call((model) => model.memory());
+    return { heap: engine.heap.byteLength, weights, arena };
+  }
+
+  /** @internal */
+  get stateUsage(): Usage {
+    return this.#stateOwner.usage();
+  }
+
+  /**
+   * Runs the model, after any runs that haven't ended. A long run gives way to the event loop between its steps. The
+   * inputs are read before this returns, so the caller may reuse them at once.
+   */
+  async run<Values = Results>(feeds: Feeds, options?: RunOptions): Promise<Values> {
+    checkSignal(options?.signal);
+    const start = () => this.#use().runner.run(this.#request<Values>(feeds, options), options?.signal);
+    // Dropped states are freed in a task, which a loop over short runs would never reach.
+    const waiting = this.#stateOwner.reclaimer?.waiting;
+    return waiting ? new Promise<Values>((resolve) => resolve(start())).finally(() => waiting) : start();
+  }
+
+  runSync<Values = Results>(feeds: Feeds, options?: RunSyncOptions): Values {
+    return this.#use().runner.runSync(this.#request<Values>(feeds, options, options?.into));
+  }
+
+  /** Runs once, without moving the state on, and times each step. */
+  async profile(feeds: Feeds, options?: Pick<RunOptions, 'state' | 'signal'>): Promise<ProfileStep[]> {
+    checkSignal(options?.signal);
+    const { engine, runner } = this.#use();
+    const finish = () => engine.call((model) => model.profile());
+    return runner.run({ ...this.#request(feeds, options), profiles: true, finish }, options?.signal);
+  }
+
+  /** Makes the state of one more stream. What `initial` doesn't give, by input name, starts as zeros or empty. */
+  createState(initial?: Feeds): State {
+    return State.create(this.#stateOwner, initial ?? {});
+  }
+
+  /** Releases the model's heap, and its states with it. Results stay valid, and runs that haven't ended are rejected. */
+  dispose(): void {
+    this.#live?.runner.rejectAll(new TenrecError('disposed', 'the model was disposed before the run ended.'));
+    this.#live?.engine.retire(!this.#live.runner.isInScript);
+    forgotten?.unregister(this);
+    this.#live = undefined;
+    this.onDispose?.();
+  }
+
+  #request<Values>(feeds: Feeds, options: CommonRunOptions | undefined, into?: Targets): RunRequest<Values> {
+    checkOptionNames(options, runOptionNames);
+    const { outputs } = this.#use();
+    const given = options?.state;
+    const state = () => {
+      this.#use();
+      return given === undefined ? ownState : State.idOf(given, this.#stateOwner);
+    };
+    const selection = outputs.select(options?.outputs);
+    if (into) outputs.checkTargets(selection, into);
+    return { feeds, stream: given, state, profiles: false, finish: () => outputs.read(selection, into) as Values };
+  }
+
+  #use(): Live {
+    if (!this.#live) throw new TenrecError('disposed', 'the model has been disposed.');
+    return this.#live;
+  }
+}

@@ -1,0 +1,304 @@
+import { TenrecError, unreadable } from '../base/error.js';
+import { beginSlice, canGiveWay, clock, giveWay, slice } from '../base/pacing.js';
+import { Progress } from '../engine/bindings.js';
+import type { Engine } from '../engine/engine.js';
+import type { Tensor } from '../tensors/tensor.js';
+import type { HostCall } from './custom-ops.js';
+import type { Feeds, Inputs } from './inputs.js';
+import type { Outputs } from './outputs.js';
+import { copyFeeds, readValue, writeValue } from './values.js';
+
+export interface RunRequest<Result> {
+  feeds: Feeds;
+  /** The state that the caller gave, if any. */
+  stream: object | undefined;
+  /** The number of the state. It throws if that, or the model, has been disposed since the run began. */
+  state(): number;
+  profiles: boolean;
+  /** Reads what the caller gets out of the engine. */
+  finish(): Result;
+}
+
+interface Job {
+  readonly request: RunRequest<unknown>;
+  /** undefined before it has begun. */
+  progress: Progress | undefined;
+  /** Whether it waits for the promise of an operator or a device. */
+  isWaiting: boolean;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+const isDone = (progress: Progress) => progress <= Progress.done;
+
+/** Takes a model's runs through its engine, one at a time and in order. A run stops for scripts, and for the host. */
+export class Runner {
+  readonly #engine: Engine;
+  readonly #inputs: Inputs;
+  readonly #outputs: Outputs;
+  readonly #calls: readonly HostCall[];
+  readonly #hasState: boolean;
+  /** The first has the engine. */
+  readonly #jobs: Job[] = [];
+  #isInScript = false;
+  #isScheduled = false;
+  #hasRun = false;
+  /** Whether earlier runs may have left something in the way of the one that has the engine. */
+  #canMakeRoom = false;
+  /** The engine stops for time only in a long stretch of its own steps, which scripts and short runs never make. */
+  #turnEnd = 0;
+
+  constructor(engine: Engine, inputs: Inputs, outputs: Outputs, calls: readonly HostCall[]) {
+    this.#engine = engine;
+    this.#inputs = inputs;
+    this.#outputs = outputs;
+    this.#calls = calls;
+    this.#hasState = inputs.infos.some(({ state }) => state);
+  }
+
+  get isInScript(): boolean {
+    return this.#isInScript;
+  }
+
+  /** Earlier runs that haven't ended are finished first. */
+  runSync<Result>(request: RunRequest<Result>): Result {
+    this.#refuseReentry();
+    if (this.#jobs.length > 0) this.#finishWhile(() => this.#jobs.length > 0, 'runSync');
+    try {
+      for (let progress = this.#begin(request, false); !isDone(progress); progress = this.#resume(request, false)) {
+        const call = this.#pendingCall();
+        // Its outcome no longer matters.
+        if (!this.#compute(call)?.catch(() => {})) continue;
+        const message = `node "${call.node.name}" is computed asynchronously, so use run instead of runSync.`;
+        throw new TenrecError('unsupported', message, { node: call.node.name });
+      }
+    } catch (error) {
+      this.#abandon();
+      throw error;
+    }
+    return this.#finish(request);
+  }
+
+  /** A short run on an idle model is over when this returns. */
+  run<Result>(request: RunRequest<Result>, signal?: AbortSignal): Result | Promise<Result> {
+    this.#refuseReentry();
+    if (this.#jobs.length > 0) return this.#enqueue({ ...request, feeds: copyFeeds(request.feeds) }, undefined, signal);
+    let progress: Progress;
+    try {
+      beginSlice();
+      progress = this.#begin(request, canGiveWay);
+    } catch (error) {
+      this.#abandon();
+      throw error;
+    }
+    if (isDone(progress)) return this.#finish(request);
+    const result = this.#enqueue(request, progress, signal);
+    this.#turnEnd = progress === Progress.overdue ? -1 : clock() + slice;
+    this.#work(canGiveWay);
+    return result;
+  }
+
+  /** Finishes the runs that continue a stream, which would otherwise undo or overtake what is done to it next. */
+  finishRunsOf(stream: object): void {
+    this.#refuseReentry();
+    const hasRuns = () => this.#jobs.some(({ request }) => request.stream === stream);
+    if (hasRuns()) this.#finishWhile(hasRuns, 'the state');
+  }
+
+  /** Ends the runs that continue a stream, also those that wait for a promise or for their turn. */
+  rejectRunsOf(stream: object): void {
+    for (const job of this.#jobs.filter(({ request }) => request.stream === stream)) {
+      this.#fail(job, new TenrecError('disposed', 'the state was disposed before the run ended.'));
+      this.#schedule();
+    }
+  }
+
+  rejectAll(error: unknown): void {
+    for (const job of this.#jobs.splice(0)) job.reject(error);
+  }
+
+  #finishWhile(isNeeded: () => boolean, subject: string): void {
+    this.#work(false, isNeeded);
+    if (this.#jobs.length > 0) this.#schedule();
+    if (!isNeeded()) return;
+    throw new TenrecError('unsupported', `${subject} can't wait for the run before it, which awaits a promise.`);
+  }
+
+  #enqueue<Result>(request: RunRequest<Result>, progress: Progress | undefined, signal?: AbortSignal): Promise<Result> {
+    const abort = () => {
+      this.#fail(job, signal?.reason);
+      this.#schedule();
+    };
+    let job: Job;
+    const result = new Promise<Result>((resolve, reject) => {
+      job = { request, progress, isWaiting: false, resolve, reject } as Job;
+      this.#jobs.push(job);
+    });
+    // The getter of a feed may have aborted it.
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    return signal ? result.finally(() => signal.removeEventListener('abort', abort)) : result;
+  }
+
+  #schedule(): void {
+    if (this.#isScheduled) return;
+    this.#isScheduled = true;
+    const work = () => {
+      this.#isScheduled = false;
+      beginSlice();
+      this.#turnEnd = clock() + slice;
+      this.#work(canGiveWay);
+    };
+    if (canGiveWay) giveWay(work);
+    else Promise.resolve().then(work);
+  }
+
+  /** Goes on until the jobs are done, one awaits a promise, or the slice is over. */
+  #work(yields: boolean, isNeeded = () => true): void {
+    for (let job = this.#jobs[0]; job && !job.isWaiting && isNeeded(); job = this.#jobs[0]) {
+      if (yields && clock() > this.#turnEnd) {
+        this.#schedule();
+        return;
+      }
+      try {
+        if (job.progress === Progress.awaitsHost) {
+          this.#serve(job);
+          continue;
+        }
+        job.progress =
+          job.progress === undefined ? this.#begin(job.request, yields) : this.#resume(job.request, yields);
+        if (job.progress === Progress.overdue) this.#turnEnd = -1;
+        if (!isDone(job.progress)) continue;
+        job.resolve(this.#finish(job.request));
+        this.#jobs.shift();
+      } catch (error) {
+        this.#fail(job, error);
+      }
+    }
+  }
+
+  #serve(job: Job): void {
+    let promise: Promise<Tensor[]> | undefined;
+    try {
+      promise = this.#compute(this.#pendingCall());
+    } finally {
+      // The script has ended its own run, which could not be abandoned under it.
+      if (this.#jobs[0] !== job) this.#abandon();
+    }
+    job.progress = Progress.overdue;
+    job.isWaiting = promise !== undefined;
+    promise
+      ?.then((results) => {
+        if (this.#jobs[0] === job) this.#answer(results);
+        job.isWaiting = false;
+      })
+      .catch((error) => this.#fail(job, error))
+      .then(() => this.#work(canGiveWay));
+  }
+
+  #fail(job: Job, error: unknown): void {
+    const index = this.#jobs.indexOf(job);
+    if (index < 0) return;
+    this.#jobs.splice(index, 1);
+    job.reject(error);
+    // A script that aborts its own run is still owed a place for its results.
+    if (index === 0 && !this.#isInScript) this.#abandon();
+  }
+
+  #begin(request: RunRequest<unknown>, yields: boolean): Progress {
+    this.#canMakeRoom = this.#hasRun;
+    this.#hasRun = true;
+    try {
+      this.#asScript(() => this.#inputs.write(request.feeds));
+    } catch (error) {
+      this.#makeRoomAfter(error);
+      this.#asScript(() => this.#inputs.write(request.feeds));
+    }
+    return this.#proceed(request, yields, false);
+  }
+
+  #resume(request: RunRequest<unknown>, yields: boolean): Progress {
+    return this.#proceed(request, yields, true);
+  }
+
+  /**
+   * Throws the error, unless it is a shortage of memory that a fresh model might not have had. Then it empties the heap
+   * of all but the weights and the states, so that the run can start over.
+   */
+  #makeRoomAfter(error: unknown, keepsInputs = false): void {
+    if (!this.#canMakeRoom || (error as TenrecError).code !== 'out-of-memory') throw error;
+    this.#canMakeRoom = false;
+    const putBack = this.#inputs.takeOut(keepsInputs);
+    this.#engine.call((model) => model.makeRoom());
+    putBack();
+  }
+
+  /** The state moves on last, so that it stays as it was if the results can't be delivered. */
+  #finish<Result>(request: RunRequest<Result>): Result {
+    const result = this.#asScript(request.finish);
+    if (this.#hasState && !request.profiles) {
+      const state = request.state();
+      this.#engine.call((model) => model.advance?.(state));
+    }
+    return result;
+  }
+
+  #proceed(request: RunRequest<unknown>, yields: boolean, hasBegun: boolean): Progress {
+    const state = request.state();
+    let progress: Progress;
+    try {
+      progress = this.#engine.call((model) =>
+        hasBegun ? model.resume(state, yields) : model.run(state, yields, request.profiles),
+      );
+    } catch (error) {
+      this.#makeRoomAfter(error, true);
+      return this.#proceed(request, yields, false);
+    }
+    if (progress === Progress.unchanged) return progress;
+    if (progress === Progress.done) this.#outputs.forgetPlaces();
+    this.#engine.startWorkersIfWanted();
+    return progress;
+  }
+
+  #pendingCall(): HostCall {
+    return this.#calls[this.#engine.call((model) => model.hostFunction())] as HostCall;
+  }
+
+  /** Returns the script's promise, or else answers the engine at once. */
+  #compute(call: HostCall): Promise<Tensor[]> | undefined {
+    const inputs = this.#engine.call((model) => model.hostArguments()).map((input) => readValue(this.#engine, input));
+    return this.#asScript(() => {
+      const results = call.run(inputs as Tensor[]);
+      if (!Array.isArray(results)) return results;
+      this.#answer(results);
+      return undefined;
+    });
+  }
+
+  /** For what runs the caller's code: an operator, or the getters of feeds and targets. */
+  #asScript<Result>(action: () => Result): Result {
+    this.#isInScript = true;
+    try {
+      return action();
+    } catch (error) {
+      throw unreadable(error);
+    } finally {
+      this.#isInScript = false;
+    }
+  }
+
+  #answer(results: Tensor[]): void {
+    for (const [index, result] of results.entries()) {
+      writeValue(this.#engine, result, { name: '' }, (model, described) => model.answer(index, described));
+    }
+  }
+
+  #abandon(): void {
+    if (!this.#engine.hasCrashed) this.#engine.call((model) => model.abandon());
+  }
+
+  #refuseReentry(): void {
+    if (this.#isInScript)
+      throw new TenrecError('invalid-input', "a model can't be used from inside one of its own operators or getters.");
+  }
+}

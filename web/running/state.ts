@@ -1,0 +1,137 @@
+import { Resource } from '../base/disposable.js';
+import { TenrecError, unreadable } from '../base/error.js';
+import { Reclaimer, type Usage } from '../base/reclaimer.js';
+import { classOf, describe, formatNames } from '../base/wording.js';
+import type { NativeValueInfo } from '../engine/bindings.js';
+import type { Engine } from '../engine/engine.js';
+import type { Tensor } from '../tensors/tensor.js';
+import type { Feeds } from './inputs.js';
+import { readValue, writeValue } from './values.js';
+
+/** What the states of one model share. A state never holds the engine itself, so that disposing the model frees it. */
+export interface StateOwner {
+  /** Throws if the model is disposed. */
+  engine(): Engine;
+  finishRunsOf(state: State): void;
+  rejectRunsOf(state: State): void;
+  /** Neither disposed nor crashed. */
+  isAlive(): boolean;
+  inputs: readonly NativeValueInfo[];
+  /** The tensors of the model's states and runs. */
+  usage(): Usage;
+  /** Made with the first state, and collected with the model. A run holds its state, which keeps that from this. */
+  reclaimer?: Reclaimer<number>;
+}
+
+function release(owner: StateOwner, id: number): void {
+  if (owner.isAlive()) owner.engine().call((model) => model.deleteState(id));
+}
+
+function reclaimerOf(owner: StateOwner): Reclaimer<number> {
+  owner.reclaimer ??= new Reclaimer(
+    (id) => release(owner, id),
+    () => (owner.isAlive() ? owner.usage() : { bytes: 0, limit: Infinity }),
+  );
+  return owner.reclaimer;
+}
+
+/** What one stream carries from run to run. It lives in the model's engine, until it is disposed or collected. */
+export class State extends Resource {
+  readonly #owner: StateOwner;
+  #id: number | undefined;
+  #hasRun = false;
+
+  private constructor(owner: StateOwner, id: number) {
+    super();
+    this.#owner = owner;
+    this.#id = id;
+    reclaimerOf(owner).review();
+    reclaimerOf(owner).watch(this, id);
+  }
+
+  /** @internal */
+  static create(owner: StateOwner, initial: Feeds): State {
+    const engine = owner.engine();
+    if (!owner.inputs.some((input) => input.state)) {
+      throw new TenrecError('invalid-input', 'the model has no state. Say what it is with the option "state" of load.');
+    }
+    if (classOf(initial) !== 'Object') {
+      throw new TenrecError('invalid-input', `the starting values must be an object, not ${describe(initial)}.`);
+    }
+    const id = engine.call((model) => model.createState());
+    const state = new State(owner, id);
+    try {
+      for (const [name, value] of Object.entries(initial)) if (value !== undefined) state.#write(name, value);
+    } catch (error) {
+      state.dispose();
+      throw unreadable(error);
+    }
+    return state;
+  }
+
+  /** @internal */
+  static idOf(state: State, owner: StateOwner): number {
+    if (!(state instanceof State) || state.#owner !== owner)
+      throw new TenrecError('invalid-input', 'option "state" must come from createState() of the same model.');
+    if (!state.#hasRun) reclaimerOf(owner).review();
+    state.#hasRun = true;
+    return state.#liveId();
+  }
+
+  /** A copy of the values, by the names of the inputs that they feed. */
+  read(): Record<string, Tensor> {
+    const id = this.#settledId();
+    const engine = this.#owner.engine();
+    const entries = this.#owner.inputs.flatMap(({ name, state }, index) => {
+      if (!state) return [];
+      const described = engine.call((model) => model.readState(id, index));
+      return [[name, readValue(engine, described)]];
+    });
+    return Object.fromEntries(entries);
+  }
+
+  /** Goes back to zeros, or to empty along a growing axis. */
+  reset(): void {
+    const id = this.#settledId();
+    this.#owner.engine().call((model) => model.resetState(id));
+  }
+
+  clone(): State {
+    const id = this.#settledId();
+    const cloneId = this.#owner.engine().call((model) => model.cloneState(id));
+    return new State(this.#owner, cloneId);
+  }
+
+  dispose(): void {
+    const id = this.#id;
+    this.#id = undefined;
+    this.#owner.rejectRunsOf(this);
+    reclaimerOf(this.#owner).forget(this);
+    if (id !== undefined) release(this.#owner, id);
+  }
+
+  #write(input: string, value: unknown): void {
+    const { inputs } = this.#owner;
+    const index = inputs.findIndex(({ name, state }) => state && name === input);
+    if (index < 0) {
+      const names = formatNames(inputs.filter(({ state }) => state));
+      throw new TenrecError('invalid-input', `"${input}" is not a state input. Those are: ${names}.`, { input });
+    }
+    const id = this.#liveId();
+    writeValue(this.#owner.engine(), value, { name: input }, (model, described) =>
+      model.writeState(id, index, described),
+    );
+  }
+
+  /** The id, once the runs that were called on this state have ended. */
+  #settledId(): number {
+    this.#liveId();
+    this.#owner.finishRunsOf(this);
+    return this.#liveId();
+  }
+
+  #liveId(): number {
+    if (this.#id === undefined) throw new TenrecError('disposed', 'the state has been disposed.');
+    return this.#id;
+  }
+}
