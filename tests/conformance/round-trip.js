@@ -2,7 +2,6 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import * as peer from 'onnxruntime-web';
 import { load } from 'tenrec';
 import { Graph } from 'tenrec/graph';
 import { main, ScriptError } from '../../scripts/lib/commands.js';
@@ -11,12 +10,10 @@ import { skip } from '../../scripts/lib/skips.js';
 import { findCases } from '../support/case-finder.js';
 import { readCase } from '../support/case-reader.js';
 import { outputsMismatch } from '../support/compare.js';
+import { runOnPeer } from '../support/peer.js';
 import { needsShared, sharedModels } from '../support/shared-models.js';
 import { isLeftOut } from './left-out.js';
 import { attributeMismatch, canRebuild, rebuild } from './rebuild.js';
-
-peer.env.wasm.numThreads = 1;
-peer.env.logLevel = 'error';
 
 /** A file may have a branch that can't work for its shapes, but `add` refuses such a node. */
 const hasBranchForOtherRank = /^test_affine_grid_3d.*_expanded$/;
@@ -55,27 +52,16 @@ async function tenrecMismatch(source, dataSets, tolerance) {
   }
 }
 
-async function runOnPeer({ model, externalData = {} }, feeds) {
-  const session = await peer.InferenceSession.create(model, {
-    logSeverityLevel: 3,
-    externalData: Object.entries(externalData).map(([path, data]) => ({ path, data })),
-  });
-  try {
-    const tensors = Object.entries(feeds).map(([name, { type, data, dims }]) => [
+async function peerOutputs({ model, externalData = {} }, feeds) {
+  const files = Object.entries(externalData).map(([path, data]) => ({ path, data }));
+  const outputs = Object.entries(await runOnPeer(model, feeds, { externalData: files }));
+  const bitsOf = (data) => new Uint16Array(data.buffer, data.byteOffset, data.length);
+  return Object.fromEntries(
+    outputs.map(([name, { type, dims, data }]) => [
       name,
-      new peer.Tensor(type, data, dims),
-    ]);
-    const outputs = Object.entries(await session.run(Object.fromEntries(tensors)));
-    const bitsOf = (data) => new Uint16Array(data.buffer, data.byteOffset, data.length);
-    return Object.fromEntries(
-      outputs.map(([name, { type, dims, data }]) => [
-        name,
-        { type, dims, data: type === 'float16' ? bitsOf(data) : data },
-      ]),
-    );
-  } finally {
-    await session.release();
-  }
+      { type, dims, data: type === 'float16' ? bitsOf(data) : data },
+    ]),
+  );
 }
 
 async function checkCase(testCase) {
@@ -94,11 +80,11 @@ async function checkCase(testCase) {
 async function checkRealModel(testCase) {
   const { modelBytes, dataSets } = await readCase(testCase);
   const { feeds } = dataSets[0];
-  const expected = await runOnPeer({ model: modelBytes }, feeds);
+  const expected = await peerOutputs({ model: modelBytes }, feeds);
   const graph = await Graph.load(`${testCase.folder}/model.onnx`);
   const checkFiles = (kind, files, tolerance) =>
     check(kind, testCase, async () => {
-      const onPeer = outputsMismatch(await runOnPeer(files, feeds), expected, tolerance);
+      const onPeer = outputsMismatch(await peerOutputs(files, feeds), expected, tolerance);
       if (onPeer) return `on onnxruntime-web, output ${onPeer}`;
       return tenrecMismatch(store(kind, testCase, files), dataSets, testCase.tolerance);
     });

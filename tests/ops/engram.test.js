@@ -1,6 +1,6 @@
 // Engram's operators, against ONNX Runtime.
 import { test } from 'node:test';
-import { checkAgainstPeer, operator, refuses } from '../support/peer-operators.js';
+import { checkAgainstPeer, operator, refuses } from '../support/like-peer.js';
 import { ints, noise } from '../support/tensors.js';
 import { i32 } from '../support/typed-values.js';
 

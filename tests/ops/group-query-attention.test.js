@@ -3,8 +3,9 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { load, tensor } from 'tenrec';
 import { outputsMismatch } from '../support/compare.js';
+import { runModel } from '../support/graphs.js';
+import { checkAgainstPeer, operator, peerResults, refuses, tolerance } from '../support/like-peer.js';
 import { buildModel, node } from '../support/model-builder.js';
-import { checkAgainstPeer, operator, peerResults, refuses, run, tolerance } from '../support/peer-operators.js';
 import { count, ints, noise } from '../support/tensors.js';
 import { i32 } from '../support/typed-values.js';
 
@@ -90,7 +91,7 @@ describe('GroupQueryAttention', () => {
 
   test('gives the real tokens of a padded prompt the same results', async () => {
     const subject = attention({ tokens: 6, past: 0, lengths: [6, 2], ...tables }, { do_rotary: 1 });
-    const [actual, expected] = [await run(subject.symbolic, subject.feeds), await peerResults(subject)];
+    const [actual, expected] = [await runModel(subject.symbolic, subject.feeds), await peerResults(subject)];
     assert.ok(actual.y.data.every(Number.isFinite));
     for (const { y } of [actual, expected]) y.data.fill(0, 8 * 96);
     assert.ifError(outputsMismatch(actual, expected, tolerance));
@@ -114,7 +115,9 @@ describe('GroupQueryAttention', () => {
       'keys',
       'values',
     ]);
-    assert.ifError(outputsMismatch(await run(fixed, feeds), { y: row(two), values: half([one, three], [1, 1, 2, 1]) }));
+    assert.ifError(
+      outputsMismatch(await runModel(fixed, feeds), { y: row(two), values: half([one, three], [1, 1, 2, 1]) }),
+    );
   });
 
   test('refuses lengths and positions that reach outside its operands', async () => {
@@ -264,7 +267,7 @@ describe('GroupQueryAttention', () => {
       }
       return results;
     }
-    const onTenrec = ({ symbolic, feeds }) => run(symbolic, feeds);
+    const onTenrec = ({ symbolic, feeds }) => runModel(symbolic, feeds);
     const onlyY = (results) => results.map(({ y }) => y);
     const withFullCache = async () => onlyY(await decode(0, { ...sliding, sliding_window_cache: 0 }, peerResults));
 
@@ -331,11 +334,11 @@ describe('GroupQueryAttention', () => {
         const [head, place] = [Math.floor(at / total / tokens), total - tokens + (Math.floor(at / total) % tokens)];
         return layouts[head % 2][Math.floor(place / size)].includes(Math.floor((at % total) / size)) ? 0 : -1e30;
       });
-      const twin = attention(
+      const equivalent = attention(
         { tokens, past: 48, lengths: [total], ...tables, extra: tensor(bias, dims) },
         { do_rotary: 1 },
       );
-      const { q, k, v, pastK, pastV } = twin.feeds;
+      const { q, k, v, pastK, pastV } = equivalent.feeds;
       const operands = {
         q,
         k,
@@ -349,7 +352,7 @@ describe('GroupQueryAttention', () => {
         ...tables,
       };
       const attributes = { num_heads: 6, kv_num_heads: 2, sparse_block_size: size, do_rotary: 1 };
-      await checkAgainstPeer(operator('SparseAttention', operands, attributes, ['y', 'keys', 'values']), twin);
+      await checkAgainstPeer(operator('SparseAttention', operands, attributes, ['y', 'keys', 'values']), equivalent);
     }
   });
 });

@@ -1,6 +1,6 @@
 // ONNX Runtime's layers whose state has a fixed size, and their gates, against ONNX Runtime.
 import { describe, test } from 'node:test';
-import { checkAgainstPeer, operator, refuses } from '../support/peer-operators.js';
+import { checkAgainstPeer, operator, refuses } from '../support/like-peer.js';
 import { noise } from '../support/tensors.js';
 
 describe('LinearAttention', () => {

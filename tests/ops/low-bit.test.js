@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { load, tensor } from 'tenrec';
-import { loadPeer, toPeerFeeds } from '../../bench/peer.js';
 import { outputsMismatch } from '../support/compare.js';
 import { count, formula, ints, loadGraph, noise, optimizedSteps, plain, runGraph } from '../support/graphs.js';
 import { buildModel, node, typeNumber } from '../support/model-builder.js';
+import { runOnPeer } from '../support/peer.js';
 
 const opsets = { 'com.microsoft': 1 };
 const tolerance = { rtol: 1e-5, atol: 1e-6, ofPeak: true };
@@ -32,9 +32,7 @@ function layer(attributes, weights = {}) {
 
 async function checkAgainstPeer(description, feeds) {
   const inputs = Object.fromEntries(Object.entries(feeds).map(([name, { type, dims }]) => [name, [type, dims]]));
-  const peer = await loadPeer(buildModel({ ...description, inputs, outputs: { y: ['float32'] } }), 1);
-  const expected = await peer.run(toPeerFeeds(feeds));
-  await peer.release();
+  const expected = await runOnPeer(buildModel({ ...description, inputs, outputs: { y: ['float32'] } }), feeds);
   assert.ifError(outputsMismatch(await runGraph(description, feeds), expected, tolerance));
 }
 

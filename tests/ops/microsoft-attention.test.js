@@ -1,8 +1,8 @@
 // ONNX Runtime's multi-head attention operators, against ONNX Runtime.
 import { describe, test } from 'node:test';
 import { tensor } from 'tenrec';
+import { checkAgainstPeer, operator, refuses } from '../support/like-peer.js';
 import { float } from '../support/model-builder.js';
-import { checkAgainstPeer, operator, refuses } from '../support/peer-operators.js';
 import { noise } from '../support/tensors.js';
 import { i32 } from '../support/typed-values.js';
 

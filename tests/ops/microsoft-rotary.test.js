@@ -1,6 +1,6 @@
 // ONNX Runtime's rotary embeddings, against ONNX Runtime.
 import { describe, test } from 'node:test';
-import { checkAgainstPeer, operator, refuses } from '../support/peer-operators.js';
+import { checkAgainstPeer, operator, refuses } from '../support/like-peer.js';
 import { ints, noise } from '../support/tensors.js';
 
 describe('RotaryEmbedding', () => {

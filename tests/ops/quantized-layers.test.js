@@ -2,10 +2,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { load, tensor } from 'tenrec';
-import { loadPeer, toPeerFeeds } from '../../bench/peer.js';
 import { outputsMismatch } from '../support/compare.js';
 import { tenrecError } from '../support/fixtures.js';
 import { buildModel, float, node } from '../support/model-builder.js';
+import { runOnPeer } from '../support/peer.js';
 import { codes, scales, zeroPoints } from '../support/quantized.js';
 import { noise, scalar } from '../support/tensors.js';
 import { applyOperator, i32 } from '../support/typed-values.js';
@@ -26,9 +26,7 @@ function check(op, operands, attributes = {}, { outputs = ['y'], note = '' } = {
       nodes: [node(`com.microsoft.${op}`, names, outputs, attributes)],
       outputs,
     });
-    const peer = await loadPeer(bytes, 1);
-    const expected = await peer.run(toPeerFeeds(feeds));
-    await peer.release();
+    const expected = await runOnPeer(bytes, feeds);
     for (const optimize of [true, false]) {
       const model = await load(bytes, { optimize });
       const actual = model.runSync(feeds);

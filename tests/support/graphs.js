@@ -6,15 +6,20 @@ import { buildModel } from './model-builder.js';
 
 export * from './tensors.js';
 
-/** Loads a description for `buildModel`. Its inputs default to those of `feeds`, and its outputs to 'y'. */
-export function loadGraph(description, feeds = {}, options = {}) {
+function modelOf(description, feeds = {}) {
   const declared = Object.entries(feeds).map(([name, { type, dims }]) => [name, [type, dims]]);
   const inputs = { ...Object.fromEntries(declared), ...description.inputs };
-  return load(buildModel({ outputs: ['y'], ...description, inputs }), options);
+  return buildModel({ outputs: ['y'], ...description, inputs });
 }
 
-export async function runGraph(description, feeds, options) {
-  const model = await loadGraph(description, feeds, options);
+/** Loads a description for `buildModel`. Its inputs default to those of `feeds`, and its outputs to 'y'. */
+export const loadGraph = (description, feeds, options) => load(modelOf(description, feeds), options);
+
+export const runGraph = (description, feeds, options) => runModel(modelOf(description, feeds), feeds, options);
+
+/** Loads a model, runs it once, and frees it. */
+export async function runModel(source, feeds, options) {
+  const model = await load(source, options);
   try {
     return model.runSync(feeds);
   } finally {

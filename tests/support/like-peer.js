@@ -1,54 +1,53 @@
-// Applies one operator in Tenrec and in onnxruntime-web, and compares the two.
+// Applies one operator in Tenrec and in onnxruntime-web, and compares the two. A *subject* is the operator with its
+// operands, as `{ feeds, fixed, symbolic, open }`: the last three are models that declare ever less of the shapes.
 import assert from 'node:assert/strict';
-import { load } from 'tenrec';
-import { loadPeer, toPeerFeeds } from '../../bench/peer.js';
+import { tensor } from 'tenrec';
 import { outputsMismatch } from './compare.js';
 import { tenrecError } from './fixtures.js';
+import { runModel } from './graphs.js';
 import { buildModel, node } from './model-builder.js';
+import { runOnPeer } from './peer.js';
 
+export const tolerance = { rtol: 1e-4, atol: 1e-5 };
+
+/** The dims that an input is declared with. */
 const declarations = {
-  fixed: ({ type, dims }) => [type, dims],
-  symbolic: ({ type, dims }, name) => [type, dims.map((_, axis) => `${name}_${axis}`)],
-  unranked: ({ type }) => [type],
+  fixed: (dims) => dims,
+  symbolic: (dims, name) => dims.map((_, axis) => `${name}_${axis}`),
+  namedBySize: (dims) => dims.map((size) => `size${size}`),
+  open: (dims) => dims.map(() => null),
+  unranked: () => undefined,
 };
 
-/** The first `fed` operands are inputs and the others constants. A null one is absent. */
-function modelOf(op, operands, attributes, { outputs = 1, opset = 21, fed, declaration }) {
-  const names = operands.map((operand, index) => (operand ? `x${index}` : ''));
-  const present = (from, to) =>
-    names
-      .map((name, index) => [name, operands[index]])
-      .slice(from, to)
-      .filter(([name]) => name);
-  const results = Array.from({ length: outputs }, (_, index) => `y${index}`);
+/** `operands` has the inputs by name and in order. The first `fed` are fed, and the others constants. */
+function modelOf(op, operands, attributes, { outputs, opset = 21, fed = Infinity, declaration }) {
+  const entries = Object.entries(operands);
+  const present = (from, to) => entries.slice(from, to).filter(([, value]) => value);
+  const declare = ([name, { type, dims }]) => [name, [type, declarations[declaration](dims, name)]];
+  const names = entries.map(([name, value]) => (value ? name : ''));
+  const listed = outputs.filter(Boolean);
   const bytes = buildModel({
     opset,
     opsets: { 'com.microsoft': 1 },
-    inputs: Object.fromEntries(present(0, fed).map(([name, value]) => [name, declarations[declaration](value, name)])),
+    inputs: Object.fromEntries(present(0, fed).map(declare)),
     initializers: Object.fromEntries(present(fed)),
-    nodes: [node(op, names, results, attributes)],
-    outputs: results,
+    nodes: [node(op, names, outputs, attributes)],
+    // The peer can't infer the type of the scores.
+    outputs: listed.includes('scores') ? Object.fromEntries(listed.map((name) => [name, ['float32']])) : listed,
   });
   return { bytes, feeds: Object.fromEntries(present(0, fed)) };
 }
 
-async function run({ bytes, feeds }, options) {
-  const model = await load(bytes, options);
-  try {
-    return model.runSync(feeds);
-  } finally {
-    model.dispose();
-  }
+/** The same for a list of operands, in which a null one is absent, and a number of `outputs`. */
+function modelOfList(op, operands, attributes, { outputs = 1, ...options }) {
+  const named = Object.fromEntries(operands.map((operand, slot) => [`x${slot}`, operand]));
+  const results = Array.from({ length: outputs }, (_, slot) => `y${slot}`);
+  return modelOf(op, named, attributes, { ...options, outputs: results });
 }
 
-export async function applyInPeer(op, operands, attributes = {}, { fed = 1, ...options } = {}) {
-  const { bytes, feeds } = modelOf(op, operands, attributes, { ...options, fed, declaration: 'fixed' });
-  const peer = await loadPeer(bytes, 1, { graphOptimizationLevel: 'disabled', logSeverityLevel: 4 });
-  try {
-    return await peer.run(toPeerFeeds(feeds));
-  } finally {
-    await peer.release();
-  }
+export function applyInPeer(op, operands, attributes = {}, { fed = 1, ...options } = {}) {
+  const { bytes, feeds } = modelOfList(op, operands, attributes, { ...options, fed, declaration: 'fixed' });
+  return runOnPeer(bytes, feeds, { graphOptimizationLevel: 'disabled', logSeverityLevel: 4 });
 }
 
 /**
@@ -65,14 +64,43 @@ export async function checkLikePeer(op, operands, attributes = {}, options = {})
     [{ fed: operands.length, declaration: 'symbolic' }, true],
   ];
   for (const [form, optimize] of forms.slice(0, isFixed ? 1 : undefined)) {
-    const actual = await run(modelOf(op, operands, attributes, { ...options, ...form }), { optimize });
-    const mismatch = outputsMismatch(actual, expected, tolerance);
+    const { bytes, feeds } = modelOfList(op, operands, attributes, { ...options, ...form });
+    const mismatch = outputsMismatch(await runModel(bytes, feeds, { optimize }), expected, tolerance);
     assert.equal(mismatch, undefined, `${op} ${JSON.stringify(attributes)} as ${JSON.stringify(form)}: ${mismatch}`);
   }
 }
 
 /** All operands are inputs of symbolic shape, so a fault in one is `invalid-input`. */
 export function checkRefusal(op, operands, attributes, code, message, options = {}) {
-  const model = modelOf(op, operands, attributes, { fed: operands.length, declaration: 'symbolic', ...options });
-  return assert.rejects(run(model), tenrecError(code, message));
+  const { bytes, feeds } = modelOfList(op, operands, attributes, { declaration: 'symbolic', ...options });
+  return refuses({ symbolic: bytes, feeds }, code, message);
 }
+
+/** The subject for an operator of com.microsoft. `operands` has its inputs in order, with undefined for those left out. */
+export function operator(op, operands, attributes, outputs = ['y']) {
+  const [fixed, symbolic, open] = ['fixed', 'namedBySize', 'open'].map((declaration) =>
+    modelOf(`com.microsoft.${op}`, operands, attributes, { outputs, declaration }),
+  );
+  return { feeds: fixed.feeds, fixed: fixed.bytes, symbolic: symbolic.bytes, open: open.bytes };
+}
+
+export async function peerResults({ feeds, fixed }) {
+  const results = Object.entries(await runOnPeer(fixed, feeds));
+  return Object.fromEntries(results.map(([name, { data, dims }]) => [name, tensor(data, dims)]));
+}
+
+/** The peer runs `equivalent` instead, for a form that it has only on a GPU. `outputs` names those to compare. */
+export async function checkAgainstPeer(subject, equivalent = subject, outputs = undefined) {
+  const results = Object.entries(await peerResults(equivalent));
+  const expected = Object.fromEntries(results.filter(([name]) => outputs?.includes(name) ?? true));
+  for (const [bytes, optimize] of [
+    [subject.fixed, true],
+    [subject.symbolic, true],
+    [subject.fixed, false],
+  ]) {
+    assert.ifError(outputsMismatch(await runModel(bytes, subject.feeds, { optimize }), expected, tolerance));
+  }
+}
+
+export const refuses = ({ symbolic, feeds }, code, message) =>
+  assert.rejects(runModel(symbolic, feeds), tenrecError(code, message));

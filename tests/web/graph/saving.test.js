@@ -1,30 +1,18 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import * as peer from 'onnxruntime-web';
 import { load, tensor } from 'tenrec';
 import { Graph } from 'tenrec/graph';
 import { tenrecError } from '../../support/fixtures.js';
 import { buildModel, float, node, reference } from '../../support/model-builder.js';
 import { schema } from '../../support/onnx-schema.js';
+import { runOnPeer } from '../../support/peer.js';
 import { counting, ints, noise, plain, scalar } from '../../support/tensors.js';
-
-peer.env.wasm.numThreads = 1;
-peer.env.logLevel = 'error';
 
 const decode = (bytes) => schema.Model.toObject(schema.Model.decode(bytes), { longs: Number });
 const encode = (model) => new Uint8Array(schema.Model.encode(schema.Model.fromObject(model)).finish());
 const resaved = async (bytes) => decode((await Graph.load(bytes)).toOnnx());
 const shapeOf = ({ type }) => type.tensor.shape?.dims.map(({ value, name }) => value ?? name ?? null);
 const pair = ['float32', [2]];
-
-async function runOnPeer(bytes, feeds) {
-  const session = await peer.InferenceSession.create(bytes, { logSeverityLevel: 3 });
-  const tensors = Object.entries(feeds).map(([name, { type, data, dims }]) => [
-    name,
-    new peer.Tensor(type, data, dims),
-  ]);
-  return session.run(Object.fromEntries(tensors)).finally(() => session.release());
-}
 
 async function product(weights, options) {
   const graph = await Graph.create(options);
