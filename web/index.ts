@@ -1,13 +1,22 @@
+import { causedBy } from './base/error.js';
+import type { Bytes } from './files/memory-files.js';
+import type { Source } from './files/sources.js';
+import type { AnyLoadOptions, LoadOptions, LoadSyncOptions, WorkerLoadOptions } from './graph/load-options.js';
+import { loadDirectly, loadDirectlySync, needsLowering } from './loading/load.js';
+import type { DirectOptions } from './loading/options.js';
+import type { Model } from './running/model.js';
+import type { WorkerModel } from './worker/model.js';
+
 export { type ErrorCode, TenrecError } from './base/error.js';
 export type { ProfileStep } from './engine/bindings.js';
 export { compileEngine, type EngineBuild, type EngineOptions } from './engine/engine-module.js';
 export type { Bytes } from './files/memory-files.js';
 export type { LoadProgress } from './files/progress.js';
 export type { Source } from './files/sources.js';
+export type { CustomOp, ExpandingOp, LoadOptions, LoadSyncOptions, WorkerLoadOptions } from './graph/load-options.js';
 export type { CompiledPart, Device } from './graph/partition.js';
-export { type LoadOptions, type LoadSyncOptions, load, loadSync, type WorkerLoadOptions } from './loading/load.js';
 export type { Attributes, AttributeValue } from './running/attributes.js';
-export type { CustomOp, ExpandingOp, HostOp, TensorInfo } from './running/custom-ops.js';
+export type { HostOp } from './running/custom-ops.js';
 export type { Feeds } from './running/inputs.js';
 export type { Metadata } from './running/metadata.js';
 export type {
@@ -22,7 +31,26 @@ export type {
 export type { State } from './running/state.js';
 export type { Value, ValueMap } from './running/values.js';
 export type { ElementType, TensorDataOf } from './tensors/element-types.js';
-export { type Tensor, type TensorSource, tensor } from './tensors/tensor.js';
+export { type TensorSource, tensor } from './tensors/make-tensor.js';
+export type { Tensor, TensorInfo } from './tensors/tensor.js';
 export { toFloat32 } from './tensors/to-float32.js';
 export type { WorkerModel, WorkerRunOptions } from './worker/model.js';
 export type { WorkerState } from './worker/state.js';
+
+/** Loads an ONNX model. The engine compiles while the model downloads. */
+export function load(source: Source, options?: LoadOptions): Promise<Model>;
+export function load(source: Source, options: WorkerLoadOptions): Promise<WorkerModel>;
+export function load(source: Source, options?: AnyLoadOptions): Promise<Model | WorkerModel>;
+export async function load(source: Source, options?: AnyLoadOptions): Promise<Model | WorkerModel> {
+  if (!needsLowering(options ?? {})) return loadDirectly(source, (options ?? {}) as DirectOptions);
+  // A page downloads the Graph API only if it has devices or expansions.
+  const { Graph } = await import('./graph/graph.js').catch((error) => {
+    throw causedBy(error, 'engine-failed', 'the Graph API could not be imported');
+  });
+  return Graph.loadLowered(source, options as LoadOptions);
+}
+
+/** Loads a model in a host that can't await or can't compile, such as an AudioWorklet. */
+export function loadSync(bytes: Bytes, options: LoadSyncOptions): Model {
+  return loadDirectlySync(bytes, options);
+}

@@ -1,16 +1,8 @@
-import type { ByteSource } from '../engine/bindings.js';
-import type { PoolInvitation } from '../engine/serve-pool.js';
-import type { Opening } from '../files/sources.js';
-import type { Reply } from '../worker/protocol.js';
+import type { OpenFile } from './open-file.js';
 
-export interface OpenFile extends ByteSource {
-  /** Opens a file by its location relative to this one's folder. Absent where there is no folder. */
-  openBeside?(location: string, opening: Opening): Promise<OpenFile>;
-  close?(): void;
-  /** Where it lies on disk, so that a worker can open it too. */
-  path?: string;
-  /** Its contents, where nothing else refers to their buffers, so that they can move to a worker and back. */
-  chunks?: Uint8Array[];
+export interface LocalFile extends OpenFile {
+  /** Opens a file by its location relative to this one's folder. A pipe has no folder. */
+  openBeside?(location: string): Promise<OpenFile>;
 }
 
 /** A worker that holds a model. */
@@ -22,9 +14,12 @@ export interface ModelWorker {
   unref?(): void;
 }
 
-export type StartModelWorker = (onMessage: (reply: Reply) => void, onFailure: (error: unknown) => void) => ModelWorker;
+export type StartModelWorker = <Reply>(
+  onMessage: (reply: Reply) => void,
+  onFailure: (error: unknown) => void,
+) => ModelWorker;
 
-export type StartWorker = (invitation: PoolInvitation, onFailure: (error: unknown) => void) => { terminate(): unknown };
+export type StartWorker = (invitation: object, onFailure: (error: unknown) => void) => { terminate(): unknown };
 
 export interface WorkerScripts {
   pool: string;
@@ -37,7 +32,7 @@ export interface WorkerScripts {
  */
 export const host: {
   /** Opens a path or a file: URL. Returns undefined for any other URL. */
-  openLocal?(location: string): Promise<OpenFile> | undefined;
+  openLocal?(location: string): Promise<LocalFile> | undefined;
   startWorker?: StartWorker;
   startModelWorker?: StartModelWorker;
   cores?: number;

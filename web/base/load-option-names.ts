@@ -1,8 +1,5 @@
-import type { AnyLoadOptions, LoadSyncOptions } from '../loading/load.js';
-import type { OptionNames } from './option-names.js';
-
 /** Of `load`, `loadSync`, `compileEngine`, `Graph.load` and `graph.compile`. */
-export const loadOptionNames: OptionNames<AnyLoadOptions & LoadSyncOptions> = {
+export const loadOptionNames = {
   cache: true,
   devices: true,
   dims: true,
@@ -20,4 +17,4 @@ export const loadOptionNames: OptionNames<AnyLoadOptions & LoadSyncOptions> = {
   state: true,
   threads: true,
   worker: true,
-};
+} as const;

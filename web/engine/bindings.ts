@@ -1,8 +1,9 @@
 // What bindings/ exposes.
 
 import type { ErrorCode } from '../base/error.js';
-import type { TensorInfo } from '../running/custom-ops.js';
+import type { ByteSource } from '../base/open-file.js';
 import type { ElementType, NumericType } from '../tensors/element-types.js';
+import type { TensorInfo } from '../tensors/tensor.js';
 
 export interface Bindings {
   /** Replaced when the heap grows. */
@@ -31,14 +32,6 @@ export interface NativeEditor {
 export interface PoolEntries {
   enter: number;
   abandon: number;
-}
-
-/** A file outside the heap, from which the engine pulls ranges while it reads and compiles a model. */
-export interface ByteSource {
-  name: string;
-  size: number;
-  /** Fills `target`, or returns false. It must not throw. */
-  read(offset: number, target: Uint8Array): boolean;
 }
 
 export interface NativeOptions {

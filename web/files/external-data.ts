@@ -1,6 +1,6 @@
 // Finds a model's files of weights among those that the caller gave, and checks them.
 import { refuseOption, TenrecError } from '../base/error.js';
-import type { OpenFile } from '../base/host.js';
+import type { OpenFile } from '../base/open-file.js';
 import { classOf, describe } from '../base/wording.js';
 
 /** Spells a name as the engine spells its locations, since the caller may spell it as the model does. */

@@ -1,6 +1,6 @@
 // Files whose bytes are in memory.
 import { causedBy, TenrecError } from '../base/error.js';
-import type { OpenFile } from '../base/host.js';
+import type { OpenFile } from '../base/open-file.js';
 import { classOf, describe } from '../base/wording.js';
 
 export type Bytes = ArrayBufferLike | ArrayBufferView;

@@ -2,12 +2,12 @@
 
 import { checkSignal, orAbort } from '../base/abort.js';
 import { refuseOption } from '../base/error.js';
-import type { OpenFile } from '../base/host.js';
+import type { OpenFile } from '../base/open-file.js';
 import { ModelCache } from './cache.js';
 import { byLocation, checkWeights, refuseMissing } from './external-data.js';
 import { type Bytes, openBytes } from './memory-files.js';
 import { type LoadProgress, type Meter, ProgressReport } from './progress.js';
-import { isAbsent, type Opening, openSource, type Source } from './sources.js';
+import { isAbsent, type Opening, openSource, type Source, type SourceFile } from './sources.js';
 
 export interface FileOptions {
   /** Cancels the load, which then rejects with the signal's reason. */
@@ -83,7 +83,7 @@ export async function readModel<Result>(
     for (const transfer of transfers) transfer.abort(signal.reason);
   });
 
-  async function open(meter: Meter, begin: (opening: Opening) => Promise<OpenFile>): Promise<OpenFile> {
+  async function open(meter: Meter, begin: (opening: Opening) => Promise<SourceFile>): Promise<SourceFile> {
     signal.throwIfAborted();
     const transfer = new AbortController();
     transfers.push(transfer);
@@ -94,7 +94,7 @@ export async function readModel<Result>(
     return file;
   }
 
-  async function openExternal(model: OpenFile, needed: Locations): Promise<Map<string, OpenFile>> {
+  async function openExternal(model: SourceFile, needed: Locations): Promise<Map<string, OpenFile>> {
     const spare = new Set(needed.keepsSpare || options.outputs || options.overridable ? needed.spare : []);
     const locations = [...needed, ...spare];
     const opened = new Map<string, OpenFile>();

@@ -1,7 +1,8 @@
 // Opens each kind of source as a file that the engine can read.
 import { orAbort } from '../base/abort.js';
 import { TenrecError, unreadSource } from '../base/error.js';
-import { host, type OpenFile } from '../base/host.js';
+import { host } from '../base/host.js';
+import type { OpenFile } from '../base/open-file.js';
 import { withoutSecrets } from '../base/url-secrets.js';
 import { classOf, describe } from '../base/wording.js';
 import type { CachedTransfer, ModelCache } from './cache.js';
@@ -18,6 +19,11 @@ export interface Opening extends CachedTransfer {
   cache?: ModelCache;
 }
 
+export interface SourceFile extends OpenFile {
+  /** Opens a file by its location relative to this one's folder. Absent where there is no folder. */
+  openBeside?(location: string, opening: Opening): Promise<OpenFile>;
+}
+
 /** Keeps the query, which often holds a version or a token that the neighbouring files need too. */
 function urlBeside(base: string, location: string): string {
   // `URL` encodes what is beyond ASCII, and doesn't throw for a name that is not well-formed.
@@ -29,11 +35,11 @@ function urlBeside(base: string, location: string): string {
 export const isAbsent = (error: unknown): error is TenrecError =>
   error instanceof TenrecError && (error.code === 'fetch-failed' || error.code === 'invalid-model');
 
-function withNeighbours({ file, url, keptUrl = url }: Download, request?: Request): OpenFile {
+function withNeighbours({ file, url, keptUrl = url }: Download, request?: Request): SourceFile {
   // Hubs redirect each file to storage where it has no neighbours, so the address that was asked for comes first.
   const [base, redirected] = new Set([request?.url, url].filter((url) => url && !/^(blob|data):/.test(url)));
   if (!base) return file;
-  file.openBeside = async (location, opening) => {
+  const openBeside = async (location: string, opening: Opening): Promise<OpenFile> => {
     const openAt = (url: string, changes?: Partial<Opening>) =>
       orAbort(
         openSource(requestLike(request, urlBeside(url, location)), location, { ...opening, ...changes }),
@@ -53,7 +59,7 @@ function withNeighbours({ file, url, keptUrl = url }: Download, request?: Reques
       });
     }
   };
-  return file;
+  return { ...file, openBeside };
 }
 
 async function download(request: Request, name: string, opening: Opening): Promise<Download> {
@@ -70,7 +76,7 @@ function kindOf(source: Source): string {
   return [URL, Request, Response, Blob].find((type) => source instanceof type)?.name ?? kind;
 }
 
-async function open(source: Source, name: string, opening: Opening): Promise<OpenFile> {
+async function open(source: Source, name: string, opening: Opening): Promise<SourceFile> {
   if (isBytes(source)) return openBytes(source, name);
   const kind = kindOf(source);
   if (kind === 'String' || kind === 'URL') {
@@ -108,7 +114,7 @@ function nameOf(source: Source): string | undefined {
 }
 
 /** Errors speak of the source by its own URL, path or file name, and by `role` if it has none. */
-export async function openSource(source: Source, role: string, opening: Opening): Promise<OpenFile> {
+export async function openSource(source: Source, role: string, opening: Opening): Promise<SourceFile> {
   const name = nameOf(source) || role;
   try {
     return await open(source, name, opening);

@@ -1,6 +1,6 @@
 import { TenrecError } from '../base/error.js';
-import type { OpenFile } from '../base/host.js';
-import type { ByteSource, NativeEditor } from '../engine/bindings.js';
+import type { ByteSource, OpenFile } from '../base/open-file.js';
+import type { NativeEditor } from '../engine/bindings.js';
 import { compileEngine, type EngineOptions } from '../engine/engine-module.js';
 import { inMemory } from '../files/memory-files.js';
 import type { EditorFunctions } from './native.js';

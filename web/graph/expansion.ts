@@ -2,19 +2,13 @@
 
 import { TenrecError } from '../base/error.js';
 import type { NativeNodeIdentity } from '../engine/bindings.js';
+import { expands } from '../loading/options.js';
 import type { Attributes } from '../running/attributes.js';
-import {
-  type CustomOp,
-  expands,
-  HostCall,
-  type HostOp,
-  operatorFailure,
-  serves,
-  type TensorInfo,
-  takeResults,
-} from '../running/custom-ops.js';
+import { HostCall, type HostOp, operatorFailure, serves, takeResults } from '../running/custom-ops.js';
 import { isElementType } from '../tensors/element-types.js';
+import type { TensorInfo } from '../tensors/tensor.js';
 import type { Graph } from './graph.js';
+import type { CustomOp } from './load-options.js';
 import type { Node } from './node.js';
 import type { Value } from './value.js';
 import { locate, placeOf } from './views.js';

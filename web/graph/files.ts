@@ -8,8 +8,8 @@ import { type ModelReader, readModel } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
 import { toTensor, type Value, type ValueMap } from '../running/values.js';
 import { Document } from './document.js';
-import type { GraphLoadOptions } from './graph.js';
 import type { StoredValue, ValueType } from './native.js';
+import type { GraphLoadOptions } from './reading.js';
 
 /** In the order of their numbers in the engine. */
 const kinds = ['tensor', 'sequence', 'map', 'optional'];

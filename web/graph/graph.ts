@@ -2,9 +2,9 @@ import { Resource } from '../base/disposable.js';
 import { loadOptionNames } from '../base/load-option-names.js';
 import { checkOptionNames, type OptionNames } from '../base/option-names.js';
 import type { EngineOptions } from '../engine/engine-module.js';
-import type { FileOptions } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
-import type { AnyLoadOptions, LoadOptions, WorkerLoadOptions } from '../loading/load.js';
+import { loadDirectly, needsLowering } from '../loading/load.js';
+import type { DirectOptions } from '../loading/options.js';
 import { type Metadata, toMetadata } from '../running/metadata.js';
 import type { Model } from '../running/model.js';
 import type { Tensor } from '../tensors/tensor.js';
@@ -21,23 +21,31 @@ import {
 import { type AppendOptions, append, extractInto } from './composition.js';
 import { Document } from './document.js';
 import { type DotOptions, toDot } from './dot.js';
+import type { AnyLoadOptions, LoadOptions, WorkerLoadOptions } from './load-options.js';
+import { compileLowered } from './lowering.js';
 import type { Dims, Handle, ScopeId } from './native.js';
 import { Node } from './node.js';
 import { type OptimizationReport, toReport } from './optimization.js';
 import { type Device, type Part, partition } from './partition.js';
-import { readDocument } from './reading.js';
+import { type GraphLoadOptions, readDocument } from './reading.js';
 import { type AttributeInputs, type NodeOptions, toRecipe } from './recipe.js';
-import { compile, type MetadataChanges, type SavedModel, type SaveOptions, save, setMetadata } from './saving.js';
+import {
+  type MetadataChanges,
+  type SavedModel,
+  type SaveOptions,
+  save,
+  saveForLoading,
+  setMetadata,
+} from './saving.js';
 import { type UnsupportedOperator, unsupportedOperators } from './unsupported.js';
 import { Value } from './value.js';
-import { placeOf, Views } from './views.js';
+import { placeOf, type ViewMakers, Views } from './views.js';
+import { graphReclaimer } from './workshop.js';
 
 export interface CreateOptions extends EngineOptions {
   /** Of ONNX's own domain. The default is 21. */
   opset?: number;
 }
-
-export interface GraphLoadOptions extends EngineOptions, FileOptions {}
 
 /** Keeps made-up names clear of given ones. A name stays taken after its node or value is gone. */
 export interface NameSupply {
@@ -61,6 +69,12 @@ function* remaining(this: readonly Node[]): Iterator<Node> {
  * changes nothing. It is freed when nothing refers to it or its parts any more, or by `dispose`.
  */
 export class Graph extends Resource {
+  static readonly #makers: ViewMakers = {
+    graph: (views, scope) => new Graph(views, scope),
+    node: (views, handle) => new Node(views, handle),
+    value: (views, handle) => new Value(views, handle),
+  };
+
   readonly #views: Views;
   readonly #document: Document;
   readonly #scope: ScopeId;
@@ -78,28 +92,20 @@ export class Graph extends Resource {
     checkOptionNames(options, { ...loadOptionNames, opset: true } satisfies OptionNames<CreateOptions>);
     const { opset = 21, ...engineOptions } = options ?? {};
     if (!Number.isSafeInteger(opset) || opset < 1) refuse('option "opset" must be a whole number, one or more');
-    return Graph.of(await Document.create(engineOptions), (document) => document.edit('create', opset));
+    return Views.open(await Document.create(engineOptions), Graph.#makers, (document) =>
+      document.edit('create', opset),
+    );
   }
 
   /** Reads a model as its file has it, also with operators that Tenrec can't run. */
   static async load(source: Source, options?: GraphLoadOptions): Promise<Graph> {
     checkOptionNames(options, loadOptionNames);
-    return Graph.of(await readDocument(source, options ?? {}));
+    return Views.open(await readDocument(source, options ?? {}), Graph.#makers);
   }
 
-  /** @internal The main graph of a new document, once `fill` has given that a model. */
-  static of(document: Document, fill?: (document: Document) => void): Graph {
-    try {
-      fill?.(document);
-    } catch (error) {
-      document.dispose();
-      throw error;
-    }
-    return new Views(document, {
-      graph: (views, scope) => new Graph(views, scope),
-      node: (views, handle) => new Node(views, handle),
-      value: (views, handle) => new Value(views, handle),
-    }).graph(0);
+  /** @internal What `load` does for devices and expansions. */
+  static async loadLowered(source: Source, options: LoadOptions): Promise<Model> {
+    return compileLowered(await Graph.load(source, options), options);
   }
 
   /** In an order in which they can run. A loop over it may edit: it passes over removed nodes, and doesn't meet new ones. */
@@ -258,7 +264,7 @@ export class Graph extends Resource {
    * names and types, and editing either graph leaves the other alone.
    */
   extract(inputs: readonly (Value | string)[], outputs: readonly (Value | string)[]): Graph {
-    return Graph.of(this.#document.createSibling(), (part) => extractInto(part, this, inputs, outputs));
+    return this.#views.sibling((part) => extractInto(part, this, inputs, outputs));
   }
 
   /**
@@ -313,8 +319,15 @@ export class Graph extends Resource {
   /** Loads the graph as it is now. Later edits don't reach the model. */
   compile(options?: Omit<LoadOptions, 'externalData'>): Promise<Model>;
   compile(options: Omit<WorkerLoadOptions, 'externalData'>): Promise<WorkerModel>;
-  compile(options?: AnyLoadOptions): Promise<Model | WorkerModel> {
-    return compile(this.#document, this.#scope, options);
+  async compile(options?: AnyLoadOptions): Promise<Model | WorkerModel> {
+    checkOptionNames(options, loadOptionNames satisfies OptionNames<AnyLoadOptions>);
+    const { model, externalData } = saveForLoading(this.#document, this.#scope, options ?? {});
+    const all = { ...options, externalData };
+    const loading = needsLowering(all)
+      ? Graph.loadLowered(model, all as LoadOptions)
+      : loadDirectly(model, all as DirectOptions);
+    // This may be all that a loop over `extract` awaits.
+    return loading.finally(() => graphReclaimer().waiting);
   }
 
   /** A line for each node. */

@@ -1,13 +1,13 @@
 // Loads a model that has devices or expansions, by editing it into one that has only host functions.
 
 import { orAbort } from '../base/abort.js';
-import type { Source } from '../files/sources.js';
-import type { LoadOptions } from '../loading/load.js';
-import { expands, type HostOp } from '../running/custom-ops.js';
+import { expands } from '../loading/options.js';
+import type { HostOp } from '../running/custom-ops.js';
 import type { Model } from '../running/model.js';
 import { isElementType } from '../tensors/element-types.js';
 import { applyOps } from './expansion.js';
-import { Graph } from './graph.js';
+import type { Graph } from './graph.js';
+import type { LoadOptions } from './load-options.js';
 import type { Node } from './node.js';
 import { CompiledParts, offload } from './offloading.js';
 import type { Value } from './value.js';
@@ -84,8 +84,8 @@ async function lower(graph: Graph, options: LoadOptions, owner: CompiledParts): 
   return { ...plain, dims, ops: [...partOps, ...hostOps] };
 }
 
-export async function loadLowered(source: Source, options: LoadOptions): Promise<Model> {
-  const graph = await Graph.load(source, options);
+/** Uses the graph up. */
+export async function compileLowered(graph: Graph, options: LoadOptions): Promise<Model> {
   const owner = new CompiledParts();
   try {
     const model = await graph.compile(await orAbort(lower(graph, options, owner), options.signal));

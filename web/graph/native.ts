@@ -1,6 +1,6 @@
 // The functions of bindings/editor.
+import type { ByteSource } from '../base/open-file.js';
 import type {
-  ByteSource,
   CopiedTensor,
   NativeAttribute,
   NativeEditor,

@@ -7,7 +7,7 @@ import { isElementType } from '../tensors/element-types.js';
 import type { Tensor } from '../tensors/tensor.js';
 import { checkTensor } from '../tensors/tensor-check.js';
 import { infoOf, nestedIn } from './expansion.js';
-import { Graph } from './graph.js';
+import type { Graph } from './graph.js';
 import type { Node } from './node.js';
 import {
   ask,
@@ -144,7 +144,7 @@ export async function offload(
     signal?.throwIfAborted();
     const inputs = (inputNames[index] as string[]).map((name) => graph.value(name) as Value);
     const ends = { inputs: handlesOf(inputs), outputs: handlesOf(outputs) };
-    const extracted = Graph.of(document.createSibling(), (sibling) =>
+    const extracted = views.sibling((sibling) =>
       sibling.edit('extractPart', document.editor, { ...ends, nodes: handlesOf(part.nodes) }),
     );
     const compiled = await compile(device, extracted, (nodes[0] as Node).name, owner);

@@ -4,7 +4,7 @@ import { TenrecError } from '../base/error.js';
 import { checkOptionNames, type OptionNames } from '../base/option-names.js';
 import { describe, formatDims } from '../base/wording.js';
 import { elementCount, storageOf } from '../tensors/element-types.js';
-import { tensor } from '../tensors/tensor.js';
+import { tensor } from '../tensors/make-tensor.js';
 import { toFloat32 } from '../tensors/to-float32.js';
 import { refuse, toNativeAttribute, toNativeTensor } from './arguments.js';
 import type { NativeQuantization } from './native.js';

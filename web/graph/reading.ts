@@ -25,7 +25,9 @@ function readInto(loan: Loan, source: Source, options: FileOptions): Promise<voi
   });
 }
 
-export async function readDocument(source: Source, options: EngineOptions & FileOptions): Promise<Document> {
+export interface GraphLoadOptions extends EngineOptions, FileOptions {}
+
+export async function readDocument(source: Source, options: GraphLoadOptions): Promise<Document> {
   const creation = Document.create(options);
   const loan: Loan = { creation };
   try {

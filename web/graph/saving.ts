@@ -1,18 +1,13 @@
-// Turns a graph into files, and those into a model.
+// Turns a graph into files, and sets what those say about it.
 
 import { refuseOption } from '../base/error.js';
-import { loadOptionNames } from '../base/load-option-names.js';
-import { checkOptionNames } from '../base/option-names.js';
 import { classOf, describe } from '../base/wording.js';
 import type { NativeMetadata } from '../engine/bindings.js';
-import { type AnyLoadOptions, load } from '../loading/load.js';
+import type { CompileOptions } from '../loading/options.js';
 import type { Metadata } from '../running/metadata.js';
-import type { Model } from '../running/model.js';
-import type { WorkerModel } from '../worker/model.js';
 import { checkName, refuse } from './arguments.js';
 import type { Document } from './document.js';
 import type { ScopeId } from './native.js';
-import { graphReclaimer } from './workshop.js';
 
 export interface SaveOptions {
   /** The name of a file for the large constants. Beyond 2 GiB they go on in files that end in `_1`, `_2` and so on. */
@@ -55,18 +50,11 @@ export function save(
 }
 
 /** External data costs no more, and has no limit. */
-export async function compile(
-  document: Document,
-  scope: ScopeId,
-  options: AnyLoadOptions | undefined,
-): Promise<Model | WorkerModel> {
-  checkOptionNames(options, loadOptionNames);
+export function saveForLoading(document: Document, scope: ScopeId, options: CompileOptions): SavedModel {
   // Loading says best what is wrong with these options.
-  const named = [options?.outputs, options?.overridable, Object.keys(options?.state ?? {})].flat();
+  const named = [options.outputs, options.overridable, Object.keys(options.state ?? {})].flat();
   const wanted = named.filter((name) => typeof name === 'string');
-  const { model, externalData } = save(document, scope, { externalData: 'weights' }, wanted);
-  // This may be all that a loop over `extract` awaits.
-  return load(model, { ...options, externalData }).finally(() => graphReclaimer().waiting);
+  return save(document, scope, { externalData: 'weights' }, wanted);
 }
 
 const textFields = ['producerName', 'producerVersion', 'domain', 'description', 'graphName'];

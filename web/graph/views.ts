@@ -30,9 +30,25 @@ export class Views {
   readonly #makers: ViewMakers;
   readonly #made = { graph: new Map(), node: new Map(), value: new Map() };
 
-  constructor(document: Document, makers: ViewMakers) {
+  private constructor(document: Document, makers: ViewMakers) {
     this.document = document;
     this.#makers = makers;
+  }
+
+  /** The main graph of a new document, once `fill` has given that a model. */
+  static open(document: Document, makers: ViewMakers, fill?: (document: Document) => void): Graph {
+    try {
+      fill?.(document);
+    } catch (error) {
+      document.dispose();
+      throw error;
+    }
+    return new Views(document, makers).graph(0);
+  }
+
+  /** Opens a document that can share this one's constants. */
+  sibling(fill: (document: Document) => void): Graph {
+    return Views.open(this.document.createSibling(), this.#makers, fill);
   }
 
   graph = (scope: ScopeId): Graph => this.#view('graph', scope);

@@ -1,32 +1,10 @@
 import { causedBy, refuseOption } from '../base/error.js';
 import { checkOptionNames } from '../base/option-names.js';
 import type { Tensor } from '../tensors/tensor.js';
-import { choose, type FormatOptions, forEachChannel, layoutOf, type Plane, planesOf } from './format.js';
-import { imageOptionNames } from './option-names.js';
+import { choose, forEachChannel, layoutOf, type Plane, planesOf } from './format.js';
+import { alignments, type FromImageOptions, fits, type ImageType, imageOptionNames, types } from './options.js';
 import { type ImageSource, isExtent, type Pixels, readPixels } from './pixels.js';
 import { drawResized, type Rectangle } from './resize.js';
-
-const types = ['float32', 'uint8'] as const;
-const fits = ['stretch', 'letterbox', 'crop'] as const;
-const alignments = ['center', 'top-left'] as const;
-
-type ImageType = (typeof types)[number];
-
-export interface FromImageOptions<Type extends ImageType = ImageType> extends FormatOptions {
-  /** The default is 'float32'. */
-  type?: Type;
-  /** The tensor's size. If only one is given, the other keeps the picture's proportions. */
-  width?: number;
-  height?: number;
-  /** What to do where the proportions differ. The default is 'stretch'. */
-  fit?: (typeof fits)[number];
-  /** Where a letterboxed or cropped picture lies. The default is 'center'. */
-  align?: (typeof alignments)[number];
-  /** The colour of a letterbox's bars, as a grey byte or as red, green and blue bytes. The default is black. */
-  fill?: number | readonly number[];
-  /** `false` shrinks by plain bilinear sampling, as OpenCV does. The default averages, as Pillow does. */
-  antialias?: boolean;
-}
 
 export interface ImageTensor<Type extends ImageType = ImageType> extends Tensor<Type> {
   /** Where the whole picture lies, in the tensor's pixels. It maps a model's boxes back to the picture. */

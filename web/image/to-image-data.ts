@@ -4,7 +4,7 @@ import { formatDims } from '../base/wording.js';
 import type { Tensor } from '../tensors/tensor.js';
 import { toFloat32 } from '../tensors/to-float32.js';
 import { type Channels, type FormatOptions, layoutOf, type Plane, planesOf } from './format.js';
-import { imageOptionNames } from './option-names.js';
+import { imageOptionNames } from './options.js';
 import type { HostInstance, Pixels } from './pixels.js';
 
 /** The host's ImageData, or the same fields where there is none. */

@@ -1,10 +1,11 @@
 import { refuseOption } from '../base/error.js';
 import { classOf } from '../base/wording.js';
-import type { NativeOptions } from '../engine/bindings.js';
-import type { Device } from '../graph/partition.js';
-import type { CustomOp } from '../running/custom-ops.js';
+import type { EngineOptions } from '../engine/engine-module.js';
+import type { FileOptions } from '../files/model-files.js';
+import type { CheckedOptions } from '../running/compiler.js';
+import type { HostOp } from '../running/custom-ops.js';
 
-export interface ModelOptions {
+export interface CompileOptions {
   /** Fixes symbolic dimensions: `{ batch: 1 }`. */
   dims?: Readonly<Record<string, number>>;
   /** @internal Lets `dims` name dimensions that no input has. */
@@ -19,11 +20,24 @@ export interface ModelOptions {
   optimize?: boolean;
   /** A cap in bytes on the model's memory. */
   maxMemory?: number;
-  /** Operators written in JavaScript. The first that serves a node computes it, also in place of a built-in one. */
-  ops?: readonly CustomOp[];
-  /** Each node goes to the first that supports it, and the CPU runs the rest. */
-  devices?: readonly Device[];
 }
+
+/** The options that may need the Graph API. graph/load-options.ts has their types, which mention its classes. */
+export interface Extensions {
+  ops?: readonly object[];
+  devices?: readonly object[];
+}
+
+/** For a load that doesn't need the Graph API. */
+export interface DirectOptions extends CompileOptions, EngineOptions, FileOptions {
+  ops?: readonly HostOp[];
+  worker?: boolean;
+}
+
+export const expands = <Op extends object>(op: Op): op is Exclude<Op, HostOp> => Object(op).expand !== undefined;
+
+/** Takes options that have been checked. */
+export const needsGraph = ({ devices, ops }: Extensions) => Boolean(devices?.length || ops?.some(expands));
 
 const isName = (value: unknown) => typeof value === 'string';
 const isSize = (value: unknown) => Number.isSafeInteger(value) && (value as number) >= 0;
@@ -46,7 +60,7 @@ function isDevice(value: unknown): boolean {
 }
 
 const rules: Record<
-  Exclude<keyof ModelOptions, 'ignoreUnknownDims'>,
+  Exclude<keyof (CompileOptions & Extensions), 'ignoreUnknownDims'>,
   [isValid: (value: unknown) => boolean, expected: string]
 > = {
   dims: [isRecordOf(isSize), 'an object that gives a whole number, zero or more, for each name'],
@@ -63,9 +77,9 @@ const rules: Record<
 const addressSpace = 2 ** 32;
 
 /** Checks the options, copies them and fills in the defaults. */
-export function toNativeOptions(options: ModelOptions): Omit<NativeOptions, 'threads'> {
+export function toNativeOptions(options: CompileOptions & Extensions): CheckedOptions {
   for (const [name, [isValid, expected]] of Object.entries(rules)) {
-    const value = options[name as keyof ModelOptions];
+    const value = options[name as keyof typeof rules];
     if (value !== undefined && !isValid(value)) refuseOption(name, expected);
   }
   const { dims = {}, outputs = [], state = {}, overridable = [], optimize = true, maxMemory = addressSpace } = options;

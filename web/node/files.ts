@@ -3,7 +3,8 @@ import { closeSync, constants, fstatSync, openSync, readFileSync, readSync, stat
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { TenrecError, unreadSource } from '../base/error.js';
-import { host, type OpenFile } from '../base/host.js';
+import { host, type LocalFile } from '../base/host.js';
+import type { OpenFile } from '../base/open-file.js';
 import { openBytes } from '../files/memory-files.js';
 import { resolveBeside } from './model-folder.js';
 
@@ -50,7 +51,7 @@ async function openBeside(model: string, location: string): Promise<OpenFile> {
   }
 }
 
-async function openPath(path: string): Promise<OpenFile> {
+async function openPath(path: string): Promise<LocalFile> {
   const descriptor = openSync(path, 'r');
   if (fstatSync(descriptor).isFile()) {
     return { ...onDisk(descriptor, path, resolve(path)), openBeside: (location) => openBeside(path, location) };

@@ -1,4 +1,3 @@
-export { type Backend, type InferenceSessionHandler, listSupportedBackends, registerBackend } from './backends.js';
 export { type Env, env } from './env.js';
 export type { ProfileEvent } from './handler.js';
 export type {
@@ -11,11 +10,14 @@ export type {
   TensorToImageOptions as TensorToDataUrlOptions,
   TensorToImageOptions as TensorToImageDataOptions,
 } from './image.js';
+export type { ExternalDataFileDescription, ExternalDataFileType } from './load-options.js';
 export {
-  type ExternalDataFileDescription,
-  type ExternalDataFileType,
+  type Backend,
   InferenceSession,
+  type InferenceSessionHandler,
+  listSupportedBackends,
   type OnnxValue,
+  registerBackend,
 } from './session.js';
 export { Tensor } from './tensor.js';
 export type { TensorConstructor, TypedTensor } from './tensor-types.js';

@@ -4,15 +4,13 @@ import { host } from '../base/host.js';
 import { giveWay } from '../base/pacing.js';
 import type { ProfileStep } from '../engine/bindings.js';
 import type { Source } from '../files/sources.js';
-import { load } from '../loading/load.js';
+import { loadDirectly } from '../loading/load.js';
 import type { Feeds } from '../running/inputs.js';
 import type { Model, ValueInfo } from '../running/model.js';
 import { checkTarget } from '../running/outputs.js';
 import { asStored, isElementType, type NumericType, type TypedArray } from '../tensors/element-types.js';
 import type { WorkerModel } from '../worker/model.js';
-import type { InferenceSessionHandler } from './backends.js';
-import { toLoadOptions } from './load-options.js';
-import type { InferenceSession } from './session.js';
+import { type HeededOptions, toLoadOptions } from './load-options.js';
 import type { Tensor } from './tensor.js';
 import { toFeed } from './tensor-contents.js';
 
@@ -26,16 +24,18 @@ export interface ProfileEvent {
   args: { op_name: string; shapes: string };
 }
 
-function toMetadata({ name, type, dims }: ValueInfo): InferenceSession.ValueMetadata {
-  if (!isElementType(type)) return { name, isTensor: false };
-  return { name, isTensor: true, type: type as Tensor.Type, shape: dims ?? [] };
+type Tensors = Readonly<Record<string, Tensor>>;
+
+function toMetadata({ name, type, dims }: ValueInfo) {
+  if (!isElementType(type)) return { name, isTensor: false } as const;
+  return { name, isTensor: true, type: type as Tensor.Type, shape: dims ?? [] } as const;
 }
 
 const terminated = () => new DOMException('The run was ended by the option "terminate".', 'AbortError');
 
 /** The option is a plain property, so a run that is given `terminate: false` has to watch it. */
 async function watchTerminate<Result>(
-  options: InferenceSession.RunOptions,
+  options: { terminate?: boolean },
   run: (signal?: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
   if (options.terminate) throw terminated();
@@ -52,18 +52,18 @@ function fill(target: Tensor, name: string, result: Tensor): Tensor {
 }
 
 /** Its methods are bound, since a Proxy can't reach #fields and UI frameworks wrap what they are given in one. */
-export class TenrecHandler implements InferenceSessionHandler {
+export class TenrecHandler {
   readonly inputNames: readonly string[];
   readonly outputNames: readonly string[];
-  readonly inputMetadata: readonly InferenceSession.ValueMetadata[];
-  readonly outputMetadata: readonly InferenceSession.ValueMetadata[];
+  readonly inputMetadata: readonly ReturnType<typeof toMetadata>[];
+  readonly outputMetadata: readonly ReturnType<typeof toMetadata>[];
   readonly #model: Model | WorkerModel;
   readonly #running = new Set<Promise<unknown>>();
   /** Present while profiling. */
   #steps: ProfileStep[] | undefined;
 
-  static async create(source: Source, options: InferenceSession.SessionOptions = {}): Promise<TenrecHandler> {
-    const handler = new TenrecHandler(await load(source, toLoadOptions(options)));
+  static async create(source: Source, options: HeededOptions = {}): Promise<TenrecHandler> {
+    const handler = new TenrecHandler(await loadDirectly(source, toLoadOptions(options)));
     if (options.enableProfiling) handler.startProfiling();
     return handler;
   }
@@ -77,10 +77,10 @@ export class TenrecHandler implements InferenceSessionHandler {
   }
 
   run = async (
-    given: InferenceSession.FeedsType,
-    fetches: InferenceSession.NullableOnnxValueMapType,
-    options: InferenceSession.RunOptions,
-  ): Promise<InferenceSession.ReturnType> => {
+    given: Tensors,
+    fetches: Readonly<Record<string, Tensor | null>>,
+    options: { terminate?: boolean },
+  ): Promise<Tensors> => {
     const feeds = this.#toFeeds(given);
     const running = watchTerminate(options, (signal) =>
       Promise.all([
@@ -121,7 +121,7 @@ export class TenrecHandler implements InferenceSessionHandler {
   };
 
   /** onnxruntime-node ignores feeds that are not inputs. While an input is missing they stay, for the error to name. */
-  #toFeeds(given: InferenceSession.FeedsType): Feeds {
+  #toFeeds(given: Tensors): Feeds {
     const { inputs } = this.#model;
     if (inputs.some(({ name, optional }) => !optional && given?.[name] === undefined)) return given;
     return Object.fromEntries(inputs.map(({ name, dims }) => [name, toFeed(given?.[name], dims?.length === 0)]));

@@ -3,9 +3,21 @@ import { refuseOption } from '../base/error.js';
 import { host } from '../base/host.js';
 import { chooseThreads, mostThreads } from '../engine/threads.js';
 import type { Source } from '../files/sources.js';
-import type { AnyLoadOptions } from '../loading/load.js';
+import type { DirectOptions } from '../loading/options.js';
 import { env } from './env.js';
-import type { ExternalDataFileType, InferenceSession } from './session.js';
+
+export type ExternalDataFileDescription = { path: string; data: Source };
+/** A string is both the name that the model gives the file, and its URL or path. */
+export type ExternalDataFileType = string | ExternalDataFileDescription;
+
+/** The session options that have an effect. `InferenceSession.SessionOptions` describes them. */
+export interface HeededOptions {
+  graphOptimizationLevel?: string;
+  freeDimensionOverrides?: Readonly<Record<string, number>>;
+  externalData?: readonly ExternalDataFileType[];
+  intraOpNumThreads?: number;
+  enableProfiling?: boolean;
+}
 
 const optimizationLevels = ['disabled', 'basic', 'extended', 'layout', 'all'];
 
@@ -28,7 +40,7 @@ function toThreads(ofSession: unknown): number {
 /** A service worker can't, and onnxruntime ignores `proxy` there. */
 const canStartWorker = () => host.startModelWorker !== undefined || typeof Worker !== 'undefined';
 
-export function toLoadOptions(options: InferenceSession.SessionOptions): AnyLoadOptions {
+export function toLoadOptions(options: HeededOptions): DirectOptions {
   const level = options.graphOptimizationLevel ?? 'all';
   if (!optimizationLevels.includes(level)) {
     refuseOption('graphOptimizationLevel', `one of ${optimizationLevels.join(', ')}`);

@@ -2,14 +2,12 @@ import { causedBy, TenrecError } from '../base/error.js';
 import { classOf, describe } from '../base/wording.js';
 import type { Source } from '../files/sources.js';
 import type { Value } from '../running/values.js';
-import { createHandler, type InferenceSessionHandler } from './backends.js';
-import type { ProfileEvent } from './handler.js';
+import { Backends } from './backends.js';
+import { type ProfileEvent, TenrecHandler } from './handler.js';
+import type { ExternalDataFileType } from './load-options.js';
 import { Tensor } from './tensor.js';
 
 export type OnnxValue = Tensor;
-export type ExternalDataFileDescription = { path: string; data: Source };
-/** A string is both the name that the model gives the file, and its URL or path. */
-export type ExternalDataFileType = string | ExternalDataFileDescription;
 
 export declare namespace InferenceSession {
   type OnnxValueMapType = { readonly [name: string]: OnnxValue };
@@ -65,6 +63,51 @@ export declare namespace InferenceSession {
   type ValueMetadata = TensorValueMetadata | NonTensorValueMetadata;
 }
 
+type Described = Pick<InferenceSession, 'inputNames' | 'outputNames' | 'inputMetadata' | 'outputMetadata'>;
+
+/** A backend's side of a session. */
+export interface InferenceSessionHandler extends Described {
+  /** `fetches` has each wanted output, with a tensor to fill or null. */
+  run(
+    feeds: InferenceSession.FeedsType,
+    fetches: InferenceSession.NullableOnnxValueMapType,
+    options: InferenceSession.RunOptions,
+  ): Promise<InferenceSession.ReturnType>;
+  startProfiling(): void;
+  // biome-ignore lint/suspicious/noConfusingVoidType: a backend written for onnxruntime returns void.
+  endProfiling(): ProfileEvent[] | void;
+  dispose(): Promise<void>;
+}
+
+export interface Backend {
+  init(backendName: string): Promise<void>;
+  createInferenceSessionHandler(
+    model: Source,
+    options?: InferenceSession.SessionOptions,
+  ): Promise<InferenceSessionHandler>;
+}
+
+const backends = new Backends<Backend>({
+  init: async () => {},
+  createInferenceSessionHandler: (model, options) => TenrecHandler.create(model, options),
+});
+
+/** onnxruntime 1.14 has a shorter name for it. */
+const handlerMakerOf = (backend: Backend): Backend['createInferenceSessionHandler'] =>
+  backend.createInferenceSessionHandler ?? Object(backend).createSessionHandler;
+
+/** Of two backends with one name, the higher priority stays. One with a negative priority serves only by name. */
+export function registerBackend(name: string, backend: Backend, priority: number): void {
+  if (typeof backend?.init !== 'function' || typeof handlerMakerOf(backend) !== 'function') {
+    throw new TenrecError('invalid-input', `backend "${name}" must have init and createInferenceSessionHandler.`);
+  }
+  backends.register(name, backend, priority);
+}
+
+export function listSupportedBackends(): { name: string; bundled: boolean }[] {
+  return backends.list();
+}
+
 function checkOptions<Options>(options: unknown, role: string): Options {
   if (options === undefined || typeof options === 'object') return (options ?? {}) as Options;
   throw new TenrecError('invalid-input', `${role} must be an object, not ${describe(options)}.`);
@@ -115,7 +158,8 @@ export class InferenceSession {
     if (typeof second === 'number') return InferenceSession.create(partOf(source, second, byteLength), fourth);
     const options = checkOptions<InferenceSession.SessionOptions>(second, 'the session options');
     const model = classOf(source).endsWith('ArrayBuffer') ? partOf(source, 0) : source;
-    return new InferenceSession(await createHandler(model, options));
+    const backend = await backends.choose(options.executionProviders || []);
+    return new InferenceSession(await handlerMakerOf(backend).call(backend, model, options));
   }
 
   run(feeds: InferenceSession.FeedsType, options?: InferenceSession.RunOptions): Promise<InferenceSession.ReturnType>;

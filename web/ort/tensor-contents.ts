@@ -11,7 +11,8 @@ import {
   storageOf,
   type TypedArray,
 } from '../tensors/element-types.js';
-import { type Tensor, type TensorSource, tensor } from '../tensors/tensor.js';
+import { type TensorSource, tensor } from '../tensors/make-tensor.js';
+import type { Tensor } from '../tensors/tensor.js';
 import { holds } from '../tensors/tensor-check.js';
 
 type Dims = readonly number[];

@@ -1,7 +1,7 @@
 import type { TenrecError } from '../base/error.js';
-import type { OpenFile } from '../base/host.js';
+import type { ByteSource, OpenFile } from '../base/open-file.js';
 import { atOnce, type inSlices, type Steps } from '../base/pacing.js';
-import type { ByteSource, NativeModel, NativeOptions } from '../engine/bindings.js';
+import type { NativeModel, NativeOptions } from '../engine/bindings.js';
 import { Engine } from '../engine/engine.js';
 import { buildOf, hasLabel } from '../engine/engine-module.js';
 import { Heap } from '../engine/heap.js';

@@ -3,19 +3,12 @@
 import { reasonOf, TenrecError } from '../base/error.js';
 import { describe, formatDims } from '../base/wording.js';
 import type { NativeAttribute, NativeNodeIdentity, NativeOperators } from '../engine/bindings.js';
-import type { Graph, Node, Value } from '../graph/index.js';
-import { type ElementType, isElementType } from '../tensors/element-types.js';
-import type { Tensor } from '../tensors/tensor.js';
+import { isElementType } from '../tensors/element-types.js';
+import type { Tensor, TensorInfo } from '../tensors/tensor.js';
 import { checkTensor, fitsDims } from '../tensors/tensor-check.js';
 import { type Attributes, readAttributes } from './attributes.js';
 
 export type MaybePromise<Result> = Result | PromiseLike<Result>;
-
-export interface TensorInfo {
-  readonly type: ElementType;
-  /** A string stands for a size that isn't known until the model runs. null where even the rank is unknown. */
-  readonly dims: readonly (number | string)[] | null;
-}
 
 /** Says which nodes an operator serves. */
 export interface OperatorName {
@@ -34,16 +27,6 @@ export interface HostOp extends OperatorName {
   /** The inputs are its own. `runSync` can't wait for a promise. */
   run(inputs: Tensor[], attributes: Attributes): MaybePromise<readonly Tensor[]>;
 }
-
-/** An operator that is made of others. An input that the node leaves out is null. */
-export interface ExpandingOp extends OperatorName {
-  /** Runs at load, adds nodes to the graph, and returns a value for each output. It may use the operator that it overrides. */
-  expand(graph: Graph, inputs: Node['inputs'], attributes: Attributes): MaybePromise<readonly Value[]>;
-}
-
-export type CustomOp = HostOp | ExpandingOp;
-
-export const expands = (op: CustomOp): op is ExpandingOp => (op as ExpandingOp).expand !== undefined;
 
 export function serves(
   { domain, name, since, until }: OperatorName,

@@ -12,7 +12,8 @@ import type {
 } from '../engine/bindings.js';
 import type { Engine } from '../engine/engine.js';
 import { dataLength, storageOf, type TypedArray } from '../tensors/element-types.js';
-import { type Scalar, type Tensor, tensor } from '../tensors/tensor.js';
+import { type Scalar, tensor } from '../tensors/make-tensor.js';
+import type { Tensor } from '../tensors/tensor.js';
 import { checkTensor } from '../tensors/tensor-check.js';
 import { HeapTensor } from './heap-tensor.js';
 

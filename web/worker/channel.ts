@@ -35,7 +35,7 @@ export class Channel {
   constructor() {
     try {
       this.#worker = (host.startModelWorker ?? startWebWorker)(
-        (reply) => this.#receive(reply),
+        (reply: Reply) => this.#receive(reply),
         (error) => this.close(causedBy(error, 'engine-failed', "the model's worker failed")),
       );
     } catch (error) {

@@ -3,15 +3,14 @@
 import { checkSignal } from '../base/abort.js';
 import { Resource } from '../base/disposable.js';
 import { TenrecError } from '../base/error.js';
-import type { OpenFile } from '../base/host.js';
+import type { OpenFile } from '../base/open-file.js';
 import { checkOptionNames } from '../base/option-names.js';
 import type { ProfileStep } from '../engine/bindings.js';
-import { compileEngine } from '../engine/engine-module.js';
+import { compileEngine, type EngineOptions } from '../engine/engine-module.js';
 import type { ThreadUse } from '../engine/threads.js';
 import { inMemory } from '../files/memory-files.js';
-import { type RemoteReader, readModel } from '../files/model-files.js';
+import { type FileOptions, type RemoteReader, readModel } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
-import type { AnyLoadOptions } from '../loading/load.js';
 import type { CheckedOptions } from '../running/compiler.js';
 import type { Feeds } from '../running/inputs.js';
 import type { Metadata } from '../running/metadata.js';
@@ -136,7 +135,7 @@ function remoteReader(channel: Channel): RemoteReader<WorkerModel> {
 /** This thread downloads and compiles the engine and fetches the files, while the worker starts. */
 export async function loadInWorker(
   source: Source,
-  options: AnyLoadOptions,
+  options: EngineOptions & FileOptions,
   checked: CheckedOptions,
   threadUse: ThreadUse,
 ): Promise<WorkerModel> {

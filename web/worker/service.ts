@@ -1,7 +1,8 @@
 // The worker's side of a model that is loaded with `worker: true`.
 import { orAbort } from '../base/abort.js';
 import { causedBy } from '../base/error.js';
-import { host, type OpenFile } from '../base/host.js';
+import { host } from '../base/host.js';
+import type { OpenFile } from '../base/open-file.js';
 import { openChunks } from '../files/memory-files.js';
 import type { ModelReader } from '../files/model-files.js';
 import { Compiler } from '../running/compiler.js';
