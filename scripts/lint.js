@@ -1,7 +1,11 @@
 // Usage: npm run lint [-- step ...]
+import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { main, outputOf, run, runSteps } from './lib/commands.js';
+import { join } from 'node:path';
+import { main, outputOf, run, runSteps, ScriptError } from './lib/commands.js';
 import { dependencyProgram, installDependencies } from './lib/dependencies.js';
+import { findImportFaults } from './lib/imports.js';
+import { root } from './lib/paths.js';
 import { biome, clangFormat, pythonTool, sourceFiles } from './lib/source-tools.js';
 import { pinnedClangTidy, wasmToolchain } from './lib/toolchain.js';
 
@@ -28,7 +32,14 @@ async function clangTidy() {
   });
 }
 
+function checkImports() {
+  const files = sourceFiles('src/*.cpp', 'src/*.h', 'bindings/*.cpp', 'bindings/*.h', 'web/*.ts');
+  const faults = findImportFaults(new Map(files.map((file) => [file, readFileSync(join(root, file), 'utf8')])));
+  if (faults.length > 0) throw new ScriptError(`${faults.join('\n')}\nThe order is in scripts/lib/folder-order.js.`);
+}
+
 const steps = {
+  imports: checkImports,
   biome: () => biome('check', '--error-on-warnings'),
   tsc() {
     for (const project of sourceFiles('*tsconfig.json'))
