@@ -78,7 +78,7 @@ class BoundModel {
     return guarded([&] { return to_js(model_->metadata()); });
   }
   val output(unsigned index) {
-    return guarded([&] { return to_js(model_->output(index)); });
+    return guarded([&] { return to_js(*model_->output(index)); });
   }
 
   val memory() const {
@@ -140,7 +140,7 @@ class BoundModel {
     return guarded([&] { return to_js(states_[state]->write(model_->feedback_of(input), to_host_value(described))); });
   }
   val read_state(unsigned state, unsigned input) {
-    return guarded([&] { return to_js(model_->read_state(*states_[state], input)); });
+    return guarded([&] { return to_js(*model_->read_state(*states_[state], input)); });
   }
 
  private:

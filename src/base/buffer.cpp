@@ -26,8 +26,12 @@ constexpr std::byte kSlackFill{0xA5};
 
 }  // namespace
 
-Buffer::Buffer(size_t bytes) : size_(bytes) {
+Buffer::Buffer(size_t bytes, Allocator* allocator) : size_(bytes), allocator_(allocator) {
   if (bytes > kMaxAllocationBytes) fail(ErrorCode::Limit, "{} bytes are beyond the limit of 4 GiB", bytes);
+  if (allocator != nullptr) {
+    data_ = allocator->allocate(bytes);
+    return;
+  }
   if (uint64_t{bytes_in_use} + bytes > bytes_allowed && bytes_allowed != SIZE_MAX) {
     fail(ErrorCode::OutOfMemory, "{} more bytes are needed, with {} in use and maxMemory at {}", bytes, bytes_in_use,
          bytes_allowed);
@@ -38,16 +42,20 @@ Buffer::Buffer(size_t bytes) : size_(bytes) {
   bytes_in_use += bytes;
 }
 
-Buffer::Buffer(Buffer&& other) noexcept
-    : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+Buffer::Buffer(Buffer&& other) noexcept { *this = std::move(other); }
 
 Buffer& Buffer::operator=(Buffer&& other) noexcept {
   std::swap(data_, other.data_);
   std::swap(size_, other.size_);
+  std::swap(allocator_, other.allocator_);
   return *this;
 }
 
 Buffer::~Buffer() {
+  if (allocator_ != nullptr) {
+    allocator_->release(data_);
+    return;
+  }
   assert(data_ == nullptr || std::count(data_ + size_, data_ + size_ + kBufferSlack, kSlackFill) == kBufferSlack);
   bytes_in_use -= size_;
   free_block(data_, size_ + kBufferSlack);

@@ -1,6 +1,5 @@
 #include "builder/builder.h"
 
-#include "builder/folding.h"
 #include "graph/evaluation.h"
 #include "kernels/elementwise/convert.h"
 #include "ops/registry.h"
@@ -48,7 +47,7 @@ Values Builder::emit_with_subgraphs(std::string_view op, const Values& inputs, c
   node.capture_count = captures.size();
   infer_symbolically(node);
 
-  const std::vector<Tensor> folded = fold(node);
+  const std::vector<Tensor> folded = fold(node, folding);
   if (folded.empty()) return outputs;
   graph.remove(node);
   for (size_t slot = 0; slot < output_count; ++slot) graph.define_constant(*outputs[slot], folded[slot]);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "builder/folding.h"
 #include "graph/graph.h"
 #include "tensor/shape.h"
 
@@ -38,8 +39,8 @@ Expr operator/(double a, const Expr& b);
 class Builder {
  public:
   // Nodes go in front of `before`, or at the end.
-  explicit Builder(Graph& graph, Origin origin = {}, Node* before = nullptr)
-      : graph(graph), origin(std::move(origin)), before_(before) {}
+  explicit Builder(Graph& graph, const Folding& folding = {}, Origin origin = {}, Node* before = nullptr)
+      : graph(graph), folding(folding), origin(std::move(origin)), before_(before) {}
 
   Expr emit(std::string_view op, const Values& inputs, const Attributes& attributes = {});
   Values emit_all(std::string_view op, const Values& inputs, const Attributes& attributes, size_t output_count);
@@ -82,6 +83,7 @@ class Builder {
   Expr concat(std::initializer_list<Value*> parts, int64_t axis = 0);
 
   Graph& graph;
+  Folding folding;
   Origin origin;
 
  private:

@@ -6,6 +6,8 @@
 #include "builder/deferred_folds.h"
 #include "builder/folding_budget.h"
 #include "builder/shape_arithmetic.h"
+#include "cpu/backend.h"
+#include "cpu/run_now.h"
 #include "graph/evaluation.h"
 #include "kernels/elementwise/convert.h"
 #include "tensor/shape.h"
@@ -19,7 +21,7 @@ constexpr uint64_t kLargestGrowth = 1 << 20;
 constexpr uint64_t kTotalForGrowth = 256 << 20;
 constexpr uint64_t kTinyGrowth = 1 << 10;
 
-// Larger quantised weights stay as they are. The attribute `expand` lifts this limit and those above.
+// Larger quantised weights stay as they are. `may_expand` lifts this limit and those above.
 constexpr size_t kMostDequantized = 4096;
 
 bool grows_too_much(const Node& node, std::span<const Tensor> outputs) {
@@ -27,7 +29,7 @@ bool grows_too_much(const Node& node, std::span<const Tensor> outputs) {
   uint64_t made = 0;
   for (const Value* input : node.inputs()) allowed += input == nullptr ? 0 : input->initializer.bytes();
   for (const Tensor& output : outputs) made += output.bytes();
-  return made > allowed && !node.attributes.flag("expand");
+  return made > allowed;
 }
 
 // A view of a few rows would keep a whole table in memory, and each reader of a file's table has a copy of its own.
@@ -38,8 +40,8 @@ void detach_if_small(Tensor& output, std::span<const Tensor> inputs) {
   output = copy;
 }
 
-std::vector<Tensor> run_on_constants(const Node& node) {
-  if (!FoldingBudget::pay_for_reading(node)) return {};
+std::vector<Tensor> run_on_constants(const Node& node, const Folding& folding) {
+  if (folding.budget != nullptr && !folding.budget->pay_for_reading(node)) return {};
   std::vector<Tensor> inputs(node.input_count());
   SmallVector<const Tensor*> pointers(node.input_count());
   for (size_t slot = 0; slot < inputs.size(); ++slot) {
@@ -49,28 +51,29 @@ std::vector<Tensor> run_on_constants(const Node& node) {
   }
   const OpDef& definition = *node.definition;
   std::vector<Tensor> outputs(node.outputs().size());
-  if (definition.prepare != nullptr) outputs = infer_concretely(node, pointers);
-  if (grows_too_much(node, outputs) || !FoldingBudget::pay_for_computing(node)) return {};
+  if (definition.evaluate == nullptr) outputs = infer_concretely(node, pointers);
+  if (!folding.may_expand && grows_too_much(node, outputs)) return {};
+  if (folding.budget != nullptr && !folding.budget->pay_for_computing(node)) return {};
   PackContext packing(node);
-  if (definition.pack != nullptr) definition.pack(packing);
+  cpu_backend().pack(packing);
   while (packing.go_on && packing.go_on()) continue;
-  if (definition.prepare != nullptr) {
+  if (definition.evaluate == nullptr) {
     run_now(node, packing.result.get(), pointers, outputs);
     for (Tensor& output : outputs) detach_if_small(output, inputs);
     return outputs;
   }
   DynamicContext context(node, packing.result.get(), pointers, outputs);
   definition.evaluate(context);
-  return grows_too_much(node, outputs) ? std::vector<Tensor>() : outputs;
+  return !folding.may_expand && grows_too_much(node, outputs) ? std::vector<Tensor>() : outputs;
 }
 
-bool is_foldable(const Node& node) {
+bool is_foldable(const Node& node, const Folding& folding) {
   if (node.definition->has(OpDef::kImpure) || !node.subgraphs.empty()) return false;
   for (const Value* input : node.inputs()) {
     if (input != nullptr && !input->is_constant()) return false;
   }
   if (node.is("Dequantize") && node.input(0)->rank() > 1 && node.input(0)->initializer.count() > kMostDequantized &&
-      !node.attributes.flag("expand"))
+      !folding.may_expand)
     return false;
   for (const Value* output : node.outputs()) {
     if (output->type.container != Container::Tensor || output->type.optional) return false;
@@ -92,11 +95,12 @@ void keep_quantization(const Node& dequantize) {
 
 }  // namespace
 
-std::vector<Tensor> fold(Node& node) {
-  if (is_foldable(node)) {
+std::vector<Tensor> fold(Node& node, const Folding& folding) {
+  if (is_foldable(node, folding)) {
     if (node.is("Dequantize")) keep_quantization(node);
-    if (const Tensor deferred = DeferredFolds::defer(node); !deferred.is_none()) return {deferred};
-    return run_on_constants(node);
+    const Tensor deferred = folding.deferred == nullptr ? Tensor() : folding.deferred->defer(node);
+    if (!deferred.is_none()) return {deferred};
+    return run_on_constants(node, folding);
   }
   if (node.outputs().size() != 1) return {};
 

@@ -1,7 +1,6 @@
 #include "builder/folding_budget.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/buffer.h"
 #include "base/words.h"
@@ -24,8 +23,6 @@ constexpr std::string_view kUnpredictable =
     "Attention AveragePool BifurcationDetector ConvTranspose CouplePairs Det ExpertMatMul GridSample GRU Inverse "
     "LinearAttention LSTM MaxPool MaxPoolIndices MaxRoiPool MurmurHash3 NonMaxSuppression RegexFullMatch RNN RoiAlign "
     "SquaredDistances StringConcat StringNormalizer StringSplit TfIdfVectorizer Tokenizer TreeEnsemble";
-
-FoldingBudget* current = nullptr;
 
 double size_of(Dim dim) { return dim.is_number() ? static_cast<double>(dim.number()) : 1; }
 
@@ -68,13 +65,10 @@ double extra_work(const Node& node) {
 FoldingBudget::FoldingBudget(uint64_t weight_bytes)
     : work_left_(kWorkOfAnyModel + kWorkPerWeightByte * static_cast<double>(weight_bytes)),
       most_memory_(static_cast<double>(Buffer::total_bytes()) + kMemoryOfAnyModel +
-                   kMemoryPerWeightByte * static_cast<double>(weight_bytes)),
-      outer_(std::exchange(current, this)) {}
-
-FoldingBudget::~FoldingBudget() { current = outer_; }
+                   kMemoryPerWeightByte * static_cast<double>(weight_bytes)) {}
 
 bool FoldingBudget::pay_for_reading(const Node& node) {
-  return (current == nullptr || !has_word(kUnpredictable, node.op)) && pay(bytes_of(node.inputs()), 0);
+  return !has_word(kUnpredictable, node.op) && pay(bytes_of(node.inputs()), 0);
 }
 
 bool FoldingBudget::pay_for_computing(const Node& node) {
@@ -83,10 +77,9 @@ bool FoldingBudget::pay_for_computing(const Node& node) {
 }
 
 bool FoldingBudget::pay(double work, double memory) {
-  if (current == nullptr || work <= kFreeWork) return true;
-  if (work > current->work_left_ || static_cast<double>(Buffer::total_bytes()) + memory > current->most_memory_)
-    return false;
-  current->work_left_ -= work;
+  if (work <= kFreeWork) return true;
+  if (work > work_left_ || static_cast<double>(Buffer::total_bytes()) + memory > most_memory_) return false;
+  work_left_ -= work;
   return true;
 }
 

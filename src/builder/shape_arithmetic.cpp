@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/limits.h"
+#include "cpu/run_now.h"
 #include "graph/evaluation.h"
 
 namespace tenrec {

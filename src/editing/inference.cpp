@@ -42,8 +42,8 @@ std::optional<std::vector<Facts>> import_into(Graph& scratch, ImportSession& ses
     if (!is_constant) input->contents = facts.contents;
     constant_bytes += input->initializer.bytes();
   }
-  const FoldingBudget budget(constant_bytes);
-  const Values outputs = GraphImporter::import_alone(session, node, inputs, scratch);
+  FoldingBudget budget(constant_bytes);
+  const Values outputs = GraphImporter::import_alone(session, {.budget = &budget}, node, inputs, scratch);
   std::vector<Facts> facts(node.outputs().size());
   for (size_t slot = 0; slot < facts.size(); ++slot) {
     Value* output = outputs[slot];
@@ -59,7 +59,7 @@ Facts facts_of(Scope& scope, const Value& value) { return {value.type, value.con
 
 bool set_facts(Scope& scope, Value& value, const Facts& facts) {
   Tensor& folded = scope.folded(value);
-  const bool are_comparable = folded.data() != nullptr && facts.folded.data() != nullptr;
+  const bool are_comparable = folded.is_in_heap() && facts.folded.is_in_heap();
   const bool same_elements =
       are_comparable ? identical(folded, facts.folded) : folded.storage_id() == facts.folded.storage_id();
   const bool is_news = !same_elements || !is_same_type(value.type, facts.type) || value.contents != facts.contents;

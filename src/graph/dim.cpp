@@ -7,7 +7,6 @@
 
 #include "base/checked.h"
 #include "base/error.h"
-#include "graph/provisional_dims.h"
 
 namespace tenrec {
 namespace {
@@ -21,6 +20,7 @@ constexpr size_t kMaxPrintedLength = 160;
 struct Atom {
   std::string text;
   bool nonnegative;
+  bool is_named;
   Dims broadcast_of{};  // Empty unless it is these, broadcast together.
 };
 
@@ -35,7 +35,7 @@ struct Tables {
   std::vector<Terms> polynomials{1};
   std::unordered_map<std::string, size_t> atom_numbers;
   std::unordered_map<std::string, size_t> polynomial_numbers;
-  size_t provisional_scopes = 0;
+  size_t unknown_count = 0;
 };
 Tables tables;
 
@@ -110,7 +110,9 @@ struct DimAlgebra {
     size_t unique = 0;
     size_t& number = key.empty() ? unique : tables.atom_numbers[key];
     if (number == 0) {
-      if (atom.text.size() > kMaxPrintedLength && key[0] != '$') atom.text = "?";
+      if (atom.text.size() > kMaxPrintedLength && key[0] != '$') atom.is_named = false;
+      if (atom.text.size() > kMaxPrintedLength && !atom.is_named) atom.text = "?";
+      tables.unknown_count += key.empty() ? 1 : 0;
       tables.atoms.push_back(std::move(atom));
       number = tables.atoms.size() - 1;
     }
@@ -129,14 +131,18 @@ struct DimAlgebra {
 
   static Dim symmetric_function(const char* name, Dim a, Dim b, bool nonnegative) {
     if (precedes(a, b)) std::swap(a, b);
-    return from_atom(key_of(name, {a, b}), {text("{}({}, {})", name, a, b), nonnegative});
+    return from_atom(key_of(name, {a, b}), {text("{}({}, {})", name, a, b), nonnegative, a.is_named() && b.is_named()});
+  }
+
+  static const Atom* lone_atom(Dim dim) {
+    const Terms terms = terms_of(dim);
+    const bool is_lone = !dim.is_number() && terms.size() == 1 && terms[0].coefficient == 1 && terms[0].atoms[1] == 0;
+    return is_lone ? &tables.atoms[terms[0].atoms[0]] : nullptr;
   }
 
   static Dims broadcast_operands(Dim dim) {
-    const Terms terms = terms_of(dim);
-    if (terms.size() != 1 || terms[0].coefficient != 1 || terms[0].atoms[1] != 0) return {dim};
-    const Dims& operands = tables.atoms[terms[0].atoms[0]].broadcast_of;
-    return operands.empty() ? Dims{dim} : operands;
+    const Atom* atom = lone_atom(dim);
+    return atom == nullptr || atom->broadcast_of.empty() ? Dims{dim} : atom->broadcast_of;
   }
 
   // The operands are a set, so that broadcasting with the same dimension in every layer gives one result.
@@ -149,19 +155,37 @@ struct DimAlgebra {
     }
     if (operands.size() > kMaxTerms) return Dim::unknown();
     const std::string name = text("{}", a);
-    return from_atom(key_of("broadcast", operands), {name == text("{}", b) ? name : "?", true, operands});
+    const bool share_name = name == text("{}", b);
+    return from_atom(key_of("broadcast", operands),
+                     {share_name ? name : "?", true, share_name && a.is_named(), operands});
   }
 };
 
-Dim Dim::symbol(std::string_view name) { return DimAlgebra::from_atom(text("${}", name), {std::string(name), true}); }
-Dim Dim::unknown(std::string_view name) {
-  return DimAlgebra::from_atom(tables.provisional_scopes > 0 ? "provisional" : "", {std::string(name), true});
+Dim Dim::symbol(std::string_view name) {
+  return DimAlgebra::from_atom(text("${}", name), {std::string(name), true, true});
 }
 
-ProvisionalDims::ProvisionalDims() { ++tables.provisional_scopes; }
+Dim Dim::unknown(std::string_view name) {
+  return DimAlgebra::from_atom("", {std::string(name.empty() ? "?" : name), true, !name.empty()});
+}
 
-ProvisionalDims::~ProvisionalDims() { --tables.provisional_scopes; }
-Dim Dim::unknown_integer() { return DimAlgebra::from_atom("", {"?", false}); }
+Dim Dim::unknown_integer() { return DimAlgebra::from_atom("", {"?", false, false}); }
+
+size_t count_unknown_dims() { return tables.unknown_count; }
+
+bool Dim::is_named() const {
+  for (const Term& term : tables.polynomials[polynomial_]) {
+    for (const uint32_t atom : term.atoms) {
+      if (atom != 0 && !tables.atoms[atom].is_named) return false;
+    }
+  }
+  return true;
+}
+
+std::string_view Dim::name() const {
+  const Atom* atom = DimAlgebra::lone_atom(*this);
+  return atom != nullptr && atom->is_named ? atom->text : std::string_view();
+}
 
 bool Dim::is_increasing() const {
   for (const Term& term : tables.polynomials[polynomial_]) {
@@ -216,8 +240,9 @@ Dim floor_divide(Dim a, Dim b) {
   const Dim whole = DimAlgebra::from_terms(quotient);
   const Dim rest = a - whole * b;
   if (rest == 0 || (rest.is_number() && b.is_number())) return whole;
-  return whole + DimAlgebra::from_atom(DimAlgebra::key_of("floor", {rest, b}),
-                                       {text("floor(({}) / {})", rest, b), rest.is_nonnegative()});
+  return whole + DimAlgebra::from_atom(
+                     DimAlgebra::key_of("floor", {rest, b}),
+                     {text("floor(({}) / {})", rest, b), rest.is_nonnegative(), rest.is_named() && b.is_named()});
 }
 
 Dim ceil_divide(Dim a, Dim b) { return floor_divide(a + b - 1, b); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -20,17 +21,24 @@ class Dim {
 
   // Equal to every other symbol of that name.
   static Dim symbol(std::string_view name);
-  // A size equal to nothing but itself. The name is for printing.
-  static Dim unknown(std::string_view name = "?");
+  // A size equal to nothing but itself. The name is for people; without one, it prints as "?".
+  static Dim unknown(std::string_view name = {});
   // Like `unknown`, but perhaps negative.
   static Dim unknown_integer();
 
   bool is_number() const { return polynomial_ == 0; }
   // Only for a number.
   int64_t number() const { return number_; }
+  // Whether it is made of numbers and names alone.
+  bool is_named() const;
+  // Empty for a sum or a product, and for a size that has none.
+  std::string_view name() const;
   bool is_nonnegative() const;
   // Whether it grows with the sizes that it is made of, as `height - 2` does and `-height` doesn't.
   bool is_increasing() const;
+
+  // Equal just for equal dimensions.
+  std::array<int64_t, 2> identity() const { return {number_, polynomial_}; }
 
   friend bool operator==(const Dim&, const Dim&) = default;
   friend bool conflicts(Dim a, Dim b) { return a.polynomial_ == b.polynomial_ && a.number_ != b.number_; }
@@ -60,6 +68,8 @@ Dims to_dims(std::span<const int64_t> shape);
 // Nothing unless all are numbers.
 std::optional<Ints> to_numbers(std::span<const Dim> dims);
 Dims unknown_dims(size_t rank);
+// How many unknown sizes there have been. None is ever freed.
+size_t count_unknown_dims();
 Dim product(std::span<const Dim> dims);
 // Whether they are of different ranks, or provably differ along some axis.
 bool conflicts(const Dims& a, const Dims& b);

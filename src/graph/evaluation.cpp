@@ -1,9 +1,9 @@
 #include "graph/evaluation.h"
 
 #include <algorithm>
+#include <cassert>
 
-#include "base/buffer.h"
-#include "graph/provisional_dims.h"
+#include "graph/backend.h"
 
 namespace tenrec {
 
@@ -32,19 +32,21 @@ std::vector<Tensor> infer_concretely(const Node& node, std::span<const Tensor* c
     if (input == nullptr) continue;
     types[slot] = type_of(*input);
     require(types[slot].dims.has_value(), "input {} must be a tensor, but is {}", slot, types[slot]);
-    facts[slot] = {.type = &types[slot], .data = input->data() == nullptr ? nullptr : input};
+    facts[slot] = {.type = &types[slot], .data = input->is_in_heap() ? input : nullptr};
   }
   const std::span<ValueType> output_types = std::span(types).subspan(inputs.size());
-  const ProvisionalDims provisional;
-  ShapeContext context(node, facts, output_types);
+  static const Dim kPlaceholder = Dim::unknown();
+  [[maybe_unused]] const size_t unknown_before = count_unknown_dims();
+  ShapeContext context(node, facts, output_types, kPlaceholder);
   node.definition->infer(context);
+  assert(count_unknown_dims() == unknown_before);
 
   std::vector<Tensor> outputs(output_types.size());
   for (size_t slot = 0; slot < outputs.size(); ++slot) {
     const ValueType& type = output_types[slot];
     const std::optional<Ints> shape = type.dims ? to_numbers(*type.dims) : std::nullopt;
     if (!shape) fail(ErrorCode::Unsupported, "the shape of output {} can't be worked out", slot);
-    outputs[slot] = Tensor::outline(type.element, *shape);
+    outputs[slot] = Tensor::outline(type.element, *shape, memory_of(*node.output(slot)));
   }
   return outputs;
 }
@@ -53,22 +55,18 @@ bool all_empty(std::span<const Tensor> tensors) {
   return std::all_of(tensors.begin(), tensors.end(), [](const Tensor& tensor) { return tensor.count() == 0; });
 }
 
-void run_now(const Node& node, const Packed* packed, std::span<const Tensor* const> inputs, std::span<Tensor> outputs) {
-  StepContext context(node, packed, inputs, outputs);
-  const Step step = all_empty(outputs) ? Step() : node.definition->prepare(context);
-  for (const MemoryRequests::View& view : context.requests.views) {
-    Tensor& output = outputs[view.output];
-    output = inputs[view.input]->view(output.type(), output.shape(), view.offset);
+Aliases find_aliases(const ConcreteNode& concrete) {
+  const OpDef& definition = *concrete.node.definition;
+  Aliases aliases;
+  if (definition.has(OpDef::kView)) aliases.views.push_back({});
+  for (size_t slot = 0; slot < concrete.input_count() && slot < 32; ++slot) {
+    if ((definition.in_place_inputs >> slot & 1) != 0 && concrete.has(slot) &&
+        concrete.input(slot).count() == concrete.output().count() &&
+        concrete.input(slot).bytes() == concrete.output().bytes())
+      aliases.overwritable.push_back(slot);
   }
-  SmallVector<std::byte*> addresses;
-  for (const Tensor* input : inputs) addresses.push_back(input == nullptr ? nullptr : input->data());
-  for (Tensor& output : outputs) {
-    if (output.data() == nullptr) output = Tensor::uninitialized(output.type(), output.shape());
-    addresses.push_back(output.data());
-  }
-  if (!step) return;
-  const Buffer scratch(context.requests.scratch_bytes);
-  step({.addresses = addresses.data(), .input_count = inputs.size(), .scratch_address = scratch.data()});
+  if (definition.alias != nullptr) definition.alias(concrete, aliases);
+  return aliases;
 }
 
 }  // namespace tenrec

@@ -16,7 +16,6 @@ std::vector<Tensor> infer_concretely(const Node& node, std::span<const Tensor* c
 
 bool all_empty(std::span<const Tensor> tensors);
 
-// Runs the node there and then, and fills in `outputs`, which come from `infer_concretely`.
-void run_now(const Node& node, const Packed* packed, std::span<const Tensor* const> inputs, std::span<Tensor> outputs);
+Aliases find_aliases(const ConcreteNode& concrete);
 
 }  // namespace tenrec

@@ -72,6 +72,7 @@ class Node {
   int64_t version = 0;
   const OpDef* definition = nullptr;
   Origin origin;
+  Backend* backend = nullptr;  // What runs it, if placement has taken it off the CPU.
 
   Attributes attributes;
   std::vector<Subgraph> subgraphs;

@@ -12,6 +12,7 @@ constexpr size_t kLargestCompared = 256;  // In bytes.
 NodeKey::NodeKey(const Node& node, FunctionRef<void(NodeKey&, const Value&)> add_input) {
   if ((node.definition != nullptr && node.definition->has(OpDef::kImpure)) || !node.subgraphs.empty()) return;
   add(node.op);
+  add_address(node.backend);
   add(Ints{std::ssize(node.outputs()), std::ssize(node.inputs())});
   for (Value* input : node.inputs()) {
     add(input == nullptr ? std::string_view() : name_of(input->element()));
@@ -34,6 +35,14 @@ NodeKey::NodeKey(const Node& node, FunctionRef<void(NodeKey&, const Value&)> add
     add(attribute.ints);
     add(attribute.floats);
     for (const std::string& string : attribute.strings) add(string);
+  }
+}
+
+NodeKey::NodeKey(const Value& value) {
+  add(name_of(value.element()));
+  for (const Dims* dims : {&value.dims(), &*value.contents}) {
+    add(Ints{std::ssize(*dims)});
+    for (const Dim dim : *dims) add(dim.identity());
   }
 }
 

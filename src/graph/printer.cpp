@@ -34,7 +34,7 @@ std::string name_text(const std::string& name) {
 
 std::string tensor_text(const Tensor& tensor) {
   std::string out = text("{}", type_of(tensor));
-  if (tensor.data() == nullptr || tensor.count() > kMostElementsShown) return out;
+  if (!tensor.is_in_heap() || tensor.count() > kMostElementsShown) return out;
   if (is_integer(tensor.type())) append_text(out += ' ', tensor.to_ints());
   if (is_stored_as_float32(tensor.type())) append_list(out += ' ', tensor.span<float>());
   return out;

@@ -4,9 +4,16 @@
 
 namespace tenrec {
 
-ShapeContext::ShapeContext(const Node& node, std::span<const InputFacts> inputs, std::span<ValueType> outputs)
-    : node(node), attributes(node.attributes), inputs_(inputs), outputs_(outputs) {
+ShapeContext::ShapeContext(const Node& node, std::span<const InputFacts> inputs, std::span<ValueType> outputs,
+                           std::optional<Dim> placeholder)
+    : node(node), attributes(node.attributes), inputs_(inputs), outputs_(outputs), placeholder_(placeholder) {
   for (ValueType& output : outputs_) output.element = has(0) ? type(0) : ElementType::Undefined;
+}
+
+Dim ShapeContext::unknown() const { return placeholder_ ? *placeholder_ : Dim::unknown(); }
+
+Dims ShapeContext::unknown_dims(size_t rank) const {
+  return placeholder_ ? Dims(rank, *placeholder_) : tenrec::unknown_dims(rank);
 }
 
 const ValueType& ShapeContext::value_type(size_t input) const {

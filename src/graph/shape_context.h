@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "base/error.h"
@@ -23,7 +24,9 @@ struct NotYetKnown {};
 // sets any other element type first.
 class ShapeContext {
  public:
-  ShapeContext(const Node& node, std::span<const InputFacts> inputs, std::span<ValueType> outputs);
+  // For concrete inputs, `placeholder` stands for every size that the rule hasn't worked out yet.
+  ShapeContext(const Node& node, std::span<const InputFacts> inputs, std::span<ValueType> outputs,
+               std::optional<Dim> placeholder = std::nullopt);
 
   size_t input_count() const { return inputs_.size(); }
   size_t output_count() const { return outputs_.size(); }
@@ -47,6 +50,10 @@ class ShapeContext {
   void require_index_type(size_t input) const;
   void require_same_type(size_t input, size_t other) const;
 
+  // Rules take unknown sizes from here. Symbols are never freed, so planning again and again must make none.
+  Dim unknown() const;
+  Dims unknown_dims(size_t rank) const;
+
   ValueType& output(size_t index) { return outputs_[index]; }
   // These pass over an output that the node doesn't have.
   void set_type(size_t output, ElementType type);
@@ -60,6 +67,7 @@ class ShapeContext {
 
   std::span<const InputFacts> inputs_;
   std::span<ValueType> outputs_;
+  std::optional<Dim> placeholder_;
 };
 
 // Two dimensions that must be equal: the better known of them. Throws, naming `what`, if they conflict.

@@ -1,5 +1,6 @@
 #include "graph/value.h"
 
+#include "base/limits.h"
 #include "graph/unknown_rank.h"
 
 namespace tenrec {
@@ -11,7 +12,7 @@ const Dims& Value::dims() const {
 
 const Tensor& Value::data() {
   if (!is_constant()) fail(ErrorCode::Unsupported, "an input that is computed must be constant");
-  if (initializer.data() == nullptr) initializer = initializer.loaded();
+  if (initializer.is_deferred()) initializer = initializer.loaded();
   return initializer;
 }
 
@@ -21,6 +22,12 @@ std::optional<double> Value::scalar() {
   if (element() == ElementType::Float64) return *data().as<double>();
   if (element() == ElementType::Uint64) return static_cast<double>(*data().as<uint64_t>());
   return static_cast<double>(data().to_ints()[0]);
+}
+
+bool could_be_shape(const Value& value) {
+  if (!value.has_rank() || !is_integer(value.element())) return false;
+  const Dim count = product(value.dims());
+  return count.is_number() && count.number() <= int64_t{2 * kMaxRank};
 }
 
 void relink(Use& use, Value* value) {

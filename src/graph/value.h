@@ -11,6 +11,7 @@
 
 namespace tenrec {
 
+class Backend;
 class Graph;
 class Node;
 class Value;
@@ -56,7 +57,8 @@ class Value {
   // The elements of a small integer value, where they follow from shapes.
   std::optional<Dims> contents;
   std::shared_ptr<const Quantization> quantization;
-  std::string unread_fields;  // Those of the file that mean nothing to the engine, as they were encoded, for saving.
+  Backend* backend = nullptr;  // Whose memory holds it, if placement has taken it off the CPU.
+  std::string unread_fields;   // Those of the file that mean nothing to the engine, as they were encoded, for saving.
 
  private:
   friend class Graph;
@@ -74,6 +76,9 @@ class Value {
 
 // Null stands for an absent input or output.
 using Values = SmallVector<Value*>;
+
+// Whether it is known to be a few integers, as a shape or a list of axes is.
+bool could_be_shape(const Value& value);
 
 // Moves the edge to another value, or to none, in O(1).
 void relink(Use& use, Value* value);

@@ -35,8 +35,8 @@ ValueType with_declared(const ValueType& inferred, const ValueType& declared, bo
   for (size_t axis = 0; axis < type.dims->size(); ++axis) {
     Dim& dim = (*type.dims)[axis];
     const Dim named = (*declared.dims)[axis];
-    if (dim.is_number() || text("{}", named) == "?") continue;
-    if ((prefers_names && !named.is_number()) || text("{}", dim).contains('?')) dim = named;
+    if (dim.is_number() || !named.is_named()) continue;
+    if ((prefers_names && !named.is_number()) || !dim.is_named()) dim = named;
   }
   return type;
 }

@@ -24,7 +24,7 @@ void write_elements(const Tensor& tensor, FunctionRef<void(std::string_view)> si
     count = std::min(kElementsInPiece, tensor.count() - first);
     const Ints shape{static_cast<int64_t>(encoded_size(type, count))};
     Tensor piece;
-    if (tensor.data() == nullptr) {
+    if (tensor.storage() == Storage::File) {
       piece = tensor.view(ElementType::Uint8, shape, static_cast<size_t>(encoded_size(type, first))).loaded();
     } else {
       piece = Tensor::uninitialized(ElementType::Uint8, shape);

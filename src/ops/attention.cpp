@@ -14,7 +14,7 @@ void infer_attention(ShapeContext& context) {
   for (size_t input = 0; input <= Slot::kSinks; ++input) {
     if (input != Slot::kLengths) context.require_float32(input);
   }
-  context.set_dims(0, unknown_dims(kRank));
+  context.set_dims(0, context.unknown_dims(kRank));
   const auto operand = [&](size_t input) {
     require(context.rank(input) == kRank, "queries, keys and values must have four axes, not the shape {}",
             context.dims(input));

@@ -8,7 +8,6 @@ namespace tenrec {
 namespace {
 
 Step prepare_bounded(StepContext& context) {
-  context.allow_in_place(0);
   return [what = context.attributes.string("what"), count = context.output().count()](const Operands& io) {
     const int64_t limit = std::max<int64_t>(*io.in<int64_t>(1), 0);
     for (size_t at = 0; at < count; ++at) {
@@ -21,7 +20,8 @@ Step prepare_bounded(StepContext& context) {
   };
 }
 
-constexpr OpDef kOps[] = {{.name = "Bounded", .infer = infer_like_input, .prepare = prepare_bounded}};
+constexpr OpDef kOps[] = {
+    {.name = "Bounded", .in_place_inputs = slots(0), .infer = infer_like_input, .prepare = prepare_bounded}};
 
 }  // namespace
 

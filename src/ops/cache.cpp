@@ -26,7 +26,8 @@ Dims cache_dims(const ShapeContext& context) {
   require(past.size() == dims.size(), "a cache of shape {} can't take rows of shape {}", past, dims);
   const size_t axis = axis_named(context.attributes, "axis");
   for (size_t other = 0; other < dims.size(); ++other) {
-    dims[other] = other == axis ? Dim::unknown() : unify(dims[other], past[other], "the sizes of a cache and its rows");
+    dims[other] =
+        other == axis ? context.unknown() : unify(dims[other], past[other], "the sizes of a cache and its rows");
   }
   return dims;
 }
@@ -48,6 +49,21 @@ void infer_write_cache(ShapeContext& context) {
        tokens, held, capacity);
 }
 
+// Whether the result is the past and then the rows, with nothing between or after them.
+bool only_appends(const ConcreteNode& write) {
+  const size_t axis = axis_named(write.attributes, "axis");
+  const int64_t rows = write.input(1).shape()[axis];
+  const int64_t total = write.input(0).shape()[axis] + rows;
+  const Ints lengths = write.input(2).to_ints();
+  return total == write.output().shape()[axis] &&
+         std::all_of(lengths.begin(), lengths.end(), [&](int64_t length) { return std::max(length, rows) == total; });
+}
+
+void alias_write_cache(const ConcreteNode& write, Aliases& aliases) {
+  aliases.extends_input =
+      around_axis(write.output().shape(), axis_named(write.attributes, "axis")).outer == 1 && only_appends(write);
+}
+
 Step prepare_write_cache(StepContext& context) {
   const size_t axis = axis_named(context.attributes, "axis");
   const size_t batch_axis = axis_named(context.attributes, "batch_axis");
@@ -60,20 +76,17 @@ Step prepare_write_cache(StepContext& context) {
   const int64_t held = past.shape()[axis];
   const int64_t capacity = output.shape()[axis];
 
-  bool appends = held + rows[axis] == capacity;
   Ints offsets;
   for (const int64_t length : context.input(2).to_ints()) {
     const int64_t start = std::max(length, rows[axis]) - rows[axis];
     if (length < 0 || start > held || start + rows[axis] > capacity) refuse_length(length, rows[axis], held, capacity);
-    appends = appends && start == held;
     offsets.push_back(std::ssize(offsets) * strides[batch_axis] + start * strides[axis]);
   }
-  if (appends && checked_size(strides[axis], capacity) == output.count()) context.allow_extending();
   rows[batch_axis] = 1;
   return [keep = kernels::StridedCopy(past.shape(), dense_strides(past.shape()), strides, size),
           write = kernels::StridedCopy(rows, row_strides, strides, size), offsets, size,
           sequence_bytes = checked_size(row_strides[batch_axis], size),
-          cleared = appends || held == capacity ? 0 : output.bytes()](const Operands& io) {
+          cleared = only_appends(context) || held == capacity ? 0 : output.bytes()](const Operands& io) {
     if (cleared > 0) std::memset(io.out(), 0, cleared);
     if (io.in(0) != io.out()) keep.run(io.in(0), io.out());
     for (size_t index = 0; index < offsets.size(); ++index) {
@@ -129,7 +142,11 @@ Step prepare_slide_cache(StepContext& context) {
 }
 
 constexpr OpDef kOps[] = {
-    {.name = "WriteCache", .shape_inputs = slots(2, 3), .infer = infer_write_cache, .prepare = prepare_write_cache},
+    {.name = "WriteCache",
+     .shape_inputs = slots(2, 3),
+     .infer = infer_write_cache,
+     .alias = alias_write_cache,
+     .prepare = prepare_write_cache},
     {.name = "SlideCache", .shape_inputs = slots(3), .infer = infer_slide_cache, .prepare = prepare_slide_cache},
 };
 

@@ -98,13 +98,16 @@ void infer_cast(ShapeContext& context) {
   infer_like_input(context);
 }
 
+void alias_cast(const ConcreteNode& cast, Aliases& aliases) {
+  if (cast.output().type() == storage_type(cast.input(0).type())) aliases.views.push_back({});
+}
+
 Step prepare_cast(StepContext& context) {
   const Conversion conversion{
       .from = context.input(0).type(),
       .to = context.output().type(),
       .saturate = context.attributes.flag("saturate", true),
       .exponent_rounding = static_cast<Rounding>(context.attributes.choice("round_mode", {"up", "down", "nearest"}))};
-  if (conversion.to == storage_type(conversion.from)) return context.view();
   return [conversion, count = context.output().count()](const Operands& io) {
     if (conversion.from != String && conversion.to != String)
       return convert_numbers(conversion, io.in(0), io.out(), count);
@@ -138,7 +141,7 @@ Step prepare_bit_cast(StepContext& context) {
 }
 
 constexpr OpDef kOps[] = {
-    {.name = "Cast", .flags = OpDef::kElementwise, .infer = infer_cast, .prepare = prepare_cast},
+    {.name = "Cast", .flags = OpDef::kElementwise, .infer = infer_cast, .alias = alias_cast, .prepare = prepare_cast},
     {.name = "BitCast", .flags = OpDef::kElementwise, .infer = infer_bit_cast, .prepare = prepare_bit_cast},
 };
 

@@ -50,13 +50,13 @@ void evaluate_host(DynamicContext& context) {
 void infer_nothing(ShapeContext&) {}
 
 constexpr OpDef kOps[] = {
-    {.name = "If", .infer = infer_branches, .evaluate = evaluate_if},
-    {.name = "ByRank", .infer = infer_branches, .evaluate = evaluate_by_rank},
+    {.name = "If", .flags = OpDef::kBranches, .infer = infer_branches, .evaluate = evaluate_if},
+    {.name = "ByRank", .flags = OpDef::kBranches, .infer = infer_branches, .evaluate = evaluate_by_rank},
     {.name = "Fail", .flags = OpDef::kImpure, .infer = infer_nothing, .evaluate = evaluate_fail},
     {.name = "Host", .flags = OpDef::kImpure, .infer = infer_nothing, .evaluate = evaluate_host},
     // Reads the results of a node that others must follow, and so keeps them computed, and computed before it.
     {.name = "Barrier",
-     .flags = OpDef::kImpure | OpDef::kKept,
+     .flags = OpDef::kImpure | OpDef::kEssential,
      .infer = infer_nothing,
      .evaluate = [](DynamicContext&) {}},
 };

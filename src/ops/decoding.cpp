@@ -52,7 +52,7 @@ void evaluate_bifurcation(DynamicContext& context) {
 void infer_bifurcation(ShapeContext& context) {
   context.set_type(0, Int64);
   context.set_type(1, Int64);
-  context.set_dims(0, unknown_dims(1));
+  context.set_dims(0, context.unknown_dims(1));
   context.set_dims(1, context.dims(2));
 }
 
@@ -100,7 +100,7 @@ void evaluate_time_warping(DynamicContext& context) {
 
 void infer_time_warping(ShapeContext& context) {
   context.set_type(0, Int32);
-  context.set_dims(0, {2, Dim::unknown()});
+  context.set_dims(0, {2, context.unknown()});
 }
 
 constexpr OpDef kOps[] = {

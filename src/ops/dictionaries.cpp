@@ -169,7 +169,7 @@ void infer_map_entries(ShapeContext& context) {
   require(context.value_type(0).container == Container::Map, "the input is {}, but must be a map",
           context.value_type(0));
   context.set_type(0, context.attributes.element_type("key"));
-  const Dims dims = unknown_dims(1);
+  const Dims dims = context.unknown_dims(1);
   for (const size_t output : {0, 1}) context.set_dims(output, dims);
 }
 

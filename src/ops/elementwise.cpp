@@ -75,15 +75,11 @@ void infer_where(ShapeContext& context) {
 
 using BroadcastInputs = SmallVector<Broadcast::Input, kernels::kMaxBroadcastInputs>;
 
-// Also offers the output each input that matches it element for element.
-BroadcastInputs describe_inputs(StepContext& context) {
+BroadcastInputs describe_inputs(const StepContext& context) {
   BroadcastInputs inputs;
   for (size_t index = 0; index < context.input_count(); ++index) {
     const Tensor& input = context.input(index);
     inputs.push_back({.shape = input.shape(), .element_size = element_size(input.type())});
-    if (input.count() == context.output().count() && input.bytes() == context.output().bytes()) {
-      context.allow_in_place(index);
-    }
   }
   return inputs;
 }
@@ -191,7 +187,7 @@ std::optional<size_t> only_varying_bytes(const StepContext& context) {
   std::optional<size_t> found;
   for (size_t index = 0; index < context.input_count(); ++index) {
     const Tensor& input = context.input(index);
-    if (input.count() == 1 && input.data() != nullptr) continue;
+    if (input.count() == 1 && input.is_in_heap()) continue;
     if (found || !is_byte(input.type())) return std::nullopt;
     found = index;
   }
@@ -240,7 +236,8 @@ constexpr auto kOps = [] {
   std::array<OpDef, std::size(kUnaryNames) + std::size(kBinaryNames) + 2> ops;
   auto next = ops.begin();
   const auto add = [&](std::string_view name, auto infer, auto prepare) {
-    *next++ = {.name = name, .flags = OpDef::kElementwise, .infer = infer, .prepare = prepare};
+    *next++ = {
+        .name = name, .flags = OpDef::kElementwise, .in_place_inputs = kAllSlots, .infer = infer, .prepare = prepare};
   };
   for (const std::string_view name : kBinaryNames) add(name, infer_binary, prepare_binary);
   for (const std::string_view name : kUnaryNames) add(name, infer_unary, prepare_unary);

@@ -179,7 +179,7 @@ kernels::WeightLayout Filter::layout(std::span<const size_t> tap_offsets) const 
 Dims convolved_dims(ShapeContext& context) {
   Dims dims = context.dims(0);
   require(dims.size() > 2 && dims.size() <= kMaxRank, "an input of shape {} can't be convolved", dims);
-  Dims unknown = unknown_dims(dims.size());
+  Dims unknown = context.unknown_dims(dims.size());
   unknown[0] = dims[0];
   context.set_dims(0, unknown);
 

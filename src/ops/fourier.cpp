@@ -24,7 +24,7 @@ Dim positive(Dim size, const char* what) {
 }
 
 Dim size_input(const ShapeContext& context, size_t input, const char* what) {
-  return context.has_data(input) ? positive(integer_of(context.data(input), what), what) : Dim::unknown();
+  return context.has_data(input) ? positive(integer_of(context.data(input), what), what) : context.unknown();
 }
 
 Dim bin_count(Dim length, bool onesided) { return onesided ? floor_divide(length, 2) + 1 : length; }
@@ -42,7 +42,7 @@ void infer_dft(ShapeContext& context) {
   const bool onesided = context.attributes.flag("onesided");
   const bool to_real = onesided && context.attributes.flag("inverse");
   Dims dims = context.dims(0);
-  context.set_dims(0, unknown_dims(dims.size()));
+  context.set_dims(0, context.unknown_dims(dims.size()));
   const size_t axis = normalize_axis(integer_of(context.data(2), "the axis"), dims.size());
   require(axis + 1 < dims.size(), "the last axis holds the parts of a number, and can't be transformed");
   check_signal(context, dims.back(), onesided && !to_real);
@@ -78,14 +78,14 @@ Step prepare_dft(StepContext& context) {
 void infer_stft(ShapeContext& context) {
   const bool onesided = context.attributes.flag("onesided", true);
   context.require_same_type(0, 2);
-  Dims dims = context.has_rank(0) ? context.dims(0) : unknown_dims(3);
+  Dims dims = context.has_rank(0) ? context.dims(0) : context.unknown_dims(3);
   // PyTorch leaves out the last axis of a real signal.
   if (dims.size() == 2) dims.push_back(1);
   require(dims.size() == 3, "the signal must have rank 3, but has shape {}", dims);
   check_signal(context, dims[2], onesided);
   Dim length = context.has(3) ? size_input(context, 3, "frame_length") : dims[1];
   if (context.has(2)) {
-    const Dims window = context.has_rank(2) ? context.dims(2) : unknown_dims(1);
+    const Dims window = context.has_rank(2) ? context.dims(2) : context.unknown_dims(1);
     require(window.size() == 1, "the window must have rank 1, but has shape {}", window);
     length = context.has(3) ? unify(length, window[0], "frame_length and the window's length") : window[0];
   }
@@ -93,7 +93,7 @@ void infer_stft(ShapeContext& context) {
   require(!spare.is_number() || spare.number() >= 0, "a signal of {} samples is shorter than a frame of {}", dims[1],
           length);
   const Dim step = size_input(context, 1, "frame_step");
-  const Dim frames = step.is_number() ? floor_divide(spare, step) + 1 : Dim::unknown();
+  const Dim frames = step.is_number() ? floor_divide(spare, step) + 1 : context.unknown();
   context.set_dims(0, {dims[0], frames, bin_count(length, onesided), 2});
 }
 

@@ -21,7 +21,8 @@ struct Addressing {
   Ints grid_strides{};
   Ints limits{};
   Ints index_strides{};
-  size_t run = 1;  // In elements.
+  size_t run = 1;     // In elements.
+  size_t blocks = 1;  // The same runs are taken from each of this many equal parts of the data.
   bool wide = true;
 
   size_t count() const { return checked_size(grid); }
@@ -54,17 +55,17 @@ struct Addressing {
 // The offsets for one step: found once if the indices are constant, and else on each run, in scratch.
 class Runs {
  public:
-  Runs(StepContext& context, const Addressing& addressing)
+  Runs(const Tensor& indices, const Addressing& addressing)
       : count(addressing.count()), length(addressing.run), addressing_(addressing) {
-    const Tensor& indices = context.input(1);
     addressing_.wide = indices.type() == Int64;
-    if (indices.data() == nullptr) {
-      context.request_scratch(checked_size(count, sizeof(uint32_t)));
-      return;
-    }
+    if (!indices.is_in_heap()) return;
     known_.resize(count);
     addressing_.find_offsets(indices.data(), known_.data());
     if (count > 0) merge_neighbours();
+  }
+
+  Runs(StepContext& context, const Addressing& addressing) : Runs(context.input(1), addressing) {
+    if (known_.size() != count) context.request_scratch(checked_size(count, sizeof(uint32_t)));
   }
 
   std::span<const uint32_t> known() const { return known_; }
@@ -95,11 +96,19 @@ class Runs {
   std::vector<uint32_t> known_;
 };
 
-// The same runs are taken from each of `blocks` equal parts of the data.
-Step gather(StepContext& context, const Addressing& addressing, size_t blocks = 1) {
+template <Addressing (*kAddressing)(const ConcreteNode&)>
+void alias_gather(const ConcreteNode& gather, Aliases& aliases) {
+  if (!gather.input(1).is_in_heap()) return;
+  const Addressing addressing = kAddressing(gather);
+  if (addressing.blocks != 1) return;
+  const Runs runs(gather.input(1), addressing);
+  if (runs.count == 1) aliases.views.push_back({.offset = runs.known()[0]});
+}
+
+Step gather(StepContext& context, const Addressing& addressing) {
   const size_t size = element_size(context.input(0).type());
+  const size_t blocks = addressing.blocks;
   Runs runs(context, addressing);
-  if (blocks == 1 && runs.known().size() == 1) return context.view(0, runs.known()[0] * size);
   const size_t block_bytes = context.input(0).bytes() / blocks;
   return [runs = std::move(runs), size, blocks, block_bytes](const Operands& io) {
     const uint32_t* offsets = runs.offsets(io);
@@ -125,17 +134,18 @@ void infer_gather(ShapeContext& context) {
   context.set_dims(0, dims);
 }
 
-Step prepare_gather(StepContext& context) {
+Addressing slice_addressing(const ConcreteNode& context) {
   const Tensor& data = context.input(0);
   const auto [outer, length, inner] = around_axis(data.shape(), axis_of(context.attributes, data.rank()));
-  return gather(context,
-                {.grid = {static_cast<int64_t>(context.input(1).count())},
-                 .grid_strides = {0},
-                 .limits = {static_cast<int64_t>(length)},
-                 .index_strides = {static_cast<int64_t>(inner)},
-                 .run = inner},
-                outer);
+  return {.grid = {static_cast<int64_t>(context.input(1).count())},
+          .grid_strides = {0},
+          .limits = {static_cast<int64_t>(length)},
+          .index_strides = {static_cast<int64_t>(inner)},
+          .run = inner,
+          .blocks = outer};
 }
+
+Step prepare_gather(StepContext& context) { return gather(context, slice_addressing(context)); }
 
 void check_element_indices(const ShapeContext& context) {
   context.require_index_type(1);
@@ -149,7 +159,7 @@ void check_element_indices(const ShapeContext& context) {
   require(fits && !data.empty(), "indices of shape {} don't fit data of shape {}", indices, data);
 }
 
-Addressing element_addressing(const StepContext& context) {
+Addressing element_addressing(const ConcreteNode& context) {
   const Ints& shape = context.input(0).shape();
   const size_t axis = axis_of(context.attributes, shape.size());
   Addressing addressing{
@@ -181,7 +191,7 @@ Dims selected_dims(const ShapeContext& context) {
   return dims;
 }
 
-Addressing tuple_addressing(const StepContext& context) {
+Addressing tuple_addressing(const ConcreteNode& context) {
   const Ints& data = context.input(0).shape();
   const Ints& indices = context.input(1).shape();
   const auto batch = static_cast<size_t>(context.attributes.integer("batch_dims", 0));
@@ -241,7 +251,6 @@ void reduce_run(Reduction reduction, ElementType type, const std::byte* updates,
 }
 
 Step scatter(StepContext& context, const Addressing& addressing) {
-  context.allow_in_place(0);
   return [runs = Runs(context, addressing), reduction = reduction_of(context.attributes),
           type = context.output().type(), bytes = context.output().bytes()](const Operands& io) {
     const uint32_t* offsets = runs.offsets(io);
@@ -284,7 +293,8 @@ Step prepare_scatter_nd(StepContext& context) { return scatter(context, tuple_ad
 
 void infer_non_zero(ShapeContext& context) {
   context.set_type(0, Int64);
-  context.set_dims(0, {context.has_rank(0) ? static_cast<int64_t>(context.rank(0)) : Dim::unknown(), Dim::unknown()});
+  context.set_dims(
+      0, {context.has_rank(0) ? static_cast<int64_t>(context.rank(0)) : context.unknown(), context.unknown()});
 }
 
 void evaluate_non_zero(DynamicContext& context) {
@@ -307,11 +317,20 @@ void evaluate_non_zero(DynamicContext& context) {
 }
 
 constexpr OpDef kOps[] = {
-    {.name = "Gather", .infer = infer_gather, .prepare = prepare_gather},
-    {.name = "GatherElements", .infer = infer_gather_elements, .prepare = prepare_gather_elements},
-    {.name = "GatherND", .infer = infer_gather_nd, .prepare = prepare_gather_nd},
-    {.name = "ScatterElements", .infer = infer_scatter_elements, .prepare = prepare_scatter_elements},
-    {.name = "ScatterND", .infer = infer_scatter_nd, .prepare = prepare_scatter_nd},
+    {.name = "Gather", .infer = infer_gather, .alias = alias_gather<slice_addressing>, .prepare = prepare_gather},
+    {.name = "GatherElements",
+     .infer = infer_gather_elements,
+     .alias = alias_gather<element_addressing>,
+     .prepare = prepare_gather_elements},
+    {.name = "GatherND",
+     .infer = infer_gather_nd,
+     .alias = alias_gather<tuple_addressing>,
+     .prepare = prepare_gather_nd},
+    {.name = "ScatterElements",
+     .in_place_inputs = slots(0),
+     .infer = infer_scatter_elements,
+     .prepare = prepare_scatter_elements},
+    {.name = "ScatterND", .in_place_inputs = slots(0), .infer = infer_scatter_nd, .prepare = prepare_scatter_nd},
     {.name = "NonZero", .infer = infer_non_zero, .evaluate = evaluate_non_zero},
 };
 

@@ -153,7 +153,7 @@ class Iterations {
 void infer_loop(ShapeContext& context) {
   const bool counted = context.has_data(0) && !context.attributes.flag("conditional");
   infer_outputs(context, 1,
-                counted ? std::max<int64_t>(integer_of(context.data(0), "the trip count"), 0) : Dim::unknown());
+                counted ? std::max<int64_t>(integer_of(context.data(0), "the trip count"), 0) : context.unknown());
 }
 
 void evaluate_loop(DynamicContext& context) {
@@ -171,7 +171,7 @@ void evaluate_loop(DynamicContext& context) {
 // Scan(carried..., scanned...) has a body that takes (carried..., slices...).
 void infer_scan(ShapeContext& context) {
   const size_t first = carried_count(context.node);
-  Dim length = Dim::unknown();
+  Dim length = context.unknown();
   if (context.has_rank(first)) {
     length = context.dims(first)[normalize_axis(setting(context.node, "scan_input_axes", 0), context.rank(first))];
   }

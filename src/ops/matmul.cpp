@@ -1,10 +1,6 @@
-#include "base/buffer.h"
-#include "kernels/gemm/batched_gemm.h"
-#include "ops/activation.h"
 #include "ops/epilogue.h"
 #include "ops/matrices.h"
 #include "ops/registry.h"
-#include "ops/weight_matrix.h"
 
 // MatMul(a, b, bias?, residual?), by numpy's rules. `transpose_a` and `transpose_b` swap an operand's last two axes,
 // and `scale` multiplies the product. Only float32 has a scale or an epilogue.
@@ -17,86 +13,7 @@ void infer_matmul(ShapeContext& context) {
   finish_with_epilogue(context, matrix_product_dims(context));
 }
 
-struct PackedRight : Packed {
-  Buffer matrices;
-};
-
-void pack_matmul(PackContext& context) {
-  if (!context.is_constant(1) || !is_stored_as_float32(context.node.input(1)->element())) return;
-  Tensor weights = context.consume(1);
-  Matrices b(weights, context.attributes, Side::Right);
-  const size_t count = weights.count() == 0 ? 0 : weights.count() / b.matrix_size();
-  const size_t size = kernels::packed_size(b.matrix.rows, b.matrix.columns);
-  auto packed = std::make_unique<PackedRight>();
-  packed->matrices = Buffer(checked_size(count, size, sizeof(float)));
-  auto* const matrices = packed->matrices.as<float>();
-  context.result = std::move(packed);
-  const float scale = context.attributes.real("scale", 1);
-  if (pack_from_file(weights, context.attributes.flag("transpose_b"), scale, matrices)) return;
-  weights = weights.loaded();
-  for (size_t index = 0; index < count; ++index) {
-    b.matrix.data = weights.as<float>() + index * b.matrix_size();
-    kernels::pack_right(b.matrix, matrices + index * size, scale);
-  }
-}
-
-kernels::BatchedGemm describe_products(const StepContext& context, bool b_is_packed) {
-  const Matrices a(context.input(0), context.attributes, Side::Left);
-  const Matrices b(context.input(1), context.attributes, Side::Right);
-  kernels::BatchedGemm batch{
-      .a = a.matrix, .b = b.matrix, .b_is_packed = b_is_packed, .scale = context.attributes.real("scale", 1)};
-  // Matrices that lie row after row and share their right operand are one tall matrix.
-  if (checked_size(b.batch) == 1 && a.matrix.row_stride == a.matrix.columns && a.matrix.column_stride == 1) {
-    batch.a.rows = checked_size(a.matrix.rows, checked_size(a.batch));
-    batch.products.push_back({});
-    return batch;
-  }
-  const size_t b_size = b_is_packed ? kernels::packed_size(b.matrix.rows, b.matrix.columns) : b.matrix_size();
-  batch.products = product_offsets(a.batch, a.matrix_size(), b.batch, b_size);
-  return batch;
-}
-
-template <class T>
-void multiply_plainly(const kernels::BatchedGemm& batch, const Operands& io) {
-  T* c = io.out<T>();
-  for (const auto& offsets : batch.products) {
-    for (size_t row = 0; row < batch.a.rows; ++row) {
-      const T* a = io.in<T>(0) + offsets.a + row * batch.a.row_stride;
-      for (size_t column = 0; column < batch.b.columns; ++column) {
-        const T* b = io.in<T>(1) + offsets.b + column * batch.b.column_stride;
-        T sum = 0;
-        for (size_t k = 0; k < batch.b.rows; ++k) sum += a[k * batch.a.column_stride] * b[k * batch.b.row_stride];
-        *c++ = sum;
-      }
-    }
-  }
-}
-
-// Integers wrap, so signed ones multiply as unsigned ones do.
-auto plain_product(ElementType type) {
-  if (type == ElementType::Float64) return multiply_plainly<double>;
-  if (is_integer(type) && element_size(type) == sizeof(uint32_t)) return multiply_plainly<uint32_t>;
-  if (is_integer(type) && element_size(type) == sizeof(uint64_t)) return multiply_plainly<uint64_t>;
-  fail(ErrorCode::Unsupported, "matrices of {} can't be multiplied", type);
-}
-
-Step prepare_matmul(StepContext& context) {
-  const auto* packed = context.packed<PackedRight>();
-  kernels::BatchedGemm batch = describe_products(context, packed != nullptr);
-  if (const ElementType type = context.input(0).type(); !is_stored_as_float32(type)) {
-    return [batch = std::move(batch), multiply = plain_product(type)](const Operands& io) { multiply(batch, io); };
-  }
-  context.request_scratch(checked_size(kernels::scratch_size(batch), sizeof(float)));
-  if (context.input(1).rank() > 1) context.allow_row_stride();
-  return [batch = std::move(batch), packed, activation = activation_of(context.node)](const Operands& io) {
-    const size_t columns = batch.b.columns;
-    kernels::batched_gemm(batch, io.in<float>(0), packed != nullptr ? packed->matrices.as<float>() : io.in<float>(1),
-                          io.out<float>(), io.row_stride(columns), epilogue_of(io, activation, columns),
-                          io.scratch<float>());
-  };
-}
-
-constexpr OpDef kOps[] = {{.name = "MatMul", .infer = infer_matmul, .pack = pack_matmul, .prepare = prepare_matmul}};
+constexpr OpDef kOps[] = {{.name = "MatMul", .infer = infer_matmul}};
 
 }  // namespace
 

@@ -10,12 +10,29 @@ namespace {
 using kernels::StridedCopy;
 
 // Output 0 is input 0, read as `shape` through `strides` from element `start` on.
-Step read_strided(StepContext& context, const Ints& shape, const Ints& strides, int64_t start = 0) {
-  const size_t size = element_size(context.input(0).type());
-  const size_t offset = checked_size(start, size);
-  const StridedCopy copy(shape, strides, dense_strides(shape), size);
-  if (copy.is_contiguous()) return context.view(0, offset);
-  return [copy, offset](const Operands& io) { copy.run(io.in(0) + offset, io.out()); };
+struct StridedRead {
+  Ints shape;
+  Ints strides;
+  int64_t start = 0;
+};
+
+void alias_read(const StridedRead& read, Aliases& aliases) {
+  if (is_contiguous(read.shape, read.strides)) aliases.views.push_back({.offset = checked_size(read.start)});
+}
+
+Step prepare_read(const StridedRead& read, size_t element_bytes) {
+  return
+      [copy = StridedCopy(read.shape, read.strides, dense_strides(read.shape), element_bytes),
+       offset = checked_size(read.start, element_bytes)](const Operands& io) { copy.run(io.in(0) + offset, io.out()); };
+}
+
+template <StridedRead (*kRead)(const ConcreteNode&)>
+constexpr OpDef strided_read(OpDef definition) {
+  definition.alias = [](const ConcreteNode& node, Aliases& aliases) { alias_read(kRead(node), aliases); };
+  definition.prepare = [](StepContext& context) {
+    return prepare_read(kRead(context), context.output().element_bytes());
+  };
+  return definition;
 }
 
 // Without `perm`, Transpose reverses the axes.
@@ -28,14 +45,14 @@ Ints permutation_of(const Attributes& attributes, size_t rank) {
 
 void infer_transpose(ShapeContext& context) {
   const bool rank_from_perm = !context.has_rank(0) && context.attributes.has("perm");
-  const Dims dims = rank_from_perm ? unknown_dims(context.attributes.ints("perm").size()) : context.dims(0);
+  const Dims dims = rank_from_perm ? context.unknown_dims(context.attributes.ints("perm").size()) : context.dims(0);
   context.set_dims(0, permuted(dims, permutation_of(context.attributes, dims.size())));
 }
 
-Step prepare_transpose(StepContext& context) {
+StridedRead read_of_transpose(const ConcreteNode& context) {
   const Tensor& input = context.input(0);
   const Ints permutation = permutation_of(context.attributes, input.rank());
-  return read_strided(context, context.output().shape(), permuted(dense_strides(input.shape()), permutation));
+  return {context.output().shape(), permuted(dense_strides(input.shape()), permutation)};
 }
 
 struct SliceAxis {
@@ -82,14 +99,14 @@ void infer_slice(ShapeContext& context) {
   Dims dims = context.dims(0);
   if (!context.has_data(1) || !context.has_data(2) || context.has(3) != context.has_data(3) ||
       context.has(4) != context.has_data(4)) {
-    context.set_dims(0, unknown_dims(dims.size()));
+    context.set_dims(0, context.unknown_dims(dims.size()));
   }
   const auto axes = slice_axes(dims, context.contents(1), context.contents(2), optional_ints(3), optional_ints(4));
   for (size_t axis = 0; axis < dims.size(); ++axis) dims[axis] = axes[axis].length;
   context.set_dims(0, dims);
 }
 
-Step prepare_slice(StepContext& context) {
+StridedRead read_of_slice(const ConcreteNode& context) {
   const auto ints = [&](size_t input) { return context.has(input) ? context.input(input).to_ints() : Ints(); };
   const Ints& shape = context.input(0).shape();
   const auto axes = slice_axes(to_dims(shape), to_dims(ints(1)), to_dims(ints(2)), ints(3), ints(4));
@@ -99,21 +116,21 @@ Step prepare_slice(StepContext& context) {
     start += axes[axis].start.number() * strides[axis];
     if (axes[axis].length != 1) strides[axis] *= axes[axis].step;
   }
-  return read_strided(context, context.output().shape(), strides, start);
+  return {context.output().shape(), strides, start};
 }
 
 void infer_expand(ShapeContext& context) {
   context.require_index_type(1);
   Dims target = context.contents(1);
   for (Dim& dim : target) {
-    if (!dim.is_increasing()) dim = Dim::unknown();
+    if (!dim.is_increasing()) dim = context.unknown();
   }
   context.set_dims(0, broadcast(context.dims(0), target));
 }
 
-Step prepare_expand(StepContext& context) {
+StridedRead read_of_expand(const ConcreteNode& context) {
   const Ints& shape = context.output().shape();
-  return read_strided(context, shape, broadcast_strides(context.input(0).shape(), shape.size()));
+  return {shape, broadcast_strides(context.input(0).shape(), shape.size())};
 }
 
 void infer_tile(ShapeContext& context) {
@@ -121,12 +138,12 @@ void infer_tile(ShapeContext& context) {
   const Dims repeats = context.contents(1);
   require(repeats.size() == dims.size(), "repeats is {}, but the input has rank {}", repeats, dims.size());
   for (size_t axis = 0; axis < dims.size(); ++axis) {
-    dims[axis] = repeats[axis].is_increasing() ? dims[axis] * repeats[axis] : Dim::unknown();
+    dims[axis] = repeats[axis].is_increasing() ? dims[axis] * repeats[axis] : context.unknown();
   }
   context.set_dims(0, dims);
 }
 
-Step prepare_tile(StepContext& context) {
+StridedRead read_of_tile(const ConcreteNode& context) {
   const Ints& input = context.input(0).shape();
   const Ints input_strides = dense_strides(input);
   Ints shape;
@@ -135,10 +152,9 @@ Step prepare_tile(StepContext& context) {
     shape.append(Ints{context.output().shape()[axis] / input[axis], input[axis]});
     strides.append(Ints{0, input_strides[axis]});
   }
-  return read_strided(context, shape, strides);
+  return {shape, strides};
 }
 
-// `in_place` marks a cache that grows along axis 0.
 void infer_concat(ShapeContext& context) {
   std::optional<Dims> dims;
   Dim length = 0;
@@ -146,7 +162,7 @@ void infer_concat(ShapeContext& context) {
   for (size_t input = 0; input < context.input_count(); ++input) {
     context.require_same_type(0, input);
     if (!context.has_rank(input)) {
-      length = length + Dim::unknown();
+      length = length + context.unknown();
       continue;
     }
     const Dims& part = context.dims(input);
@@ -170,6 +186,24 @@ struct Piece {
   StridedCopy copy;
 };
 
+void alias_concat(const ConcreteNode& concat, Aliases& aliases) {
+  const Tensor& output = concat.output();
+  const size_t axis = normalize_axis(concat.attributes.integer("axis"), output.rank());
+  const auto [outer, length, inner] = around_axis(output.shape(), axis);
+  for (size_t slot = 0, offset = 0; slot < concat.input_count(); offset += concat.input(slot++).dim(axis) * inner) {
+    const size_t count = concat.input(slot).count();
+    if (count == output.count()) return aliases.views.push_back({.input = slot});
+    if (count > 0 && (outer == 1 || axis + 1 == output.rank()))
+      aliases.parts.push_back({slot, offset, outer == 1 ? 0 : length});
+  }
+}
+
+// Append is the Concat of a cache and its new rows, which may go where the cache lies.
+void alias_append(const ConcreteNode& append, Aliases& aliases) {
+  alias_concat(append, aliases);
+  aliases.extends_input = aliases.views.empty();
+}
+
 Step prepare_concat(StepContext& context) {
   const Tensor& output = context.output();
   const size_t axis = normalize_axis(context.attributes.integer("axis"), output.rank());
@@ -179,17 +213,10 @@ Step prepare_concat(StepContext& context) {
   size_t offset = 0;
   for (size_t slot = 0; slot < context.input_count(); ++slot) {
     const Tensor& part = context.input(slot);
-    if (part.count() == output.count()) return context.view(slot);
     if (part.count() == 0) continue;
     pieces.push_back({slot, offset, StridedCopy(part.shape(), dense_strides(part.shape()), strides, size)});
-    if (pieces.back().copy.is_contiguous()) {
-      context.requests.placements.push_back({slot, offset, 0});
-    } else if (axis + 1 == output.rank()) {
-      context.requests.placements.push_back({slot, offset, output.dim(axis)});
-    }
     offset += checked_size(part.dim(axis), strides[axis], size);
   }
-  if (context.attributes.flag("in_place")) context.allow_extending();
   return [pieces = std::move(pieces)](const Operands& io) {
     for (const Piece& piece : pieces) {
       std::byte* target = io.out() + piece.offset;
@@ -211,10 +238,21 @@ void infer_split(ShapeContext& context) {
   Dim sum = 0;
   for (size_t output = 0; output < sizes.size(); ++output) {
     sum = sum + sizes[output];
-    dims[axis] = sizes[output].is_increasing() ? sizes[output] : Dim::unknown();
+    dims[axis] = sizes[output].is_increasing() ? sizes[output] : context.unknown();
     context.set_dims(output, dims);
   }
   require(!conflicts(sum, whole), "the sizes {} don't add up to {}", sizes, whole);
+}
+
+void alias_split(const ConcreteNode& split, Aliases& aliases) {
+  const Tensor& input = split.input(0);
+  const size_t axis = normalize_axis(split.attributes.integer("axis", 0), input.rank());
+  const Ints strides = dense_strides(input.shape());
+  for (size_t slot = 0, offset = 0; slot < split.output_count(); ++slot) {
+    const Ints& shape = split.output(slot).shape();
+    if (is_contiguous(shape, strides)) aliases.views.push_back({.offset = offset, .output = slot});
+    offset += checked_size(shape[axis], strides[axis]);
+  }
 }
 
 Step prepare_split(StepContext& context) {
@@ -226,27 +264,23 @@ Step prepare_split(StepContext& context) {
   size_t offset = 0;
   for (size_t slot = 0; slot < context.output_count(); ++slot) {
     const Ints& shape = context.output(slot).shape();
-    const StridedCopy copy(shape, strides, dense_strides(shape), size);
-    if (copy.is_contiguous()) {
-      context.view(0, offset, slot);
-    } else {
-      pieces.push_back({slot, offset, copy});
-    }
+    if (!context.is_view(slot))
+      pieces.push_back({slot, offset, StridedCopy(shape, strides, dense_strides(shape), size)});
     offset += checked_size(shape[axis], strides[axis], size);
   }
-  if (pieces.empty()) return {};
   return [pieces = std::move(pieces)](const Operands& io) {
     for (const Piece& piece : pieces) piece.copy.run(io.in(0) + piece.offset, io.out(piece.slot));
   };
 }
 
 constexpr OpDef kOps[] = {
-    {.name = "Transpose", .infer = infer_transpose, .prepare = prepare_transpose},
-    {.name = "Slice", .shape_inputs = slots(1, 2, 3, 4), .infer = infer_slice, .prepare = prepare_slice},
-    {.name = "Expand", .shape_inputs = slots(1), .infer = infer_expand, .prepare = prepare_expand},
-    {.name = "Tile", .shape_inputs = slots(1), .infer = infer_tile, .prepare = prepare_tile},
-    {.name = "Concat", .infer = infer_concat, .prepare = prepare_concat},
-    {.name = "Split", .shape_inputs = slots(1), .infer = infer_split, .prepare = prepare_split},
+    strided_read<read_of_transpose>({.name = "Transpose", .infer = infer_transpose}),
+    strided_read<read_of_slice>({.name = "Slice", .shape_inputs = slots(1, 2, 3, 4), .infer = infer_slice}),
+    strided_read<read_of_expand>({.name = "Expand", .shape_inputs = slots(1), .infer = infer_expand}),
+    strided_read<read_of_tile>({.name = "Tile", .shape_inputs = slots(1), .infer = infer_tile}),
+    {.name = "Concat", .infer = infer_concat, .alias = alias_concat, .prepare = prepare_concat},
+    {.name = "Append", .infer = infer_concat, .alias = alias_append, .prepare = prepare_concat},
+    {.name = "Split", .shape_inputs = slots(1), .infer = infer_split, .alias = alias_split, .prepare = prepare_split},
 };
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace {
 
 void infer_non_max_suppression(ShapeContext& context) {
   context.set_type(0, ElementType::Int64);
-  context.set_dims(0, {Dim::unknown(), 3});
+  context.set_dims(0, {context.unknown(), 3});
 }
 
 // 0 if it is absent.

@@ -14,7 +14,6 @@ void infer_softmax(ShapeContext& context) {
 Step prepare_softmax(StepContext& context) {
   const Tensor& x = context.input(0);
   const AroundAxis shape = around_axis(x.shape(), normalize_axis(context.attributes.integer("axis"), x.rank()));
-  context.allow_in_place(0);
   return [shape, logarithm = context.node.is("LogSoftmax")](const Operands& io) {
     kernels::softmax(shape, logarithm, io.in<float>(0), io.out<float>());
   };
@@ -43,7 +42,6 @@ Step prepare_row_norm(StepContext& context) {
                                                 .length = shape.length * shape.inner,
                                                 .epsilon = context.attributes.real("epsilon"),
                                                 .centred = context.node.is("LayerNorm")};
-  context.allow_in_place(0);
   return [normalization](const Operands& io) {
     normalization.run(io.in<float>(0), io.in<float>(1), io.in<float>(2), io.out<float>());
   };
@@ -69,18 +67,17 @@ Step prepare_group_norm(StepContext& context) {
       .groups = static_cast<size_t>(context.attributes.integer("groups", shape.back())),
       .epsilon = context.attributes.real("epsilon")};
   context.request_scratch(normalization.scratch_bytes());
-  context.allow_in_place(0);
   return [normalization](const Operands& io) {
     normalization.run(io.in<float>(0), io.in<float>(1), io.in<float>(2), io.out<float>(), io.scratch<float>());
   };
 }
 
 constexpr OpDef kOps[] = {
-    {.name = "Softmax", .infer = infer_softmax, .prepare = prepare_softmax},
-    {.name = "LogSoftmax", .infer = infer_softmax, .prepare = prepare_softmax},
-    {.name = "LayerNorm", .infer = infer_row_norm, .prepare = prepare_row_norm},
-    {.name = "RmsNorm", .infer = infer_row_norm, .prepare = prepare_row_norm},
-    {.name = "GroupNorm", .infer = infer_group_norm, .prepare = prepare_group_norm},
+    {.name = "Softmax", .in_place_inputs = slots(0), .infer = infer_softmax, .prepare = prepare_softmax},
+    {.name = "LogSoftmax", .in_place_inputs = slots(0), .infer = infer_softmax, .prepare = prepare_softmax},
+    {.name = "LayerNorm", .in_place_inputs = slots(0), .infer = infer_row_norm, .prepare = prepare_row_norm},
+    {.name = "RmsNorm", .in_place_inputs = slots(0), .infer = infer_row_norm, .prepare = prepare_row_norm},
+    {.name = "GroupNorm", .in_place_inputs = slots(0), .infer = infer_group_norm, .prepare = prepare_group_norm},
 };
 
 }  // namespace

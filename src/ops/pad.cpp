@@ -30,12 +30,13 @@ void infer_pad(ShapeContext& context) {
   context.require_same_type(0, 2);
   Dims dims = context.dims(0);
   if (context.has(2) && context.has_rank(2)) unify(product(context.dims(2)), 1, "the padding value's size and 1");
-  if (!context.has_data(1) || context.has(3) != context.has_data(3)) context.set_dims(0, unknown_dims(dims.size()));
+  if (!context.has_data(1) || context.has(3) != context.has_data(3))
+    context.set_dims(0, context.unknown_dims(dims.size()));
   const Dims pads =
       full_pads(context.contents(1), context.has(3) ? std::optional(context.ints(3)) : std::nullopt, dims.size());
   for (size_t axis = 0; axis < dims.size(); ++axis) {
     dims[axis] = dims[axis] + pads[axis] + pads[dims.size() + axis];
-    if (!dims[axis].is_increasing()) dims[axis] = Dim::unknown();
+    if (!dims[axis].is_increasing()) dims[axis] = context.unknown();
   }
   context.set_dims(0, dims);
 }
@@ -109,14 +110,22 @@ class BoxList {
   Ints filled_;
 };
 
+Dims pads_of(const ConcreteNode& pad) {
+  return full_pads(to_dims(pad.input(1).to_ints()), pad.has(3) ? std::optional(pad.input(3).to_ints()) : std::nullopt,
+                   pad.input(0).rank());
+}
+
+void alias_pad(const ConcreteNode& pad, Aliases& aliases) {
+  if (pad.input(0).count() == pad.output().count() && pads_of(pad) == Dims(2 * pad.output().rank()))
+    aliases.views.push_back({});
+}
+
 Step prepare_pad(StepContext& context) {
   const Tensor& input = context.input(0);
   const Tensor& output = context.output();
   const size_t rank = input.rank();
   const Mode mode = mode_of(context.attributes);
-  const Dims pads = full_pads(to_dims(context.input(1).to_ints()),
-                              context.has(3) ? std::optional(context.input(3).to_ints()) : std::nullopt, rank);
-  if (pads == Dims(2 * rank)) return context.view();
+  const Dims pads = pads_of(context);
 
   // Negative amounts crop first.
   const Ints input_strides = dense_strides(input.shape());
@@ -148,7 +157,8 @@ Step prepare_pad(StepContext& context) {
   };
 }
 
-constexpr OpDef kOps[] = {{.name = "Pad", .shape_inputs = slots(1, 3), .infer = infer_pad, .prepare = prepare_pad}};
+constexpr OpDef kOps[] = {
+    {.name = "Pad", .shape_inputs = slots(1, 3), .infer = infer_pad, .alias = alias_pad, .prepare = prepare_pad}};
 
 }  // namespace
 

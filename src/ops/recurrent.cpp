@@ -48,8 +48,8 @@ void infer_recurrent(ShapeContext& context) {
   require(context.has(kInputWeights) && context.has(kStateWeights), "it needs both W and R");
   require(!context.has(kLengths) || context.type(kLengths) == ElementType::Int32, "sequence_lens must be int32");
   const RecurrentLayer layer = layer_of(context.node, 0, 0);
-  const Dims x = context.has_rank(kX) ? context.dims(kX) : unknown_dims(3);
-  const Dims r = context.has_rank(kStateWeights) ? context.dims(kStateWeights) : unknown_dims(3);
+  const Dims x = context.has_rank(kX) ? context.dims(kX) : context.unknown_dims(3);
+  const Dims r = context.has_rank(kStateWeights) ? context.dims(kStateWeights) : context.unknown_dims(3);
   require(x.size() == 3 && r.size() == 3, "X and R must have rank 3, but have the shapes {} and {}", x, r);
 
   const Dim directions = static_cast<int64_t>(layer.directions);

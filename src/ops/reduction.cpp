@@ -34,15 +34,18 @@ void infer_reduce(ShapeContext& context) {
   require_numbers(context);
   const Dims& dims = context.dims(0);
   if (context.has(1) && !context.has_data(1) && context.attributes.flag("keepdims", true)) {
-    context.set_dims(0, unknown_dims(dims.size()));
+    context.set_dims(0, context.unknown_dims(dims.size()));
   }
   const Ints given = context.has(1) ? context.ints(1) : context.attributes.ints("axes");
   context.set_dims(0, reduced_dims(dims, reduced_axes(given, dims.size(), context.attributes), context.attributes));
 }
 
+void alias_reduction(const ConcreteNode& reduction, Aliases& aliases) {
+  if (reduction.input(0).count() == reduction.output().count()) aliases.views.push_back({});
+}
+
 Step prepare_reduction(StepContext& context, BinaryOp op, bool average) {
   const Tensor& x = context.input(0);
-  if (x.count() == context.output().count()) return context.view();
   const Ints given = context.has(1) ? context.input(1).to_ints() : context.attributes.ints("axes");
   const kernels::Reduction reduction(op, average, x.type(), x.shape(),
                                      reduced_axes(given, x.rank(), context.attributes));
@@ -52,9 +55,11 @@ Step prepare_reduction(StepContext& context, BinaryOp op, bool average) {
 
 template <BinaryOp kOp, bool kAverage = false>
 constexpr OpDef reduction(std::string_view name) {
-  return {.name = name, .shape_inputs = slots(1), .infer = infer_reduce, .prepare = [](StepContext& context) {
-            return prepare_reduction(context, kOp, kAverage);
-          }};
+  return {.name = name,
+          .shape_inputs = slots(1),
+          .infer = infer_reduce,
+          .alias = alias_reduction,
+          .prepare = [](StepContext& context) { return prepare_reduction(context, kOp, kAverage); }};
 }
 
 void infer_arg_reduce(ShapeContext& context) {
@@ -116,7 +121,6 @@ Step prepare_scan(StepContext& context) {
                            .reverse = context.attributes.flag("reverse")};
   const size_t count = scan.shape.length * scan.shape.inner;
   context.request_scratch(checked_size(2, count, kernels::kWideSize));
-  context.allow_in_place(0);
   return [scan, count, type = x.type()](const Operands& io) {
     std::byte* totals = io.scratch() + count * kernels::kWideSize;
     for (size_t outer = 0; outer < scan.shape.outer; ++outer) {
@@ -136,8 +140,16 @@ constexpr OpDef kOps[] = {
     reduction<BinaryOp::Min>("ReduceMin"),
     {.name = "ArgMax", .infer = infer_arg_reduce, .prepare = prepare_arg_reduce},
     {.name = "ArgMin", .infer = infer_arg_reduce, .prepare = prepare_arg_reduce},
-    {.name = "CumSum", .shape_inputs = slots(1), .infer = infer_scan, .prepare = prepare_scan},
-    {.name = "CumProd", .shape_inputs = slots(1), .infer = infer_scan, .prepare = prepare_scan},
+    {.name = "CumSum",
+     .shape_inputs = slots(1),
+     .in_place_inputs = slots(0),
+     .infer = infer_scan,
+     .prepare = prepare_scan},
+    {.name = "CumProd",
+     .shape_inputs = slots(1),
+     .in_place_inputs = slots(0),
+     .infer = infer_scan,
+     .prepare = prepare_scan},
 };
 
 }  // namespace

@@ -44,6 +44,7 @@ constexpr std::span<const OpDef> (*kFamilies[])() = {
     shape_ops,
     sorting_ops,
     string_ops,
+    transfer_ops,
 };
 // clang-format on
 

@@ -47,6 +47,7 @@ std::span<const OpDef> shape_check_ops();
 std::span<const OpDef> shape_ops();
 std::span<const OpDef> sorting_ops();
 std::span<const OpDef> string_ops();
+std::span<const OpDef> transfer_ops();
 
 // Throws `unsupported` if there is none.
 const OpDef& core_op(std::string_view name);

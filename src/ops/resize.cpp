@@ -73,7 +73,7 @@ void infer_resize(ShapeContext& context) {
   const Dims& input = context.dims(0);
   const Ints axes = axes_of(context.attributes, input.size());
   Dims dims = input;
-  for (const int64_t axis : axes) dims[axis] = Dim::unknown();
+  for (const int64_t axis : axes) dims[axis] = context.unknown();
   context.set_dims(0, dims);
 
   // Opset 11 spells an absent input as an empty tensor.
@@ -95,7 +95,7 @@ void infer_resize(ShapeContext& context) {
   context.set_dims(0, dims);
 }
 
-Step prepare_resize(StepContext& context) {
+std::vector<kernels::FilterAxis> resize_tables(const ConcreteNode& context) {
   const Tensor& x = context.input(0);
   require(x.count() != 0, "an empty tensor can't be resized to {}", context.output().shape());
   const ResizeMethod method(context.attributes);
@@ -121,13 +121,26 @@ Step prepare_resize(StepContext& context) {
     }
     tables[axes[index]] = resize_taps(method, axis);
   }
-  const bool nearest = method.mode == ResizeMethod::Mode::Nearest;
-  return separable_step(context, nearest ? kernels::Combine::Copy : kernels::Combine::WeightedSum, std::move(tables),
-                        context.attributes.real("extrapolation_value", 0));
+  return tables;
+}
+
+void alias_resize(const ConcreteNode& resize, Aliases& aliases) {
+  const Tensor& x = resize.input(0);
+  if (x.shape() == resize.output().shape() && changes_nothing(resize_tables(resize), x)) aliases.views.push_back({});
+}
+
+Step prepare_resize(StepContext& context) {
+  const bool nearest = ResizeMethod(context.attributes).mode == ResizeMethod::Mode::Nearest;
+  return separable_step(context, nearest ? kernels::Combine::Copy : kernels::Combine::WeightedSum,
+                        resize_tables(context), context.attributes.real("extrapolation_value", 0));
 }
 
 constexpr OpDef kOps[] = {
-    {.name = "Resize", .shape_inputs = slots(kRoi, kScales, kSizes), .infer = infer_resize, .prepare = prepare_resize},
+    {.name = "Resize",
+     .shape_inputs = slots(kRoi, kScales, kSizes),
+     .infer = infer_resize,
+     .alias = alias_resize,
+     .prepare = prepare_resize},
 };
 
 }  // namespace

@@ -50,13 +50,13 @@ Step prepare_rotary(StepContext& context) {
     shape.x_strides[axis] = checked_size(x_strides[axis]);
     shape.table_strides[axis] = checked_size(strides[axis]);
   }
-  if (context.input(0).count() == y.count()) context.allow_in_place(0);
   return [shape](const Operands& io) {
     kernels::rotate(shape, io.in<float>(0), io.in<float>(1), io.in<float>(2), io.out<float>());
   };
 }
 
-constexpr OpDef kOps[] = {{.name = "Rotary", .infer = infer_rotary, .prepare = prepare_rotary}};
+constexpr OpDef kOps[] = {
+    {.name = "Rotary", .in_place_inputs = slots(0), .infer = infer_rotary, .prepare = prepare_rotary}};
 
 }  // namespace
 

@@ -1,5 +1,6 @@
 #include "ops/separable_step.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "kernels/elementwise/convert.h"
@@ -18,6 +19,13 @@ bool changes_nothing(const kernels::FilterAxis& axis, size_t input) {
 
 }  // namespace
 
+bool changes_nothing(const std::vector<kernels::FilterAxis>& axes, const Tensor& x) {
+  for (size_t axis = 0; axis < x.rank(); ++axis) {
+    if (!changes_nothing(axes[axis], x.dim(axis))) return false;
+  }
+  return true;
+}
+
 Step separable_step(StepContext& context, kernels::Combine combine, std::vector<kernels::FilterAxis> axes,
                     double fill) {
   const Tensor& x = context.input(0);
@@ -33,7 +41,7 @@ Step separable_step(StepContext& context, kernels::Combine combine, std::vector<
       filter.axes.push_back(std::move(axes[axis]));
     }
   }
-  if (filter.axes.empty()) return context.view();
+  if (filter.axes.empty()) return [bytes = x.bytes()](const Operands& io) { std::copy_n(io.in(0), bytes, io.out()); };
 
   const size_t channels = filter.channels;
   kernels::FilterPlan plan(std::move(filter));

@@ -11,4 +11,6 @@ namespace tenrec {
 // is. An output without taps is `fill`.
 Step separable_step(StepContext& context, kernels::Combine combine, std::vector<kernels::FilterAxis> axes, double fill);
 
+bool changes_nothing(const std::vector<kernels::FilterAxis>& axes, const Tensor& x);
+
 }  // namespace tenrec

@@ -102,7 +102,7 @@ void infer_split(ShapeContext& context) {
   context.output(0) = sequence_of(context, 0);
   Dims dims = context.dims(0);
   const size_t axis = normalize_axis(context.attributes.integer("axis", 0), dims.size());
-  dims[axis] = context.has(1) ? Dim::unknown() : 1;
+  dims[axis] = context.has(1) ? context.unknown() : 1;
   if (context.attributes.flag("squeeze")) dims.erase(axis);
   context.set_dims(0, dims);
 }
@@ -140,7 +140,7 @@ void infer_concat(ShapeContext& context) {
   const bool stacks = context.attributes.flag("new_axis");
   const size_t axis = normalize_axis(context.attributes.integer("axis"), dims->size() + (stacks ? 1 : 0));
   if (!stacks) dims->erase(axis);
-  dims->insert(axis, Dim::unknown());
+  dims->insert(axis, context.unknown());
   context.set_dims(0, without_symbols(*dims));
 }
 

@@ -12,15 +12,13 @@ namespace {
 
 using enum ElementType;
 
-Step prepare_view(StepContext& context) { return context.view(); }
-
 Step write_ints(const Ints& values) {
   return [values](const Operands& io) { std::copy(values.begin(), values.end(), io.out<int64_t>()); };
 }
 
 void infer_shape(ShapeContext& context) {
   context.set_type(0, Int64);
-  context.set_dims(0, {context.has_rank(0) ? static_cast<int64_t>(context.rank(0)) : Dim::unknown()});
+  context.set_dims(0, {context.has_rank(0) ? static_cast<int64_t>(context.rank(0)) : context.unknown()});
 }
 
 Step prepare_shape(StepContext& context) { return write_ints(context.input(0).shape()); }
@@ -39,7 +37,7 @@ void set_reshaped(ShapeContext& context, Dims dims) {
   if (open < dims.size()) dims[open] = 1;
   for (const Dim dim : dims) require(!dim.is_number() || dim.number() >= 0, "{} is not a shape", asked);
   if (!context.has_rank(0)) {
-    if (open < dims.size()) dims[open] = Dim::unknown();
+    if (open < dims.size()) dims[open] = context.unknown();
     return context.set_dims(0, dims);
   }
   const Dim count = product(context.dims(0));
@@ -54,7 +52,7 @@ void set_reshaped(ShapeContext& context, Dims dims) {
 
 Dim input_dim(ShapeContext& context, size_t axis) {
   return context.has_rank(0) ? context.dims(0)[normalize_axis(static_cast<int64_t>(axis), context.rank(0))]
-                             : Dim::unknown();
+                             : context.unknown();
 }
 
 // Whether `size` is made of the input's own dimensions, so that it is never -1, and 0 only if the input is empty.
@@ -87,7 +85,7 @@ void infer_reshape(ShapeContext& context) {
       dim = input_dim(context, axis);
     } else if (!dim.is_number() && !covers_input && !(dim - least_size).is_nonnegative() &&
                !is_part_of_input(context, dim)) {
-      dim = Dim::unknown();
+      dim = context.unknown();
     }
   }
   set_reshaped(context, dims);
@@ -113,7 +111,7 @@ void infer_regroup(ShapeContext& context) {
 }
 
 void infer_flatten(ShapeContext& context) {
-  if (!context.has_rank(0)) return context.set_dims(0, unknown_dims(2));
+  if (!context.has_rank(0)) return context.set_dims(0, context.unknown_dims(2));
   const Dims& dims = context.dims(0);
   const int64_t given = context.attributes.integer("axis");
   const size_t axis = given == std::ssize(dims) ? dims.size() : normalize_axis(given, dims.size());
@@ -137,7 +135,7 @@ void infer_squeeze(ShapeContext& context) {
 
 void infer_unsqueeze(ShapeContext& context) {
   const Dims& input = context.dims(0);
-  if (!context.has_data(1)) return context.set_dims(0, unknown_dims(input.size() + context.contents(1).size()));
+  if (!context.has_data(1)) return context.set_dims(0, context.unknown_dims(input.size() + context.contents(1).size()));
   const Ints given = context.ints(1);
   Dims dims(input.size() + given.size(), 1);
   const Ints axes = normalize_axes(given, dims.size());
@@ -156,14 +154,14 @@ double real_of(const Tensor& scalar) {
 Dim range_length(const ShapeContext& context) {
   const bool concrete = context.has_data(0) && context.has_data(1) && context.has_data(2);
   if (is_float(context.type(0))) {
-    if (!concrete) return Dim::unknown();
+    if (!concrete) return context.unknown();
     const double span = real_of(context.data(1)) - real_of(context.data(0));
     const double steps = span / real_of(context.data(2));
     require(std::fabs(steps) < 0x1p62, "a range of {} in steps of {} has no length", span, real_of(context.data(2)));
     return static_cast<int64_t>(std::max(std::ceil(steps), 0.0));
   }
   const Dim delta = context.contents(2)[0];
-  if (!delta.is_number()) return Dim::unknown();
+  if (!delta.is_number()) return context.unknown();
   require(delta != 0, "delta is 0");
   const Dim start = context.contents(0)[0];
   const Dim limit = context.contents(1)[0];
@@ -181,7 +179,7 @@ void infer_range(ShapeContext& context) {
   for (size_t input = 0; input < 3; ++input) {
     context.require_same_type(0, input);
     if (!context.has_rank(input) || !product(context.dims(input)).is_number())
-      return context.set_dims(0, {Dim::unknown()});
+      return context.set_dims(0, {context.unknown()});
     require(product(context.dims(input)) == 1, "input {} must be one number, but has shape {}", input,
             context.dims(input));
   }
@@ -210,11 +208,11 @@ Step prepare_range(StepContext& context) {
 constexpr OpDef kOps[] = {
     {.name = "Shape", .flags = OpDef::kShapeOnly, .infer = infer_shape, .prepare = prepare_shape},
     {.name = "Size", .flags = OpDef::kShapeOnly, .infer = infer_size, .prepare = prepare_size},
-    {.name = "Reshape", .shape_inputs = slots(1), .infer = infer_reshape, .prepare = prepare_view},
-    {.name = "Regroup", .infer = infer_regroup, .prepare = prepare_view},
-    {.name = "Flatten", .infer = infer_flatten, .prepare = prepare_view},
-    {.name = "Squeeze", .shape_inputs = slots(1), .infer = infer_squeeze, .prepare = prepare_view},
-    {.name = "Unsqueeze", .shape_inputs = slots(1), .infer = infer_unsqueeze, .prepare = prepare_view},
+    {.name = "Reshape", .flags = OpDef::kView, .shape_inputs = slots(1), .infer = infer_reshape},
+    {.name = "Regroup", .flags = OpDef::kView, .infer = infer_regroup},
+    {.name = "Flatten", .flags = OpDef::kView, .infer = infer_flatten},
+    {.name = "Squeeze", .flags = OpDef::kView, .shape_inputs = slots(1), .infer = infer_squeeze},
+    {.name = "Unsqueeze", .flags = OpDef::kView, .shape_inputs = slots(1), .infer = infer_unsqueeze},
     {.name = "Range", .shape_inputs = slots(0, 1, 2), .infer = infer_range, .prepare = prepare_range},
 };
 

@@ -15,12 +15,12 @@ void infer_top_k(ShapeContext& context) {
   require(context.type(0) != ElementType::String, "it can't rank strings");
   Dims dims = context.dims(0);
   Dim& length = dims[normalize_axis(context.attributes.integer("axis", -1), dims.size())];
-  const Dims k = context.has_rank(1) ? context.contents(1) : unknown_dims(1);
+  const Dims k = context.has_rank(1) ? context.contents(1) : context.unknown_dims(1);
   require(k.size() == 1, "k is {}, but must be one number", k);
   const Dim left_over = length - k[0];
   require(!left_over.is_number() || left_over.number() >= 0, "k is {}, but the axis has only {} elements", k[0],
           length);
-  length = k[0].is_number() || k[0].is_increasing() ? k[0] : Dim::unknown();
+  length = k[0].is_number() || k[0].is_increasing() ? k[0] : context.unknown();
   context.set_dims(0, dims);
   context.set_dims(1, dims);
 }
@@ -42,10 +42,10 @@ Step prepare_top_k(StepContext& context) {
 }
 
 void infer_unique(ShapeContext& context) {
-  const Dim count = Dim::unknown();
+  const Dim count = context.unknown();
   for (size_t output = 1; output < 4; ++output) {
     context.set_type(output, ElementType::Int64);
-    context.set_dims(output, {output == 2 ? Dim::unknown() : count});
+    context.set_dims(output, {output == 2 ? context.unknown() : count});
   }
   if (!context.attributes.has("axis")) return context.set_dims(0, {count});
   Dims dims = context.dims(0);

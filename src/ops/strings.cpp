@@ -104,7 +104,7 @@ struct Normalizer : Packed {
 void infer_normalizer(ShapeContext& context) {
   require_strings(context.type(0));
   Dims dims = context.dims(0);
-  if (!dims.empty()) dims.back() = Dim::unknown();
+  if (!dims.empty()) dims.back() = context.unknown();
   context.set_dims(0, dims);
 }
 
@@ -133,7 +133,7 @@ void infer_pieces(ShapeContext& context) {
   require_strings(context.type(0));
   Dims dims = context.dims(0);
   context.set_dims(1, dims);
-  dims.push_back(Dim::unknown());
+  dims.push_back(context.unknown());
   context.set_dims(0, dims);
 }
 

@@ -23,8 +23,8 @@ void empty_unused_results(const Node& choice) {
 
 bool is_dead(const Node& node) {
   const auto is_unused = [](const Value* output) { return output == nullptr || output->uses().empty(); };
-  const bool is_kept = node.definition != nullptr && node.definition->has(OpDef::kKept);
-  return !is_kept && node.control_successors().empty() &&
+  const bool is_essential = node.definition != nullptr && node.definition->has(OpDef::kEssential);
+  return !is_essential && node.control_successors().empty() &&
          std::all_of(node.outputs().begin(), node.outputs().end(), is_unused);
 }
 

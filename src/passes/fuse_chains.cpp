@@ -44,7 +44,7 @@ class Group {
     }
   }
 
-  void fuse(Graph& graph) const {
+  void fuse(Graph& graph, const Folding& folding) const {
     if (nodes_.size() < 2) return;
     Values operands = inputs_;
     SmallVector<kernels::ChainStep> steps;
@@ -57,7 +57,7 @@ class Group {
       operands.push_back(node.output());
     }
     Node& last = *nodes_[0];
-    Value& result = *Builder(graph, last.origin, &last).emit("Chain", inputs_, chain_attributes(steps)).value;
+    Value& result = *Builder(graph, folding, last.origin, &last).emit("Chain", inputs_, chain_attributes(steps)).value;
     if (!result.is_constant()) result.type = last.output()->type;
     graph.replace_uses(*last.output(), result);
     remove_if_dead(last);
@@ -96,11 +96,11 @@ class Group {
 
 }  // namespace
 
-void fuse_chains(Graph& graph) {
+void fuse_chains(Graph& graph, const Folding& folding) {
   SmallVector<Node*> nodes;
   for (Node& node : graph.nodes()) nodes.push_back(&node);
   for (size_t index = nodes.size(); index-- > 0;) {
-    if (!nodes[index]->is_removed() && is_chainable(*nodes[index])) Group(*nodes[index]).fuse(graph);
+    if (!nodes[index]->is_removed() && is_chainable(*nodes[index])) Group(*nodes[index]).fuse(graph, folding);
   }
 }
 

@@ -8,7 +8,9 @@
 namespace tenrec {
 namespace {
 
-bool joins_rows(const Node& node) { return node.is("Concat") || node.is("WriteCache") || node.is("SlideCache"); }
+bool joins_rows(const Node& node) {
+  return node.is("Concat") || node.is("Append") || node.is("WriteCache") || node.is("SlideCache");
+}
 
 // What stands for input `slot` of an If within one of its branches.
 Value& captured(const Subgraph& branch, size_t slot) { return *branch.graph->inputs()[slot - 1]; }
@@ -35,32 +37,33 @@ void permute_type(Value& value, const Ints& order) {
   value.contents.reset();
 }
 
-void hold_input(Value& input, const Ints& order) {
+void hold_input(Value& input, const Ints& order, const Folding& folding) {
   SmallVector<Use*> uses;
   for (Use& use : input.uses()) uses.push_back(&use);
   permute_type(input, order);
   Graph& graph = input.graph();
-  Builder builder(graph, {}, graph.nodes().empty() ? nullptr : graph.nodes().first());
+  Builder builder(graph, folding, {}, graph.nodes().empty() ? nullptr : graph.nodes().first());
   Value& declared = *builder.transpose(&input, inverse_permutation(order));
   for (Use* use : uses) {
     if (use->node == nullptr || !use->node->is("If") || use->slot == 0) {
       relink(*use, &declared);
       continue;
     }
-    for (const Subgraph& branch : use->node->subgraphs) hold_input(captured(branch, use->slot), order);
+    for (const Subgraph& branch : use->node->subgraphs) hold_input(captured(branch, use->slot), order, folding);
   }
 }
 
-Value& append_in_place(Node& node, const Ints& order) {
-  Builder builder(node.graph(), node.origin, &node);
+Value& append_in_place(Node& node, const Ints& order, const Folding& folding) {
+  Builder builder(node.graph(), folding, node.origin, &node);
   const Ints places = inverse_permutation(order);
+  const bool is_plain = node.is("Concat") || node.is("Append");
   Values inputs = node.inputs();
-  for (size_t slot = 0; slot < (node.is("Concat") ? inputs.size() : 2); ++slot)
+  for (size_t slot = 0; slot < (is_plain ? inputs.size() : 2); ++slot)
     inputs[slot] = builder.transpose(inputs[slot], order);
-  Attributes attributes = node.attributes.with({{"axis", 0}, {"in_place", 1}});
+  Attributes attributes = node.attributes.with({{"axis", 0}});
   if (attributes.has("batch_axis"))
     attributes.set({"batch_axis", places[normalize_axis(attributes.integer("batch_axis"), order.size())]});
-  const Expr held = builder.emit(node.is("Concat") ? "Concat" : "WriteCache", inputs, attributes);
+  const Expr held = builder.emit(is_plain ? "Append" : "WriteCache", inputs, attributes);
   Value& declared = *builder.transpose(held, places);
   node.graph().replace_uses(*node.output(), declared);
   // Dropping rows would copy the rest for every token, so a sliding cache keeps them all.
@@ -79,33 +82,33 @@ bool has_rank_in_branches(const Node& node, size_t result, size_t rank) {
   });
 }
 
-void hold_output(Graph& graph, size_t slot, const Ints& order) {
+void hold_output(Graph& graph, size_t slot, const Ints& order, const Folding& folding) {
   Value& output = *graph.outputs()[slot];
   Node* node = output.producer();
   if (node != nullptr && joins_rows(*node) && !node->has_control_edges() && node->input(0) != nullptr &&
       std::cmp_equal(normalize_axis(node->attributes.integer("axis"), order.size()), order[0])) {
-    return graph.set_output(slot, append_in_place(*node, order));
+    return graph.set_output(slot, append_in_place(*node, order, folding));
   }
   if (node != nullptr && node->is("If") && output.uses().size() == 1) {
     const size_t result = std::find(node->outputs().begin(), node->outputs().end(), &output) - node->outputs().begin();
     if (has_rank_in_branches(*node, result, order.size())) {
-      for (const Subgraph& branch : node->subgraphs) hold_output(*branch.graph, result, order);
+      for (const Subgraph& branch : node->subgraphs) hold_output(*branch.graph, result, order, folding);
       return permute_type(output, order);
     }
   }
-  graph.set_output(slot, *Builder(graph, node == nullptr ? Origin() : node->origin).transpose(&output, order));
+  graph.set_output(slot, *Builder(graph, folding, node == nullptr ? Origin() : node->origin).transpose(&output, order));
 }
 
 }  // namespace
 
-Ints hold_growing_axis_first(Graph& graph, size_t input, size_t output) {
+Ints hold_growing_axis_first(Graph& graph, const Folding& folding, size_t input, size_t output) {
   Value& past = *graph.inputs()[input];
   const std::optional<size_t> axis = past.has_rank() ? growing_axis(past, *graph.outputs()[output]) : std::nullopt;
   if (!axis || past.dims()[*axis].is_number()) return {};
   Ints order = axis_range(0, past.rank());
   std::rotate(order.begin(), order.begin() + *axis, order.begin() + *axis + 1);
-  if (!is_identity(order)) hold_input(past, order);
-  hold_output(graph, output, order);
+  if (!is_identity(order)) hold_input(past, order, folding);
+  hold_output(graph, output, order, folding);
   return order;
 }
 

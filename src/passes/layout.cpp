@@ -61,18 +61,18 @@ double cost_of_change(const Dims& dims, const Layout& from, const Layout& to) {
 
 class LayoutPass {
  public:
-  explicit LayoutPass(Graph& graph) : graph_(graph), notes_(graph.value_id_limit()) {}
+  LayoutPass(Graph& graph, const Folding& folding) : graph_(graph), folding_(folding), notes_(graph.value_id_limit()) {}
 
   void run() {
     for (const Node* node = graph_.nodes().last(); node != nullptr; node = node->link.previous) note_wishes(*node);
     for (Node& node : graph_.nodes()) {
-      Builder builder(graph_, node.origin, &node);
+      Builder builder(graph_, folding_, node.origin, &node);
       place(builder, node);
     }
     const Values outputs = graph_.outputs();
     for (size_t slot = 0; slot < outputs.size(); ++slot) {
       const Node* producer = outputs[slot]->producer();
-      Builder builder(graph_, producer == nullptr ? Origin() : producer->origin);
+      Builder builder(graph_, folding_, producer == nullptr ? Origin() : producer->origin);
       graph_.set_output(slot, *as_declared(builder, *outputs[slot]));
     }
   }
@@ -247,16 +247,17 @@ class LayoutPass {
   }
 
   Graph& graph_;
+  const Folding& folding_;
   std::vector<Note> notes_;  // For the values that the graph had at the start.
 };
 
 }  // namespace
 
-void optimize_layout(Graph& graph) {
+void optimize_layout(Graph& graph, const Folding& folding) {
   bool has_transposes = false;
   for (const Node& node : graph.nodes()) has_transposes = has_transposes || node.is("Transpose");
   if (!has_transposes) return;
-  LayoutPass(graph).run();
+  LayoutPass(graph, folding).run();
   remove_dead_code(graph);
 }
 

@@ -56,9 +56,9 @@ Kind kind_of(const Node& node) {
     return Kind::Fixed;
   }
   if (node.definition->has(OpDef::kElementwise)) return Kind::Elementwise;
-  if (node.attributes.flag("in_place")) return Kind::Fixed;
   if (node.is("Concat")) return Kind::Join;
-  if (node.is("WriteCache")) return Kind::Cache;
+  // Along its first axis, a cache grows where it lies.
+  if (node.is("WriteCache")) return node.attributes.integer("axis") == 0 ? Kind::Fixed : Kind::Cache;
   if (node.is("Rotary")) return Kind::Rows;
   if (node.input(0)->is_constant()) return Kind::Fixed;
   if (node.is("DynamicQuantize")) return Kind::FirstInput;

@@ -180,12 +180,12 @@ constexpr Rule kRules[] = {
 
 std::span<const Rule> quantization_movement_rules() { return kRules; }
 
-void split_integers(Graph& graph) {
+void split_integers(Graph& graph, const Folding& folding) {
   for (Node& split : graph.nodes()) {
     const Node* dequantize = split.is("Split") ? produced_by(split.input(0), "Dequantize") : nullptr;
     std::optional<Dequantized> real = dequantize == nullptr ? std::nullopt : operands_of(*dequantize);
     if (!real || split.has_control_edges() || (!real->covers_whole_tensor() && real->block_size > 0)) continue;
-    Builder builder(graph, split.origin, &split);
+    Builder builder(graph, folding, split.origin, &split);
     const size_t count = split.outputs().size();
     const auto parts_of = [&](Value* whole, const Attributes& attributes) {
       return whole == nullptr ? Values(count) : builder.emit_all("Split", with_first(split, whole), attributes, count);

@@ -11,7 +11,12 @@
 namespace tenrec {
 namespace {
 
-using Pass = void (*)(Graph&);
+using Pass = void (*)(Graph&, const Folding&);
+
+template <void (*kPass)(Graph&)>
+void building_nothing(Graph& graph, const Folding& /*folding*/) {
+  kPass(graph);
+}
 
 // The first passes run even without `optimize`.
 constexpr size_t kCorrections = 1;
@@ -20,25 +25,29 @@ constexpr size_t kCorrections = 1;
 // pass has removed the transposes between them, and chains get whatever elementwise work is left.
 constexpr Pass kPasses[] = {
     restore_atan2,
-    merge_common_subexpressions,
+    building_nothing<merge_common_subexpressions>,
     split_integers,
-    [](Graph& graph) { apply_rules(graph, {quantization_movement_rules(), integer_product_rules()}); },
-    [](Graph& graph) {
-      apply_rules(graph, {quantized_weight_rules(), simplification_rules(), function_rules(), attention_rules(),
-                          attention_operand_rules()});
+    [](Graph& graph, const Folding& folding) {
+      apply_rules(graph, folding, {quantization_movement_rules(), integer_product_rules()});
+    },
+    [](Graph& graph, const Folding& folding) {
+      apply_rules(graph, folding,
+                  {quantized_weight_rules(), simplification_rules(), function_rules(), attention_rules(),
+                   attention_operand_rules()});
     },
     optimize_layout,
-    merge_common_subexpressions,
-    [](Graph& graph) {
-      apply_rules(graph, {quantization_movement_rules(), simplification_rules(), product_rules(),
-                          integer_epilogue_rules(), attention_operand_rules()});
+    building_nothing<merge_common_subexpressions>,
+    [](Graph& graph, const Folding& folding) {
+      apply_rules(graph, folding,
+                  {quantization_movement_rules(), simplification_rules(), product_rules(), integer_epilogue_rules(),
+                   attention_operand_rules()});
     },
-    remove_dead_code,
+    building_nothing<remove_dead_code>,
     fuse_chains,
 };
 
-void run_pass(Graph& graph, Pass pass) {
-  pass(graph);
+void run_pass(Graph& graph, const Folding& folding, Pass pass) {
+  pass(graph, folding);
 #ifndef NDEBUG
   verify(graph);
 #endif
@@ -46,12 +55,13 @@ void run_pass(Graph& graph, Pass pass) {
 
 }  // namespace
 
-Pipeline::Pipeline(Graph& graph, bool optimize) : pass_count_(optimize ? std::size(kPasses) : kCorrections) {
+Pipeline::Pipeline(Graph& graph, const Folding& folding, bool optimize)
+    : folding_(folding), pass_count_(optimize ? std::size(kPasses) : kCorrections) {
   list_graphs(graph);
 }
 
 void Pipeline::list_graphs(Graph& graph) {
-  run_pass(graph, remove_dead_code);
+  run_pass(graph, folding_, building_nothing<remove_dead_code>);
   for (const Node& node : graph.nodes()) {
     for (const Subgraph& subgraph : node.subgraphs) list_graphs(*subgraph.graph);
   }
@@ -59,7 +69,7 @@ void Pipeline::list_graphs(Graph& graph) {
 }
 
 bool Pipeline::step() {
-  run_pass(*graphs_[done_ / pass_count_], kPasses[done_ % pass_count_]);
+  run_pass(*graphs_[done_ / pass_count_], folding_, kPasses[done_ % pass_count_]);
   return ++done_ < graphs_.size() * pass_count_;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "builder/folding.h"
 #include "graph/graph.h"
 
 namespace tenrec {
@@ -8,7 +9,7 @@ namespace tenrec {
 // atan2.
 class Pipeline {
  public:
-  Pipeline(Graph& graph, bool optimize);
+  Pipeline(Graph& graph, const Folding& folding, bool optimize);
 
   // Runs one pass on one graph. False if that was the last.
   bool step();
@@ -17,6 +18,7 @@ class Pipeline {
   void list_graphs(Graph& graph);
 
   SmallVector<Graph*> graphs_;  // Each after its subgraphs, which its passes may remove.
+  Folding folding_;
   size_t pass_count_;
   size_t done_ = 0;
 };

@@ -48,10 +48,11 @@ Value* multiply_by_codes(Match& match) {
   const auto by_column = [&](Value* matrix) {
     return match.transpose(matrix, column_axis == 0 ? Ints{0, 1} : Ints{1, 0});
   };
+  Builder expanding = match;
+  expanding.folding.may_expand = true;
   const auto by_block = [&](Value* parameter) {
     return is_blocked ? by_column(parameter)
-                      : match.emit("Expand", {match.reshape(parameter, {-1, 1}), match.ints({columns, blocks})},
-                                   {{"expand", true}});
+                      : expanding.emit("Expand", {match.reshape(parameter, {-1, 1}), match.ints({columns, blocks})});
   };
   const Expr scales = by_block(weights->scale);
   Value* zero_points = nullptr;

@@ -137,9 +137,9 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-void restore_atan2(Graph& graph) {
+void restore_atan2(Graph& graph, const Folding& folding) {
   for (const Node& node : graph.nodes()) {
-    if (node.is("Atan")) return apply_rules(graph, {kRules});
+    if (node.is("Atan")) return apply_rules(graph, folding, {kRules});
   }
 }
 

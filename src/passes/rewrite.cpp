@@ -49,11 +49,11 @@ Value* replacement_for(const Rule& rule, Match& match) {
   }
 }
 
-bool try_rule(const Rule& rule, Node& root, const Bindings& bindings) {
+bool try_rule(const Rule& rule, Node& root, const Folding& folding, const Bindings& bindings) {
   if (!is_self_contained(bindings, (rule.flags & Rule::kShared) != 0)) return false;
   const Node* const earlier = root.link.previous;
   const size_t first_new_value = root.graph().value_id_limit();
-  Match match(root, bindings);
+  Match match(root, folding, bindings);
   Value* const replacement = replacement_for(rule, match);
   const bool accepted = replacement != nullptr && can_stand_for(*replacement, *root.output(), bindings);
   Graph& graph = root.graph();
@@ -89,7 +89,7 @@ void replace_value(Value& old, Value& replacement) {
   old.graph().replace_uses(old, replacement);
 }
 
-void apply_rules(Graph& graph, std::initializer_list<std::span<const Rule>> rule_sets) {
+void apply_rules(Graph& graph, const Folding& folding, std::initializer_list<std::span<const Rule>> rule_sets) {
   std::vector<std::pair<const Rule*, Pattern>> rules;
   for (const std::span<const Rule> set : rule_sets) {
     for (const Rule& rule : set) rules.emplace_back(&rule, Pattern(rule.pattern));
@@ -100,7 +100,8 @@ void apply_rules(Graph& graph, std::initializer_list<std::span<const Rule>> rule
       return;
     for (const auto& [rule, pattern] : rules) {
       if ((rule->flags & Rule::kAnyType) == 0 && !is_stored_as_float32(root.output()->element())) continue;
-      if (pattern.match(root, [&](const Bindings& bindings) { return try_rule(*rule, root, bindings); })) return;
+      if (pattern.match(root, [&](const Bindings& bindings) { return try_rule(*rule, root, folding, bindings); }))
+        return;
     }
   };
   for (Node& node : graph.nodes()) {

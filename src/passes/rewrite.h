@@ -11,8 +11,8 @@ namespace tenrec {
 // One match of a rule's pattern, and a builder for its replacement.
 class Match : public Builder {
  public:
-  Match(Node& root, const Bindings& bindings)
-      : Builder(root.graph(), root.origin, &root), root(root), bindings_(bindings) {}
+  Match(Node& root, const Folding& folding, const Bindings& bindings)
+      : Builder(root.graph(), folding, root.origin, &root), root(root), bindings_(bindings) {}
 
   // Null if the pattern has no such name.
   Expr operator[](std::string_view name);
@@ -47,7 +47,7 @@ struct Rule {
 // Goes through the graph once, trying the rules in order on each node and again on the nodes that they make. The
 // driver alone sees to safety: nothing inside a match is read elsewhere, is an output, is captured or has a control
 // edge, and a replacement has the type and rank of what it replaces.
-void apply_rules(Graph& graph, std::initializer_list<std::span<const Rule>> rule_sets);
+void apply_rules(Graph& graph, const Folding& folding, std::initializer_list<std::span<const Rule>> rule_sets);
 
 // Makes the readers of `old` read `replacement`, which takes on whatever was known of the shape.
 void replace_value(Value& old, Value& replacement);

@@ -12,7 +12,7 @@ std::span<const Rule> simplification_rules();
 // Data is moved as integers where it comes from Dequantize or goes to Quantize.
 std::span<const Rule> quantization_movement_rules();
 // The same for Split, which no rule can replace, since it has several outputs.
-void split_integers(Graph& graph);
+void split_integers(Graph& graph, const Folding& folding);
 // Conv and MatMul of dequantised operands become integer products.
 std::span<const Rule> integer_product_rules();
 // Weights that are left quantised go to MatMulNBits, or else become floats.

@@ -36,6 +36,14 @@ Ints dense_strides(std::span<const int64_t> shape) {
   return strides;
 }
 
+bool is_contiguous(std::span<const int64_t> shape, std::span<const int64_t> strides) {
+  int64_t dense = 1;
+  for (size_t axis = shape.size(); axis-- > 0; dense *= shape[axis]) {
+    if (shape[axis] == 0 || (shape[axis] != 1 && strides[axis] != dense)) return false;
+  }
+  return true;
+}
+
 Ints broadcast_strides(std::span<const int64_t> shape, size_t rank) {
   Ints strides(rank - shape.size());
   strides.append(dense_strides(shape));

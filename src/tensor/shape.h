@@ -19,6 +19,8 @@ Ints axis_range(size_t from, size_t to);
 
 // In elements, for a dense row-major tensor.
 Ints dense_strides(std::span<const int64_t> shape);
+// Whether the strides read a tensor of this shape, which isn't empty, as one run of elements.
+bool is_contiguous(std::span<const int64_t> shape, std::span<const int64_t> strides);
 // The strides that read a dense tensor as if it were broadcast to `rank` axes.
 Ints broadcast_strides(std::span<const int64_t> shape, size_t rank);
 

@@ -7,8 +7,8 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/limits.h"
-#include "tensor/computed_source.h"
 #include "tensor/encoding.h"
+#include "tensor/memory.h"
 #include "tensor/strings.h"
 
 namespace tenrec {
@@ -18,11 +18,12 @@ constexpr int64_t kLeastRoom = 8 << 10;
 
 }  // namespace
 
-struct Tensor::Storage {
+struct Tensor::Block {
   Buffer buffer;
   std::vector<Tensor> items;
   std::shared_ptr<const ByteSource> file;
   uint64_t file_offset = 0;
+  std::shared_ptr<const Recipe> recipe;
   std::byte* taken_until = nullptr;  // Of growable storage: the end of the longest tensor in it.
 };
 
@@ -31,14 +32,15 @@ Tensor::Tensor(const Tensor& other) = default;
 Tensor& Tensor::operator=(const Tensor& other) = default;
 Tensor::~Tensor() = default;
 
-Tensor Tensor::outline(ElementType type, const Ints& shape) {
+Tensor Tensor::outline(ElementType type, const Ints& shape, const Memory* memory) {
   if (shape.size() > kMaxRank) fail(ErrorCode::Limit, "rank {} is beyond the limit of {}", shape.size(), kMaxRank);
   Tensor tensor;
   tensor.type_ = type;
   tensor.shape_ = shape;
   tensor.count_ = checked_size(shape);
   // Beside a 0 the other dimensions still make strides and the bounds of loops, so they too must fit in 32 bits.
-  uint64_t bytes = element_size(type);
+  uint64_t bytes = memory == nullptr ? element_size(type) : memory->element_size(storage_type(type));
+  tensor.element_bytes_ = static_cast<uint8_t>(bytes);
   for (const int64_t size : shape) {
     bytes *= std::clamp<uint64_t>(size, 1, kMaxAllocationBytes + 1);
     if (bytes > kMaxAllocationBytes)
@@ -47,25 +49,48 @@ Tensor Tensor::outline(ElementType type, const Ints& shape) {
   return tensor;
 }
 
-Tensor Tensor::uninitialized(ElementType type, const Ints& shape) {
-  Tensor tensor = outline(type, shape);
-  tensor.storage_ = std::make_shared<Storage>();
-  tensor.storage_->buffer = Buffer(tensor.bytes());
-  tensor.data_ = tensor.storage_->buffer.data();
+Tensor::Block& Tensor::add_block(Storage storage) {
+  block_ = std::make_shared<Block>();
+  storage_ = storage;
+  return *block_;
+}
+
+void Tensor::allocate(Memory* memory) {
+  Buffer buffer(bytes(), memory);
+  Block& block = add_block(memory == nullptr ? Storage::Heap : Storage::Backend);
+  block.buffer = std::move(buffer);
+  address_ = block.buffer.data();
+}
+
+const Recipe& Tensor::recipe() const { return *block_->recipe; }
+
+Memory* Tensor::memory() const {
+  return storage_ == Storage::Backend ? static_cast<Memory*>(block_->buffer.allocator()) : nullptr;
+}
+
+Tensor Tensor::uninitialized(ElementType type, const Ints& shape, Memory* memory) {
+  Tensor tensor = outline(type, shape, memory);
+  tensor.allocate(memory);
   return tensor;
 }
 
 Tensor Tensor::zeros(ElementType type, const Ints& shape) {
   const Tensor tensor = uninitialized(type, shape);
-  std::memset(tensor.data_, 0, tensor.bytes());
+  std::memset(tensor.address_, 0, tensor.bytes());
   return tensor;
 }
 
-Tensor Tensor::deferred(ElementType type, const Ints& shape, std::shared_ptr<const ByteSource> file, uint64_t offset) {
+Tensor Tensor::in_file(ElementType type, const Ints& shape, std::shared_ptr<const ByteSource> file, uint64_t offset) {
   Tensor tensor = outline(type, shape);
-  tensor.storage_ = std::make_shared<Storage>();
-  tensor.storage_->file = std::move(file);
-  tensor.storage_->file_offset = offset;
+  Block& block = tensor.add_block(Storage::File);
+  block.file = std::move(file);
+  block.file_offset = offset;
+  return tensor;
+}
+
+Tensor Tensor::from_recipe(ElementType type, const Ints& shape, std::shared_ptr<const Recipe> recipe) {
+  Tensor tensor = outline(type, shape);
+  tensor.add_block(Storage::Recipe).recipe = std::move(recipe);
   return tensor;
 }
 
@@ -91,9 +116,8 @@ Tensor Tensor::sequence(ElementType type, std::vector<Tensor> items) {
   Tensor tensor;
   tensor.type_ = type;
   tensor.container_ = Container::Sequence;
-  tensor.storage_ = std::make_shared<Storage>();
   tensor.item_count_ = items.size();
-  tensor.storage_->items = std::move(items);
+  tensor.add_block(Storage::None).items = std::move(items);
   return tensor;
 }
 
@@ -105,13 +129,13 @@ Tensor Tensor::map(const Tensor& keys, const Tensor& values) {
 
 std::span<const Tensor> Tensor::items() const {
   require(container_ != Container::Tensor, "a tensor stands where a sequence or a map should");
-  return {storage_->items.data(), item_count_};
+  return {block_->items.data(), item_count_};
 }
 
 Tensor Tensor::appended(const Tensor& item) const {
   const std::span<const Tensor> own = items();
-  Tensor longer = own.size() == storage_->items.size() ? *this : sequence(type_, {own.begin(), own.end()});
-  longer.storage_->items.push_back(item);
+  Tensor longer = own.size() == block_->items.size() ? *this : sequence(type_, {own.begin(), own.end()});
+  longer.block_->items.push_back(item);
   longer.type_ = item.type_;
   ++longer.item_count_;
   return longer;
@@ -125,78 +149,89 @@ Ints Tensor::to_ints() const {
   Ints values(count_);
   for (size_t index = 0; index < count_; ++index) {
     uint64_t bits = 0;
-    std::memcpy(&bits, source.data_ + index * size, size);
+    std::memcpy(&bits, source.address_ + index * size, size);
     values[index] = static_cast<int64_t>(bits << unused_bits) >> unused_bits;
   }
   return values;
 }
 
-Tensor Tensor::growable(ElementType type, const Ints& shape) {
+Tensor Tensor::growable(ElementType type, const Ints& shape, Memory* memory) {
   // Each element is copied about four times as the tensor grows, and a quarter of the memory is spare at most.
-  const auto bytes = static_cast<int64_t>(outline(type, shape).bytes());
-  const Tensor tensor = uninitialized(ElementType::Uint8, {bytes + bytes / 4 + kLeastRoom}).view(type, shape);
-  tensor.storage_->taken_until = tensor.data_ + bytes;
-  return tensor;
+  const auto bytes = static_cast<int64_t>(outline(type, shape, memory).bytes());
+  Tensor room = outline(ElementType::Uint8, {bytes + bytes / 4 + kLeastRoom});
+  room.allocate(memory);
+  room.block_->taken_until = room.address_ + bytes;
+  return room.view(type, shape);
 }
 
-bool Tensor::is_growable() const { return storage_ != nullptr && storage_->taken_until != nullptr; }
+bool Tensor::is_growable() const { return block_ != nullptr && block_->taken_until != nullptr; }
 
 Tensor Tensor::extended(ElementType type, const Ints& shape) const {
   const Tensor longer = view(type, shape);
-  if (!is_growable() || storage_->taken_until != data_ + bytes() ||
-      longer.bytes() > storage_->buffer.size() - (data_ - storage_->buffer.data())) {
-    return growable(type, shape);
+  if (!is_growable() || block_->taken_until != address_ + bytes() ||
+      longer.bytes() > block_->buffer.size() - (address_ - block_->buffer.data())) {
+    return growable(type, shape, memory());
   }
-  storage_->taken_until = data_ + longer.bytes();
+  block_->taken_until = address_ + longer.bytes();
   return longer;
 }
 
 Tensor Tensor::loaded() const {
-  if (storage_ == nullptr || storage_->file == nullptr) return *this;
-  const bool is_computed = storage_->file->size == kComputedSourceSize;
-  const auto size = is_computed ? bytes() : static_cast<size_t>(encoded_size(type_, count_));
-  storage_->file->check_range(storage_->file_offset, size);
+  if (storage_ == Storage::Recipe) return recipe().compute().view(type_, shape_);
+  if (storage_ != Storage::File) return *this;
+  const auto size = static_cast<size_t>(encoded_size(type_, count_));
+  block_->file->check_range(block_->file_offset, size);
   const Tensor tensor = uninitialized(type_, shape_);
-  storage_->file->read(storage_->file_offset, {tensor.data_, size});
-  if (!is_computed) decode_elements(type_, tensor.data_, tensor.data_, count_);
+  block_->file->read(block_->file_offset, {tensor.address_, size});
+  decode_elements(type_, tensor.address_, tensor.address_, count_);
   return tensor;
 }
 
 Tensor Tensor::view(ElementType type, const Ints& shape, size_t offset) const {
-  if (offset != 0 && storage_ != nullptr && storage_->file != nullptr)
-    return deferred(type, shape, storage_->file, storage_->file_offset + offset);
-  Tensor tensor = outline(type, shape);
+  if (offset != 0 && storage_ == Storage::File) return in_file(type, shape, block_->file, block_->file_offset + offset);
+  assert(offset == 0 || storage_ != Storage::Recipe);
+  Tensor tensor = outline(type, shape, memory());
   tensor.share(*this, offset);
   return tensor;
 }
 
 void Tensor::share(const Tensor& owner, size_t offset) {
+  block_ = owner.block_;
   storage_ = owner.storage_;
-  data_ = owner.data_ == nullptr ? nullptr : owner.data_ + offset;
+  address_ = owner.address_ == nullptr ? nullptr : owner.address_ + offset;
 }
 
 void Tensor::clear() {
   type_ = ElementType::Undefined;
   container_ = Container::Tensor;
+  storage_ = Storage::None;
   count_ = 0;
-  data_ = nullptr;
-  storage_.reset();
+  address_ = nullptr;
+  block_.reset();
   shape_.clear();
 }
 
+bool Tensor::can_reuse(size_t bytes, const Memory* memory) const {
+  if (address_ == nullptr || is_shared() || block_->buffer.allocator() != memory) return false;
+  const size_t held = block_->buffer.size();
+  return bytes <= held && held / 4 <= bytes + kBufferSlack;
+}
+
 void Tensor::renew(ElementType type, const Ints& shape) {
-  if (data_ != nullptr && !is_shared()) {
-    if (type == type_ && shape == shape_) return;
-    const size_t needed = outline(type, shape).bytes();
-    const size_t held = storage_->buffer.size();
-    if (needed <= held && held / 4 <= needed + kBufferSlack) {
-      data_ = storage_->buffer.data();
-      *this = view(type, shape);
-      return;
-    }
+  if (is_in_heap() && !is_shared() && type == type_ && shape == shape_) return;
+  if (can_reuse(outline(type, shape).bytes(), nullptr)) {
+    address_ = block_->buffer.data();
+    *this = view(type, shape);
+    return;
   }
   clear();  // So that the new storage can take the place of the old.
   *this = uninitialized(type, shape);
+}
+
+void Tensor::renew_bytes(size_t bytes, Memory* memory) {
+  if (!is_growable() && can_reuse(bytes, memory)) return;
+  *this = outline(ElementType::Uint8, {static_cast<int64_t>(bytes)});
+  allocate(memory);
 }
 
 bool identical(const Tensor& a, const Tensor& b) {

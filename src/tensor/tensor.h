@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,7 +13,26 @@
 
 namespace tenrec {
 
+class Memory;
+class Tensor;
+
 enum class Container : uint8_t { Tensor, Sequence, Map };
+
+// Where a tensor's elements are.
+enum class Storage : uint8_t {
+  None,  // An outline has a type and a shape alone. A sequence or a map has items instead.
+  Heap,
+  File,     // Encoded, until they are loaded.
+  Recipe,   // They are computed when they are loaded.
+  Backend,  // In a back end's own memory.
+};
+
+// How to compute the elements of one tensor.
+class Recipe {
+ public:
+  virtual ~Recipe() = default;
+  virtual Tensor compute() const = 0;
+};
 
 // What flows along an edge at run time: a dense row-major tensor, or else a sequence of values or a map, which is a
 // tensor of keys and one of values. The default is an empty optional. Copies share their storage, which nobody
@@ -24,12 +44,12 @@ class Tensor {
   Tensor& operator=(const Tensor& other);
   ~Tensor();
 
-  static Tensor uninitialized(ElementType type, const Ints& shape);
+  static Tensor uninitialized(ElementType type, const Ints& shape, Memory* memory = nullptr);
   static Tensor zeros(ElementType type, const Ints& shape);
-  // A type and shape with no elements behind them.
-  static Tensor outline(ElementType type, const Ints& shape);
-  // Elements that stay in their file, in encoded form, until `loaded` is called.
-  static Tensor deferred(ElementType type, const Ints& shape, std::shared_ptr<const ByteSource> file, uint64_t offset);
+  // A type and shape with no elements behind them, and the size that they would have in `memory`.
+  static Tensor outline(ElementType type, const Ints& shape, const Memory* memory = nullptr);
+  static Tensor in_file(ElementType type, const Ints& shape, std::shared_ptr<const ByteSource> file, uint64_t offset);
+  static Tensor from_recipe(ElementType type, const Ints& shape, std::shared_ptr<const Recipe> recipe);
   static Tensor of_ints(std::span<const int64_t> values);
   static Tensor of_floats(std::span<const float> values);
   static Tensor of_strings(std::span<const std::string> values);
@@ -43,16 +63,30 @@ class Tensor {
   size_t rank() const { return shape_.size(); }
   size_t dim(size_t axis) const { return static_cast<size_t>(shape_[axis]); }
   size_t count() const { return count_; }
-  size_t bytes() const { return count_ * element_size(type_); }
+  size_t element_bytes() const { return element_bytes_; }
+  size_t bytes() const { return count_ * element_bytes_; }
   std::span<const Tensor> items() const;
   // This sequence and one more item, in amortised constant time. Sequences that extend one another share one list.
   Tensor appended(const Tensor& item) const;
 
-  // Null for an outline or a deferred tensor.
-  std::byte* data() const { return data_; }
+  Storage storage() const { return storage_; }
+  bool is_in_heap() const { return storage_ == Storage::Heap; }
+  bool is_deferred() const { return storage_ == Storage::File || storage_ == Storage::Recipe; }
+  // Only for storage of that kind.
+  const Recipe& recipe() const;
+  // Null unless the elements are in a back end's.
+  Memory* memory() const;
+
+  // Where the elements start, in the heap or in a back end's memory. Null for the other kinds of storage.
+  std::byte* address() const { return address_; }
+  // The same, for reading and writing.
+  std::byte* data() const {
+    assert(storage_ != Storage::Backend);
+    return address_;
+  }
   template <class T>
   T* as() const {
-    return reinterpret_cast<T*>(data_);
+    return reinterpret_cast<T*>(data());
   }
   template <class T>
   std::span<T> span() const {
@@ -61,18 +95,18 @@ class Tensor {
   // The elements of an integer or bool tensor.
   Ints to_ints() const;
 
-  bool is_shared() const { return storage_.use_count() > 1; }
+  bool is_shared() const { return block_.use_count() > 1; }
   // The same for tensors that share storage, in memory or deferred.
-  const void* storage_id() const { return storage_.get(); }
+  const void* storage_id() const { return block_.get(); }
 
   // A growable tensor has room after its elements. It is what `growable` and `extended` return, and views of that.
-  static Tensor growable(ElementType type, const Ints& shape);
+  static Tensor growable(ElementType type, const Ints& shape, Memory* memory = nullptr);
   bool is_growable() const;
   // A longer growable tensor. It starts with these very elements if there is room that no other has taken, and is
   // otherwise all uninitialised.
   Tensor extended(ElementType type, const Ints& shape) const;
 
-  // This tensor, or a copy in memory if it is deferred.
+  // This tensor, or a copy in the heap if it is deferred.
   Tensor loaded() const;
   // Some of the same storage, from `offset` bytes on.
   Tensor view(ElementType type, const Ints& shape, size_t offset = 0) const;
@@ -83,20 +117,28 @@ class Tensor {
   void clear();
   // Like `uninitialized`, but keeps the storage if it is about the right size and nothing else shares it.
   void renew(ElementType type, const Ints& shape);
+  // The same for plain bytes, of which other tensors will be views.
+  void renew_bytes(size_t bytes, Memory* memory);
 
  private:
-  struct Storage;
+  struct Block;
+
+  Block& add_block(Storage storage);
+  void allocate(Memory* memory);
+  bool can_reuse(size_t bytes, const Memory* memory) const;
 
   ElementType type_ = ElementType::Undefined;
   Container container_ = Container::Tensor;
+  Storage storage_ = Storage::None;
+  uint8_t element_bytes_ = 0;
   size_t count_ = 0;
   size_t item_count_ = 0;
-  std::byte* data_ = nullptr;
-  std::shared_ptr<Storage> storage_;
+  std::byte* address_ = nullptr;
+  std::shared_ptr<Block> block_;
   Ints shape_;
 };
 
-// The same type, shape and bits. Both must be in memory.
+// The same type, shape and bits. Both must be in the heap.
 bool identical(const Tensor& a, const Tensor& b);
 
 }  // namespace tenrec

@@ -107,7 +107,7 @@ void save(const Document& document) {
 std::string spelled_outputs(Model& model) {
   std::string spelling;
   for (size_t index = 0; index < model.signature().outputs.size(); ++index)
-    spelling += spelled_out(model.output(index));
+    spelling += spelled_out(*model.output(index));
   return spelling;
 }
 

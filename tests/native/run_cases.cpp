@@ -73,7 +73,7 @@ void run_case(const std::string& folder, const std::string& results) {
   for (size_t set = 0; bind_inputs(model, text("{}/test_data_set_{}", folder, set)); ++set) {
     model.run(state);
     for (size_t index = 0; index < model.signature().outputs.size(); ++index) {
-      HostValue output = model.output(index);
+      HostValue output = *model.output(index);
       std::string bytes;
       write_value(output.decode(), model.signature().outputs[index].type.optional).write([&](std::string_view piece) {
         bytes += piece;

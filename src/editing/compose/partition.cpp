@@ -1,7 +1,8 @@
 #include "editing/compose/partition.h"
 
-#include <algorithm>
 #include <utility>
+
+#include "passes/grouping.h"
 
 namespace tenrec {
 namespace {
@@ -10,62 +11,16 @@ bool is_shared_constant(const Node* node) {
   return node != nullptr && node->is("Constant") && node->domain.empty() && !node->has_control_edges();
 }
 
-// Merges the nodes of one device after another. A node's *stage* counts how often a path to it can enter and leave the
-// device, so it is odd just for the device's own nodes, and those of one stage become a part. No path leads out of a
-// stage and back, so there is no cycle. Each stage is reached from the one before through another device's node, so no
-// two can merge, and later merges only add paths.
-class Grouping {
- public:
-  Grouping(const Graph& graph, const Ints& devices) : devices_(devices), groups_(graph.node_id_limit()) {
-    int64_t last_device = 0;
-    for (Node& node : graph.nodes()) {
-      groups_[node.id()] = group_count_++;
-      const Value* result = node.output();
-      if (is_shared_constant(&node) && result != nullptr && !result->uses().empty() && !is_output(*result)) continue;
-      order.push_back(&node);
-      last_device = std::max(last_device, devices[node.id()]);
-    }
-    for (int64_t device = 0; device <= last_device; ++device) merge(device);
+// Such Constants are in no group, as every part has its own.
+SmallVector<Node*> nodes_to_group(const Graph& graph) {
+  SmallVector<Node*> nodes;
+  for (Node& node : graph.nodes()) {
+    const Value* result = node.output();
+    if (!is_shared_constant(&node) || result == nullptr || result->uses().empty() || is_output(*result))
+      nodes.push_back(&node);
   }
-
-  bool are_together(const Node& a, const Node& b) const { return groups_[a.id()] == groups_[b.id()]; }
-
-  // An order in which the nodes can run, with those of each group side by side.
-  SmallVector<Node*> order;
-
- private:
-  Ints find_stages(int64_t device) const {
-    Ints stages(group_count_);
-    for (const Node* node : order) {
-      int64_t& stage = stages[groups_[node->id()]];
-      const auto follow = [&](const Node* earlier) {
-        if (earlier != nullptr && !is_shared_constant(earlier)) stage = std::max(stage, stages[groups_[earlier->id()]]);
-      };
-      for (const Value* input : node->inputs()) follow(input == nullptr ? nullptr : input->producer());
-      for (const ControlEdge& edge : node->control_predecessors()) follow(edge.from);
-      if ((stage % 2 == 1) != (devices_[node->id()] == device)) ++stage;
-    }
-    return stages;
-  }
-
-  // A stable counting sort by stage keeps earlier groups together.
-  void merge(int64_t device) {
-    const Ints stages = find_stages(device);
-    Ints starts(order.size() + 2);
-    for (const Node* node : order) ++starts[stages[groups_[node->id()]] + 1];
-    for (size_t stage = 1; stage < starts.size(); ++stage) starts[stage] += starts[stage - 1];
-    for (Node* node : SmallVector<Node*>(order)) {
-      const int64_t stage = stages[groups_[node->id()]];
-      order[starts[stage]++] = node;
-      if (stage % 2 == 1) groups_[node->id()] = group_count_ + stage;
-    }
-    group_count_ += static_cast<int64_t>(starts.size());
-  }
-
-  const Ints& devices_;
-  Ints groups_;  // By node id.
-  int64_t group_count_ = 0;
-};
+  return nodes;
+}
 
 void add_outputs(Part& part, const Node& node, const Grouping& grouping) {
   bool is_awaited = false;
@@ -92,7 +47,7 @@ void hand_over(Value& from, Value& to) {
 }  // namespace
 
 std::vector<Part> partition(const Graph& graph, const Ints& devices) {
-  const Grouping grouping(graph, devices);
+  const Grouping grouping(graph, nodes_to_group(graph), devices, is_shared_constant);
   std::vector<Part> parts;
   Ints last_parts(graph.value_id_limit());  // The number, from 1, of the last that has each value.
   const Node* first = nullptr;

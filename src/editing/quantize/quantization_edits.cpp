@@ -63,10 +63,10 @@ Tensor cast(const Tensor& elements, ElementType type) {
 Tensor convert(std::string_view op, const Tensor& elements, const Tensor& scale, const Tensor& zero_point,
                const Attributes& layout, ElementType to) {
   Graph scratch;
-  Builder builder(scratch);
+  Builder builder(scratch, {.may_expand = true});
   Values inputs{&scratch.add_constant(elements), &scratch.add_constant(scale)};
   if (!zero_point.is_none()) inputs.push_back(&scratch.add_constant(zero_point));
-  return builder.emit(op, inputs, layout.with({{"to", to}, {"expand", 1}}))->initializer;
+  return builder.emit(op, inputs, layout.with({{"to", to}}))->initializer;
 }
 
 // None unless the node's inputs are all constants.

@@ -148,8 +148,10 @@ size_t ImportSession::expanded_size(const Graph& graph, size_t depth) {
   return size;
 }
 
-GraphImporter::GraphImporter(ImportSession& session, const Graph& source, const Values& outputs, Graph& target)
+GraphImporter::GraphImporter(ImportSession& session, const Folding& folding, const Graph& source, const Values& outputs,
+                             Graph& target)
     : session_(session),
+      folding_(folding),
       source_(source),
       outputs_(outputs),
       target_(&target),
@@ -215,10 +217,11 @@ Value* GraphImporter::imported(const Value* source_value) {
   return value;
 }
 
-Values GraphImporter::import_alone(ImportSession& session, const Node& node, const Values& inputs, Graph& target) {
+Values GraphImporter::import_alone(ImportSession& session, const Folding& folding, const Node& node,
+                                   const Values& inputs, Graph& target) {
   session.restart_counts();
   session.admit(node);
-  return GraphImporter(session, node.graph(), target).import_with(node, inputs);
+  return GraphImporter(session, folding, node.graph(), target).import_with(node, inputs);
 }
 
 void GraphImporter::import_node(const Node& node) {
@@ -274,7 +277,7 @@ Values GraphImporter::import_operator(const Node& node, const Importer& importer
   for (size_t index = 0; index < output_count; ++index) {
     if (is_needed(node.output(index))) needed.push_back(index);
   }
-  Builder builder(*target_, origin);
+  Builder builder(*target_, folding_, origin);
   const Values results = branch_on_rank(builder, inputs, slot, needed.size(), [&](Graph& branch, const Values& inner) {
     target_ = &branch;
     const Values all = import_operator(node, importer, inner, attributes, ranks_tried + 1);
@@ -297,7 +300,7 @@ Values GraphImporter::import_host_operator(const Node& node, HostOperators& host
   std::vector<ValueType> types(node.outputs().size());
   const size_t function = host.bind(node, attributes, inputs, types);
   // Every core node has an output.
-  const Values outputs = Builder(*target_, {node.name(), node.op})
+  const Values outputs = Builder(*target_, folding_, {node.name(), node.op})
                              .emit_all("Host", inputs, {{"function", function}}, std::max<size_t>(types.size(), 1));
   for (size_t slot = 0; slot < types.size(); ++slot) outputs[slot]->type = types[slot];
   return outputs;
@@ -307,7 +310,7 @@ Values GraphImporter::import_host_operator(const Node& node, HostOperators& host
 void GraphImporter::import_control_edges(const Node& node, const Node* last_before, const Values& outputs) {
   barriers_.resize(source_.node_id_limit());
   if (!node.control_successors().empty())
-    barriers_[node.id()] = Builder(*target_, {node.name(), node.op}).emit("Barrier", outputs)->producer();
+    barriers_[node.id()] = Builder(*target_, folding_, {node.name(), node.op}).emit("Barrier", outputs)->producer();
   for (Node* core = target_->nodes().last(); core != last_before; core = core->link.previous) {
     for (const ControlEdge& edge : node.control_predecessors())
       target_->add_control_edge(*barriers_[edge.from->id()], *core);
@@ -350,7 +353,7 @@ Values GraphImporter::call(const OnnxFunction& function, const Node& node, const
 
 GraphImporter GraphImporter::nested(const Graph& source, Graph& target) const {
   check_depth(depth_ + 1);
-  GraphImporter importer(session_, source, source.outputs(), target);
+  GraphImporter importer(session_, folding_, source, source.outputs(), target);
   importer.depth_ = depth_ + 1;
   importer.caller_attributes_ = caller_attributes_;
   return importer;

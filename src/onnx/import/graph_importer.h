@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "builder/folding.h"
 #include "onnx/import/host_operators.h"
 #include "onnx/onnx_model.h"
 
@@ -55,10 +56,12 @@ Attributes resolve_references(const Attributes& attributes, const Attributes& of
 class GraphImporter {
  public:
   // `outputs` may be any values of `source`.
-  GraphImporter(ImportSession& session, const Graph& source, const Values& outputs, Graph& target);
+  GraphImporter(ImportSession& session, const Folding& folding, const Graph& source, const Values& outputs,
+                Graph& target);
 
   // Imports one node of any graph, for the given inputs, and returns its outputs.
-  static Values import_alone(ImportSession& session, const Node& node, const Values& inputs, Graph& target);
+  static Values import_alone(ImportSession& session, const Folding& folding, const Node& node, const Values& inputs,
+                             Graph& target);
 
   // Throws one `unsupported` error that lists every operator without an importer, in subgraphs and functions too.
   void refuse_unknown_operators() const;
@@ -72,6 +75,7 @@ class GraphImporter {
   // Imports all that are left, and returns the outputs.
   Values run();
 
+  const Folding& folding() const { return folding_; }
   Graph& target() const { return *target_; }
   bool is_needed(const Value* source_value) const {
     return source_value != nullptr && (needed_.empty() || needed_[source_value->id()]);
@@ -80,8 +84,8 @@ class GraphImporter {
   Values import_nested(const Graph& source, Graph& target, const Values& inputs) const;
 
  private:
-  GraphImporter(ImportSession& session, const Graph& source, Graph& target)
-      : session_(session), source_(source), target_(&target) {}
+  GraphImporter(ImportSession& session, const Folding& folding, const Graph& source, Graph& target)
+      : session_(session), folding_(folding), source_(source), target_(&target) {}
 
   bool is_needed(const Node& node) const { return needed_nodes_[node.id()]; }
   // Takes a value for each input of the source, or null where it has an initializer or is absent.
@@ -98,6 +102,7 @@ class GraphImporter {
   GraphImporter nested(const Graph& source, Graph& target) const;
 
   ImportSession& session_;
+  Folding folding_;
   const Graph& source_;
   Values outputs_;
   Graph* target_;

@@ -7,7 +7,7 @@ namespace tenrec {
 
 ImportContext::ImportContext(GraphImporter& importer, const Node* source, const Origin& origin, std::string_view op,
                              int64_t version, const Values& inputs, const Attributes& attributes, size_t output_count)
-    : Builder(importer.target(), origin),
+    : Builder(importer.target(), importer.folding(), origin),
       op(op),
       version(version),
       attributes(attributes),

@@ -60,7 +60,7 @@ Tensor keeping_nans(const Tensor& decoded, std::string_view encoded) {
     std::memcpy(target.data(), bytes.data() + offset, target.size());
     return true;
   };
-  return Tensor::deferred(decoded.type(), decoded.shape(), copy, 0);
+  return Tensor::in_file(decoded.type(), decoded.shape(), copy, 0);
 }
 
 struct TensorReader::Fields {
@@ -171,7 +171,7 @@ Tensor TensorReader::read_elements(Fields& fields, Need need) {
           "it is {}, but holds elements of another type", type_of(outline));
   require_length(outline, elements.size());
   if (elements.length_in_file > 0) {
-    if (elements.bytes.empty()) return Tensor::deferred(type, fields.shape, file_, elements.offset_in_file);
+    if (elements.bytes.empty()) return Tensor::in_file(type, fields.shape, file_, elements.offset_in_file);
     std::string first;
     append_from_file(elements.offset_in_file, elements.length_in_file, first);
     elements.bytes.insert(0, first);
@@ -202,7 +202,7 @@ Tensor TensorReader::read_external(const Fields& fields, const Tensor& outline, 
     (*file)->name = location;
   }
   if (need == Need::Used) (*file)->is_used = true;
-  return Tensor::deferred(outline.type(), outline.shape(), *file, offset);
+  return Tensor::in_file(outline.type(), outline.shape(), *file, offset);
 }
 
 Tensor TensorReader::read_sparse(std::string_view message) {

@@ -4,37 +4,41 @@
 
 namespace tenrec {
 
-using Kind = MemoryPlan::Location::Kind;
+using Kind = Base::Kind;
 
-Region MemoryPlan::add_outside(size_t index, size_t bytes) {
-  blocks_.push_back({.range = {.bytes = bytes}, .kind = Kind::Outside, .index = index});
+size_t MemoryPlan::add_base(Base base) {
+  bases.push_back(base);
+  return bases.size() - 1;
+}
+
+Region MemoryPlan::add_outside(Base base, size_t bytes) {
+  blocks_.push_back({.range = {.bytes = bytes}, .kind = base.kind, .base = add_base(base)});
   return {blocks_.size() - 1, 0, bytes};
 }
 
-Region MemoryPlan::add_temporary(size_t bytes) {
-  blocks_.push_back({.range = {.bytes = bytes, .first = steps_.size(), .last = steps_.size()}});
+Region MemoryPlan::add_temporary(size_t bytes, Memory* memory) {
+  blocks_.push_back({.range = {.bytes = bytes, .first = steps_.size(), .last = steps_.size()}, .memory = memory});
   return {blocks_.size() - 1, 0, bytes};
 }
 
-void MemoryPlan::add_step(std::span<const Region> inputs, Region output, const MemoryRequests& requests) {
+void MemoryPlan::add_step(std::span<const Region> inputs, Region output, const Sharing& sharing) {
   for (const Region& input : inputs) {
-    if (input.block == Region::kNoBlock) continue;
+    if (!input.exists()) continue;
     blocks_[input.block].range.last = steps_.size();
     ++blocks_[input.block].reads;
   }
-  steps_.push_back({SmallVector<Region, 3>(inputs), output, requests.overwritable, requests.placements,
-                    requests.accepts_row_stride});
+  steps_.push_back({SmallVector<Region, 3>(inputs), output, sharing});
 }
 
-void MemoryPlan::keep(Region region) {
+void MemoryPlan::mark_result(Region region) {
   Block& block = blocks_[region.block];
-  if (block.kind == Kind::Outside) return;
-  block.kind = Kind::Kept;
+  if (block.kind != Kind::Arena) return;
+  block.kind = Kind::Result;
   block.range.last = SIZE_MAX;
 }
 
 Region MemoryPlan::resolve(Region region) const {
-  while (region.block != Region::kNoBlock && blocks_[region.block].parent.block != Region::kNoBlock) {
+  while (region.exists() && blocks_[region.block].parent.exists()) {
     const Region& parent = blocks_[region.block].parent;
     region = {parent.block, parent.offset + region.offset, region.bytes};
   }
@@ -42,7 +46,7 @@ Region MemoryPlan::resolve(Region region) const {
 }
 
 bool MemoryPlan::is_whole_temporary(Region resolved) const {
-  return resolved.block != Region::kNoBlock && blocks_[resolved.block].kind == Kind::Arena &&
+  return resolved.exists() && blocks_[resolved.block].kind == Kind::Arena &&
          blocks_[resolved.block].range.bytes == resolved.bytes;
 }
 
@@ -52,7 +56,7 @@ void MemoryPlan::merge(size_t child, Region into) {
   merged.parent = into;
   root.range.first = std::min(root.range.first, merged.range.first);
   root.range.last = std::max(root.range.last, merged.range.last);
-  if (merged.kind == Kind::Kept) root.kind = Kind::Kept;
+  if (merged.kind == Kind::Result) root.kind = Kind::Result;
 }
 
 bool MemoryPlan::can_overwrite(size_t step, size_t input) const {
@@ -64,56 +68,71 @@ bool MemoryPlan::can_overwrite(size_t step, size_t input) const {
   }
   for (size_t other = 0; other < use.inputs.size(); ++other) {
     const Region read = resolve(use.inputs[other]);
-    if (read.block == target.block && (read.bytes != target.bytes || !use.overwritable.contains(other))) return false;
+    if (read.block == target.block && (read.bytes != target.bytes || !use.sharing.overwritable.contains(other)))
+      return false;
   }
   return true;
 }
 
-void MemoryPlan::place(size_t step, const MemoryRequests::Placement& placement) {
+void MemoryPlan::nest(size_t step, const Aliases::Part& part) {
   const StepUse& use = steps_[step];
-  const Region part = resolve(use.inputs[placement.input]);
-  if (!is_whole_temporary(part)) return;
-  if (placement.row_stride != 0) {
+  const Region input = resolve(use.inputs[part.input]);
+  if (!is_whole_temporary(input)) return;
+  if (part.row_stride != 0) {
     // Only its producer and the Concat understand rows with gaps between them.
-    const Block& block = blocks_[part.block];
+    const Block& block = blocks_[input.block];
     StepUse& producer = steps_[block.range.first];
-    if (block.reads != 1 || block.is_overwritten || producer.output.block != part.block || !producer.accepts_row_stride)
+    if (block.reads != 1 || block.is_overwritten || producer.output.block != input.block ||
+        !producer.sharing.accepts_row_stride)
       return;
-    producer.row_stride = placement.row_stride;
+    producer.row_stride = part.row_stride;
   }
-  merge(part.block, {use.output.block, placement.offset, part.bytes});
+  merge(input.block, {use.output.block, part.offset, input.bytes});
 }
 
-void MemoryPlan::finish() {
+void MemoryPlan::merge_blocks() {
   for (size_t step = 0; step < steps_.size(); ++step) {
     const StepUse& use = steps_[step];
-    for (const size_t input : use.overwritable) {
+    for (const size_t input : use.sharing.overwritable) {
       if (!can_overwrite(step, input)) continue;
       const Region target = resolve(use.inputs[input]);
       blocks_[target.block].is_overwritten = true;
       merge(use.output.block, target);
       break;
     }
-    for (const MemoryRequests::Placement& placement : use.placements) place(step, placement);
+    for (const Aliases::Part& part : use.sharing.parts) nest(step, part);
   }
   // Nested Concats make long chains of parents, which `locate` would follow for every operand.
   for (size_t index = blocks_.size(); index-- > 0;) blocks_[index].parent = resolve(blocks_[index].parent);
-  SmallVector<LiveRange*> ranges;
-  for (Block& block : blocks_) {
-    if (block.parent.block != Region::kNoBlock) continue;
-    if (block.kind == Kind::Arena) ranges.push_back(&block.range);
-    if (block.kind == Kind::Kept) {
-      block.index = kept_bytes_.size();
-      kept_bytes_.push_back(block.range.bytes);
-    }
-  }
-  arena_bytes_ = lay_out_arena(ranges);
 }
 
-MemoryPlan::Location MemoryPlan::locate(Region region) const {
+void MemoryPlan::add_arena(Memory* memory) {
+  SmallVector<LiveRange*> ranges;
+  for (Block& block : blocks_) {
+    if (block.parent.exists() || block.kind != Kind::Arena || block.memory != memory) continue;
+    block.base = bases.size();
+    ranges.push_back(&block.range);
+  }
+  add_base({.kind = Kind::Arena, .memory = memory, .bytes = lay_out_arena(ranges)});
+}
+
+void MemoryPlan::finish() {
+  merge_blocks();
+  for (size_t results = 0; Block& block : blocks_) {
+    if (block.parent.exists() || block.base != 0) continue;
+    if (block.kind == Kind::Arena) {
+      add_arena(block.memory);
+    } else {
+      block.base = add_base({Kind::Result, results++, block.memory, block.range.bytes});
+    }
+  }
+}
+
+Location MemoryPlan::locate(Region region) const {
+  if (!region.exists()) return {};
   region = resolve(region);
   const Block& block = blocks_[region.block];
-  return {block.kind, block.index, block.range.offset + region.offset};
+  return {block.base, block.range.offset + region.offset};
 }
 
 }  // namespace tenrec

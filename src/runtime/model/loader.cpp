@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "base/aligned_blocks.h"
+#include "graph/verifier.h"
 #include "passes/growing_state.h"
+#include "passes/placement.h"
 #include "tensor/strings.h"
 
 namespace tenrec {
@@ -17,7 +19,7 @@ ValueType with_unique_dims(ValueType type) {
   if (type.container != Container::Tensor) type.dims.reset();
   if (!type.dims) return type;
   for (Dim& dim : *type.dims) {
-    if (!dim.is_number()) dim = Dim::unknown(text("{}", dim));
+    if (!dim.is_number()) dim = Dim::unknown(dim.name());
   }
   return type;
 }
@@ -37,12 +39,11 @@ Loader::Loader(std::unique_ptr<OnnxModel> source, const LoadOptions& options)
     : source_(std::move(source)),
       model_(new Model(*source_, options)),
       optimize_(options.optimize),
-      folds_(std::in_place),
       budget_(source_->size_with_external_data()),
       session_(std::in_place, *source_, options.host_operators) {
   Values outputs;
   for (const Port& output : model_->signature_.outputs) outputs.push_back(source_->graph.find_value(output.name));
-  importer_.emplace(*session_, source_->graph, outputs, model_->graph_);
+  importer_.emplace(*session_, folding_, source_->graph, outputs, model_->graph_);
   importer_->refuse_unknown_operators();
   importer_->admit_nodes();
   declare_inputs(options);
@@ -71,8 +72,22 @@ void Loader::finish_import() {
   importer_.reset();
   session_.reset();
   source_.reset();
+  note_lengthened_state();
   if (optimize_) grow_caches_in_place();
-  pipeline_.emplace(model_->graph_, optimize_);
+  pipeline_.emplace(model_->graph_, folding_, optimize_);
+}
+
+void Loader::note_lengthened_state() {
+  const Values outputs = model_->graph_.outputs();
+  for (const auto [output, input] : model_->signature_.feedbacks) {
+    const Value& before = *model_->graph_.inputs()[input];
+    const Value& after = *outputs[output];
+    if (!before.has_rank() || !after.has_rank() || before.rank() != after.rank()) continue;
+    for (size_t axis = 0; axis < before.rank(); ++axis) {
+      const Dim added = after.dims()[axis] - before.dims()[axis];
+      if (added != 0 && added.is_nonnegative()) model_->signature_.inputs[input].lengthened_axes.push_back(axis);
+    }
+  }
 }
 
 void Loader::grow_caches_in_place() {
@@ -80,27 +95,45 @@ void Loader::grow_caches_in_place() {
   for (const auto [output, input] : signature.feedbacks) {
     Port& past = signature.inputs[input];
     Port& present = signature.outputs[output];
-    const auto shares_output = [&](const Signature::Feedback& other) { return other.output == output; };
+    const auto shares_output = [&](const Feedback& other) { return other.output == output; };
     if (!past.fallback.is_none() ||
         std::count_if(signature.feedbacks.begin(), signature.feedbacks.end(), shares_output) > 1)
       continue;
-    past.held_order = present.held_order = hold_growing_axis_first(model_->graph_, input, output);
+    past.held_order = present.held_order = hold_growing_axis_first(model_->graph_, folding_, input, output);
   }
+}
+
+void Loader::place_and_segment() {
+  Graph& graph = model_->graph_;
+  Signature& signature = model_->signature_;
+  if (Backend* backend = model_->workspace_.backend) place(graph, *backend, signature.feedbacks);
+  for (const auto [output, input] : signature.feedbacks)
+    signature.inputs[input].backend = signature.outputs[output].backend = graph.inputs()[input]->backend;
+#ifndef NDEBUG
+  verify(graph);
+#endif
+  model_->program_ = std::make_unique<Program>(graph);
+  packer_.emplace(graph, *model_->program_);
+}
+
+std::unique_ptr<Model> Loader::finish() {
+  packer_.reset();
+  deferred_folds_ = {};
+  model_->weight_bytes_ = Buffer::total_bytes();
+  model_->constant_strings_ = interned_count();
+  leave_room_before_next_large_block();
+  return std::move(model_);
 }
 
 std::unique_ptr<Model> Loader::step() {
   if (importer_) {
     if (!importer_->import_some(kNodesInStep)) finish_import();
+  } else if (pipeline_) {
+    if (!pipeline_->step()) pipeline_.reset();
   } else if (!packer_) {
-    if (!pipeline_->step()) packer_.emplace(model_->graph_);
+    place_and_segment();
   } else if (!packer_->step()) {
-    model_->program_ = std::make_unique<Program>(model_->graph_, *packer_);
-    packer_.reset();
-    folds_.reset();
-    model_->weight_bytes_ = Buffer::total_bytes();
-    model_->constant_strings_ = interned_count();
-    leave_room_before_next_large_block();
-    return std::move(model_);
+    return finish();
   }
   return nullptr;
 }

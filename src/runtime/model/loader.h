@@ -8,11 +8,12 @@
 #include "onnx/import/graph_importer.h"
 #include "passes/pipeline.h"
 #include "runtime/model/model.h"
+#include "runtime/model/packing.h"
 
 namespace tenrec {
 
 // Makes a model out of its file in short steps, between which the host may do other things: it imports a few nodes,
-// runs a pass, or packs a node's weights. Only one may exist at a time. After a step has thrown, it is of no further
+// runs a pass, or packs a node's weights. After a step has thrown, it is of no further
 // use.
 class Loader {
  public:
@@ -27,13 +28,17 @@ class Loader {
  private:
   void declare_inputs(const LoadOptions& options);
   void finish_import();
+  void note_lengthened_state();
   void grow_caches_in_place();
+  void place_and_segment();
+  std::unique_ptr<Model> finish();
 
   std::unique_ptr<OnnxModel> source_;
   std::unique_ptr<Model> model_;
   bool optimize_;
-  std::optional<DeferredFolds> folds_;
+  DeferredFolds deferred_folds_;
   FoldingBudget budget_;
+  Folding folding_{&budget_, &deferred_folds_};
 
   // The stages, in order.
   std::optional<ImportSession> session_;

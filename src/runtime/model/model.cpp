@@ -13,7 +13,9 @@ Model::Model(const OnnxModel& source, const LoadOptions& options)
       arguments_(signature_.inputs.size()),
       held_(signature_.inputs.size()),
       results_(signature_.outputs.size()),
-      outputs_(signature_.outputs.size()) {}
+      outputs_(signature_.outputs.size()) {
+  workspace_.backend = options.backend;
+}
 
 const HostValue& Model::bind_input(size_t index, HostValue value) {
   std::optional<HostValue>& binding = bound_.at(index);
@@ -34,7 +36,8 @@ void Model::gather_inputs(State& state) {
     std::optional<HostValue>& binding = bound_[index];
     if (!binding && !input.may_be_left_out()) refuse_input(input, "is missing");
     arguments_[index] = binding ? &binding->decode() : input.is_state ? nullptr : &input.fallback;
-    if (binding && input.grows()) arguments_[index] = &(held_[index] = input.as_held(*arguments_[index]));
+    if (binding && !input.is_held_as_declared())
+      arguments_[index] = &(held_[index] = input.as_held(*arguments_[index]));
   }
   for (size_t feedback = 0; feedback < signature_.feedbacks.size(); ++feedback) {
     const Tensor*& argument = arguments_[signature_.feedbacks[feedback].input];
@@ -50,6 +53,8 @@ Model::Progress Model::run(State& state, Pacer pacer, Profiler::Clock profiler_c
   forget_strings_after(constant_strings_);
   workspace_.profiler = profiler_clock == nullptr ? nullptr : std::make_unique<Profiler>(profiler_clock);
   workspace_.host_call = nullptr;
+  is_program_done_ = false;
+  drop_download();
   gather_inputs(state);
   program_->start(arguments_, results_);
   return resume(pacer);
@@ -61,7 +66,11 @@ bool Model::run_program() {
       workspace_.host_call->outputs[index] = host_results_[index].decode();
     host_arguments_.clear();
     host_results_.clear();
-    return program_->resume(workspace_);
+    if (workspace_.awaits_backend && !workspace_.run_backend()) return false;
+    if (is_program_done_) return true;
+    is_program_done_ = program_->resume(workspace_);
+    // What only makes state hasn't been waited for, and may yet fail.
+    return is_program_done_ && workspace_.run_backend();
   } catch (Error& error) {
     // The model passed every check that didn't depend on this run's inputs.
     if (error.code == ErrorCode::InvalidModel) {
@@ -75,6 +84,7 @@ bool Model::run_program() {
 Model::Progress Model::stop() {
   // The host may reset the state meanwhile.
   for (const auto [output, input] : signature_.feedbacks) arguments_[input] = &(held_[input] = *arguments_[input]);
+  if (workspace_.awaits_backend) return Progress::AwaitsBackend;
   const DynamicContext::Call* call = workspace_.host_call;
   if (call == nullptr) return Progress::Overdue;
   host_arguments_.resize(call->inputs.size());
@@ -92,12 +102,20 @@ Model::Progress Model::resume(Pacer pacer) {
   if (workspace_.profiler != nullptr) return Progress::Done;
   bool unchanged = outputs_were_known_;
   for (size_t index = 0; index < outputs_.size(); ++index)
-    unchanged = !signature_.outputs[index].grows() && outputs_[index].encode(results_[index]) && unchanged;
+    unchanged = signature_.outputs[index].is_held_as_declared() && outputs_[index].encode(results_[index]) && unchanged;
   outputs_are_known_ = true;
   return unchanged ? Progress::Unchanged : Progress::Done;
 }
 
+void Model::drop_download() {
+  if (workspace_.backend == nullptr) return;
+  workspace_.backend->abandon();
+  workspace_.awaits_backend = false;
+  download_.clear();
+}
+
 void Model::abandon() {
+  drop_download();
   program_->abandon();
   workspace_.host_call = nullptr;
   host_arguments_.clear();
@@ -108,7 +126,8 @@ void Model::abandon() {
 void Model::forget_runs() {
   abandon();
   program_->forget_runs();
-  workspace_.arena = Buffer();
+  workspace_.heap_arena = Buffer();
+  workspace_.backend_arena = Buffer();
   workspace_.profiler.reset();
   outputs_are_known_ = false;
   for (HostValue& output : outputs_) output = HostValue();
@@ -116,17 +135,28 @@ void Model::forget_runs() {
   for (Tensor& result : results_) result.clear();
 }
 
-// A cache is put in order only for a host that asks for it.
-const HostValue& Model::output(size_t index) {
-  const Port& port = signature_.outputs.at(index);
-  if (port.grows()) outputs_[index].encode(port.as_declared(results_[index]));
-  return outputs_[index];
+// State is downloaded, and a cache put in order, only for a host that asks for it.
+bool Model::encode_as_declared(const Port& port, const Tensor& held, HostValue& encoded) {
+  if (port.backend != nullptr) {
+    if (download_.is_none()) {
+      download_ = Tensor::uninitialized(held.type(), held.shape());
+      port.backend->download(held.type(), held.count(), held.address(), download_.data());
+    }
+    if (!port.backend->run()) return false;
+  }
+  encoded.encode(port.as_declared(port.backend == nullptr ? held : std::exchange(download_, {})));
+  return true;
 }
 
-const HostValue& Model::read_state(State& state, size_t input) {
+const HostValue* Model::output(size_t index) {
+  const Port& port = signature_.outputs.at(index);
+  const bool is_ready = port.is_held_as_declared() || encode_as_declared(port, results_[index], outputs_[index]);
+  return is_ready ? &outputs_[index] : nullptr;
+}
+
+const HostValue* Model::read_state(State& state, size_t input) {
   const Tensor& held = state.value(feedback_of(input), {});
-  state_read_.encode(signature_.inputs[input].as_declared(held));
-  return state_read_;
+  return encode_as_declared(signature_.inputs[input], held, state_read_) ? &state_read_ : nullptr;
 }
 
 }  // namespace tenrec

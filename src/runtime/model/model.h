@@ -17,7 +17,7 @@ class Model {
   const Metadata& metadata() const { return metadata_; }
   const Signature& signature() const { return signature_; }
   size_t weight_bytes() const { return weight_bytes_; }
-  size_t arena_bytes() const { return workspace_.arena.size(); }
+  size_t arena_bytes() const { return workspace_.heap_arena.size(); }
 
   // A binding holds until the next, and runs leave its elements as they are.
   const HostValue& bind_input(size_t index, HostValue value);
@@ -28,6 +28,7 @@ class Model {
     Done,
     Overdue,
     AwaitsHost,
+    AwaitsBackend,
   };
 
   // It leaves `state` as it is; see `advance`.
@@ -39,8 +40,8 @@ class Model {
   void forget_runs();
   // Moves the state on after a run that is done and had no profiler. The host takes the outputs first, which may fail.
   void advance(State& state) { state.advance(results_); }
-  // Good until the next run.
-  const HostValue& output(size_t index);
+  // Good until the next run. Null while a back end is sending it: the host then waits, and asks for the same again.
+  const HostValue* output(size_t index);
   // Of a run with a profiler.
   const std::vector<ProfileEntry>& profile() const { return workspace_.profiler->entries; }
 
@@ -52,8 +53,8 @@ class Model {
 
   // Which feedback feeds an input; throws if none does.
   size_t feedback_of(size_t input) const;
-  // Good until the next call or run.
-  const HostValue& read_state(State& state, size_t input);
+  // Good until the next call or run, and null as for `output`.
+  const HostValue* read_state(State& state, size_t input);
 
  private:
   friend class Loader;
@@ -63,6 +64,8 @@ class Model {
   void gather_inputs(State& state);
   bool run_program();
   Progress stop();
+  bool encode_as_declared(const Port& port, const Tensor& held, HostValue& encoded);
+  void drop_download();
 
   Metadata metadata_;
   Signature signature_;
@@ -74,12 +77,14 @@ class Model {
 
   std::vector<std::optional<HostValue>> bound_;
   std::vector<const Tensor*> arguments_;
-  std::vector<Tensor> held_;  // Arguments that would not last: caches put in the engine's order, and state.
+  std::vector<Tensor> held_;  // Arguments that would not last: those that the engine holds in its own way, and state.
   std::vector<Tensor> results_;
   std::vector<HostValue> outputs_;
   HostValue state_read_;
+  Tensor download_;  // The state that the host has asked a back end for.
   std::vector<HostValue> host_arguments_;
   std::vector<HostValue> host_results_;
+  bool is_program_done_ = false;
   bool outputs_are_known_ = false;   // To the host, from the last run.
   bool outputs_were_known_ = false;  // When this run began.
 };

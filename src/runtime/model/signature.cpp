@@ -42,7 +42,10 @@ Ints Port::declared_shape(const Tensor& held) const {
   return is_identity(held_order) ? held.shape() : permuted(held.shape(), inverse_permutation(held_order));
 }
 
-Tensor Port::as_held(const Tensor& declared) const { return transposed(declared, held_order); }
+Tensor Port::as_held(const Tensor& declared) const {
+  const Tensor ordered = transposed(declared, held_order);
+  return backend == nullptr ? ordered : uploaded(ordered, *backend);
+}
 
 Tensor Port::as_declared(const Tensor& held) const { return transposed(held, inverse_permutation(held_order)); }
 

@@ -7,6 +7,7 @@
 
 #include "graph/graph.h"
 #include "onnx/import/host_operators.h"
+#include "passes/placement.h"
 #include "runtime/model/host_value.h"
 
 namespace tenrec {
@@ -19,6 +20,7 @@ struct LoadOptions {
   std::vector<std::string> overridable;
   std::vector<std::pair<std::string, std::string>> state;  // An output, and the input that it feeds.
   HostOperators* host_operators = nullptr;
+  Backend* backend = nullptr;  // Runs what it can in place of the CPU. It must outlive the model and its states.
 };
 
 // An input or output of a loaded model.
@@ -30,21 +32,21 @@ struct Port {
   bool is_needed = true;
   // Of a cache that grows in place: the order in which the engine holds its axes, as in Transpose.
   Ints held_order{};
+  Backend* backend = nullptr;  // Of state that stays in a back end's memory.
+  // Of a state's input: the axes along which the model provably makes it longer.
+  SmallVector<size_t, 2> lengthened_axes{};
 
   bool grows() const { return !held_order.empty(); }
+  bool is_held_as_declared() const { return !grows() && backend == nullptr; }
   Ints declared_shape(const Tensor& held) const;
   Tensor as_held(const Tensor& declared) const;
+  // For a tensor in the heap.
   Tensor as_declared(const Tensor& held) const;
   bool may_be_left_out() const { return !is_needed || is_state || type.optional || !fallback.is_none(); }
 };
 
 // What the caller sees of a model: the graph's inputs and outputs, as the options change them.
 struct Signature {
-  struct Feedback {
-    size_t output;
-    size_t input;
-  };
-
   // Throws `invalid-input` for an option that names what the graph doesn't have.
   Signature(const Graph& source, const LoadOptions& options);
 

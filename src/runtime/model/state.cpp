@@ -7,9 +7,9 @@
 
 namespace tenrec {
 
-// An open dimension is that of the same name in another input. Failing that, it is 0 if the output has another name for
-// it, which is how a growing cache is declared, and else 1.
-Ints State::initial_shape(const Signature::Feedback& feedback, std::span<const Tensor* const> fed) const {
+// An open dimension is that of the same name in another input. Failing that, it is 0 if the model lengthens it or the
+// output has another name for it, which is how a growing cache is declared, and else 1.
+Ints State::initial_shape(const Feedback& feedback, std::span<const Tensor* const> fed) const {
   const Port& input = signature_->inputs[feedback.input];
   if (!input.type.dims) refuse_input(input, "has no declared shape, so its state needs an initial value");
   const std::optional<Dims>& next = signature_->outputs[feedback.output].type.dims;
@@ -18,10 +18,10 @@ Ints State::initial_shape(const Signature::Feedback& feedback, std::span<const T
     int64_t size = dim.is_number() ? dim.number() : 1;
     if (!dim.is_number() && next && next->size() == input.type.dims->size()) {
       const Dim after = (*next)[shape.size()];
-      const std::string name = text("{}", after);
+      const bool is_renamed = dim.is_named() && after.is_named() && after.name() != dim.name();
       if (after.is_number()) {
         size = after.number();
-      } else if (name != text("{}", dim) && name != "?" && (text("{}", dim) != "?" || name.contains('+'))) {
+      } else if (is_renamed || input.lengthened_axes.contains(shape.size())) {
         size = 0;
       }
     }
@@ -45,7 +45,7 @@ const Tensor& State::value(size_t feedback, std::span<const Tensor* const> fed) 
     entry.written.reset();
   }
   if (!entry.value.is_none()) return entry.value;
-  if (!input.fallback.is_none()) return input.fallback;
+  if (!input.fallback.is_none()) return entry.initial = input.as_held(input.fallback);
   entry.initial = input.as_held(Tensor::zeros(input.type.element, initial_shape(signature_->feedbacks[feedback], fed)));
   return entry.initial;
 }
@@ -55,21 +55,23 @@ const HostValue& State::write(size_t feedback, HostValue value) {
   return entries_[feedback].written.emplace(std::move(value));
 }
 
-// The output itself if that can be kept, none if the value can be overwritten where it lies, and else new storage.
-Tensor State::place_for(const Signature::Feedback& feedback, const Tensor& value, const Tensor& output) const {
+// The output itself if that can be held on to, none if the value can be overwritten where it lies, and else new
+// storage.
+Tensor State::place_for(const Feedback& feedback, const Tensor& value, const Tensor& output) const {
   const bool same_form = value.type() == output.type() && value.shape() == output.shape();
-  if (same_form && (value.data() == output.data() || !value.is_shared())) return {};
   const Port& input = signature_->inputs[feedback.input];
+  if (same_form && input.backend == nullptr && (value.data() == output.data() || !value.is_shared())) return {};
   ValueType type = type_of(output);
   if (type.dims) type.dims = to_dims(input.declared_shape(output));
   if (type.element != input.type.element || !type.dims || (input.type.dims && conflicts(*type.dims, *input.type.dims)))
     refuse_input(input, text("is {}, but the output that feeds it is {}", input.type, type));
+  if (input.backend != nullptr) return output;
   if (!input.grows()) return Tensor::uninitialized(output.type(), output.shape());
   return output.is_growable() ? output : Tensor::growable(output.type(), output.shape());
 }
 
 void State::advance(std::span<const Tensor> outputs) {
-  const std::vector<Signature::Feedback>& feedbacks = signature_->feedbacks;
+  const std::vector<Feedback>& feedbacks = signature_->feedbacks;
   for (size_t index = 0; index < entries_.size(); ++index)
     entries_[index].next = place_for(feedbacks[index], entries_[index].value, outputs[feedbacks[index].output]);
   for (size_t index = 0; index < entries_.size(); ++index) {
@@ -79,7 +81,7 @@ void State::advance(std::span<const Tensor> outputs) {
     entry.initial.clear();
     entry.written.reset();
     const Tensor& output = outputs[feedbacks[index].output];
-    if (entry.value.data() != output.data()) std::memcpy(entry.value.data(), output.data(), output.bytes());
+    if (entry.value.address() != output.address()) std::memcpy(entry.value.data(), output.data(), output.bytes());
   }
 }
 
@@ -88,10 +90,10 @@ void State::compact() {
     entry.initial.clear();
     entry.next.clear();
     Tensor& value = entry.value;
-    if (value.data() == nullptr || value.is_shared()) continue;
+    if (!value.is_in_heap() || value.is_shared()) continue;
     try {
       const Tensor moved =
-          (value.is_growable() ? Tensor::growable : Tensor::uninitialized)(value.type(), value.shape());
+          (value.is_growable() ? Tensor::growable : Tensor::uninitialized)(value.type(), value.shape(), nullptr);
       if (moved.data() > value.data()) continue;
       std::memcpy(moved.data(), value.data(), value.bytes());
       value = moved;

@@ -32,8 +32,8 @@ class State {
     Tensor next;
   };
 
-  Ints initial_shape(const Signature::Feedback& feedback, std::span<const Tensor* const> fed) const;
-  Tensor place_for(const Signature::Feedback& feedback, const Tensor& value, const Tensor& output) const;
+  Ints initial_shape(const Feedback& feedback, std::span<const Tensor* const> fed) const;
+  Tensor place_for(const Feedback& feedback, const Tensor& value, const Tensor& output) const;
 
   const Signature* signature_;
   std::vector<Entry> entries_;

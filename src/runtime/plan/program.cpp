@@ -15,19 +15,19 @@ struct Program::Stage {
   SmallVector<size_t> last_uses{};  // The registers to clear afterwards.
 };
 
-Program::Program(Graph& graph, Packer& packer)
+Program::Program(const Graph& graph)
     : inputs_(graph.inputs()), outputs_(graph.outputs()), registers_(graph.value_id_limit()) {
-  for (SegmentCode& code : cut_into_segments(graph, packer.take_instructions(graph))) {
+  for (SegmentCode& code : cut_into_segments(graph)) {
     const Node& first = *code.instructions[0].node;
     stages_.push_back({.segment = Segment(std::move(code)), .is_dynamic = first.definition->evaluate != nullptr});
     if (stages_.back().is_dynamic) stages_.back().results.resize(first.outputs().size());
     for (const Subgraph& subgraph : first.subgraphs)
-      stages_.back().subprograms.push_back(std::make_unique<Program>(*subgraph.graph, packer));
+      stages_.back().subprograms.push_back(std::make_unique<Program>(*subgraph.graph));
   }
   std::vector<bool> read_later(registers_.size());
   for (const Value* output : outputs_) read_later[output->id()] = true;
   for (size_t index = stages_.size(); index-- > 0;) {
-    for (const SegmentCode::Input& input : stages_[index].segment.code().inputs) {
+    for (const SegmentCode::Input& input : stages_[index].segment.code.inputs) {
       if (!read_later[input.value->id()]) stages_[index].last_uses.push_back(input.value->id());
       read_later[input.value->id()] = true;
     }
@@ -35,6 +35,15 @@ Program::Program(Graph& graph, Packer& packer)
 }
 
 Program::~Program() = default;
+
+void Program::list_instructions(SmallVector<Instruction*>& instructions) {
+  for (Stage& stage : stages_) {
+    for (Instruction& instruction : stage.segment.code.instructions) instructions.push_back(&instruction);
+  }
+  for (const Stage& stage : stages_) {
+    for (const auto& subprogram : stage.subprograms) subprogram->list_instructions(instructions);
+  }
+}
 
 const Tensor& Program::tensor_of(const Value& value) const {
   return value.is_constant() ? value.initializer : registers_[value.id()];
@@ -82,7 +91,7 @@ void Program::forget_runs() {
 }
 
 bool Program::resume_dynamic(Stage& stage, Workspace& workspace) {
-  const Instruction& instruction = stage.segment.code().instructions[0];
+  const Instruction& instruction = stage.segment.code.instructions[0];
   const Node& node = *instruction.node;
   // The steps of a subgraph are timed one by one.
   Profiler* const profiler = node.subgraphs.empty() ? workspace.profiler.get() : nullptr;

@@ -6,26 +6,28 @@
 #include <vector>
 
 #include "graph/graph.h"
-#include "runtime/model/packing.h"
 #include "runtime/plan/segment.h"
 
 namespace tenrec {
 
-// An imported graph made ready to run: its weights packed, and its nodes cut into segments. A run keeps its place here
+// An imported graph cut into segments. A run keeps its place here
 // and not on the stack, so that it can stop between any two steps, however deep in subgraphs.
 class Program {
  public:
-  // The graph must outlive it. The packer has taken all its steps.
-  Program(Graph& graph, Packer& packer);
+  // The graph must outlive it.
+  explicit Program(const Graph& graph);
   ~Program();
+
+  // Adds the instructions, which must be packed before the first run: its own, and then those of its subgraphs.
+  void list_instructions(SmallVector<Instruction*>& instructions);
 
   // The outputs will share storage that the next run uses again, if they have been let go by then.
   void start(std::span<const Tensor* const> inputs, std::span<Tensor> outputs);
-  // Runs on. False if it stopped early: for `workspace.host_call` if that is set, and else as its time was up.
+  // Runs on. False if it stopped early; `workspace` says for what.
   bool resume(Workspace& workspace);
   // Lets go of what a run that won't be finished has computed.
   void abandon();
-  // Frees the plans and the storage that are kept from run to run.
+  // Frees the plans and the storage that stay from run to run.
   void forget_runs();
 
  private:

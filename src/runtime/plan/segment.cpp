@@ -1,7 +1,6 @@
 #include "runtime/plan/segment.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "runtime/plan/step_guard.h"
 
@@ -11,35 +10,30 @@ namespace {
 constexpr size_t kMostPlans = 8;
 constexpr size_t kWorkOfPlanning = 8 << 10;  // For one step, in the pacer's bytes.
 
-void profile_step(const Plan& plan, const Plan::Entry& entry, Profiler& profiler) {
-  const Node& node = *entry.instruction->node;
+void profile_step(const Plan& plan, const Layout::Entry& entry, Profiler& profiler) {
+  const std::vector<Tensor>& tensors = plan.preparation.tensors;
   SmallVector<const Tensor*> inputs;
   std::vector<Tensor> outputs;
-  for (const size_t slot : entry.instruction->slots) {
-    if (inputs.size() == node.input_count()) {
-      outputs.push_back(plan.slots[slot].tensor);
-    } else {
-      inputs.push_back(slot == SegmentCode::kAbsent ? nullptr : &plan.slots[slot].tensor);
-    }
-  }
+  for (const TensorId id : entry.instruction->inputs()) inputs.push_back(id == kAbsent ? nullptr : &tensors[id]);
+  for (const TensorId id : entry.instruction->outputs()) outputs.push_back(tensors[id]);
   profiler.begin_step();
-  entry.prepared->work->step(entry.operands);
-  profiler.end_step(node, inputs, outputs);
+  (*entry.work)->step(entry.operands);
+  profiler.end_step(*entry.instruction->node, inputs, outputs);
 }
 
 }  // namespace
 
 Plan& Segment::plan_for(std::span<const Tensor> registers) {
   size_t index = 0;
-  while (index < plans_.size() && !fits(*plans_[index], code_, registers)) ++index;
+  while (index < plans_.size() && !plans_[index]->preparation.fits(registers)) ++index;
   const bool is_missing = index == plans_.size();
   // A plan for a cache that has since grown won't be wanted again, and is the nearest to the one that is.
-  if (is_missing && index > 0 && plans_[0]->layout.extends_inputs) index = 0;
+  if (is_missing && index > 0 && !plans_[0]->layout.caches.empty()) index = 0;
   index = std::min(index, kMostPlans - 1);
-  if (index == plans_.size()) plans_.push_back(std::make_unique<Plan>());
+  if (index == plans_.size()) plans_.push_back(std::make_unique<Plan>(code));
   for (; index > 0; --index) plans_[index].swap(plans_[index - 1]);
   try {
-    if (is_missing) update_plan(*plans_[0], code_, registers);
+    if (is_missing) plans_[0]->update(registers);
   } catch (...) {
     plans_.erase(plans_.begin());
     throw;
@@ -47,89 +41,66 @@ Plan& Segment::plan_for(std::span<const Tensor> registers) {
   return *plans_[0];
 }
 
-const Tensor& Segment::base(const Plan& plan, std::span<const Tensor> registers, size_t number) const {
-  size_t index = number - Plan::Address::kFirstInput;
-  if (index < code_.inputs.size()) return registers[code_.inputs[index].value->id()];
-  index -= code_.inputs.size();
-  const std::vector<size_t>& constants = plan.layout.constants;
-  return index < constants.size() ? plan.slots[constants[index]].tensor : kept_[index - constants.size()];
+const Tensor& Segment::tensor_at(const Base& base, std::span<const Tensor> registers) const {
+  if (base.kind == Base::Kind::Input) return registers[code.inputs[base.index].value->id()];
+  return base.kind == Base::Kind::Constant ? plans_[0]->preparation.tensors[base.index] : results_[base.index];
 }
 
 void Segment::allocate(const Plan& plan, std::span<const Tensor> registers, Workspace& workspace) {
-  const Plan::Layout& layout = plan.layout;
-  if (workspace.arena.data() == nullptr || workspace.arena.size() < layout.arena_bytes) {
-    workspace.arena = Buffer();  // So that the new one can take the place of the old.
-    workspace.arena = Buffer(layout.arena_bytes);
+  const Layout& layout = plan.layout;
+  // No layout has more results than outputs.
+  if (results_.empty()) results_.resize(code.outputs.size());
+  for (const size_t number : layout.moving_bases) {
+    const Base& base = layout.bases[number];
+    if (base.kind == Base::Kind::Arena) workspace.reserve_arena(base.memory, base.bytes);
   }
-  if (kept_.size() < layout.kept.size()) kept_.resize(layout.kept.size());
-  for (size_t index = 0; index < layout.kept.size(); ++index) {
-    const Plan::Kept& kept = layout.kept[index];
-    if (kept.extended == Plan::Address::kNull) {
-      kept_[index].renew(ElementType::Uint8, {static_cast<int64_t>(kept.bytes)});
-    } else {
-      const Tensor& longer = plan.slots[kept.slot].tensor;
-      kept_[index] = base(plan, registers, kept.extended).extended(longer.type(), longer.shape());
-    }
+  for (const size_t number : layout.moving_bases) {
+    const Base& base = layout.bases[number];
+    if (base.kind == Base::Kind::Result) results_[base.index].renew_bytes(base.bytes, base.memory);
   }
-}
-
-void Segment::bind(Plan& plan, std::span<const Tensor> registers, const Workspace& workspace) const {
-  Plan::Layout& layout = plan.layout;
-  const size_t first_constant = Plan::Address::kFirstInput + code_.inputs.size();
-  const size_t first_kept = first_constant + layout.constants.size();
-  bool moved = plan.bases.empty();
-  const auto update = [&](size_t from, size_t to) {
-    for (size_t number = from; number < to; ++number) {
-      std::byte* const start =
-          number == Plan::Address::kArena ? workspace.arena.data() : base(plan, registers, number).data();
-      moved = std::exchange(plan.bases[number], start) != start || moved;
-    }
-  };
-  if (plan.bases.empty()) {
-    plan.bases.resize(first_kept + layout.kept.size());
-    update(first_constant, first_kept);
+  for (const Layout::Cache& cache : layout.caches) {
+    const Tensor& longer = plan.preparation.tensors[cache.id];
+    results_[layout.bases[cache.base].index] =
+        registers[code.inputs[cache.input].value->id()].extended(longer.type(), longer.shape());
   }
-  update(Plan::Address::kArena, first_constant);
-  update(first_kept, plan.bases.size());
-  if (!moved) return;
-
-  for (size_t index = 0; index < layout.addresses.size(); ++index) {
-    layout.pointers[index] = plan.bases[layout.addresses[index].base] + layout.addresses[index].offset;
-  }
-  for (Plan::Entry& entry : layout.entries) entry.operands.scratch_address = layout.pointers[entry.first_address];
 }
 
 void Segment::start(std::span<const Tensor> registers, Workspace& workspace) {
   // A first plan is slow, as the host compiles the planner too, so the slice of time starts before it.
-  if (plans_.empty()) workspace.pacer.must_stop_before(code_.instructions.size() * kWorkOfPlanning);
+  if (plans_.empty()) workspace.pacer.must_stop_before(code.instructions.size() * kWorkOfPlanning);
   Plan& plan = plan_for(registers);
   allocate(plan, registers, workspace);
-  bind(plan, registers, workspace);
+  plan.layout.bind([&](const Base& base) -> std::byte* {
+    if (base.kind == Base::Kind::Nothing) return nullptr;
+    return base.kind == Base::Kind::Arena ? workspace.arena(base.memory).data() : tensor_at(base, registers).address();
+  });
   next_entry_ = plan.layout.entries.data();
 }
 
 void Segment::forget_runs() {
   // Even the lists go, since a few bytes high in the heap would keep the room around them apart.
   plans_ = decltype(plans_)();
-  kept_ = decltype(kept_)();
+  results_ = decltype(results_)();
 }
 
 bool Segment::run_entries(const Plan& plan, Workspace& workspace) {
-  const Plan::Entry* const end = plan.layout.entries.data() + plan.layout.entries.size();
-  try {
-    for (; next_entry_ != end; ++next_entry_) {
-      const Plan::Entry& entry = *next_entry_;
-      if (workspace.pacer.must_stop_before(entry.bytes)) return false;
-      [[maybe_unused]] const StepGuard guard(plan, entry, workspace.arena);
+  const Layout::Entry* const end = plan.layout.entries.data() + plan.layout.entries.size();
+  while (next_entry_ != end) {
+    const Layout::Entry& entry = *next_entry_;
+    if (workspace.pacer.must_stop_before(entry.bytes)) return false;
+    try {
+      [[maybe_unused]] const StepGuard guard(plan, entry, workspace.heap_arena);
       if (workspace.profiler == nullptr) {
-        entry.prepared->work->step(entry.operands);
+        (*entry.work)->step(entry.operands);
       } else {
         profile_step(plan, entry, *workspace.profiler);
       }
+    } catch (Error& error) {
+      entry.instruction->node->origin.blame(error);
+      throw;
     }
-  } catch (Error& error) {
-    next_entry_->instruction->node->origin.blame(error);
-    throw;
+    ++next_entry_;
+    if (entry.awaits_backend && !workspace.run_backend()) return false;
   }
   return true;
 }
@@ -137,18 +108,14 @@ bool Segment::run_entries(const Plan& plan, Workspace& workspace) {
 bool Segment::resume(std::span<Tensor> registers, Workspace& workspace) {
   const Plan& plan = *plans_[0];
   if (!run_entries(plan, workspace)) return false;
-  for (size_t index = 0; index < code_.outputs.size(); ++index) {
-    const Plan::Address& address = plan.layout.outputs[index];
-    Tensor& output = registers[code_.outputs[index].value->id()];
-    output = plan.slots[code_.outputs[index].slot].tensor;
-    output.share(base(plan, registers, address.base), address.offset);
+  for (size_t index = 0; index < code.outputs.size(); ++index) {
+    const auto [base, offset] = plan.layout.outputs[index];
+    Tensor& output = registers[code.outputs[index].value->id()];
+    output = plan.preparation.tensors[code.outputs[index].id];
+    output.share(tensor_at(plan.layout.bases[base], registers), offset);
   }
   // A cache is its stream's, and goes when that does.
-  if (plan.layout.extends_inputs) {
-    for (Tensor& storage : kept_) {
-      if (storage.is_growable()) storage.clear();
-    }
-  }
+  for (const Layout::Cache& cache : plan.layout.caches) results_[plan.layout.bases[cache.base].index].clear();
   return true;
 }
 

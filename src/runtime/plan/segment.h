@@ -12,29 +12,28 @@ namespace tenrec {
 // Runs a segment's code, with a plan for each recent set of input shapes.
 class Segment {
  public:
-  explicit Segment(SegmentCode code) : code_(std::move(code)) {}
+  explicit Segment(SegmentCode code) : code(std::move(code)) {}
+  // Only before its first run, as plans refer to the code.
   Segment(Segment&&) = default;
-
-  const SegmentCode& code() const { return code_; }
 
   // It reads its inputs from `registers`, which go by value id, and writes its outputs there.
   void start(std::span<const Tensor> registers, Workspace& workspace);
-  // False if its time was up before the end.
+  // False if it stopped before the end, for time or for the back end.
   bool resume(std::span<Tensor> registers, Workspace& workspace);
   void forget_runs();
 
+  SegmentCode code;
+
  private:
   Plan& plan_for(std::span<const Tensor> registers);
-  const Tensor& base(const Plan& plan, std::span<const Tensor> registers, size_t number) const;
+  const Tensor& tensor_at(const Base& base, std::span<const Tensor> registers) const;
   void allocate(const Plan& plan, std::span<const Tensor> registers, Workspace& workspace);
-  void bind(Plan& plan, std::span<const Tensor> registers, const Workspace& workspace) const;
   bool run_entries(const Plan& plan, Workspace& workspace);
 
-  SegmentCode code_;
   std::vector<std::unique_ptr<Plan>> plans_;  // The most recently used first.
   // The storage of outputs. It is used again on the next run, unless something still shares it.
-  std::vector<Tensor> kept_;
-  const Plan::Entry* next_entry_ = nullptr;
+  std::vector<Tensor> results_;
+  const Layout::Entry* next_entry_ = nullptr;
 };
 
 }  // namespace tenrec

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "base/limits.h"
 #include "graph/node_key.h"
 
 namespace tenrec {
@@ -11,32 +10,25 @@ namespace {
 
 bool is_dynamic(const Node& node) { return node.definition->evaluate != nullptr; }
 
-// Whether a plan may be keyed on the value's elements just to spare a cut.
-bool is_small_integer(const Value& value) {
-  if (!value.has_rank() || !is_integer(value.element())) return false;
-  const Dim count = product(value.dims());
-  return count.is_number() && count.number() <= int64_t{2 * kMaxRank};
-}
-
 class Segmenter {
  public:
   explicit Segmenter(const Graph& graph) : notes_(graph.value_id_limit()), places_(graph.node_id_limit()) {}
 
-  void add(Instruction instruction) {
-    const Node& node = *instruction.node;
+  void add(const Node& node) {
+    Instruction instruction{&node};
     if (segments_.empty() || is_dynamic(node) || after_dynamic_ || waits_for_elements(node)) segments_.emplace_back();
     after_dynamic_ = is_dynamic(node);
     SegmentCode& segment = segments_.back();
 
-    bool plannable = !node.definition->has(OpDef::kImpure);
+    bool plannable = node.backend == nullptr && !node.definition->has(OpDef::kImpure);
     for (const Value* input : node.inputs()) {
-      instruction.slots.push_back(input == nullptr ? SegmentCode::kAbsent : read(*input));
+      instruction.operands.push_back(input == nullptr ? kAbsent : read(*input));
       plannable = plannable && (input == nullptr || notes_[input->id()].plannable);
     }
     for (const Value* output : node.outputs()) {
-      instruction.slots.push_back(segment.slot_count);
+      instruction.operands.push_back(segment.tensor_count);
       notes_[output->id()] = {.segment = segments_.size(),
-                              .slot = segment.slot_count++,
+                              .id = segment.tensor_count++,
                               .plannable = plannable || node.definition->has(OpDef::kShapeOnly)};
     }
     instruction.first_twin = first_twin(instruction);
@@ -54,7 +46,7 @@ class Segmenter {
         const Node& node = *instruction.node;
         for (size_t index = 0; index < node.outputs().size(); ++index) {
           if (is_read_outside(*node.output(index), number)) {
-            segment.outputs.push_back({node.output(index), instruction.slots[node.input_count() + index]});
+            segment.outputs.push_back({node.output(index), instruction.outputs()[index]});
           }
         }
       }
@@ -65,8 +57,8 @@ class Segmenter {
  private:
   // Segments are numbered from 1.
   struct Note {
-    size_t segment = 0;  // The latest that has a slot for the value.
-    size_t slot = 0;
+    size_t segment = 0;  // The latest that has a number for the value.
+    TensorId id = 0;
     size_t input = 0;        // Its place among that segment's inputs, if it comes from outside.
     bool plannable = false;  // Its elements can be had while that segment is planned.
   };
@@ -77,8 +69,8 @@ class Segmenter {
 
   size_t first_twin(const Instruction& instruction) {
     const size_t own = segments_.back().instructions.size();
-    if (instruction.packed != nullptr) return own;
-    NodeKey key(*instruction.node, [](NodeKey&, const Value&) {});
+    NodeKey key(*instruction.node,
+                [](NodeKey& key, const Value& input) { key.bytes += input.is_constant() ? 'c' : 'v'; });
     if (key.bytes.empty()) return own;
     key.add(Ints{std::ssize(segments_)});
     // A step may leave out an output that nothing reads.
@@ -106,14 +98,15 @@ class Segmenter {
     return false;
   }
 
-  size_t read(const Value& value) {
+  TensorId read(const Value& value) {
     SegmentCode& segment = segments_.back();
     Note& note = notes_[value.id()];
-    if (note.segment == segments_.size()) return note.slot;
-    note = {segments_.size(), segment.slot_count++, segment.inputs.size(),
-            value.is_constant() || is_small_integer(value)};
-    if (!value.is_constant()) segment.inputs.push_back({&value, note.slot, false});
-    return note.slot;
+    if (note.segment == segments_.size()) return note.id;
+    // A plan may be keyed on the elements of a few integers, just to spare a cut.
+    note = {segments_.size(), segment.tensor_count++, segment.inputs.size(),
+            value.is_constant() || (value.backend == nullptr && could_be_shape(value))};
+    if (!value.is_constant()) segment.inputs.push_back({&value, note.id, false});
+    return note.id;
   }
 
   void need_while_planning(Value* wanted) {
@@ -142,9 +135,9 @@ class Segmenter {
 
 }  // namespace
 
-std::vector<SegmentCode> cut_into_segments(const Graph& graph, std::vector<Instruction> instructions) {
+std::vector<SegmentCode> cut_into_segments(const Graph& graph) {
   Segmenter segmenter(graph);
-  for (Instruction& instruction : instructions) segmenter.add(std::move(instruction));
+  for (const Node& node : graph.nodes()) segmenter.add(node);
   return segmenter.finish();
 }
 

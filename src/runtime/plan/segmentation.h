@@ -7,8 +7,8 @@
 
 namespace tenrec {
 
-// Cuts a graph's instructions into segments. One that sizes its own outputs stands alone, and a cut also falls before
+// Cuts a graph's nodes into segments. One that sizes its own outputs stands alone, and a cut also falls before
 // a node whose shape rule reads elements that only running can give.
-std::vector<SegmentCode> cut_into_segments(const Graph& graph, std::vector<Instruction> instructions);
+std::vector<SegmentCode> cut_into_segments(const Graph& graph);
 
 }  // namespace tenrec

@@ -10,12 +10,16 @@
 
 namespace tenrec {
 
-StepGuard::StepGuard(const Plan& plan, const Plan::Entry& entry, const Buffer& arena)
+StepGuard::StepGuard(const Plan& plan, const Layout::Entry& entry, const Buffer& arena)
     : node_(*entry.instruction->node), arena_(arena) {
-  __asan_poison_memory_region(arena.data(), plan.layout.arena_bytes);
+  if (node_.backend != nullptr || node_.is("Upload") || node_.is("Download")) return;
+  for (const size_t number : plan.layout.moving_bases) {
+    const Base& base = plan.layout.bases[number];
+    if (base.kind == Base::Kind::Arena && base.memory == nullptr) __asan_poison_memory_region(arena.data(), base.bytes);
+  }
   const Operands& operands = entry.operands;
-  for (size_t index = 0; index < entry.instruction->slots.size(); ++index) {
-    const Tensor& tensor = plan.slots[entry.instruction->slots[index]].tensor;
+  for (size_t index = 0; index < entry.instruction->operands.size(); ++index) {
+    const Tensor& tensor = plan.preparation.tensors[entry.instruction->operands[index]];
     size_t bytes = tensor.bytes();
     if (index == operands.input_count && operands.wider_row_stride != 0 && bytes != 0) {
       const size_t row = tensor.dim(tensor.rank() - 1);
@@ -23,14 +27,14 @@ StepGuard::StepGuard(const Plan& plan, const Plan::Entry& entry, const Buffer& a
     }
     allow(operands.addresses[index], bytes, index >= operands.input_count);
   }
-  allow(operands.scratch_address, entry.prepared->work->requests.scratch_bytes, true);
+  allow(operands.scratch_address, (*entry.work)->needs.scratch_bytes, true);
 
   static int garbage = 0;
   for (const Written& operand : written_) {
     bool holds_results = operands.wider_row_stride != 0;
     for (size_t index = 0; index < operands.input_count; ++index) {
       const std::byte* const input = operands.addresses[index];
-      const size_t bytes = plan.slots[entry.instruction->slots[index]].tensor.bytes();
+      const size_t bytes = plan.preparation.tensors[entry.instruction->operands[index]].bytes();
       holds_results = holds_results || (input != nullptr && input < operand.end && operand.start < input + bytes);
     }
     if (!holds_results) std::memset(operand.start, ++garbage, operand.end - operand.start);

@@ -13,7 +13,7 @@ namespace tenrec {
 class StepGuard {
  public:
 #if __has_feature(address_sanitizer)
-  StepGuard(const Plan& plan, const Plan::Entry& entry, const Buffer& arena);
+  StepGuard(const Plan& plan, const Layout::Entry& entry, const Buffer& arena);
   ~StepGuard();
 
  private:
@@ -29,7 +29,7 @@ class StepGuard {
   const Buffer& arena_;
   SmallVector<Written> written_;
 #else
-  [[gnu::always_inline]] StepGuard(const Plan& /*plan*/, const Plan::Entry& /*entry*/, const Buffer& /*arena*/) {}
+  [[gnu::always_inline]] StepGuard(const Plan& /*plan*/, const Layout::Entry& /*entry*/, const Buffer& /*arena*/) {}
 #endif
 };
 

@@ -1,47 +1,41 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 
 #include "base/buffer.h"
-#include "graph/step_context.h"
+#include "graph/backend.h"
+#include "graph/dynamic_context.h"
+#include "runtime/plan/pacer.h"
 #include "runtime/plan/profiler.h"
 
 namespace tenrec {
 
-// Tells a run when to stop and let its host breathe. It asks the host only now and then, and a short run not at all.
-class Pacer {
- public:
-  // Whether the host wants its thread back. Null for a run that never stops for time.
-  using Overdue = bool (*)();
+// What the segments of a model and of its subgraphs share. One arena in each memory serves them all, since nothing in
+// it outlives a segment and segments never overlap.
+struct Workspace {
+  Buffer& arena(const Memory* memory) { return memory == nullptr ? heap_arena : backend_arena; }
 
-  explicit Pacer(Overdue is_overdue = nullptr) : is_overdue_(is_overdue) {}
-
-  // `bytes` is a rough measure of the next step's work. The first step always runs, so that a run gets on.
-  [[gnu::always_inline]] bool must_stop_before(size_t bytes) {
-    if (is_overdue_ == nullptr) return false;
-    const bool is_first = work_ == 0;
-    work_ += uint64_t{bytes} + kWorkOfAnyStep;
-    if (work_ < kWorkBetweenQuestions) return false;
-    work_ = 1;
-    return is_overdue_() && !is_first;
+  void reserve_arena(Memory* memory, size_t bytes) {
+    Buffer& buffer = arena(memory);
+    if (buffer.data() != nullptr && buffer.size() >= bytes) return;
+    buffer = Buffer();  // So that the new one can take the place of the old.
+    buffer = Buffer(bytes, memory);
   }
 
- private:
-  static constexpr uint64_t kWorkOfAnyStep = 512;
-  static constexpr uint64_t kWorkBetweenQuestions = 256 << 10;
+  // False if the run has to stop and wait.
+  bool run_backend() {
+    awaits_backend = backend != nullptr && !backend->run();
+    return !awaits_backend;
+  }
 
-  Overdue is_overdue_;
-  uint64_t work_ = 0;
-};
-
-// What the segments of a model and of its subgraphs share. One arena serves them all, since nothing in it outlives a
-// segment and segments never overlap.
-struct Workspace {
-  Buffer arena;
+  Backend* backend = nullptr;  // The one besides the CPU.
+  Buffer heap_arena;
+  Buffer backend_arena;
   Pacer pacer;
   std::unique_ptr<Profiler> profiler;
-  const DynamicContext::Call* host_call = nullptr;  // What the run has stopped for.
+  // What the run has stopped for, if not for time.
+  const DynamicContext::Call* host_call = nullptr;
+  bool awaits_backend = false;
 };
 
 }  // namespace tenrec

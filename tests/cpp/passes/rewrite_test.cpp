@@ -13,7 +13,7 @@ struct SpelledSilu {
   SpelledSilu() { graph.add_output(*(gate * x)); }
 
   bool fuses() {
-    apply_rules(graph, {function_rules()});
+    apply_rules(graph, {}, {function_rules()});
     verify(graph);
     return graph.outputs()[0]->producer()->is("Silu");
   }
@@ -47,7 +47,7 @@ TEST_CASE_FIXTURE(SpelledSilu, "nothing is rewritten that has a control edge, an
 TEST_CASE_FIXTURE(SpelledSilu, "a rule that declines after building leaves no trace") {
   constexpr Rule kRules[] = {
       {"Sigmoid(x)", [](Match& match) -> Value* { return match.unsqueeze(match["x"] * 2.0, {0}); }}};
-  apply_rules(graph, {kRules});
+  apply_rules(graph, {}, {kRules});
   CHECK(graph.nodes().size() == 2);
   CHECK_NOTHROW(verify(graph));
 }

@@ -132,7 +132,7 @@ void expand_batched_scan(ImportContext& node) {
   if (node.has_input(0)) inputs.push_back(node.input(0));
 
   auto row = std::make_unique<Graph>();
-  Builder builder(*row, node.origin);
+  Builder builder(*row, node.folding, node.origin);
   for (ValueType& type : types_of(inputs)) {
     remove_axis(type, 0);
     row->add_input(type);

@@ -61,9 +61,9 @@ Expr as_bytes(Expr values) {
   if (!values->is_constant()) fail(ErrorCode::Unsupported, "a table of {} must be constant", values->element());
   const Tensor& given = values->initializer;
   const Ints shape{static_cast<int64_t>(encoded_size(given.type(), given.count()))};
-  if (given.data() == nullptr) return values.builder->constant(given.view(Uint8, shape));
+  if (given.storage() == Storage::File) return values.builder->constant(given.view(Uint8, shape));
   const Tensor bytes = Tensor::uninitialized(Uint8, shape);
-  encode_elements(given.type(), given.data(), bytes.data(), given.count());
+  encode_elements(given.type(), given.loaded().data(), bytes.data(), given.count());
   return values.builder->constant(bytes);
 }
 

@@ -167,7 +167,7 @@ class Direction {
   const kernels::Cell& cell_;
   bool attends_;
   std::unique_ptr<Graph> graph_ = std::make_unique<Graph>();
-  Builder body_{*graph_, node_.origin};
+  Builder body_{*graph_, node_.folding, node_.origin};
   Values captures_;
 };
 

@@ -15,7 +15,7 @@ namespace tenrec {
 namespace {
 
 TEST_CASE("a run with unchanged shapes allocates nothing, and leaves its outputs where they were") {
-  const auto path = std::filesystem::path(__FILE__).parent_path() / "../../../models/digits.onnx";
+  const auto path = std::filesystem::path(__FILE__).parent_path() / "../../../../models/digits.onnx";
   const std::string file = read_file(path).value();
   const std::unique_ptr<Model> loaded = load_model(read_onnx(source_of(file)), {});
   Model& model = *loaded;
@@ -30,7 +30,7 @@ TEST_CASE("a run with unchanged shapes allocates nothing, and leaves its outputs
   CHECK(allocation_count() == after_planning);
   CHECK(after_planning > before_planning);
   CHECK(unchanged);
-  CHECK(model.output(0).shape() == Ints{2, 10});
+  CHECK(model.output(0)->shape() == Ints{2, 10});
 }
 
 std::unique_ptr<OnnxModel> appending_model() {

@@ -1,9 +1,9 @@
-#include "ops/weight_matrix.h"
+#include "cpu/weight_matrix.h"
 
 #include <algorithm>
 
 #include "base/checked.h"
-#include "builder/deferred_folds.h"
+#include "cpu/deferred_fold.h"
 #include "kernels/gemm/gemm_blocks.h"
 #include "tensor/encoding.h"
 
@@ -17,8 +17,9 @@ constexpr size_t kBlockRowMultiple = 16;
 }  // namespace
 
 bool pack_from_file(Tensor matrix, bool is_transposed, float scale, float* packed) {
-  if (matrix.data() != nullptr || matrix.rank() != 2 || matrix.count() == 0) return false;
-  while (const Node* fold = DeferredFolds::producer_of(matrix)) {
+  if (!matrix.is_deferred() || matrix.rank() != 2 || matrix.count() == 0) return false;
+  while (const DeferredFold* deferred = DeferredFold::of(matrix)) {
+    const Node* fold = &deferred->node();
     const size_t slot = fold->input(0)->initializer.count() == 1 ? 1 : 0;
     const Tensor& operand = fold->input(slot)->initializer;
     if (fold->is("Cast") && matrix.type() == storage_type(operand.type())) {

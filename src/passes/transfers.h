@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "graph/graph.h"
+
+namespace tenrec {
+
+// For a graph whose nodes and values have their back ends: puts the nodes of each side by side, and brings every value
+// to where it is read, and each output to its one of `output_places`. A constant gets a second value in place of an
+// upload. Downloads come together, so that a run waits for them once.
+void insert_transfers(Graph& graph, std::span<Backend* const> output_places);
+
+}  // namespace tenrec
