@@ -6,7 +6,7 @@
 #include <cstdio>
 
 #include "base/buffer.h"
-#include "kernels/integer/integer_tiles.h"
+#include "kernels/integer/tiles.h"
 
 // Sets large matrix products beside a bare register tile, whose operands never leave the first-level cache. The two
 // take turns, so that whatever else the machine is doing slows both alike, and the best time of each counts.

@@ -5,8 +5,8 @@
 
 #include "base/checked.h"
 #include "base/thread_pool.h"
-#include "kernels/attention/attention_rows.h"
-#include "kernels/gemm/gemm_tiles.h"
+#include "kernels/attention/rows.h"
+#include "kernels/gemm/tiles.h"
 #include "kernels/reduce/softmax.h"
 #include "kernels/simd/simd_math.h"
 

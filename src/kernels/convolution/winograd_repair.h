@@ -3,7 +3,7 @@
 #include <cstddef>
 
 #include "kernels/convolution/winograd_guard.h"
-#include "kernels/gemm/gemm_tiles.h"
+#include "kernels/gemm/tiles.h"
 
 namespace tenrec::kernels {
 

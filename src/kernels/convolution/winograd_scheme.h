@@ -4,7 +4,7 @@
 
 #include "base/checked.h"
 #include "kernels/convolution/convolution.h"
-#include "kernels/convolution/convolution_lines.h"
+#include "kernels/convolution/lines.h"
 #include "kernels/convolution/winograd_transforms.h"
 #include "kernels/simd/simd.h"
 

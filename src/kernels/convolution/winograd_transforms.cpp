@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/gemm/gemm_tiles.h"
+#include "kernels/gemm/tiles.h"
 
 namespace tenrec::kernels {
 namespace {

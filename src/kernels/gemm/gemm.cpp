@@ -4,7 +4,7 @@
 
 #include "base/checked.h"
 #include "kernels/gemm/gemm_blocks.h"
-#include "kernels/gemm/gemm_tiles.h"
+#include "kernels/gemm/tiles.h"
 
 namespace tenrec::kernels {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/thread_pool.h"
-#include "kernels/gemm/gemm_tiles.h"
-#include "kernels/low_bit/low_bit_digits.h"
+#include "kernels/gemm/tiles.h"
+#include "kernels/low_bit/digits.h"
 #include "kernels/simd/simd_bytes.h"
 
 namespace tenrec::kernels {

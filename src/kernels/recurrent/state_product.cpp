@@ -4,7 +4,7 @@
 
 #include "base/checked.h"
 #include "base/thread_pool.h"
-#include "kernels/gemm/gemm_tiles.h"
+#include "kernels/gemm/tiles.h"
 
 namespace tenrec::kernels {
 namespace {

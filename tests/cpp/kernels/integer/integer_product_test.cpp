@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "kernels/integer/integer_quads.h"
-#include "kernels/integer/integer_winograd.h"
+#include "kernels/integer/quads.h"
+#include "kernels/integer/winograd.h"
 #include "kernels/padded.h"
 
 namespace tenrec::kernels {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/convolution/convolution_lines.h"
+#include "kernels/convolution/lines.h"
 #include "kernels/integer/integer_product.h"
 
 namespace tenrec::kernels {

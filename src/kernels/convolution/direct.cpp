@@ -4,8 +4,8 @@
 #include "base/checked.h"
 #include "base/thread_pool.h"
 #include "kernels/convolution/convolution.h"
-#include "kernels/convolution/convolution_lines.h"
-#include "kernels/gemm/gemm_tiles.h"
+#include "kernels/convolution/lines.h"
+#include "kernels/gemm/tiles.h"
 
 // A convolution as a matrix product whose rows are windows. The tiles read a window where it lies in the input, as
 // runs of neighbouring taps. Only windows that hang over the edge are copied out, with their zeros,

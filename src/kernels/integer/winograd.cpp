@@ -1,12 +1,12 @@
-#include "kernels/integer/integer_winograd.h"
+#include "kernels/integer/winograd.h"
 
 #include <algorithm>
 #include <memory>
 
 #include "base/buffer.h"
 #include "base/thread_pool.h"
-#include "kernels/integer/integer_epilogue.h"
-#include "kernels/integer/integer_input.h"
+#include "kernels/integer/epilogue.h"
+#include "kernels/integer/input.h"
 
 // Each patch of 2x2 outputs takes 16 products for a pair of channels, where the direct method takes 36. The transforms
 // only add, which 16 bits have room for, and the halving that the weights would need is left until the sums. The

@@ -1,4 +1,4 @@
-#include "kernels/integer/integer_tiles.h"
+#include "kernels/integer/tiles.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "kernels/convolution/convolution.h"
 
-#include "kernels/convolution/convolution_lines.h"
+#include "kernels/convolution/lines.h"
 
 namespace tenrec::kernels {
 

@@ -1,4 +1,4 @@
-#include "kernels/integer/integer_input.h"
+#include "kernels/integer/input.h"
 
 #include <algorithm>
 #include <cstring>
@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "base/checked.h"
 #include "base/thread_pool.h"
-#include "kernels/integer/integer_tiles.h"
+#include "kernels/integer/tiles.h"
 #include "kernels/simd/simd_bytes.h"
 
 namespace tenrec::kernels {

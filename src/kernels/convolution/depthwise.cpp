@@ -4,8 +4,8 @@
 #include "base/checked.h"
 #include "base/thread_pool.h"
 #include "kernels/convolution/convolution.h"
-#include "kernels/convolution/convolution_lines.h"
-#include "kernels/gemm/gemm_tiles.h"
+#include "kernels/convolution/lines.h"
+#include "kernels/gemm/tiles.h"
 
 // A tile is a few neighbouring outputs of a line, four channels at a time. For each row of taps it loads the weights
 // and each input once. It finds its inputs in a small table, where padding points to zeros, so one loop serves edges,

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "base/checked.h"
-#include "kernels/gemm/gemm_tiles.h"
+#include "kernels/gemm/tiles.h"
 #include "kernels/integer/integer_product.h"
 
 // The register tiles under integer products. They multiply 16-bit values from which the zero points have been taken,

@@ -1,11 +1,11 @@
-#include "kernels/integer/integer_epilogue.h"
+#include "kernels/integer/epilogue.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/checked.h"
 #include "kernels/elementwise/quantize.h"
-#include "kernels/gemm/gemm_tiles.h"
+#include "kernels/gemm/tiles.h"
 #include "kernels/simd/simd_bytes.h"
 
 namespace tenrec::kernels {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/integer/integer_tiles.h"
+#include "kernels/integer/tiles.h"
 
 namespace tenrec::kernels {
 

@@ -6,10 +6,10 @@
 #include "base/buffer.h"
 #include "base/checked.h"
 #include "base/thread_pool.h"
-#include "kernels/integer/integer_epilogue.h"
-#include "kernels/integer/integer_input.h"
-#include "kernels/integer/integer_quads.h"
-#include "kernels/integer/integer_winograd.h"
+#include "kernels/integer/epilogue.h"
+#include "kernels/integer/input.h"
+#include "kernels/integer/quads.h"
+#include "kernels/integer/winograd.h"
 
 // The input is widened once, and the tiles read their windows where they lie in that copy. The weights stay 8-bit, and
 // are widened a panel at a time, for a block of rows.

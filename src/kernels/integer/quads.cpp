@@ -1,14 +1,14 @@
 // What the relaxed dot makes of a full byte is the host's choice, so a probe asks. Arm takes it as signed, and is
 // exact. x86 takes it as unsigned, and saturates where the two weights of a pair add up to more than 128. Few trained
 // pairs do, so those places of the depth are multiplied twice, each time by half of their weights.
-#include "kernels/integer/integer_quads.h"
+#include "kernels/integer/quads.h"
 
 #include <algorithm>
 
 #include "base/buffer.h"
 #include "base/thread_pool.h"
 #include "kernels/gemm/gemm.h"
-#include "kernels/integer/integer_epilogue.h"
+#include "kernels/integer/epilogue.h"
 #include "kernels/simd/simd_bytes.h"
 
 namespace tenrec::kernels {

@@ -2,7 +2,7 @@
 // so each is read once for all the queries that share it, and in the order in which they lie.
 #include "base/checked.h"
 #include "base/thread_pool.h"
-#include "kernels/attention/attention_rows.h"
+#include "kernels/attention/rows.h"
 #include "kernels/reduce/softmax.h"
 #include "kernels/simd/simd_rows.h"
 

@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "base/checked.h"
-#include "kernels/integer/integer_tiles.h"
+#include "kernels/integer/tiles.h"
 
 namespace tenrec::kernels {
 namespace {

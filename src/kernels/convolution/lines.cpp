@@ -1,4 +1,4 @@
-#include "kernels/convolution/convolution_lines.h"
+#include "kernels/convolution/lines.h"
 
 #include <algorithm>
 #include <cstdint>

@@ -7,9 +7,9 @@
 #include "base/checked.h"
 #include "base/thread_pool.h"
 #include "kernels/convolution/convolution.h"
-#include "kernels/convolution/convolution_lines.h"
+#include "kernels/convolution/lines.h"
 #include "kernels/convolution/winograd_repair.h"
-#include "kernels/gemm/gemm_tiles.h"
+#include "kernels/gemm/tiles.h"
 
 // The first axis with several taps, the rows, is cut into bands of a few outputs, and the input of each band is
 // transformed. What is left at each point is a convolution along the columns, if there are any. That is computed

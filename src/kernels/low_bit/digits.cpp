@@ -1,4 +1,4 @@
-#include "kernels/low_bit/low_bit_digits.h"
+#include "kernels/low_bit/digits.h"
 
 #include <algorithm>
 #include <atomic>
@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/thread_pool.h"
-#include "kernels/gemm/gemm_tiles.h"
+#include "kernels/gemm/tiles.h"
 #include "kernels/simd/simd_bytes.h"
 #include "kernels/simd/simd_rows.h"
 

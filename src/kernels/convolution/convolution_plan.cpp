@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "kernels/convolution/convolution.h"
-#include "kernels/gemm/gemm_tiles.h"
+#include "kernels/gemm/tiles.h"
 
 // Costs are in cycles, as measured on x86. Only their order matters.
 namespace tenrec::kernels {
