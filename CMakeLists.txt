@@ -15,7 +15,10 @@ include_directories(SYSTEM ${PROTOZERO_INCLUDE})
 # Contraction is off so that only the SIMD wrapper decides where a product and a sum are fused.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-designated-field-initializers -ffp-contract=off -fno-math-errno)
 
+# The hot loops are compiled for speed, once for each engine. What plans them (_plan.cpp) and what serves rare cases an
+# element at a time (_scalar.cpp) belongs to the core, which is compiled once, for size.
 file(GLOB_RECURSE KERNEL_SOURCES CONFIGURE_DEPENDS src/kernels/*.cpp)
+list(FILTER KERNEL_SOURCES EXCLUDE REGEX "_(plan|scalar)\\.cpp$")
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.cpp)
 list(REMOVE_ITEM CORE_SOURCES ${KERNEL_SOURCES})
 

@@ -46,7 +46,7 @@ function(add_engine name)
     -sIMPORTED_MEMORY -Wl,--shared-memory,--no-check-features -sTEXTDECODER=0 -sEXPORTED_RUNTIME_METHODS=HEAPU8)
 
   add_executable(gemm-bench-${name} EXCLUDE_FROM_ALL bench/kernels/gemm.cpp $<TARGET_OBJECTS:kernels-${name}>
-    "$<FILTER:$<TARGET_OBJECTS:core>,INCLUDE,src/(base|tensor)/>")
+    "$<FILTER:$<TARGET_OBJECTS:core>,INCLUDE,src/(base|tensor|kernels)/>")
   set_target_properties(gemm-bench-${name} PROPERTIES SUFFIX .cjs)
   target_compile_options(gemm-bench-${name} PRIVATE $<TARGET_PROPERTY:kernels-${name},COMPILE_OPTIONS>)
   target_link_options(gemm-bench-${name} PRIVATE -O3 ${ARGN} -sALLOW_MEMORY_GROWTH)

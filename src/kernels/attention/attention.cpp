@@ -5,6 +5,7 @@
 
 #include "base/checked.h"
 #include "base/thread_pool.h"
+#include "kernels/attention/layouts.h"
 #include "kernels/attention/rows.h"
 #include "kernels/gemm/tiles.h"
 #include "kernels/reduce/softmax.h"
@@ -12,27 +13,6 @@
 
 namespace tenrec::kernels {
 namespace {
-
-// Fewer queries than this, as when a language model makes one token, don't repay packing the keys and values.
-constexpr size_t kLeastPackedQueries = 4;
-// A block is multiplied by all the keys that its last query sees, so a low one wastes less.
-constexpr size_t kCausalRows = 2 * kRowMultiple;
-
-// One thread's scratch: a block of queries' scores, then one head's packed keys and values.
-struct Layout {
-  explicit Layout(const Attention& shape)
-      : height(std::min(block_rows(shape.queries, shape.keys), shape.causal ? kCausalRows : kMostBlockRows)),
-        score_stride(round_up(shape.keys, kLanes) + kLanes),
-        keys(checked_size(height, score_stride)),
-        values(checked_size(checked_add(keys, packed_size(shape.key_size, shape.keys)))),
-        size(checked_size(checked_add(values, packed_size(shape.keys, shape.value_size)))) {}
-
-  size_t height;
-  size_t score_stride;
-  size_t keys;
-  size_t values;
-  size_t size;
-};
 
 [[gnu::noinline]] void clear_masked_scores(float* scores, size_t count, const float* mask, float shift) {
   for (size_t i = 0; i < count; i += kLanes) {
@@ -70,7 +50,7 @@ void multiply_part(const Gemm& product, size_t columns, size_t depth) {
   multiply_blocks({&block, 1}, product, {.begin = 0, .end = columns});
 }
 
-[[gnu::noinline]] void attend_block(const Attention& shape, const Layout& layout, std::span<Query> queries,
+[[gnu::noinline]] void attend_block(const Attention& shape, const PackedLayout& layout, std::span<Query> queries,
                                     size_t packed_keys, float* scratch) {
   const size_t keys = queries.back().visible.end;
   multiply_part({.rows = queries.size(),
@@ -147,14 +127,9 @@ void multiply_part(const Gemm& product, size_t columns, size_t depth) {
   }
 }
 
-size_t scratch_size(const Attention& shape) {
-  if (shape.queries < kLeastPackedQueries) return streaming_scratch_size(shape);
-  return checked_size(thread_count(), Layout(shape).size);
-}
-
 void attention(const Attention& shape, const Attention::Operands& io, float* scratch) {
   if (shape.queries < kLeastPackedQueries) return stream_attention(shape, io, scratch);
-  const Layout layout(shape);
+  const PackedLayout layout(shape);
   const size_t blocks = divide_up(shape.queries, layout.height);
   const uint64_t cost = uint64_t{layout.height} * shape.keys * (shape.key_size + shape.value_size) / kProductsPerCycle;
   parallel_for(shape.batches * shape.heads * blocks, cost + 1, [&](size_t begin, size_t end, size_t thread) {

@@ -5,7 +5,7 @@
 
 #include "kernels/attention/attention.h"
 
-// What attention's two drivers share. For kernels' .cpp files only.
+// What attention's two drivers share.
 namespace tenrec::kernels {
 
 struct KeyRange {
@@ -36,7 +36,6 @@ Query find_query(const Attention& shape, const Attention::Operands& io, size_t b
 void weigh_scores(const Attention& shape, std::span<Query> queries, KeyRange range);
 
 // The driver for a few queries, which reads keys and values where they lie.
-size_t streaming_scratch_size(const Attention& shape);
 void stream_attention(const Attention& shape, const Attention::Operands& io, float* scratch);
 
 }  // namespace tenrec::kernels

@@ -1,7 +1,7 @@
 // Attention for a few queries, as when a language model makes a token. Its time goes to reading the keys and values,
 // so each is read once for all the queries that share it, and in the order in which they lie.
-#include "base/checked.h"
 #include "base/thread_pool.h"
+#include "kernels/attention/layouts.h"
 #include "kernels/attention/rows.h"
 #include "kernels/reduce/softmax.h"
 #include "kernels/simd/simd_rows.h"
@@ -9,13 +9,10 @@
 namespace tenrec::kernels {
 namespace {
 
-constexpr size_t kLargestTeam = 4;
-// This many teams take turns, at a stretch of keys each, because the heads of a cache may be interleaved.
-constexpr size_t kMostTeams = 16;
+// The keys that a team takes in its turn.
 constexpr size_t kStretch = 64;
 constexpr size_t kStreams = 4;
 constexpr size_t kLineFloats = 16;
-constexpr size_t kWidestTile = 4 * kLanes;
 
 // Queries that share a head of keys and values.
 struct Team {
@@ -26,29 +23,6 @@ struct Team {
   float* interleaved;  // The first vector of each query, then the second, and so on.
   float* totals;       // Of weighted values, a row for each query.
   Query queries[kLargestTeam];
-};
-
-struct Layout {
-  explicit Layout(const Attention& shape)
-      : sharers(shape.heads_per_key * shape.queries),
-        teams_per_head(divide_up(sharers, kLargestTeam)),
-        team_size(divide_up(sharers, teams_per_head)),
-        teams(shape.batches * (shape.heads / shape.heads_per_key) * teams_per_head),
-        score_stride(round_up(shape.keys, kLanes) + kLanes),
-        query_stride(round_up(shape.key_size, kLanes)),
-        total_stride(round_up(shape.value_size, kWidestTile)),
-        team_floats(checked_size(team_size, checked_add(checked_add(score_stride, query_stride), total_stride))),
-        thread_floats(checked_size(std::min(teams, kMostTeams), team_floats)) {}
-
-  size_t sharers;
-  size_t teams_per_head;
-  size_t team_size;
-  size_t teams;
-  size_t score_stride;
-  size_t query_stride;
-  size_t total_stride;
-  size_t team_floats;
-  size_t thread_floats;
 };
 
 // Both tiles keep at most eight sums, which with their operands fill x86's registers.
@@ -63,7 +37,8 @@ TENREC_INLINE F32x4 sum_each(F32x4 a, F32x4 b, F32x4 c, F32x4 d) {
 
 // It also spoils up to three scores after the range.
 template <size_t kSize>
-[[gnu::noinline]] void score_keys(const Attention& shape, const Layout& layout, const Team& team, KeyRange range) {
+[[gnu::noinline]] void score_keys(const Attention& shape, const StreamLayout& layout, const Team& team,
+                                  KeyRange range) {
   constexpr size_t kKeys = tile_width(kSize);
   const size_t tail = shape.key_size % kLanes;
   const float* const whole_end = team.interleaved + (shape.key_size - tail) * kSize;
@@ -94,7 +69,8 @@ template <size_t kSize>
 }
 
 template <size_t kSize>
-[[gnu::noinline]] void add_values(const Attention& shape, const Layout& layout, const Team& team, KeyRange range) {
+[[gnu::noinline]] void add_values(const Attention& shape, const StreamLayout& layout, const Team& team,
+                                  KeyRange range) {
   constexpr size_t kVectors = tile_width(kSize);
   const size_t stride = shape.v.row;
   for (size_t column = 0; column < shape.value_size; column += kVectors * kLanes) {
@@ -125,7 +101,7 @@ template <size_t kSize>
 
 // One pass over the keys or the values.
 struct Sweep {
-  using Function = void (*)(const Attention&, const Layout&, const Team&, KeyRange);
+  using Function = void (*)(const Attention&, const StreamLayout&, const Team&, KeyRange);
 
   Function by_team_size[kLargestTeam];
   const float* Team::* rows;
@@ -147,7 +123,7 @@ struct Sweep {
   }
 }
 
-[[gnu::noinline]] void take_turns(const Attention& shape, const Layout& layout, std::span<const Team> teams,
+[[gnu::noinline]] void take_turns(const Attention& shape, const StreamLayout& layout, std::span<const Team> teams,
                                   const Sweep& sweep) {
   for (size_t first = 0; first < shape.keys; first += kStretch) {
     const auto stretch_of = [&](const Team& team) {
@@ -161,7 +137,7 @@ struct Sweep {
   }
 }
 
-[[gnu::noinline]] void form_team(const Attention& shape, const Layout& layout, const Attention::Operands& io,
+[[gnu::noinline]] void form_team(const Attention& shape, const StreamLayout& layout, const Attention::Operands& io,
                                  size_t number, float* scratch, Team& team) {
   const size_t key_heads = shape.heads / shape.heads_per_key;
   const size_t batch = number / layout.teams_per_head / key_heads;
@@ -187,12 +163,8 @@ struct Sweep {
 
 }  // namespace
 
-size_t streaming_scratch_size(const Attention& shape) {
-  return checked_size(thread_count(), Layout(shape).thread_floats);
-}
-
 void stream_attention(const Attention& shape, const Attention::Operands& io, float* scratch) {
-  const Layout layout(shape);
+  const StreamLayout layout(shape);
   const uint64_t cost = uint64_t{shape.keys} * (shape.key_size + shape.value_size);
   parallel_for(layout.teams, cost + 1, [&](size_t begin, size_t end, size_t thread) {
     float* own = scratch + thread * layout.thread_floats;

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "kernels/convolution/convolution.h"
-#include "kernels/gemm/tiles.h"
+#include "kernels/gemm/row_blocks.h"
 
 // Costs are in cycles, as measured on x86. Only their order matters.
 namespace tenrec::kernels {
@@ -25,7 +25,7 @@ constexpr size_t kSmallFilter = 1 << 17;
 
 class CostModel {
  public:
-  [[clang::minsize]] CostModel(const Convolution& convolution, size_t axis)
+  CostModel(const Convolution& convolution, size_t axis)
       : rows_(convolution.axes[axis]),
         columns_(axis + 1 < convolution.axes.size() ? convolution.axes.back() : ConvolutionAxis{}),
         inputs_(static_cast<double>(convolution.group_inputs)),
@@ -48,7 +48,7 @@ class CostModel {
 
   double direct() const { return products(images_ * pieces(rows_.output, 1) * pieces(columns_.output, 1), weights_); }
 
-  [[clang::minsize]] double winograd(const WinogradChoice& choice) const {
+  double winograd(const WinogradChoice& choice) const {
     const auto points = static_cast<double>(choice.outputs + choice.taps - 1);
     const double chunks = pieces(rows_.taps, choice.taps);
     const double growth = chunks * points / static_cast<double>(rows_.taps) * (choice.nested ? points / 3 : 1);
@@ -86,7 +86,7 @@ class CostModel {
   double images_ = 1;
 };
 
-[[clang::minsize]] std::optional<WinogradChoice> best_winograd(const Convolution& convolution) {
+std::optional<WinogradChoice> best_winograd(const Convolution& convolution) {
   size_t axis = 0;
   while (axis < convolution.axes.size() && convolution.axes[axis].taps == 1) ++axis;
   if (axis == convolution.axes.size() || axis + 2 < convolution.axes.size()) return std::nullopt;
@@ -115,7 +115,7 @@ class CostModel {
 // weights to fetch. So a small filter for an input of unknown size is packed both ways.
 class EitherMethod final : public ConvolutionMethod {
  public:
-  [[clang::minsize]] EitherMethod(const Convolution& convolution, const WinogradChoice& choice)
+  EitherMethod(const Convolution& convolution, const WinogradChoice& choice)
       : direct_(direct_convolution(convolution)),
         winograd_(winograd_convolution(convolution, choice)),
         choice_(choice) {}
@@ -127,7 +127,7 @@ class EitherMethod final : public ConvolutionMethod {
     return winograd_->pack_piece(weights, layout, packed + direct_->packed_size(), piece);
   }
 
-  [[clang::minsize]] ConvolutionPlan plan(const Convolution& convolution) const override {
+  ConvolutionPlan plan(const Convolution& convolution) const override {
     const CostModel model(convolution, choice_.axis);
     if (model.direct() < model.winograd(choice_) * kLeastGain) return direct_->plan(convolution);
     ConvolutionPlan plan = winograd_->plan(convolution);
@@ -146,8 +146,19 @@ class EitherMethod final : public ConvolutionMethod {
 
 }  // namespace
 
-[[clang::minsize]] bool has_written_filter(std::span<const float> weights, size_t inputs, size_t outputs,
-                                           const WeightLayout& layout) {
+size_t Convolution::taps() const {
+  size_t count = 1;
+  for (const ConvolutionAxis& axis : axes) count *= axis.taps;
+  return count;
+}
+
+size_t Convolution::output_pixels() const {
+  size_t count = 1;
+  for (const ConvolutionAxis& axis : axes) count *= axis.output;
+  return count;
+}
+
+bool has_written_filter(std::span<const float> weights, size_t inputs, size_t outputs, const WeightLayout& layout) {
   constexpr float kFinestFraction = 256;
   constexpr float kLargestWhole = 1 << 16;
   // Training leaves dead filters, whose few remaining weights may be equal too.
@@ -171,8 +182,7 @@ class EitherMethod final : public ConvolutionMethod {
   return false;
 }
 
-[[clang::minsize]] std::unique_ptr<ConvolutionMethod> choose_convolution_method(const Convolution& convolution,
-                                                                                WeightUse use) {
+std::unique_ptr<ConvolutionMethod> choose_convolution_method(const Convolution& convolution, WeightUse use) {
   if (convolution.groups > 1 && convolution.group_inputs == 1 && convolution.output_channels() >= kLanes) {
     return depthwise_convolution(convolution);
   }

@@ -4,20 +4,8 @@
 
 namespace tenrec::kernels {
 
-size_t Convolution::taps() const {
-  size_t count = 1;
-  for (const ConvolutionAxis& axis : axes) count *= axis.taps;
-  return count;
-}
-
-size_t Convolution::output_pixels() const {
-  size_t count = 1;
-  for (const ConvolutionAxis& axis : axes) count *= axis.output;
-  return count;
-}
-
-[[clang::minsize]] void convolve_doubles(const Convolution& convolution, const double* x, const double* weights,
-                                         const WeightLayout& layout, const double* bias, double* y) {
+void convolve_doubles(const Convolution& convolution, const double* x, const double* weights,
+                      const WeightLayout& layout, const double* bias, double* y) {
   const ConvolutionLines lines(convolution);
   const ConvolutionAxis& inner = lines.inner;
   for (size_t pixel = 0; pixel < convolution.output_pixels(); ++pixel) {

@@ -2,15 +2,17 @@
 
 #include <algorithm>
 
+#include "base/checked.h"
 #include "base/thread_pool.h"
+#include "kernels/simd/simd.h"
 
 // A pixel's size is the exponent of its largest channel, as floats encode it: 255 if that isn't finite. Only a pixel of
 // zeros has 0.
 namespace tenrec::kernels {
 namespace {
 
-using Bytes = uint8_t __attribute__((vector_size(16)));
-constexpr size_t kBytes = sizeof(Bytes);
+constexpr size_t kBytes = WinogradGuard::kAtOnce;
+using Bytes = uint8_t __attribute__((vector_size(kBytes)));
 constexpr Bytes kPlaces = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 // A neighbour may be under 32 times as large as the window, and so cost it up to five bits.
@@ -84,38 +86,13 @@ TENREC_INLINE void raise_to(const uint8_t* from, uint8_t* to, size_t count) {
   return any_lane(std::bit_cast<I32x4>(any) != 0);
 }
 
-size_t unstrided_outputs(const ConvolutionAxis& axis) { return (axis.output - 1) * axis.stride + 1; }
-
 }  // namespace
-
-[[clang::minsize]] WinogradGuard::WinogradGuard(const WinogradScheme& scheme, const Convolution& convolution)
-    : images_(scheme.images_of(convolution)),
-      columns_(scheme.columns_of(convolution)),
-      channels_(scheme.inputs),
-      input_pixels_(convolution.axes[0].input * convolution.axes[0].input_step) {
-  const auto span_of = [](const ConvolutionAxis& axis, size_t taps, size_t margin) {
-    const auto step = static_cast<int64_t>(axis.dilation);
-    const int64_t first = static_cast<ptrdiff_t>(axis.input_position(0, 0));
-    return Span{first - static_cast<int64_t>(margin) * step, step, taps + 2 * margin};
-  };
-  const ConvolutionAxis& rows = images_.inner;
-  const size_t margin = scheme.transform.outputs - 1;
-  window_ = {span_of(rows, rows.taps, 0), span_of(columns_, columns_.taps, 0)};
-  reach_ = {span_of(rows, scheme.chunks * scheme.transform.taps, margin),
-            span_of(columns_, columns_.taps, scheme.nested ? margin : 0)};
-
-  const auto with_slack = [](uint64_t bytes) { return checked_size(round_up<uint64_t>(bytes, kBytes) + kBytes); };
-  exponents_at_ = with_slack(convolution.output_pixels());
-  planes_at_ = checked_size(uint64_t{exponents_at_} + with_slack(input_pixels_));
-  plane_bytes_ = with_slack(uint64_t{rows.output} * std::max(columns_.input, unstrided_outputs(columns_)));
-  scratch_bytes_ = checked_size(planes_at_ + uint64_t{3} * plane_bytes_);
-}
 
 // The result has a column for each place that a window could start at, as if there were no stride.
 void WinogradGuard::find_largest(const uint8_t* image, const Area& area, uint8_t* between, uint8_t* largest) const {
   const ConvolutionAxis& rows = images_.inner;
   const size_t width = columns_.input;
-  const bool has_columns = area.columns.count > 1 || area.columns.first != 0 || unstrided_outputs(columns_) != width;
+  const bool has_columns = area.columns.count > 1 || area.columns.first != 0 || unstrided_columns() != width;
   std::memset(largest, 0, plane_bytes_);
   if (has_columns) std::memset(between, 0, plane_bytes_);
   for (int64_t tap = 0; tap < static_cast<int64_t>(area.rows.count); ++tap) {
@@ -123,7 +100,7 @@ void WinogradGuard::find_largest(const uint8_t* image, const Area& area, uint8_t
                 has_columns ? between : largest, rows.output * width, 1);
   }
   for (int64_t tap = 0; has_columns && tap < static_cast<int64_t>(area.columns.count); ++tap) {
-    raise_lines(between, width, area.columns.first + tap * area.columns.step, largest, unstrided_outputs(columns_),
+    raise_lines(between, width, area.columns.first + tap * area.columns.step, largest, unstrided_columns(),
                 rows.output);
   }
 }
@@ -139,7 +116,7 @@ size_t WinogradGuard::judge(const float* x, uint8_t* scratch) const {
   uint8_t* const window = between + plane_bytes_;
   uint8_t* const reach = window + plane_bytes_;
   const size_t rows = images_.inner.output;
-  const size_t width = unstrided_outputs(columns_);
+  const size_t width = unstrided_columns();
   std::memset(scratch, kSound, exponents_at_);
   size_t unsound = 0;
   for (size_t image = 0; image < images_.count; ++image) {

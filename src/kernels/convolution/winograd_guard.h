@@ -12,6 +12,8 @@ namespace tenrec::kernels {
 class WinogradGuard {
  public:
   enum Verdict : uint8_t { kSound, kWindowOfZeros, kSuspect };
+  // The pixels that one vector judges.
+  static constexpr size_t kAtOnce = 16;
 
   WinogradGuard(const WinogradScheme& scheme, const Convolution& convolution);
 
@@ -32,6 +34,7 @@ class WinogradGuard {
     Span columns;
   };
 
+  size_t unstrided_columns() const { return (columns_.output - 1) * columns_.stride + 1; }
   void find_largest(const uint8_t* image, const Area& area, uint8_t* between, uint8_t* largest) const;
 
   ConvolutionLines images_;

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/checked.h"
 #include "base/thread_pool.h"
+#include "kernels/gemm/tiles.h"
 
 namespace tenrec::kernels {
 namespace {
 
-constexpr size_t kWindowsAtOnce = kRowMultiple;
 // A thread restores a panel for no fewer pixels than these.
 constexpr size_t kPixelsInShare = 2048;
 
@@ -20,21 +21,8 @@ constexpr size_t kPixelsInShare = 2048;
 
 }  // namespace
 
-[[clang::minsize]] WinogradRepair::WinogradRepair(const WinogradScheme& scheme, const Convolution& convolution)
-    : WinogradScheme(scheme),
-      guard_(scheme, convolution),
-      images_(images_of(convolution)),
-      columns_(columns_of(convolution)),
-      pixels_(convolution.output_pixels()),
-      plain_depth_(checked_size(transform.taps * chunks, column_taps, inputs)),
-      window_stride_(plain_depth_ + kLanes),
-      threads_at_(guard_.scratch_bytes() / sizeof(float)),
-      windows_at_(checked_size(window_stride_, kWidestPanel)),
-      thread_scratch_(checked_size(window_stride_, kWidestPanel + kWindowsAtOnce)),
-      scratch_size_(checked_size(threads_at_ + uint64_t{thread_count()} * thread_scratch_)) {}
-
 // Its rows go by tap of the transform, and then as those of a point do. A nested scheme has the column tap in between.
-[[clang::minsize]] void WinogradRepair::restore_panel(const float* packed, size_t column, float* panel) const {
+void WinogradRepair::restore_panel(const float* packed, size_t column, float* panel) const {
   const size_t size = depth * panel_width(outputs - column);
   const size_t inner_taps = nested ? transform.taps : 1;
   const WinogradTransform::Factors factors = transform.restoring_factors();
@@ -108,7 +96,7 @@ constexpr size_t kPixelsInShare = 2048;
   multiply(empties);
 }
 
-[[clang::minsize]] void WinogradRepair::operator()(const ConvolutionOperands& operands) const {
+void WinogradRepair::operator()(const ConvolutionOperands& operands) const {
   const size_t unsound = guard_.judge(operands.x, reinterpret_cast<uint8_t*>(operands.scratch));
   if (unsound == 0) return;
   const size_t shares = divide_up(pixels_, kPixelsInShare);

@@ -3,7 +3,7 @@
 #include <cstddef>
 
 #include "kernels/convolution/winograd_guard.h"
-#include "kernels/gemm/tiles.h"
+#include "kernels/gemm/row_blocks.h"
 
 namespace tenrec::kernels {
 
@@ -18,6 +18,8 @@ class WinogradRepair : WinogradScheme {
   void operator()(const ConvolutionOperands& operands) const;
 
  private:
+  static constexpr size_t kWindowsAtOnce = kRowMultiple;
+
   void restore_panel(const float* packed, size_t column, float* panel) const;
   void copy_window(const float* x, size_t image_pixel, size_t row, size_t column, float* to) const;
   void repair_pixels(const ConvolutionOperands& operands, size_t first_column, size_t begin, size_t end,

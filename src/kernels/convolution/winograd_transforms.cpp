@@ -7,8 +7,6 @@
 namespace tenrec::kernels {
 namespace {
 
-constexpr double kFinitePoints[] = {0, 1, -1, 2, -2, 0.5, -0.5};
-
 template <float kFactor>
 TENREC_INLINE F32x4 add_multiple(F32x4 sum, F32x4 x) {
   if constexpr (kFactor == 1) {
@@ -140,12 +138,7 @@ constexpr WinogradTransform kTransforms[] = {kTransform<2, 3>, kTransform<4, 3>,
 
 void WinogradTransform::transform_weights(float* weights, size_t stride, size_t length) const {
   const size_t finite = points() - 1;
-  float factors[kMostWinogradPoints][kMostWinogradPoints];
-  for (size_t p = 0; p < finite; ++p) {
-    double factor = 1;
-    for (size_t q = 0; q < finite; ++q) factor /= q == p ? 1 : kFinitePoints[p] - kFinitePoints[q];
-    for (size_t t = 0; t < taps; ++t, factor *= kFinitePoints[p]) factors[p][t] = static_cast<float>(factor);
-  }
+  const Factors factors = weight_factors();
   for (const float* end = weights + length; weights != end; weights += kLanes) {
     F32x4 filter[kMostWinogradPoints];
     for (size_t t = 0; t < taps; ++t) filter[t] = load(weights + t * stride);
@@ -156,22 +149,6 @@ void WinogradTransform::transform_weights(float* weights, size_t stride, size_t 
     }
     store(weights + finite * stride, filter[taps - 1]);
   }
-}
-
-// Lagrange's interpolation through those points. The weights there are already divided by their distances to all
-// others.
-[[clang::minsize]] WinogradTransform::Factors WinogradTransform::restoring_factors() const {
-  Factors factors{};
-  for (size_t p = 0; p < taps; ++p) {
-    factors[0][p] = 1;
-    for (size_t q = 0; q < points() - 1; ++q) {
-      // The polynomial is multiplied by (x - q), or by that at p for a point that takes no part.
-      const auto constant = static_cast<float>((q < taps ? 0 : kFinitePoints[p]) - kFinitePoints[q]);
-      for (size_t t = taps; q != p && t-- > 0;)
-        factors[t][p] = factors[t][p] * constant + (q < taps && t > 0 ? factors[t - 1][p] : 0);
-    }
-  }
-  return factors;
 }
 
 const WinogradTransform& winograd_transform(size_t outputs, size_t taps) {

@@ -44,8 +44,10 @@ struct WinogradTransform {
   // Replaces the taps at `weights`, `stride` apart, by the points. `length` is a multiple of four.
   void transform_weights(float* weights, size_t stride, size_t length) const;
 
-  // The way back: tap t is the sum over the first `taps` points p of their weights times `factors[t][p]`.
   using Factors = std::array<std::array<float, kMostWinogradPoints>, kMostWinogradPoints>;
+  // The weight at finite point p is the sum of the taps t times `factors[p][t]`.
+  Factors weight_factors() const;
+  // The way back: tap t is the sum over the first `taps` points p of their weights times `factors[t][p]`.
   Factors restoring_factors() const;
 };
 

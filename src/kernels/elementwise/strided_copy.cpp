@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/checked.h"
 #include "base/thread_pool.h"
+#include "kernels/elementwise/copy_planes.h"
 #include "kernels/simd/simd.h"
 
 namespace tenrec::kernels {
@@ -14,7 +14,6 @@ using Axis = StridedCopy::Axis;
 
 // memory.copy calls out of WebAssembly, which pays only for long runs.
 constexpr size_t kLongRun = 512;
-constexpr size_t kBandBytes = 32 << 10;
 
 template <size_t kSize>
 TENREC_INLINE void copy_ends(const std::byte* from, std::byte* to, size_t size) {
@@ -58,7 +57,6 @@ void copy_plane(const std::byte* from, std::byte* to, Axis rows, Axis columns, s
   }
 }
 
-// Each row is one 4-byte element, repeated.
 void fill_plane(const std::byte* from, std::byte* to, Axis rows, Axis columns, size_t /*item_size*/) {
   for (size_t row = 0; row < rows.length; ++row, from += rows.from, to += rows.to) {
     const F32x4 value = splat(*reinterpret_cast<const float*>(from));
@@ -115,63 +113,13 @@ void transpose_plane(const std::byte* from, std::byte* to, Axis rows, Axis colum
   }
 }
 
-// Whether `outer` carries on where `inner` ends, on both sides.
-bool continues(const Axis& outer, const Axis& inner) {
-  const auto length = static_cast<int64_t>(inner.length);
-  return outer.from == inner.from * length && outer.to == inner.to * length;
-}
-
 }  // namespace
 
-[[clang::minsize]] StridedCopy::StridedCopy(std::span<const int64_t> shape, std::span<const int64_t> from_strides,
-                                            std::span<const int64_t> to_strides, size_t element_size)
-    : item_size_(element_size) {
-  for (size_t index = 0; index < shape.size(); ++index) {
-    if (shape[index] == 0) return;
-    if (shape[index] == 1) continue;
-    Axis axis{static_cast<size_t>(shape[index]), static_cast<ptrdiff_t>(from_strides[index] * element_size),
-              static_cast<ptrdiff_t>(to_strides[index] * element_size)};
-    if (!outer_.empty() && continues(outer_.back(), axis)) {
-      axis.length *= outer_.back().length;
-      outer_.pop_back();
-    }
-    outer_.push_back(axis);
-  }
-  const auto take = [&](size_t index) {
-    if (index >= outer_.size()) return Axis{1, 0, 0};
-    const Axis axis = outer_[index];
-    outer_.erase(index);
-    return axis;
-  };
-  const auto element = static_cast<ptrdiff_t>(element_size);
-  if (!outer_.empty() && outer_.back().from == element && outer_.back().to == element) {
-    item_size_ *= take(outer_.size() - 1).length;
-  }
-  columns_ = take(outer_.size() - 1);
-
-  const bool dense_floats = item_size_ == sizeof(float) && element == sizeof(float) && columns_.to == sizeof(float);
-  size_t dense_source = 0;
-  while (dense_source < outer_.size() && outer_[dense_source].from != sizeof(float)) ++dense_source;
-  if (dense_floats && columns_.from == 0 && columns_.length >= kLanes) {
-    plane_ = fill_plane;
-  } else if (dense_floats && dense_source < outer_.size()) {
-    plane_ = transpose_plane;
-  } else {
-    plane_ = item_size_ == 4 ? copy_plane<4> : item_size_ == 8 ? copy_plane<8> : copy_plane<0>;
-  }
-  rows_ = take(plane_ == transpose_plane ? dense_source : outer_.size() - 1);
-  // One long row is cut into bands like any other.
-  if (rows_.length == 1 && plane_ != fill_plane && columns_.length * item_size_ > 8 * kBandBytes && item_size_ > 16) {
-    std::swap(rows_, columns_);
-  }
-
-  band_rows_ = round_up(kBandBytes / (columns_.length * item_size_) + 1, plane_ == transpose_plane ? 16 : 1);
-  bands_per_plane_ = divide_up(rows_.length, band_rows_);
-  band_count_ = bands_per_plane_;
-  for (const Axis& axis : outer_) band_count_ *= axis.length;
-}
-
-bool StridedCopy::is_contiguous() const { return band_count_ == 1 && rows_.length == 1 && columns_.length == 1; }
+const CopyPlanes kCopyPlanes = {.fill = fill_plane,
+                                .transpose = transpose_plane,
+                                .four_bytes = copy_plane<4>,
+                                .eight_bytes = copy_plane<8>,
+                                .any_size = copy_plane<0>};
 
 void StridedCopy::run(const std::byte* from, std::byte* to) const {
   if (band_count_ == 1) return plane_(from, to, rows_, columns_, item_size_);

@@ -1,9 +1,8 @@
-#include "kernels/elementwise/wide.h"
-
 #include <cmath>
 #include <optional>
 
-#include "kernels/simd/simd.h"
+#include "kernels/elementwise/wide.h"
+#include "kernels/simd/basics.h"
 
 namespace tenrec::kernels {
 namespace {
@@ -89,8 +88,7 @@ ElementType wide_type(ElementType type) {
   return type == ElementType::Uint64 ? ElementType::Uint64 : ElementType::Int64;
 }
 
-// Optimised for size, or the compiler would write a loop for each operation.
-[[clang::minsize]] bool apply_wide(BinaryOp op, ElementType type, WideOperands operands, size_t count) {
+bool apply_wide(BinaryOp op, ElementType type, WideOperands operands, size_t count) {
   auto [a, b, y, a_step, b_step, y_step] = operands;
   for (; count > 0; --count, a += a_step * kWideSize, b += b_step * kWideSize, y += y_step * kWideSize) {
     if (type == ElementType::Float64) {

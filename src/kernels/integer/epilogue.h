@@ -3,11 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/integer/tiles.h"
+#include "kernels/integer/blocks.h"
+#include "kernels/integer/integer_product.h"
 
 namespace tenrec::kernels {
 
-// Turns sums into the result, for up to `kSumColumns` of its columns. For kernels' .cpp files only.
+// Turns sums into the result, for up to `kSumColumns` of its columns.
 class IntegerEpilogue {
  public:
   // `width` is the number of columns in the whole result.

@@ -3,33 +3,12 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/buffer.h"
-#include "base/checked.h"
 #include "base/thread_pool.h"
-#include "kernels/integer/tiles.h"
+#include "kernels/integer/blocks.h"
 #include "kernels/simd/simd_bytes.h"
 
 namespace tenrec::kernels {
 namespace {
-
-// Changes `convolution` into one that reads the copy, and returns the one that makes it.
-[[clang::minsize]] Convolution take_padding(Convolution& convolution) {
-  Convolution copy = convolution;
-  size_t pixels = 1;
-  for (size_t a = copy.axes.size(); a-- > 0;) {
-    ConvolutionAxis& reader = convolution.axes[a];
-    reader.input =
-        checked_size(uint64_t{reader.output - 1} * reader.stride + uint64_t{reader.taps - 1} * reader.dilation + 1);
-    reader.input_step = pixels;
-    reader.pad_before = 0;
-    ConvolutionAxis& axis = copy.axes[a];
-    axis.taps = axis.stride = axis.dilation = 1;
-    axis.output = reader.input;
-    axis.output_step = pixels;
-    pixels = checked_size(pixels, axis.output);
-  }
-  return copy;
-}
 
 [[gnu::noinline]] void widen(const std::byte* from, size_t count, uint8_t flip, int8_t zero_point, int16_t* to) {
   for (; count >= kByteLanes; count -= kByteLanes, advance(from, kByteLanes), advance(to, kByteLanes)) {
@@ -46,15 +25,7 @@ namespace {
 
 }  // namespace
 
-[[clang::minsize]] WidenedInput::WidenedInput(Convolution convolution)
-    : channels_(convolution.input_channels()),
-      copy_(take_padding(convolution)),
-      windows_(convolution),
-      bytes_(checked_size(round_up<uint64_t>(
-          checked_size(copy_.count, copy_.inner.output, channels_, sizeof(int16_t)) + uint64_t{kBufferSlack},
-          kBufferAlignment))) {}
-
-[[clang::minsize]] void WidenedInput::fill(const std::byte* x, const ByteMeaning& meaning, int16_t* widened) const {
+void WidenedInput::fill(const std::byte* x, const ByteMeaning& meaning, int16_t* widened) const {
   const size_t length = copy_.inner.output;
   parallel_for(copy_.count * length, channels_ / 4 + 1, [&](size_t pixel, size_t end, size_t) {
     while (pixel < end) {

@@ -30,23 +30,7 @@ namespace {
 
 }  // namespace
 
-[[clang::minsize]] IntegerPacking::IntegerPacking(const Convolution& convolution)
-    : is_depthwise(convolution.groups > 1 && convolution.group_inputs == 1 && convolution.group_outputs == 1),
-      groups(is_depthwise ? 1 : convolution.groups),
-      inputs(convolution.group_inputs),
-      columns(is_depthwise ? convolution.groups : convolution.group_outputs),
-      run_taps(is_depthwise                                           ? convolution.taps()
-               : groups == 1 && convolution.axes.back().dilation == 1 ? convolution.axes.back().taps
-                                                                      : 1),
-      runs(inputs == 0 ? 0 : convolution.taps() / run_taps),
-      run_length(checked_size(run_taps, inputs)),
-      panel_bytes(checked_size(runs, divide_up(run_length, 2), kPairValues)),
-      group_bytes(checked_size(divide_up(columns, kPanelColumns), panel_bytes)) {}
-
-size_t IntegerPacking::bytes() const { return checked_size(groups, group_bytes); }
-
-[[clang::minsize]] void IntegerPacking::pack(const std::byte* weights, bool is_signed, const WeightLayout& layout,
-                                             int8_t* packed) const {
+void IntegerPacking::pack(const std::byte* weights, bool is_signed, const WeightLayout& layout, int8_t* packed) const {
   if (group_bytes == 0) return;
   const uint8_t flip = ByteMeaning{.is_signed = is_signed}.flip();
   const size_t column_stride = is_depthwise ? layout.group_stride : layout.output_stride;

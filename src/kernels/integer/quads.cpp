@@ -4,20 +4,16 @@
 #include "kernels/integer/quads.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "base/buffer.h"
 #include "base/thread_pool.h"
 #include "kernels/gemm/gemm.h"
 #include "kernels/integer/epilogue.h"
+#include "kernels/integer/tiles.h"
 #include "kernels/simd/simd_bytes.h"
 
 namespace tenrec::kernels {
 namespace {
-
-enum class FullBytes : uint8_t { Unusable, Unsigned, Signed };
-
-constexpr size_t kQuad = 4;
-constexpr size_t kTileQuadBytes = kIntegerTileRows * kQuad;
 
 // Eight columns at four places of the depth.
 struct Quads {
@@ -28,6 +24,8 @@ struct Remainder {
   Quads weights;
   size_t offset;
 };
+static_assert(sizeof(Quads) + sizeof(Remainder) == kGatheredQuadBytes);
+
 struct Panel {
   const Quads* quads;
   size_t count;
@@ -36,26 +34,6 @@ struct Panel {
   U32x4 totals[2];
   U32x4 zero_points[2];
 };
-// Of one row as the instruction reads it: its zero point, and its sum once that is taken off.
-struct RowTerms {
-  uint32_t zero_point;
-  uint32_t total;
-};
-
-FullBytes probe() {
-#if defined(__wasm_simd128__)
-  // Volatile, so that the host answers and no optimiser does.
-  const volatile I8x16 weights =
-      I8x16{-128, 0, 64, 64, -64, -64, 127, -128, -128, -128, -128, -128, 127, 127, 127, 127};
-  const I16x8 pairs = dot_byte_pairs(weights, I8x16{} - 1);
-  if (pairs[0] == -32640 && pairs[1] == 32640 && pairs[2] == -32640 && pairs[3] == -255) return FullBytes::Unsigned;
-  const I32x4 quads = add_byte_quads(weights, I8x16{} + INT8_MIN, I32x4{});
-  const bool is_exact = quads[0] == 0 && quads[1] == 16512 && quads[2] == 65536 && quads[3] == -65024;
-  return is_exact ? FullBytes::Signed : FullBytes::Unusable;
-#else
-  return register_file() == RegisterFile::Small ? FullBytes::Unsigned : FullBytes::Signed;
-#endif
-}
 
 template <FullBytes kBytes>
 TENREC_INLINE U32x4 add_quads(U32x4 sums, I8x16 weights, I8x16 x, [[maybe_unused]] I16x8 ones) {
@@ -156,104 +134,74 @@ template <FullBytes kBytes>
   }
 }
 
-class QuadPlan {
- public:
-  [[clang::minsize, gnu::noinline]] explicit QuadPlan(const Convolution& convolution)
-      : packing_(convolution),
-        rows_(convolution.output_pixels()),
-        height_(integer_block_rows(rows_, kSumRows)),
-        quads_(divide_up(packing_.inputs, kQuad)),
-        tile_bytes_(checked_size(round_up(quads_, kLanes), kTileQuadBytes)),
-        input_bytes_(checked_size(divide_up(rows_, kIntegerTileRows), tile_bytes_)),
-        term_bytes_(checked_size(round_up(rows_, kBufferAlignment), sizeof(RowTerms))),
-        thread_bytes_(
-            checked_size(kSumBytes + uint64_t{round_up(quads_, kLanes)} * (sizeof(Quads) + sizeof(Remainder)))),
-        is_unsigned_(probe() == FullBytes::Unsigned) {}
-
-  size_t scratch_bytes() const {
-    return checked_size(uint64_t{input_bytes_} + term_bytes_ + uint64_t{thread_bytes_} * thread_count());
-  }
-
-  [[clang::minsize]] void operator()(const IntegerOperands& operands) const {
-    parallel_for(rows_, quads_, [&](size_t row, size_t end, size_t) {
-      for (; row < end; ++row) interleave(operands, row);
-    });
-    for_each_integer_block(
-        divide_up(rows_, height_), packing_.columns, SIZE_MAX,
-        uint64_t{height_} * (packing_.panel_bytes / 2 + kSumColumns),
-        [&](size_t block, ColumnRange range, size_t thread) { run_block(operands, block * height_, range, thread); });
-  }
-
- private:
-  RowTerms* terms(const IntegerOperands& operands) const {
-    return reinterpret_cast<RowTerms*>(operands.scratch + input_bytes_);
-  }
-
-  [[clang::minsize]] void interleave(const IntegerOperands& operands, size_t row) const {
-    const size_t depth = packing_.inputs;
-    const int8_t zero_point = operands.x_meaning.signed_zero_point(row);
-    const uint32_t total =
-        interleave_row(operands.x + row * depth, depth, operands.x_meaning.flip(), is_unsigned_ ? 0x80 : 0,
-                       operands.scratch + row / kIntegerTileRows * tile_bytes_ + row % kIntegerTileRows * kQuad);
-    terms(operands)[row] = {static_cast<uint32_t>(zero_point + (is_unsigned_ ? 0x80 : 0)),
-                            total - static_cast<uint32_t>(depth * zero_point)};
-  }
-
-  [[clang::minsize, gnu::noinline]] void run_block(const IntegerOperands& operands, size_t first_row, ColumnRange range,
-                                                   size_t thread) const {
-    std::byte* const own = operands.scratch + input_bytes_ + term_bytes_ + thread * thread_bytes_;
-    auto* const sums = reinterpret_cast<uint32_t*>(own);
-    auto* const quads = reinterpret_cast<Quads*>(own + kSumBytes);
-    auto* const remainders = reinterpret_cast<Remainder*>(quads + quads_);
-    const size_t rows = std::min(height_, rows_ - first_row);
-    for (size_t chunk = range.begin; chunk < range.end; chunk += kSumColumns) {
-      const size_t columns = std::min(kSumColumns, range.end - chunk);
-      for (size_t column = 0; column < columns; column += kPanelColumns) {
-        const I16x8 zero_points = panel_zero_points(operands.weight_meaning, chunk + column);
-        Panel panel{.quads = quads,
-                    .count = quads_,
-                    .remainders = remainders,
-                    .zero_points = {std::bit_cast<U32x4>(widen_low(zero_points)),
-                                    std::bit_cast<U32x4>(widen_high(zero_points))}};
-        gather_panel(operands.packed + (chunk + column) / kPanelColumns * packing_.panel_bytes,
-                     packing_.panel_bytes / kPairValues, is_unsigned_, quads, remainders, panel);
-        (is_unsigned_
-             ? multiply_quads<FullBytes::Unsigned>
-             : multiply_quads<FullBytes::Signed>)(operands.scratch + first_row / kIntegerTileRows * tile_bytes_,
-                                                  tile_bytes_, terms(operands) + first_row, rows, panel, sums + column);
-      }
-      IntegerEpilogue(operands, packing_.columns, chunk, columns).finish(sums, kSumColumns, first_row, rows);
-    }
-  }
-
-  IntegerPacking packing_;
-  size_t rows_;
-  size_t height_;
-  size_t quads_;
-  size_t tile_bytes_;
-  size_t input_bytes_;
-  size_t term_bytes_;
-  size_t thread_bytes_;
-  bool is_unsigned_;
-};
-
 }  // namespace
 
-[[clang::minsize]] bool suits_integer_quads(const Convolution& convolution) {
-  // Below these, the terms for the zero points cost what the faster tile saves.
-  constexpr size_t kLeastDepth = 32;
-  constexpr size_t kFewestRows = 8;
-  const auto is_pointwise = [](const ConvolutionAxis& axis) {
-    return axis.taps == 1 && axis.stride == 1 && axis.pad_before == 0 && axis.output == axis.input;
-  };
-  return convolution.groups == 1 && convolution.group_inputs >= kLeastDepth &&
-         convolution.output_pixels() >= kFewestRows &&
-         std::all_of(convolution.axes.begin(), convolution.axes.end(), is_pointwise) && probe() != FullBytes::Unusable;
+FullBytes probe_full_bytes() {
+  if (!kHasByteDots) return FullBytes::Unusable;
+#if defined(__wasm_simd128__)
+  // Volatile, so that the host answers and no optimiser does.
+  const volatile I8x16 weights =
+      I8x16{-128, 0, 64, 64, -64, -64, 127, -128, -128, -128, -128, -128, 127, 127, 127, 127};
+  const I16x8 pairs = dot_byte_pairs(weights, I8x16{} - 1);
+  if (pairs[0] == -32640 && pairs[1] == 32640 && pairs[2] == -32640 && pairs[3] == -255) return FullBytes::Unsigned;
+  const I32x4 quads = add_byte_quads(weights, I8x16{} + INT8_MIN, I32x4{});
+  const bool is_exact = quads[0] == 0 && quads[1] == 16512 && quads[2] == 65536 && quads[3] == -65024;
+  return is_exact ? FullBytes::Signed : FullBytes::Unusable;
+#else
+  return register_file() == RegisterFile::Small ? FullBytes::Unsigned : FullBytes::Signed;
+#endif
 }
 
-[[clang::minsize]] IntegerPlan plan_integer_quads(const Convolution& convolution) {
-  const QuadPlan plan(convolution);
-  return {.scratch_bytes = plan.scratch_bytes(), .run = plan};
+void QuadPlan::operator()(const IntegerOperands& operands) const {
+  if (!kHasByteDots) std::unreachable();  // Keeps all of this out of an engine that never plans it.
+  parallel_for(rows_, quads_, [&](size_t row, size_t end, size_t) {
+    for (; row < end; ++row) interleave(operands, row);
+  });
+  for_each_integer_block(
+      divide_up(rows_, height_), packing_.columns, SIZE_MAX,
+      uint64_t{height_} * (packing_.panel_bytes / 2 + kSumColumns),
+      [&](size_t block, ColumnRange range, size_t thread) { run_block(operands, block * height_, range, thread); });
+}
+
+RowTerms* QuadPlan::terms(const IntegerOperands& operands) const {
+  return reinterpret_cast<RowTerms*>(operands.scratch + input_bytes_);
+}
+
+void QuadPlan::interleave(const IntegerOperands& operands, size_t row) const {
+  const size_t depth = packing_.inputs;
+  const int8_t zero_point = operands.x_meaning.signed_zero_point(row);
+  const uint32_t total =
+      interleave_row(operands.x + row * depth, depth, operands.x_meaning.flip(), is_unsigned_ ? 0x80 : 0,
+                     operands.scratch + row / kIntegerTileRows * tile_bytes_ + row % kIntegerTileRows * kQuad);
+  terms(operands)[row] = {static_cast<uint32_t>(zero_point + (is_unsigned_ ? 0x80 : 0)),
+                          total - static_cast<uint32_t>(depth * zero_point)};
+}
+
+[[gnu::noinline]] void QuadPlan::run_block(const IntegerOperands& operands, size_t first_row, ColumnRange range,
+                                           size_t thread) const {
+  std::byte* const own = operands.scratch + input_bytes_ + term_bytes_ + thread * thread_bytes_;
+  auto* const sums = reinterpret_cast<uint32_t*>(own);
+  auto* const quads = reinterpret_cast<Quads*>(own + kSumBytes);
+  auto* const remainders = reinterpret_cast<Remainder*>(quads + quads_);
+  const size_t rows = std::min(height_, rows_ - first_row);
+  for (size_t chunk = range.begin; chunk < range.end; chunk += kSumColumns) {
+    const size_t columns = std::min(kSumColumns, range.end - chunk);
+    for (size_t column = 0; column < columns; column += kPanelColumns) {
+      const I16x8 zero_points = panel_zero_points(operands.weight_meaning, chunk + column);
+      Panel panel{
+          .quads = quads,
+          .count = quads_,
+          .remainders = remainders,
+          .zero_points = {std::bit_cast<U32x4>(widen_low(zero_points)), std::bit_cast<U32x4>(widen_high(zero_points))}};
+      gather_panel(operands.packed + (chunk + column) / kPanelColumns * packing_.panel_bytes,
+                   packing_.panel_bytes / kPairValues, is_unsigned_, quads, remainders, panel);
+      (is_unsigned_ ? multiply_quads<FullBytes::Unsigned>
+                    : multiply_quads<FullBytes::Signed>)(operands.scratch + first_row / kIntegerTileRows * tile_bytes_,
+                                                         tile_bytes_, terms(operands) + first_row, rows, panel,
+                                                         sums + column);
+    }
+    IntegerEpilogue(operands, packing_.columns, chunk, columns).finish(sums, kSumColumns, first_row, rows);
+  }
 }
 
 }  // namespace tenrec::kernels

@@ -58,8 +58,8 @@ struct Stream {
 
 }  // namespace
 
-[[clang::minsize]] void for_each_integer_block(size_t blocks, size_t columns, size_t most_columns, uint64_t cost,
-                                               FunctionRef<void(size_t block, ColumnRange range, size_t thread)> body) {
+void for_each_integer_block(size_t blocks, size_t columns, size_t most_columns, uint64_t cost,
+                            FunctionRef<void(size_t block, ColumnRange range, size_t thread)> body) {
   const size_t chunks = divide_up(columns, kSumColumns);
   parallel_for(blocks * chunks, cost, [&](size_t item, size_t end, size_t thread) {
     while (item < end) {

@@ -3,32 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "base/checked.h"
 #include "kernels/gemm/tiles.h"
+#include "kernels/integer/blocks.h"
 #include "kernels/integer/integer_product.h"
 
 // The register tiles under integer products. They multiply 16-bit values from which the zero points have been taken,
-// so nothing saturates, and one tile serves signed and unsigned bytes. For kernels' .cpp files only.
+// so nothing saturates, and one tile serves signed and unsigned bytes.
 namespace tenrec::kernels {
-
-constexpr size_t kPanelColumns = 8;
-constexpr size_t kPairValues = 2 * kPanelColumns;  // Of a panel, for two places of the depth.
-constexpr size_t kIntegerTileRows = 4;
-
-// Sums pass through a buffer in blocks of up to this size.
-constexpr size_t kSumRows = 128;
-constexpr size_t kSumColumns = 64;
-constexpr size_t kSumBytes = kSumRows * kSumColumns * sizeof(uint32_t);
-
-// The height of the fewest like blocks, of whole tiles and `most` rows at most, that cover `rows`.
-constexpr size_t integer_block_rows(size_t rows, size_t most) {
-  return round_up(divide_up(rows, divide_up(rows, most)), kIntegerTileRows);
-}
-
-// Shares out all `columns` of `blocks` blocks, in ranges that start at multiples of `kSumColumns`. That many columns of
-// a block take `cost`.
-void for_each_integer_block(size_t blocks, size_t columns, size_t most_columns, uint64_t cost,
-                            FunctionRef<void(size_t block, ColumnRange range, size_t thread)> body);
 
 // Unsigned, so that sums wrap.
 TENREC_INLINE U32x4 add_dot(U32x4 sum, I16x8 a, I16x8 b) { return sum + std::bit_cast<U32x4>(dot_pairs(a, b)); }

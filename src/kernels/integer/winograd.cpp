@@ -1,24 +1,12 @@
 #include "kernels/integer/winograd.h"
 
 #include <algorithm>
-#include <memory>
 
-#include "base/buffer.h"
-#include "base/thread_pool.h"
 #include "kernels/integer/epilogue.h"
-#include "kernels/integer/input.h"
+#include "kernels/integer/tiles.h"
 
-// Each patch of 2x2 outputs takes 16 products for a pair of channels, where the direct method takes 36. The transforms
-// only add, which 16 bits have room for, and the halving that the weights would need is left until the sums. The
-// weights are transformed as they are widened, so they too stay 8-bit in memory.
 namespace tenrec::kernels {
 namespace {
-
-constexpr size_t kPoints = 16;
-constexpr size_t kShortLanes = sizeof(I16x8) / sizeof(int16_t);
-constexpr size_t kMostPatches = kSumRows / 4;
-// Keeps the points of a patch out of each other's cache sets.
-constexpr size_t kGap = kBufferAlignment / sizeof(int16_t);
 
 // A panel's sums for one point lie in a buffer like any other's: eight points side by side, and eight more below.
 constexpr size_t point_offset(size_t point) {
@@ -106,124 +94,65 @@ constexpr size_t point_offset(size_t point) {
   }
 }
 
-// The convolution whose outputs are patches.
-[[clang::minsize]] Convolution over_patches(Convolution convolution) {
-  for (ConvolutionAxis& axis : std::span(convolution.axes).subspan(1)) {
-    axis.output = divide_up(axis.output, 2);
-    axis.taps = 4;
-    axis.stride = 2;
-  }
-  return convolution;
-}
-
-class WinogradPlan {
- public:
-  [[clang::minsize, gnu::noinline]] WinogradPlan(const Convolution& convolution, const Convolution& patches)
-      : packing_(convolution),
-        input_(patches),
-        height_(convolution.axes[1].output),
-        width_(convolution.axes[2].output),
-        patches_(patches.output_pixels()),
-        block_patches_(integer_block_rows(patches_, kMostPatches)),
-        input_stride_(block_patches_ * packing_.inputs + kGap),
-        weight_stride_(packing_.inputs * kPanelColumns + kGap),
-        thread_bytes_(2 * kSumBytes + kPoints * (input_stride_ + weight_stride_) * sizeof(int16_t)) {}
-
-  size_t scratch_bytes() const { return checked_size(input_.bytes() + uint64_t{thread_bytes_} * thread_count()); }
-
-  [[clang::minsize]] void operator()(const IntegerOperands& operands) const {
-    input_.fill(operands.x, operands.x_meaning, reinterpret_cast<int16_t*>(operands.scratch));
-    for_each_integer_block(divide_up(patches_, block_patches_), packing_.columns, SIZE_MAX,
-                           uint64_t{block_patches_} * packing_.inputs * kSumColumns,
-                           [&](size_t block, ColumnRange range, size_t thread) {
-                             run_block(operands, block * block_patches_, range, thread);
-                           });
-  }
-
- private:
-  [[clang::minsize, gnu::noinline]] void run_block(const IntegerOperands& operands, size_t first, ColumnRange range,
-                                                   size_t thread) const {
-    std::byte* const own = operands.scratch + input_.bytes() + thread * thread_bytes_;
-    auto* const sums = reinterpret_cast<uint32_t*>(own);
-    auto* const points = reinterpret_cast<uint32_t*>(own + kSumBytes);
-    auto* const weights = reinterpret_cast<int16_t*>(own + 2 * kSumBytes);
-    int16_t* const inputs = weights + kPoints * weight_stride_;
-    const size_t channels = packing_.inputs;
-    const size_t count = std::min(block_patches_, patches_ - first);
-
-    const int16_t* starts[kMostPatches];
-    input_.find_windows(reinterpret_cast<const int16_t*>(operands.scratch), first, count, starts);
-    for (size_t patch = 0; patch < round_up(count, kIntegerTileRows); ++patch) {
-      transform_patch(starts[patch], input_.tap_offset(4), channels, inputs + patch * channels, input_stride_);
-      starts[patch] = inputs + patch * channels;
-    }
-    for (size_t chunk = range.begin; chunk < range.end; chunk += kSumColumns) {
-      const size_t columns = std::min(kSumColumns, range.end - chunk);
-      for (size_t column = chunk; column < chunk + columns; column += kPanelColumns) {
-        transform_panel(operands.packed + column / kPanelColumns * packing_.panel_bytes, channels,
-                        panel_zero_points(operands.weight_meaning, column), weights, weight_stride_);
-        for (size_t point = 0; point < kPoints; ++point) {
-          const size_t offset = point * input_stride_;
-          multiply_panel(
-              {.starts = starts, .count = count, .run_offsets = &offset, .runs = 1, .run_pairs = channels / 2},
-              weights + point * weight_stride_, points + point_offset(point));
-        }
-        gather_sums(points, count, sums + (column - chunk));
-      }
-      finish(IntegerEpilogue(operands, packing_.columns, chunk, columns), sums, first, first + count);
-    }
-  }
-
-  // Patches at the edges may have pixels that aren't outputs.
-  [[clang::minsize]] void finish(const IntegerEpilogue& epilogue, uint32_t* sums, size_t patch, size_t end) const {
-    const size_t across = divide_up(width_, 2);
-    const size_t down = divide_up(height_, 2);
-    while (patch < end) {
-      const size_t count = std::min(end - patch, across - patch % across);
-      const size_t x = patch % across * 2;
-      const size_t y = patch / across % down * 2;
-      const size_t pixel = (patch / across / down * height_ + y) * width_ + x;
-      for (size_t line = 0; line < 2 && y + line < height_; ++line) {
-        epilogue.finish(sums + line * 2 * kMostPatches * kSumColumns, kSumColumns, pixel + line * width_,
-                        std::min(2 * count, width_ - x));
-      }
-      patch += count;
-      sums += 2 * count * kSumColumns;
-    }
-  }
-
-  IntegerPacking packing_;
-  WidenedInput input_;
-  size_t height_;
-  size_t width_;
-  size_t patches_;
-  size_t block_patches_;
-  // From one point to the next.
-  size_t input_stride_;
-  size_t weight_stride_;
-  size_t thread_bytes_;
-};
-
 }  // namespace
 
-[[clang::minsize]] bool suits_integer_winograd(const Convolution& convolution) {
-  // No sum, before or after a halving, is of more than 4 x 9 products of bytes for each channel.
-  constexpr size_t kMostChannels = INT32_MAX / (4 * 9 * UINT8_MAX * UINT8_MAX);
-  constexpr size_t kFewestChannels = 16;
-  constexpr size_t kFewestLines = 5;
-  const auto suits = [](const ConvolutionAxis& axis) {
-    return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1 && axis.output >= kFewestLines;
-  };
-  const size_t channels = convolution.group_inputs;
-  return convolution.groups == 1 && convolution.axes.size() == 3 && suits(convolution.axes[1]) &&
-         suits(convolution.axes[2]) && channels % kShortLanes == 0 && channels <= kMostChannels &&
-         std::min(channels, convolution.group_outputs) >= kFewestChannels;
+void IntegerWinogradPlan::operator()(const IntegerOperands& operands) const {
+  input_.fill(operands.x, operands.x_meaning, reinterpret_cast<int16_t*>(operands.scratch));
+  for_each_integer_block(divide_up(patches_, block_patches_), packing_.columns, SIZE_MAX,
+                         uint64_t{block_patches_} * packing_.inputs * kSumColumns,
+                         [&](size_t block, ColumnRange range, size_t thread) {
+                           run_block(operands, block * block_patches_, range, thread);
+                         });
 }
 
-[[clang::minsize]] IntegerPlan plan_integer_winograd(const Convolution& convolution) {
-  auto plan = std::make_unique<const WinogradPlan>(convolution, over_patches(convolution));
-  return {.scratch_bytes = plan->scratch_bytes(),
-          .run = [plan = std::move(plan)](const IntegerOperands& operands) { (*plan)(operands); }};
+[[gnu::noinline]] void IntegerWinogradPlan::run_block(const IntegerOperands& operands, size_t first, ColumnRange range,
+                                                      size_t thread) const {
+  std::byte* const own = operands.scratch + input_.bytes() + thread * thread_bytes_;
+  auto* const sums = reinterpret_cast<uint32_t*>(own);
+  auto* const points = reinterpret_cast<uint32_t*>(own + kSumBytes);
+  auto* const weights = reinterpret_cast<int16_t*>(own + 2 * kSumBytes);
+  int16_t* const inputs = weights + kPatchPoints * weight_stride_;
+  const size_t channels = packing_.inputs;
+  const size_t count = std::min(block_patches_, patches_ - first);
+
+  const int16_t* starts[kMostPatches];
+  input_.find_windows(reinterpret_cast<const int16_t*>(operands.scratch), first, count, starts);
+  for (size_t patch = 0; patch < round_up(count, kIntegerTileRows); ++patch) {
+    transform_patch(starts[patch], input_.tap_offset(4), channels, inputs + patch * channels, input_stride_);
+    starts[patch] = inputs + patch * channels;
+  }
+  for (size_t chunk = range.begin; chunk < range.end; chunk += kSumColumns) {
+    const size_t columns = std::min(kSumColumns, range.end - chunk);
+    for (size_t column = chunk; column < chunk + columns; column += kPanelColumns) {
+      transform_panel(operands.packed + column / kPanelColumns * packing_.panel_bytes, channels,
+                      panel_zero_points(operands.weight_meaning, column), weights, weight_stride_);
+      for (size_t point = 0; point < kPatchPoints; ++point) {
+        const size_t offset = point * input_stride_;
+        multiply_panel({.starts = starts, .count = count, .run_offsets = &offset, .runs = 1, .run_pairs = channels / 2},
+                       weights + point * weight_stride_, points + point_offset(point));
+      }
+      gather_sums(points, count, sums + (column - chunk));
+    }
+    finish(IntegerEpilogue(operands, packing_.columns, chunk, columns), sums, first, first + count);
+  }
+}
+
+// Patches at the edges may have pixels that aren't outputs.
+void IntegerWinogradPlan::finish(const IntegerEpilogue& epilogue, uint32_t* sums, size_t patch, size_t end) const {
+  const size_t across = divide_up(width_, 2);
+  const size_t down = divide_up(height_, 2);
+  while (patch < end) {
+    const size_t count = std::min(end - patch, across - patch % across);
+    const size_t x = patch % across * 2;
+    const size_t y = patch / across % down * 2;
+    const size_t pixel = (patch / across / down * height_ + y) * width_ + x;
+    for (size_t line = 0; line < 2 && y + line < height_; ++line) {
+      epilogue.finish(sums + line * 2 * kMostPatches * kSumColumns, kSumColumns, pixel + line * width_,
+                      std::min(2 * count, width_ - x));
+    }
+    patch += count;
+    sums += 2 * count * kSumColumns;
+  }
 }
 
 }  // namespace tenrec::kernels

@@ -3,7 +3,7 @@
 #include "kernels/low_bit/low_bit_gemm.h"
 #include "kernels/simd/simd.h"
 
-// Low-bit products by integer dot products, for which no weight need become a float. For kernels' .cpp files only.
+// Low-bit products by integer dot products, for which no weight need become a float.
 //
 // Each block of activations is scaled by its largest magnitude and written in digits, each of which holds what those
 // before it rounded away. One digit of eight bits is the int8 that a model may allow. Otherwise there are digits for 24

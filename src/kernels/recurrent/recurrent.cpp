@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/buffer.h"
-#include "base/checked.h"
 #include "base/thread_pool.h"
 #include "kernels/gemm/gemm.h"
 #include "kernels/recurrent/state_product.h"
@@ -12,23 +10,8 @@
 namespace tenrec::kernels {
 namespace {
 
-// Enough rows for the input product to run at full speed, and few enough that its result stays in the cache.
-constexpr size_t kChunkRows = 96;
-
 // From this many products in a step, all threads can share each step, instead of two taking a direction each.
 constexpr uint64_t kLargeStep = 1 << 21;
-
-size_t gates_width(const Cell& cell) { return gate_count(cell.kind) * cell.hidden; }
-
-// The columns of the state's product that can be computed at once. A GRU's last gate may have to wait for its reset.
-size_t early_columns(const Cell& cell) {
-  return cell.kind == CellKind::Gru && !cell.linear_before_reset ? 2 * cell.hidden : gates_width(cell);
-}
-
-size_t state_weights_size(const Cell& cell) {
-  return packed_state_size(cell.hidden, early_columns(cell)) +
-         packed_state_size(cell.hidden, gates_width(cell) - early_columns(cell));
-}
 
 template <class T>
 T* advanced(T* optional, size_t count) {
@@ -85,46 +68,6 @@ struct Walk {
 };
 
 }  // namespace
-
-size_t packed_weights_bytes(const RecurrentLayer& layer) {
-  const Cell& cell = layer.cells[0];
-  const uint64_t size = uint64_t{packed_size(layer.input_size, gates_width(cell))} + state_weights_size(cell);
-  return checked_size(layer.directions, size, sizeof(float));
-}
-
-void pack_weights(const RecurrentLayer& layer, const float* w, const float* r, float* packed) {
-  const Cell& cell = layer.cells[0];
-  const size_t width = gates_width(cell);
-  for (size_t direction = 0; direction < layer.directions; ++direction) {
-    const size_t depth = layer.input_size;
-    pack_right({.data = w, .rows = depth, .columns = width, .row_stride = 1, .column_stride = depth}, packed);
-    w += depth * width;
-    packed += packed_size(depth, width);
-    for (const size_t columns : {early_columns(cell), width - early_columns(cell)}) {
-      pack_state_weights(r, cell.hidden, columns, packed);
-      r += cell.hidden * columns;
-      packed += packed_state_size(cell.hidden, columns);
-    }
-  }
-}
-
-RecurrentPlan::RecurrentPlan(const RecurrentLayer& layer, size_t steps, size_t batch)
-    : layer_(layer),
-      steps_(steps),
-      batch_(batch),
-      chunk_steps_(std::min(steps, divide_up(kChunkRows, std::max<size_t>(batch, 1)))),
-      state_stride_(round_up(layer.cells[0].hidden, kLanes)),
-      from_state_stride_(round_up(gates_width(layer.cells[0]), kLanes) + kStatePanelWidth),
-      // Two states, the product of one step's state, that of a chunk's inputs, and slack between the directions.
-      direction_scratch_(checked_size(batch, 2 * state_stride_ + from_state_stride_ * (uint64_t{1} + chunk_steps_)) +
-                         kBufferSlack / sizeof(float)),
-      input_weights_size_(packed_size(layer.input_size, gates_width(layer.cells[0]))),
-      state_weights_size_(state_weights_size(layer.cells[0])),
-      early_state_weights_size_(packed_state_size(layer.cells[0].hidden, early_columns(layer.cells[0]))) {}
-
-size_t RecurrentPlan::scratch_bytes() const {
-  return checked_size(layer_.directions, direction_scratch_, sizeof(float));
-}
 
 void RecurrentPlan::run(const RecurrentOperands& operands, float* scratch) const {
   const auto run_directions = [&](size_t begin, size_t end, size_t) {

@@ -1,7 +1,5 @@
 #include "kernels/recurrent/state_product.h"
 
-#include <algorithm>
-
 #include "base/checked.h"
 #include "base/thread_pool.h"
 #include "kernels/gemm/tiles.h"
@@ -66,20 +64,6 @@ TENREC_INLINE void multiply_tile(const StateProduct& product, size_t row, size_t
 }
 
 }  // namespace
-
-size_t packed_state_size(size_t depth, size_t columns) {
-  return checked_size(depth, round_up<uint64_t>(columns, kStatePanelWidth));
-}
-
-void pack_state_weights(const float* weights, size_t depth, size_t columns, float* packed) {
-  for (size_t column = 0; column < columns; column += kStatePanelWidth) {
-    const size_t width = std::min(kStatePanelWidth, columns - column);
-    if (width < kStatePanelWidth) std::fill_n(packed + column * depth, kStatePanelWidth * depth, 0.0F);
-    copy_by_rows(
-        {.data = weights + column * depth, .rows = depth, .columns = width, .row_stride = 1, .column_stride = depth},
-        packed + column * depth, kStatePanelWidth);
-  }
-}
 
 void multiply_state(const StateProduct& product, bool backwards) {
   const size_t pairs = divide_up(product.columns, kPairWidth);

@@ -2,16 +2,21 @@
 
 #include <cstddef>
 
+#include "kernels/recurrent/recurrent_cell.h"
+
 // The product that a recurrent layer repeats at every step. It usually has one or two rows and is over in microseconds,
 // so `gemm` would spend much of that time setting up, or on the idle rows of its tiles.
 namespace tenrec::kernels {
 
+// The weights are packed in panels of [depth, width], of which the last is padded with zeros.
 constexpr size_t kStatePanelWidth = 16;
 
-// In floats.
-size_t packed_state_size(size_t depth, size_t columns);
-// From [columns, depth].
-void pack_state_weights(const float* weights, size_t depth, size_t columns, float* packed);
+inline size_t gates_width(const Cell& cell) { return gate_count(cell.kind) * cell.hidden; }
+
+// The columns of the state's product that can be computed at once. A GRU's last gate may have to wait for its reset.
+inline size_t early_columns(const Cell& cell) {
+  return cell.kind == CellKind::Gru && !cell.linear_before_reset ? 2 * cell.hidden : gates_width(cell);
+}
 
 // result [rows, columns] = state [rows, depth] times the weights, plus the bias if there is one.
 struct StateProduct {

@@ -16,6 +16,10 @@ struct ArgReduction {
   bool last = false;  // Which of several equal elements.
 
   void run(const std::byte* x, int64_t* y) const;
+
+ private:
+  // For the outer positions from `begin` to `end`, and elements of any type.
+  void search_wide(const std::byte* x, int64_t* y, size_t begin, size_t end) const;
 };
 
 }  // namespace tenrec::kernels

@@ -158,8 +158,8 @@ struct ChannelTerms {
 }
 
 // Merges the measures of one item's bands, in double precision.
-[[clang::minsize]] void merge_bands(const GroupNormalization& plan, const float* x, const float* measures,
-                                    const float* scale, const float* bias, ChannelTerms terms) {
+void merge_bands(const GroupNormalization& plan, const float* x, const float* measures, const float* scale,
+                 const float* bias, ChannelTerms terms) {
   const size_t channels = plan.channels;
   const size_t width = channels / plan.groups;
   const double share = 1.0 / static_cast<double>(plan.positions * width);

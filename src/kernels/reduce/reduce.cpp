@@ -1,13 +1,9 @@
 #include "kernels/reduce/reduce.h"
 
 #include <algorithm>
-#include <limits>
 
-#include "base/buffer.h"
 #include "base/checked.h"
 #include "base/thread_pool.h"
-#include "kernels/elementwise/convert.h"
-#include "kernels/elementwise/wide.h"
 #include "kernels/simd/simd_rows.h"
 
 namespace tenrec::kernels {
@@ -18,17 +14,6 @@ using Pass = Reduction::Pass;
 // Threads share wide rows in strips of this many columns.
 constexpr size_t kStripColumns = 256;
 constexpr size_t kLongestShortRow = 11;
-
-double identity_of(BinaryOp op) {
-  return op == BinaryOp::Add ? 0 : op == BinaryOp::Mul ? 1 : op == BinaryOp::Max ? -kInfinity : kInfinity;
-}
-
-int64_t integer_identity_of(BinaryOp op, ElementType type) {
-  if (op == BinaryOp::Add || op == BinaryOp::Mul) return op == BinaryOp::Mul ? 1 : 0;
-  const bool is_signed = is_signed_integer(type);
-  const auto highest = static_cast<int64_t>(UINT64_MAX >> (64 - 8 * element_size(type) + (is_signed ? 1 : 0)));
-  return op == BinaryOp::Min ? highest : is_signed ? ~highest : 0;
-}
 
 template <size_t kVectors, class Combine>
 TENREC_INLINE void fold_columns(const float* x, size_t rows, size_t stride, float* y, size_t columns, float divisor,
@@ -124,68 +109,7 @@ void run_pass(BinaryOp op, const Task& task) {
   });
 }
 
-[[clang::minsize]] void run_wide_pass(BinaryOp op, ElementType type, const Pass& pass, const std::byte* x,
-                                      std::byte* y) {
-  const size_t row_bytes = pass.inner * kWideSize;
-  for (size_t outer = 0; outer < pass.outer; ++outer) {
-    for (size_t first = 0; first < pass.length; first += pass.group_size, y += row_bytes) {
-      const std::byte* group = x + (outer * pass.length + first) * row_bytes;
-      std::memcpy(y, group, row_bytes);
-      for (size_t at = 0; at < row_bytes; at += kWideSize) {
-        const WideOperands operands{.a = y + at,
-                                    .b = group + row_bytes + at,
-                                    .y = y + at,
-                                    .a_step = 0,
-                                    .b_step = static_cast<ptrdiff_t>(pass.inner),
-                                    .y_step = 0};
-        apply_wide(op, type, operands, std::min(pass.group_size, pass.length - first) - 1);
-      }
-    }
-  }
-}
-
 }  // namespace
-
-[[clang::minsize]] Reduction::Reduction(BinaryOp op, bool average, ElementType type, std::span<const int64_t> shape,
-                                        const Ints& axes)
-    : op_(op), average_(average), type_(storage_type(type)), input_count_(checked_size(shape)) {
-  size_t length = 1;
-  for (size_t axis = shape.size(); axis-- > 0;) {
-    const auto size = static_cast<size_t>(shape[axis]);
-    if (axes.contains(static_cast<int64_t>(axis))) {
-      length *= size;
-    } else if (size != 1) {
-      if (length > 1 && input_count_ > 0) add_passes(checked_size(shape.first(axis + 1)), length, output_count_);
-      output_count_ *= size;
-      length = 1;
-    }
-  }
-  if (input_count_ == 0) {
-    terms_ = 0;
-  } else if (length > 1 || passes_.empty()) {
-    add_passes(1, length, output_count_);
-  }
-
-  size_t bytes = 0;
-  if (type_ != ElementType::Float32) {
-    bytes = checked_size(input_count_, kWideSize);
-  } else if (passes_.size() > 1) {
-    bytes = passes_[0].outer * passes_[0].groups * passes_[0].inner * sizeof(float);
-  }
-  buffer_bytes_ = round_up(bytes, kBufferAlignment);
-  checked_size(2, buffer_bytes_);
-}
-
-[[clang::minsize]] void Reduction::add_passes(size_t outer, size_t length, size_t inner) {
-  terms_ *= length;
-  do {
-    // A row is spread over sixteen accumulators.
-    const size_t group_size = std::min(length, inner == 1 ? 4 * kLanes * kMostAdditions : kMostAdditions);
-    const size_t groups = divide_up(length, group_size);
-    passes_.push_back({.outer = outer, .length = length, .inner = inner, .group_size = group_size, .groups = groups});
-    length = groups;
-  } while (length > 1);
-}
 
 void Reduction::run(const std::byte* x, std::byte* y, std::byte* scratch) const {
   if (type_ != ElementType::Float32 || terms_ == 0) return run_wide(x, y, scratch);
@@ -195,40 +119,10 @@ void Reduction::run(const std::byte* x, std::byte* y, std::byte* scratch) const 
     run_pass(op_, {.pass = passes_[index],
                    .x = reinterpret_cast<const float*>(x),
                    .y = reinterpret_cast<float*>(to),
-                   .identity = static_cast<float>(identity_of(op_)),
+                   .identity = static_cast<float>(identity()),
                    .divisor = last && average_ ? static_cast<float>(terms_) : 1});
     x = to;
   }
-}
-
-[[clang::minsize]] void Reduction::run_wide(const std::byte* x, std::byte* y, std::byte* scratch) const {
-  const ElementType wide = wide_type(type_);
-  const bool is_real = wide == ElementType::Float64;
-  alignas(kWideSize) std::byte scalar[kWideSize];
-  if (terms_ == 0) {
-    if (is_real) {
-      store_as(scalar, average_ ? std::numeric_limits<double>::quiet_NaN() : identity_of(op_));
-    } else {
-      store_as(scalar, integer_identity_of(op_, type_));
-    }
-    for (size_t index = 0; index < output_count_; ++index)
-      convert(wide, scalar, type_, y + index * element_size(type_), 1);
-    return;
-  }
-
-  std::byte* from = scratch;
-  std::byte* to = scratch + buffer_bytes_;
-  convert(type_, x, wide, from, input_count_);
-  for (const Pass& pass : passes_) {
-    run_wide_pass(op_, wide, pass, from, to);
-    std::swap(from, to);
-  }
-  if (average_) {
-    const uint64_t terms = terms_;
-    convert(ElementType::Uint64, &terms, wide, scalar, 1);
-    apply_wide(BinaryOp::Div, wide, {.a = from, .b = scalar, .y = from, .b_step = 0}, output_count_);
-  }
-  convert(wide, from, type_, y, output_count_);
 }
 
 }  // namespace tenrec::kernels

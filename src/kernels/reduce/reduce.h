@@ -31,6 +31,7 @@ class Reduction {
 
  private:
   void add_passes(size_t outer, size_t length, size_t inner);
+  double identity() const;
   void run_wide(const std::byte* x, std::byte* y, std::byte* scratch) const;
 
   BinaryOp op_;

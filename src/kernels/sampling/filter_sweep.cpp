@@ -2,31 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "kernels/simd/simd.h"
 
 namespace tenrec::kernels {
 namespace {
-
-[[gnu::noinline]] void fill_slice(const Filter& filter, std::byte* y, size_t bytes) {
-  for (size_t at = 0; at < bytes; ++at) y[at] = filter.fill[at & (filter.element_size - 1)];
-}
-
-// Calls `combine(taps, first tap, output)` for each output that has taps.
-template <class T, class Body>
-TENREC_INLINE void for_each_output(const Filter& filter, const Sweep sweep, Body combine) {
-  std::byte* y = sweep.y;
-  for (const Taps& taps : sweep.outputs) {
-    if (taps.count == 0) [[unlikely]] {
-      fill_slice(filter, y, sweep.slice_bytes);
-    } else {
-      const std::byte* x = sweep.x + (taps.first - sweep.x_first) * sweep.slice_bytes;
-      combine(taps, reinterpret_cast<const T*>(x), reinterpret_cast<T*>(y));
-    }
-    y += sweep.y_stride;
-  }
-}
 
 // For slices of at least one piece. The last piece overlaps the one before it. A call of memcpy would leave the module,
 // which costs more than a pixel takes to copy.
@@ -123,26 +103,11 @@ void combine_float32(const Filter& filter, const Sweep& sweep) {
   });
 }
 
-[[gnu::noinline, clang::minsize]] void combine_float64(const Filter& filter, const Sweep& sweep) {
-  const size_t length = sweep.slice_bytes / sizeof(double);
-  const auto* weights = static_cast<const double*>(sweep.weights);
-  for_each_output<double>(filter, sweep, [&](const Taps& taps, const double* x, double* y) {
-    for (size_t at = 0; at < length; ++at) {
-      double result = filter.combine == Combine::Max ? x[at] : 0;
-      for (size_t tap = 0; tap < taps.count; ++tap) {
-        const double value = x[tap * sweep.dilation * length + at];
-        if (filter.combine != Combine::Max) {
-          result += filter.combine == Combine::Mean ? value : value * weights[taps.weights + tap];
-        } else if (value > result || std::isnan(value)) {
-          result = value;
-        }
-      }
-      y[at] = filter.combine == Combine::Mean ? result / taps.divisor : result;
-    }
-  });
-}
-
 }  // namespace
+
+[[gnu::noinline]] void fill_slice(const Filter& filter, std::byte* y, size_t bytes) {
+  for (size_t at = 0; at < bytes; ++at) y[at] = filter.fill[at & (filter.element_size - 1)];
+}
 
 void run_sweep(const Filter& filter, const Sweep& sweep) {
   if (filter.combine == Combine::Copy) {

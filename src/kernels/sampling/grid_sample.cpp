@@ -2,62 +2,21 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <limits>
 
 #include "base/limits.h"
 #include "base/thread_pool.h"
-#include "kernels/sampling/cubic_filter.h"
+#include "kernels/sampling/grid_taps.h"
 #include "kernels/simd/simd.h"
 
 namespace tenrec::kernels {
 namespace {
-
-constexpr double kCubicParameter = -0.75;
 
 // For one number or a vector of them.
 template <class T, class Extent>
 TENREC_INLINE T to_pixels(GridUnits units, T coordinate, Extent extent) {
   if (units == GridUnits::Pixels) return coordinate;
   return units == GridUnits::CornerCentres ? (coordinate + 1) / 2 * (extent - 1) : ((coordinate + 1) * extent - 1) / 2;
-}
-
-// The inputs along one axis that a point reads. Those that are zero padding are left out.
-struct AxisTaps {
-  size_t count = 0;
-  std::array<size_t, 4> offsets;
-  std::array<double, 4> weights;
-};
-
-[[gnu::noinline]] double reflect(GridUnits units, double position, double last) {
-  const double low = units == GridUnits::OuterEdges ? -0.5 : 0;
-  const double span = last - 2 * low;
-  if (span == 0) return 0;
-  return low + span - std::abs(std::fmod(std::abs(position - low), 2 * span) - span);
-}
-
-[[gnu::noinline, clang::minsize]] AxisTaps taps_around(const GridSample& sampling, double position, size_t extent,
-                                                       size_t stride) {
-  const auto last = static_cast<double>(extent - 1);
-  const bool nearest = sampling.interpolation == Interpolation::Nearest;
-  const int reach = sampling.interpolation == Interpolation::Cubic ? 2 : 1;
-  // All positions this far outside sample alike.
-  position = sampling.padding == SamplePadding::Reflection ? reflect(sampling.units, position, last)
-                                                           : std::clamp(position, -3.0, last + 3);
-  if (std::isnan(position)) return {.count = 1, .offsets = {}, .weights = {position}};
-
-  AxisTaps taps;
-  for (int tap = 1 - reach; tap <= (nearest ? 0 : reach); ++tap) {
-    double index = nearest ? std::nearbyint(position) : std::floor(position) + tap;
-    const double distance = std::abs(position - index);
-    if (index < 0 || index > last) {
-      if (sampling.padding == SamplePadding::Zeros) continue;
-      if (sampling.padding == SamplePadding::Reflection) index = reflect(sampling.units, index, last);
-    }
-    taps.offsets[taps.count] = static_cast<size_t>(std::clamp(index, 0.0, last)) * stride;
-    taps.weights[taps.count++] = nearest ? 1 : reach == 2 ? cubic_weight(distance, kCubicParameter) : 1 - distance;
-  }
-  return taps;
 }
 
 // Adds to `y` every combination of one tap from each of `axes` axes.
@@ -75,8 +34,7 @@ template <class T>
 }
 
 template <class T>
-[[gnu::noinline, clang::minsize]] void sample_anyhow(const GridSample& sampling, const T* x, const T* grid, T* y,
-                                                     size_t count) {
+[[gnu::noinline]] void sample_anyhow(const GridSample& sampling, const T* x, const T* grid, T* y, size_t count) {
   const size_t axes = sampling.extents.size();
   std::array<AxisTaps, kMaxRank> taps;
   std::fill_n(y, count * sampling.channels, T{0});

@@ -72,14 +72,6 @@ template <class Real>
 
 }  // namespace
 
-Fourier::Fourier(const FourierShape& shape)
-    : shape_(shape),
-      is_halved_(!shape.input.is_complex && shape.output.is_complex && shape.length % 2 == 0),
-      fft_(is_halved_ ? shape.length / 2 : shape.length, shape.wide),
-      roots_(roots_of_unity(is_halved_ ? shape.length / 4 + 1 : 0, shape.length, shape.wide)) {}
-
-size_t Fourier::scratch_bytes() const { return checked_size(thread_count(), 2, array_bytes()); }
-
 // The inverse transform is the forward one between two conjugations.
 template <class Real>
 void Fourier::run_group(size_t first, const void* x, const void* window, void* y, std::byte* scratch) const {

@@ -5,12 +5,19 @@
 #include <cstdint>
 #include <cstring>
 
+#include "kernels/simd/basics.h"
+
+// The core is optimised for size and compiled once for both engines, so it must see nothing that differs between them.
+#if defined(__OPTIMIZE_SIZE__)
+#error "Vectors are for the hot loops alone: not for a _plan.cpp or _scalar.cpp file, or for one outside src/kernels."
+#endif
+
 #if defined(__wasm_simd128__)
 #include <wasm_simd128.h>
 #endif
 
 // 128-bit vectors. Arithmetic and comparisons are the compiler's vector operators; this is the only file that knows
-// the target. Include it from kernels' .cpp files alone: they are the ones compiled once for each engine.
+// the target.
 namespace tenrec::kernels {
 
 using F32x4 = float __attribute__((vector_size(16)));
@@ -20,15 +27,12 @@ using I16x8 = int16_t __attribute__((vector_size(16)));
 using I8x16 = int8_t __attribute__((vector_size(16)));
 using F64x4 = double __attribute__((vector_size(32)));  // Two registers.
 
-constexpr size_t kLanes = 4;
-
 #if defined(__wasm_relaxed_simd__)
 constexpr bool kFusedMultiplyAdd = true;
 #else
 constexpr bool kFusedMultiplyAdd = false;
 #endif
 
-#define TENREC_INLINE [[gnu::always_inline]] inline
 // For loops over the registers of a tile. Kernels are otherwise compiled without unrolling.
 #define TENREC_UNROLL _Pragma("clang loop unroll(full)")
 
@@ -53,18 +57,6 @@ TENREC_INLINE Vector settled(Vector value) {
 template <class T>
 TENREC_INLINE void advance(T*& pointer, size_t count) {
   pointer = opaque(pointer + count);
-}
-
-template <class T>
-TENREC_INLINE T load_as(const void* from) {
-  T value;
-  std::memcpy(&value, from, sizeof value);
-  return value;
-}
-
-template <class T>
-TENREC_INLINE void store_as(void* to, T value) {
-  std::memcpy(to, &value, sizeof value);
 }
 
 TENREC_INLINE F32x4 splat(float value) { return F32x4{value, value, value, value}; }

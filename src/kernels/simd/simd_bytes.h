@@ -2,7 +2,7 @@
 
 #include "kernels/simd/simd.h"
 
-// Between floats and bytes, sixteen at a time. Like simd.h, it is for kernels' .cpp files alone.
+// Between floats and bytes, sixteen at a time.
 namespace tenrec::kernels {
 
 constexpr size_t kByteLanes = sizeof(I8x16);

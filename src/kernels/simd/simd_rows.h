@@ -4,11 +4,8 @@
 
 #include "kernels/simd/simd_math.h"
 
-// The pieces that reductions, softmax and normalisations share. Like simd.h, it is for kernels' .cpp files alone.
+// The pieces that reductions, softmax and normalisations share.
 namespace tenrec::kernels {
-
-// The most vectors that one float accumulator takes, which bounds a sum's rounding error at any length.
-constexpr size_t kMostAdditions = 128;
 
 // Set in the first `count` lanes, fewer than four.
 TENREC_INLINE I32x4 first_lanes(size_t count) {
