@@ -1,4 +1,5 @@
 # The WebAssembly engines. Only the kernels differ between plain and relaxed SIMD, so the rest is compiled once.
+# engine-simd and engine-relaxed run models. The editor is the first of them with all that edits and saves models too.
 add_compile_options(-msimd128 -fwasm-exceptions)
 add_compile_definitions(NDEBUG)
 # conda-forge's nearest Binaryen is two releases older than Emscripten expects, and works.
@@ -32,18 +33,27 @@ set(KEEP_FILES_APART -Wl,-mllvm,-inline-threshold=-14900)
 # when a symbol map is asked for.
 set(BINARYEN_PASSES --emit-symbol-map -sBINARYEN_EXTRA_PASSES=${KEEP_FUNCTIONS_APART},--reorder-functions-by-name)
 
+set(EDITOR_FOLDERS "core\\.dir/(src/editing|src/onnx/write|bindings/editor)/")
+
+# Further arguments are options for the linker. -lexports.js keeps the names of imports and exports, so that the editor's
+# JavaScript serves every engine.
+function(link_engine name kernels)
+  add_executable(${name} "$<FILTER:$<TARGET_OBJECTS:core>,EXCLUDE,${EDITOR_FOLDERS}>" $<TARGET_OBJECTS:allocator>
+    $<TARGET_OBJECTS:kernels-${kernels}>)
+  set_target_properties(${name} PROPERTIES SUFFIX .mjs LINK_DEPENDS "${INSTANTIATE_JS};${DESTRUCTORS_JS};${GROWTH_JS}")
+  target_link_options(${name} PRIVATE
+    -O3 ${ARGN} ${BINARYEN_PASSES} ${KEEP_FILES_APART} -lembind -lexports.js
+    --pre-js=${INSTANTIATE_JS} --js-library=${DESTRUCTORS_JS} --js-library=${GROWTH_JS}
+    -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker -sWASM_ASYNC_COMPILATION=0 -sDYNAMIC_EXECUTION=0
+    -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB
+    -sIMPORTED_MEMORY -Wl,--shared-memory,--no-check-features -sTEXTDECODER=0 -sEXPORTED_RUNTIME_METHODS=HEAPU8)
+endfunction()
+
 function(add_engine name)
   add_library(kernels-${name} OBJECT ${KERNEL_SOURCES})
   # V8 spills registers in a loop that LLVM has unrolled, which halves its speed.
   target_compile_options(kernels-${name} PRIVATE -O3 -fno-unroll-loops ${ARGN})
-
-  add_executable(engine-${name} $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:allocator> $<TARGET_OBJECTS:kernels-${name}>)
-  set_target_properties(engine-${name} PROPERTIES SUFFIX .mjs LINK_DEPENDS "${INSTANTIATE_JS};${DESTRUCTORS_JS};${GROWTH_JS}")
-  target_link_options(engine-${name} PRIVATE
-    -O3 ${ARGN} ${BINARYEN_PASSES} ${KEEP_FILES_APART} -lembind --pre-js=${INSTANTIATE_JS} --js-library=${DESTRUCTORS_JS} --js-library=${GROWTH_JS}
-    -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker -sWASM_ASYNC_COMPILATION=0 -sDYNAMIC_EXECUTION=0
-    -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB
-    -sIMPORTED_MEMORY -Wl,--shared-memory,--no-check-features -sTEXTDECODER=0 -sEXPORTED_RUNTIME_METHODS=HEAPU8)
+  link_engine(engine-${name} ${name} ${ARGN})
 
   add_executable(gemm-bench-${name} EXCLUDE_FROM_ALL bench/kernels/gemm.cpp $<TARGET_OBJECTS:kernels-${name}>
     "$<FILTER:$<TARGET_OBJECTS:core>,INCLUDE,src/(base|tensor|kernels)/>")
@@ -54,6 +64,9 @@ endfunction()
 
 add_engine(simd)
 add_engine(relaxed -mrelaxed-simd)
+
+link_engine(editor simd)
+target_sources(editor PRIVATE "$<FILTER:$<TARGET_OBJECTS:core>,INCLUDE,${EDITOR_FOLDERS}>")
 
 # Prints the importer table for docs/operators.md.
 add_executable(list-importers EXCLUDE_FROM_ALL scripts/list_importers.cpp $<TARGET_OBJECTS:kernels-simd>

@@ -99,7 +99,7 @@ class BoundModel {
   unsigned run(unsigned state, bool yields, bool profiles) {
     return progress_of([&] { return model_->run(*states_[state], pacer(yields), profiles ? host_clock : nullptr); });
   }
-  unsigned resume(unsigned /*state*/, bool yields) {
+  unsigned resume(bool yields) {
     return progress_of([&] { return model_->resume(pacer(yields)); });
   }
   void abandon() { model_->abandon(); }

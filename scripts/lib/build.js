@@ -5,7 +5,7 @@ import { buildCommonJs } from './commonjs.js';
 import { compactModules } from './compact.js';
 import { dependencyProgram, installDependencies } from './dependencies.js';
 import { buildEmbedded } from './embedded.js';
-import { engineFiles } from './engine-files.js';
+import { editorFiles, engineFiles } from './engine-files.js';
 import { root } from './paths.js';
 import { nativeToolchain, wasmToolchain } from './toolchain.js';
 
@@ -30,16 +30,23 @@ function buildWithCmake(folder, env, [program, ...args]) {
   run('ninja', quiet, { ...options, cwd: folder });
 }
 
-/** Emscripten's JavaScript, of which the package ships one copy for all builds. */
+/** @param {string} name */
+const readLinked = (name) => readFileSync(join(wasmFolder, `${name}.wasm`));
+
+/** @param {string} name */
+const readGlue = (name) =>
+  readFileSync(join(wasmFolder, `${name}.mjs`), 'utf8').replaceAll(`${name}.wasm`, '../engine-simd.wasm');
+
+/** Emscripten's JavaScript. The package ships the editor's for all engines, since that has all that the others need. */
 function sharedGlue() {
-  const [glue = '', ...others] = engineBuilds.map((build) =>
-    readFileSync(join(wasmFolder, `engine-${build}.mjs`), 'utf8').replaceAll(
-      `engine-${build}.wasm`,
-      '../engine-simd.wasm',
-    ),
-  );
-  if (others.some((other) => other !== glue)) throw new ScriptError('The engines no longer share their JavaScript.');
-  return glue;
+  const engine = new WebAssembly.Module(readLinked('engine-simd'));
+  const editor = new WebAssembly.Module(readLinked('editor'));
+  /** @type {(some: { name: string }[], all: { name: string }[]) => boolean} */
+  const areAmong = (some, all) => some.every(({ name }) => all.some((other) => other.name === name));
+  const { imports, exports } = WebAssembly.Module;
+  const serves = areAmong(imports(engine), imports(editor)) && areAmong(exports(editor), exports(engine));
+  if (serves && readGlue('engine-relaxed') === readGlue('engine-simd')) return readGlue('editor');
+  throw new ScriptError('The engines no longer share their JavaScript.');
 }
 
 function isPackageFresh() {
@@ -49,8 +56,9 @@ function isPackageFresh() {
     web,
     ...readdirSync(web, { recursive: true, encoding: 'utf8' }).map((file) => join(web, file)),
     ...engineBuilds.map((build) => join(wasmFolder, `engine-${build}.wasm`)),
+    join(wasmFolder, 'editor.wasm'),
     ...['tsconfig.json', 'package-lock.json'].map((file) => join(root, file)),
-    ...['build.js', 'commonjs.js', 'compact.js', 'embedded.js', 'engine-files.js'].map((file) =>
+    ...['build.js', 'commonjs.js', 'compact.js', 'embedded.js', 'engine-files.js', 'engine-patch.js'].map((file) =>
       join(root, 'scripts/lib', file),
     ),
   ];
@@ -62,9 +70,9 @@ async function assemblePackage() {
   rmSync(stampFile, { force: true });
   rmSync(packageFolder, { recursive: true, force: true });
   run(dependencyProgram('tsc'), ['--project', 'web'], { stdio: setupOutput });
-  for (const build of engineBuilds) {
-    const linked = readFileSync(join(wasmFolder, `engine-${build}.wasm`));
-    for (const [name, bytes] of engineFiles(build, linked)) writeFileSync(join(packageFolder, name), bytes);
+  const engines = engineBuilds.map((build) => engineFiles(build, readLinked(`engine-${build}`)));
+  for (const [name, bytes] of [...engines, editorFiles(readLinked('editor'))].flatMap(Object.entries)) {
+    writeFileSync(join(packageFolder, name), bytes);
   }
   writeFileSync(join(packageFolder, 'engine/glue.js'), sharedGlue());
   await buildCommonJs(packageFolder);

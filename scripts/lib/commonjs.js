@@ -21,7 +21,7 @@ const keepModuleUrls = (dist) => ({
   name: 'keep-module-urls',
   setup(build) {
     // This bundle lies beside the package's files, and needs no stand-ins for them.
-    build.onLoad({ filter: /bundled[\\/]for-node\.js$/ }, () => ({ contents: '' }));
+    build.onLoad({ filter: /bundled[\\/](editor-fallback|for-node)\.js$/ }, () => ({ contents: '' }));
     build.onLoad({ filter: /\.js$/ }, ({ path }) => {
       const fromBundle = JSON.stringify(`../${relative(dist, path).replaceAll(sep, '/')}`);
       const url = `new URL(${fromBundle}, require('node:url').pathToFileURL(__filename)).href`;

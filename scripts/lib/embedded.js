@@ -1,7 +1,12 @@
-// Writes the modules that hold an engine and the workers' scripts, for web/bundled/fallback.ts.
+// Writes the modules that hold the engines and the workers' scripts, for web/bundled.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
+import { makePatch } from './engine-patch.js';
+
+/** @param {Uint8Array} bytes */
+const pack = (bytes) => gzipSync(bytes, { level: 9, memLevel: 9 }).toString('base64');
 
 /**
  * @param {string} path
@@ -47,9 +52,13 @@ export async function buildEmbedded(dist) {
   const unshared = readFileSync(join(dist, 'engine-simd.wasm'));
   const offset = unshared.findIndex((byte, index) => byte !== shared[index]);
   writeModule(join(dist, 'bundled/embedded-engine.js'), {
-    packed: gzipSync(shared, { level: 9, memLevel: 9 }).toString('base64'),
+    packed: pack(shared),
     unshared: { length: unshared.length, offset, byte: unshared[offset] },
   });
+
+  const format = await import(pathToFileURL(join(dist, 'bundled/patch.js')).href);
+  const { patch, news } = makePatch(format, unshared, readFileSync(join(dist, 'editor.wasm')));
+  writeModule(join(dist, 'bundled/embedded-editor.js'), { patch, news: pack(news) });
 
   await embedWorkers(dist, 'browser');
   await embedWorkers(dist, 'node');

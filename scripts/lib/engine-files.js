@@ -51,17 +51,25 @@ function label(name) {
 /**
  * An engine is linked for shared memory. Its twin for one thread is the same code, since atomic instructions work on
  * any memory, with the one bit cleared that says the memory is shared.
+ * @param {Buffer} linked
+ */
+function unshared(linked) {
+  const twin = Buffer.from(linked);
+  const offset = memoryLimitsOffset(linked);
+  twin.writeUInt8(linked.readUInt8(offset) & ~sharedBit, offset);
+  return twin;
+}
+
+/**
  * @param {string} build
  * @param {Buffer} linked
- * @returns {[name: string, bytes: Buffer][]}
  */
-export function engineFiles(build, linked) {
-  const unshared = Buffer.concat([linked, label(build)]);
-  const shared = Buffer.concat([unshared, label('threads')]);
-  const offset = memoryLimitsOffset(linked);
-  unshared.writeUInt8(linked.readUInt8(offset) & ~sharedBit, offset);
-  return [
-    [`engine-${build}.wasm`, unshared],
-    [`engine-${build}-threads.wasm`, shared],
-  ];
-}
+export const engineFiles = (build, linked) => ({
+  [`engine-${build}.wasm`]: Buffer.concat([unshared(linked), label(build)]),
+  [`engine-${build}-threads.wasm`]: Buffer.concat([linked, label(build), label('threads')]),
+});
+
+/** @param {Buffer} linked */
+export const editorFiles = (linked) => ({
+  'editor.wasm': Buffer.concat([unshared(linked), label('simd'), label('editor')]),
+});

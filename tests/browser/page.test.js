@@ -22,6 +22,23 @@ const routes = {
   ),
   '/strict.html': send('<script type="module" src="/strict.js"></script>', strictPolicy),
   '/strict.js': send("import { run } from '/run.js'; globalThis.result = run('/offset.onnx');", script),
+  '/editing-worklet.js': send(
+    `import { Graph } from '/dist/graph/index.js';
+     import { loadSync, tensor } from '/dist/index.js';
+     async function negate(module) {
+       const graph = await Graph.create({ module });
+       graph.output('y', graph.add('Neg', [graph.input('x', 'float32', [2])]).outputs[0]);
+       return [...loadSync(graph.toOnnx(), { module }).runSync({ x: tensor([1, 2]) }).y.data];
+     }
+     registerProcessor('model', class extends AudioWorkletProcessor {
+       constructor({ processorOptions: { module } }) {
+         super();
+         negate(module).catch(String).then((result) => this.port.postMessage(result));
+       }
+       process() {}
+     });`,
+    script,
+  ),
   '/worklet.js': send(
     `import { loadSync, tensor } from '/dist/index.js';
      registerProcessor('model', class extends AudioWorkletProcessor {
@@ -51,6 +68,18 @@ test('in Chromium', needsChromium, async (t) => {
     const fetched = await page.evaluate(() => performance.getEntriesByType('resource').map(({ name }) => name));
     const engines = fetched.filter((name) => name.endsWith('.wasm'));
     assert.deepEqual(engines, [`${origin}/dist/engine-relaxed.wasm`]);
+  });
+
+  await t.test('a page that only edits and saves downloads the editor alone', async () => {
+    const fetched = await page.evaluate(async () => {
+      const { Graph } = await import('tenrec/graph');
+      await Graph.load((await Graph.load('/offset.onnx')).toOnnx());
+      return performance.getEntriesByType('resource').map(({ name }) => name);
+    });
+    assert.deepEqual(
+      fetched.filter((name) => name.endsWith('.wasm')),
+      [`${origin}/dist/editor.wasm`],
+    );
   });
 
   await t.test('relaxed: false takes the plain engine', async () => {
@@ -94,6 +123,22 @@ test('in Chromium', needsChromium, async (t) => {
       });
     });
     assert.deepEqual(result, [11, 22]);
+  });
+
+  await t.test('an AudioWorklet builds a graph on tenrec/engine.wasm, and says that it needs that', async () => {
+    const [built, refused] = await page.evaluate(async () => {
+      const { default: exported } = await import('/tests/docs/engine-module.js');
+      const context = new OfflineAudioContext(1, 128, 16000);
+      await context.audioWorklet.addModule('/editing-worklet.js');
+      const build = (module) =>
+        new Promise((resolve) => {
+          const { port } = new AudioWorkletNode(context, 'model', { processorOptions: { module } });
+          port.onmessage = ({ data }) => resolve(data);
+        });
+      return [await build(exported), await build(await (await import('tenrec')).compileEngine())];
+    });
+    assert.deepEqual(built, [-1, -2]);
+    assert.match(refused, /engine-failed.*tenrec\/engine\.wasm/);
   });
 
   await t.test('tenrec/ort runs a session', async () => {

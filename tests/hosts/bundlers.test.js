@@ -10,6 +10,8 @@ import { assertRan, createProject, tool } from './project.js';
 
 const node = process.execPath;
 const downloadLimit = 500_000;
+/** What the editor may add to a bundle of one file. */
+const editorLimit = 100_000;
 const gzippedSize = (files) => files.reduce((sum, file) => sum + gzipSync(readFileSync(file), { level: 9 }).length, 0);
 
 test('the tarball, in Chromium', needsChromium, async (t) => {
@@ -28,7 +30,7 @@ test('the tarball, in Chromium', needsChromium, async (t) => {
   /** Measures the files that the server sends to a page that runs a model on four threads. */
   async function testDownload(t, url, { sent }, { splits = true } = {}) {
     sent.length = 0;
-    // A bundle of one file also holds what `load` imports for the option `devices`.
+    // A bundle of one file also holds what `load` imports for the option `devices`, and so the editor's patch.
     await t.test(splits ? 'leaves out tenrec/graph and tenrec/ort' : 'leaves out tenrec/ort', async (t) => {
       assertRan(await (await openPage(t, browser, url)).run({ threads: 4 }), { threads: 4 });
       const scripts = sent.filter((file) => file.endsWith('.js')).map((file) => readFileSync(file, 'utf8'));
@@ -37,12 +39,13 @@ test('the tarball, in Chromium', needsChromium, async (t) => {
         null,
       );
     });
-    await t.test('transfers at most 500 KB gzipped besides the model', (t) => {
+    const limit = downloadLimit + (splits ? 0 : editorLimit);
+    await t.test(`transfers at most ${limit / 1000} KB gzipped besides the model`, (t) => {
       const total = gzippedSize(sent.filter((file) => !file.endsWith('.onnx')));
       t.diagnostic(
         `${total} bytes, of which ${gzippedSize(sent.filter((file) => file.endsWith('.js')))} are JavaScript`,
       );
-      assert.ok(total <= downloadLimit, `${total} bytes`);
+      assert.ok(total <= limit, `${total} bytes`);
     });
   }
 

@@ -33,10 +33,13 @@ function assertWorkerInPool(page) {
 /** The builds of the engine among the URLs, whatever hash a bundler gave them. */
 const enginesIn = (requests) => requests.filter((url) => /\.wasm(\?|$)/.test(url));
 
+const editorsIn = (requests) => requests.filter((url) => /\/editor[^/]*\.wasm(\?|$)|embedded-editor/.test(url));
+
 /**
  * Tests an isolated page. `embedded` says that its bundler leaves files behind, so the engine comes as JavaScript.
+ * Unless it `splits`, all the JavaScript is in one file.
  */
-export async function testPage(t, browser, url, { embedded = false } = {}) {
+export async function testPage(t, browser, url, { embedded = false, splits = true } = {}) {
   const build = embedded ? 'simd' : 'relaxed';
 
   await t.test('runs on threads, and downloads one engine for two models', async (t) => {
@@ -46,6 +49,14 @@ export async function testPage(t, browser, url, { embedded = false } = {}) {
     assertRan(await run({ threads: 2 }), { build, threads: 2 });
     assert.equal(enginesIn(requests).length, embedded ? 0 : 1, requests.join('\n'));
     if (!embedded) assert.doesNotMatch(requests.join('\n'), /embedded-engine/);
+  });
+
+  await t.test('downloads the editor when it first expands an operator, and not before', async (t) => {
+    const { run, requests } = await openPage(t, browser, url);
+    await run({ threads: 1 });
+    assert.deepEqual(editorsIn(requests), []);
+    for (let turn = 0; turn < 2; turn++) assertRan(await run({ threads: 1, expands: true }), { build, threads: 1 });
+    assert.equal(editorsIn(requests).length, splits ? 1 : 0, requests.join('\n'));
   });
 
   await t.test('runs in a worker, on threads', async (t) => {

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
@@ -19,7 +20,7 @@ test('the tarball, outside a browser', async (t) => {
 
   for (const [name, command] of Object.entries(runtimes)) {
     for (const [way, script] of Object.entries({ import: 'program.js', require: 'program.cjs' })) {
-      await t.test(`runs in ${name} by ${way}, on one thread and on two`, async () => {
+      await t.test(`runs in ${name} by ${way}, with an expansion, and on two threads`, async () => {
         const [alone, shared] = await summaryFrom(...command, script);
         assertRan(alone, { threads: 1 });
         assertRan(shared, { threads: 2 });
@@ -34,7 +35,7 @@ test('the tarball, outside a browser', async (t) => {
     assertRan(shared, { threads: 2 });
   });
 
-  await t.test('runs in workerd from the precompiled module, by load and loadSync', async (t) => {
+  await t.test('runs and edits in workerd with the precompiled module, by load, loadSync and Graph', async (t) => {
     // As Wrangler bundles.
     const flags = ['--bundle', '--format=esm', '--conditions=workerd,worker,browser', '--external:tenrec/engine.wasm'];
     await run(tool('esbuild/bin/esbuild'), 'workerd.js', ...flags, '--outfile=out/workerd.js');
@@ -45,8 +46,8 @@ test('the tarball, outside a browser', async (t) => {
       'workerd.capnp',
       `--socket-addr=http=127.0.0.1:${port}`,
     ]);
-    const [awaited, synchronous] = await (await fetch(`${origin}/run`)).json();
-    assertRan(awaited, { build: 'simd', threads: 1 });
-    assertRan(synchronous, { build: 'simd', threads: 1 });
+    const summaries = await (await fetch(`${origin}/run`)).json();
+    assert.equal(summaries.length, 4);
+    for (const summary of summaries) assertRan(summary, { build: 'simd', threads: 1 });
   });
 });

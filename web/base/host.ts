@@ -37,8 +37,10 @@ export const host: {
   startModelWorker?: StartModelWorker;
   cores?: number;
   /** These two stand in for the package's files, where a bundler has left them behind. The engine is the plain SIMD one. */
-  readEmbeddedEngine?(shared: boolean): Promise<BufferSource>;
+  readEmbeddedEngine?(shared: boolean): Promise<Uint8Array<ArrayBuffer>>;
   workerScripts?: WorkerScripts;
+  /** Takes the embedded engine for one thread. */
+  editorFromEmbedded?(engine: Promise<Uint8Array>): Promise<BufferSource>;
   /** Whether `tenrec/ort` stands in for onnxruntime-node, and not for onnxruntime-web. */
   isOrtForNode?: boolean;
 } = {};

@@ -16,13 +16,17 @@ export function copiedEngine(): string | undefined {
   }
 }
 
-async function readEngine(shared: boolean): Promise<BufferSource> {
-  const { packed, unshared } = await import('./embedded-engine.js');
+export async function unpack(packed: string): Promise<Uint8Array<ArrayBuffer>> {
   const text = atob(packed);
   const gzipped = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index++) gzipped[index] = text.charCodeAt(index);
   const stream = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream('gzip'));
-  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+async function readEngine(shared: boolean): Promise<Uint8Array<ArrayBuffer>> {
+  const { packed, unshared } = await import('./embedded-engine.js');
+  const bytes = await unpack(packed);
   if (shared) return bytes;
   bytes[unshared.offset] = unshared.byte;
   return bytes.subarray(0, unshared.length);

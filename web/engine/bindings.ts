@@ -1,4 +1,4 @@
-// What bindings/ exposes.
+// What bindings/ exposes in every engine. graph/native.ts has what only the editor does.
 
 import type { ErrorCode } from '../base/error.js';
 import type { ByteSource } from '../base/open-file.js';
@@ -11,9 +11,6 @@ export interface Bindings {
   /** Set by a call that fails, which then returns undefined or 0. */
   failure?: { code: ErrorCode; message: string; node?: string; input?: string };
   Model: new () => NativeModel;
-  Editor: new () => NativeEditor;
-  /** The names of the Graph API's functions, in the order of their numbers. */
-  editorFunctions(): string[];
   /** The engine calls these two. */
   clock(): number;
   isOverdue(): boolean;
@@ -21,11 +18,6 @@ export interface Bindings {
   wantsThreads(): boolean;
   prepareWorkers(): PoolEntries;
   stopWorkers(): void;
-}
-
-export interface NativeEditor {
-  call(number: number, args: unknown[]): unknown;
-  delete(): void;
 }
 
 /** The functions that a worker calls, by their places in the module's table. */
@@ -157,7 +149,7 @@ export interface NativeModel {
   bindInput(index: number, value: Described | undefined): Described;
   /** With `yields` it stops when the module's `isOverdue` says so. */
   run(state: number, yields: boolean, profiles: boolean): Progress;
-  resume(state: number, yields: boolean): Progress;
+  resume(yields: boolean): Progress;
   /** Frees what a run that failed or won't be resumed has computed. */
   abandon(): void;
   /** Also frees what earlier runs have left behind, and moves the states out of the way. */

@@ -1,4 +1,4 @@
-// Chooses a build of the engine, and compiles it once for all models.
+// Chooses a build of the engine that runs models, and compiles each engine once.
 
 import { orAbort } from '../base/abort.js';
 import { causedBy, TenrecError } from '../base/error.js';
@@ -19,7 +19,13 @@ const engineUrls = {
   'relaxed-threads': () => new URL('../engine-relaxed-threads.wasm', import.meta.url),
 };
 
-type EngineFile = keyof typeof engineUrls;
+/** One of the package's .wasm files. */
+export interface EngineFile {
+  name: string;
+  url(): URL;
+  /** Present where a bundler has left the file behind. */
+  readEmbedded?: (() => Promise<BufferSource>) | undefined;
+}
 
 const builds = ['simd', 'relaxed'] as const;
 export type EngineBuild = (typeof builds)[number];
@@ -49,16 +55,16 @@ function compileResponse(response: Response): Promise<WebAssembly.Module> {
 }
 
 /** The engines that have been asked for again since their latest download began. */
-const askedAgain = new Set<EngineFile>();
+const askedAgain = new Set<string>();
 
 /** Starts afresh when the download has stalled and a later load is waiting for it too. All then share the new one. */
-async function download(build: EngineFile, url: string): Promise<WebAssembly.Module> {
+async function download(name: string, url: string): Promise<WebAssembly.Module> {
   const controller = new AbortController();
   const { signal } = controller;
   const watch = new SilenceWatch();
   // Ending the old request also frees the browser's cache, where it would hold up the new one.
   const wait = <Result>(work: Promise<Result>) =>
-    watch.during(orAbort(work, signal), () => askedAgain.delete(build) && controller.abort());
+    watch.during(orAbort(work, signal), () => askedAgain.delete(name) && controller.abort());
   async function listen({ body }: Response): Promise<void> {
     if (body) for await (const _ of iterateWebStream(body, signal)) watch.hear();
   }
@@ -67,14 +73,14 @@ async function download(build: EngineFile, url: string): Promise<WebAssembly.Mod
     const [, module] = await Promise.all([wait(listen(response.clone())), compileResponse(response)]);
     return module;
   } catch (error) {
-    if (signal.aborted) return download(build, url);
+    if (signal.aborted) return download(name, url);
     throw hideSecrets(error, url);
   }
 }
 
-async function compile(build: EngineFile): Promise<WebAssembly.Module> {
-  if (host.readEmbeddedEngine) return WebAssembly.compile(await host.readEmbeddedEngine(build.endsWith('-threads')));
-  const url = engineUrls[build]().href;
+async function compile({ name, url: locate, readEmbedded }: EngineFile): Promise<WebAssembly.Module> {
+  if (readEmbedded) return WebAssembly.compile(await readEmbedded());
+  const url = locate().href;
   const file = await host.openLocal?.(url);
   if (file) {
     const bytes = new Uint8Array(file.size);
@@ -82,32 +88,44 @@ async function compile(build: EngineFile): Promise<WebAssembly.Module> {
     file.close?.();
     return WebAssembly.compile(bytes);
   }
-  return download(build, url);
+  return download(name, url);
 }
 
-const compilations = new Map<EngineFile, Promise<WebAssembly.Module>>();
+const compilations = new Map<string, Promise<WebAssembly.Module>>();
+
+/** A failure is not kept. */
+export async function compileOnce(file: EngineFile): Promise<WebAssembly.Module> {
+  const { name } = file;
+  if (compilations.has(name)) askedAgain.add(name);
+  const compilation = compilations.get(name) ?? compile(file);
+  compilations.set(name, compilation);
+  try {
+    return await compilation;
+  } catch (error) {
+    compilations.delete(name);
+    askedAgain.delete(name);
+    throw error;
+  }
+}
 
 /** Compiles the best engine for this host, for `loadSync` or ahead of `load`. After a failure, it can be called again. */
 export async function compileEngine(options?: EngineOptions): Promise<WebAssembly.Module> {
   checkOptionNames(options, loadOptionNames);
   if (options?.module !== undefined) return options.module;
   const suffix = chooseThreads(options ?? {}).threads > 1 ? '-threads' : '';
-  let build: EngineFile = `simd${suffix}`;
+  const { readEmbeddedEngine } = host;
+  let build: keyof typeof engineUrls = `simd${suffix}`;
   try {
-    if (options?.relaxed !== false && !host.readEmbeddedEngine && hasRelaxedSimd()) build = `relaxed${suffix}`;
-    if (compilations.has(build)) askedAgain.add(build);
-    const compilation = compilations.get(build) ?? compile(build);
-    compilations.set(build, compilation);
-    return await compilation;
+    if (options?.relaxed !== false && !readEmbeddedEngine && hasRelaxedSimd()) build = `relaxed${suffix}`;
+    const readEmbedded = readEmbeddedEngine && (() => readEmbeddedEngine(suffix !== ''));
+    return await compileOnce({ name: build, url: engineUrls[build], readEmbedded });
   } catch (error) {
-    compilations.delete(build);
-    askedAgain.delete(build);
     throw causedBy(error, 'engine-failed', `the engine (engine-${build}.wasm) could not be compiled`);
   }
 }
 
 /** The build leaves labels in each engine, which survive being posted to another thread. */
-export function hasLabel(module: WebAssembly.Module, label: EngineBuild | 'threads'): boolean {
+export function hasLabel(module: WebAssembly.Module, label: EngineBuild | 'threads' | 'editor'): boolean {
   return (
     classOf(module) === 'WebAssembly.Module' && WebAssembly.Module.customSections(module, `tenrec.${label}`).length > 0
   );

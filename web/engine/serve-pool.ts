@@ -19,7 +19,6 @@ function callOut(): never {
 /** Blocks until the pool stops. */
 export function servePool({ module, memory, thread, presences, enter, abandon }: PoolInvitation): void {
   if (Atomics.compareExchange(presences, thread - 1, Presence.invited, Presence.inside) !== Presence.invited) return;
-  // Release builds shorten the names of imports and exports, so they are found by kind.
   const imports: Record<string, WebAssembly.ModuleImports> = {};
   for (const { module: group, name, kind } of WebAssembly.Module.imports(module)) {
     imports[group] = { ...imports[group], [name]: kind === 'memory' ? memory : callOut };

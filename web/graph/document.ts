@@ -1,9 +1,9 @@
 import { TenrecError } from '../base/error.js';
 import type { ByteSource, OpenFile } from '../base/open-file.js';
-import type { NativeEditor } from '../engine/bindings.js';
-import { compileEngine, type EngineOptions } from '../engine/engine-module.js';
+import type { EngineOptions } from '../engine/engine-module.js';
 import { inMemory } from '../files/memory-files.js';
-import type { EditorFunctions } from './native.js';
+import { compileEditor } from './editor-module.js';
+import type { EditorFunctions, NativeEditor } from './native.js';
 import { graphReclaimer, Holdings, openWorkshop, type Workshop } from './workshop.js';
 
 type FunctionName = keyof EditorFunctions;
@@ -21,9 +21,8 @@ export class Document {
     graphReclaimer().watch(this, this.#holdings);
   }
 
-  /** The options choose the same build as a model's, so that a page fetches only one. */
   static async create(options: EngineOptions | undefined): Promise<Document> {
-    const module = await compileEngine(options);
+    const module = await compileEditor(options ?? {});
     graphReclaimer().review();
     await graphReclaimer().waiting;
     return new Document(openWorkshop(module));

@@ -1,7 +1,7 @@
 import { Resource } from '../base/disposable.js';
 import { loadOptionNames } from '../base/load-option-names.js';
 import { checkOptionNames, type OptionNames } from '../base/option-names.js';
-import type { EngineOptions } from '../engine/engine-module.js';
+import { compileEngine, type EngineOptions } from '../engine/engine-module.js';
 import type { Source } from '../files/sources.js';
 import { loadDirectly, needsLowering } from '../loading/load.js';
 import type { DirectOptions } from '../loading/options.js';
@@ -105,6 +105,8 @@ export class Graph extends Resource {
 
   /** @internal What `load` does for devices and expansions. */
   static async loadLowered(source: Source, options: LoadOptions): Promise<Model> {
+    // Both engines download at once. Compiling reports a failure.
+    compileEngine(options).catch(() => {});
     return compileLowered(await Graph.load(source, options), options);
   }
 

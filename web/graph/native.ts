@@ -1,13 +1,24 @@
 // The functions of bindings/editor.
 import type { ByteSource } from '../base/open-file.js';
 import type {
+  Bindings,
   CopiedTensor,
   NativeAttribute,
-  NativeEditor,
   NativeMetadata,
   NativeNodeIdentity,
 } from '../engine/bindings.js';
 import type { ElementType } from '../tensors/element-types.js';
+
+export interface EditorBindings extends Bindings {
+  Editor: new () => NativeEditor;
+  /** The names of the functions, in the order of their numbers. */
+  editorFunctions(): string[];
+}
+
+export interface NativeEditor {
+  call(number: number, args: unknown[]): unknown;
+  delete(): void;
+}
 
 /** A node or a value: the id of its scope times 2^32, plus its own. */
 export type Handle = number;

@@ -1,9 +1,9 @@
-// The instance of the engine that all graphs share, and the freeing of what they hold there.
+// The instance of the editor that all graphs share, and the freeing of what they hold there.
 
 import { canGiveWay } from '../base/pacing.js';
 import { Reclaimer, type Usage, worthCollecting } from '../base/reclaimer.js';
-import type { NativeEditor } from '../engine/bindings.js';
 import { Engine } from '../engine/engine.js';
+import type { EditorBindings, NativeEditor } from './native.js';
 
 export interface Workshop {
   engine: Engine;
@@ -56,11 +56,18 @@ function collectWhenIdle(delay = firstIdleDelay): void {
   Object(idleTimer).unref?.();
 }
 
+const bindingsOf = (engine: Engine) => engine.bindings as EditorBindings;
+const createEditor = (engine: Engine) => engine.call(() => new (bindingsOf(engine).Editor)());
+
 export function openWorkshop(module: WebAssembly.Module): Workshop {
   if (!current || current.engine.hasCrashed) {
     const engine = new Engine(module, { threads: 1 });
-    const numbers = new Map(engine.bindings.editorFunctions().map((name, number) => [name, number]));
-    current = { engine, numbers, gauge: engine.call(() => new engine.bindings.Editor()), documents: 0 };
+    const numbers = new Map(
+      bindingsOf(engine)
+        .editorFunctions()
+        .map((name, number) => [name, number]),
+    );
+    current = { engine, numbers, gauge: createEditor(engine), documents: 0 };
   }
   return current;
 }
@@ -74,7 +81,7 @@ export class Holdings {
 
   constructor(shop: Workshop) {
     this.shop = shop;
-    this.editor = shop.engine.call(() => new shop.engine.bindings.Editor());
+    this.editor = createEditor(shop.engine);
     shop.documents++;
     collectWhenIdle();
   }

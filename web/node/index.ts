@@ -1,3 +1,4 @@
+import '../bundled/editor-fallback.js';
 import '../bundled/for-node.js';
 import './files.js';
 import './workers.js';

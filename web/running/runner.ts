@@ -248,7 +248,7 @@ export class Runner {
     let progress: Progress;
     try {
       progress = this.#engine.call((model) =>
-        hasBegun ? model.resume(state, yields) : model.run(state, yields, request.profiles),
+        hasBegun ? model.resume(yields) : model.run(state, yields, request.profiles),
       );
     } catch (error) {
       this.#makeRoomAfter(error, true);

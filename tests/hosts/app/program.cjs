@@ -1,6 +1,6 @@
 const tenrec = require('tenrec');
 
 import('./run-model.js').then(async ({ runModel }) => {
-  const run = (threads) => runModel(tenrec, 'public/model.onnx', { threads });
-  console.log(JSON.stringify([await run(1), await run(2)]));
+  const run = (options) => runModel(tenrec, 'public/model.onnx', options);
+  console.log(JSON.stringify([await run({ threads: 1, expands: true }), await run({ threads: 2 })]));
 });

@@ -1,5 +1,5 @@
 import { load, tensor } from 'tenrec';
 import { runModel } from './run-model.js';
 
-const run = (threads) => runModel({ load, tensor }, 'public/model.onnx', { threads });
-console.log(JSON.stringify([await run(1), await run(2)]));
+const run = (options) => runModel({ load, tensor }, 'public/model.onnx', options);
+console.log(JSON.stringify([await run({ threads: 1, expands: true }), await run({ threads: 2 })]));

@@ -5,7 +5,7 @@ const run = (options) => runModel({ load, tensor }, '/model.onnx', options);
 
 async function runAll() {
   return {
-    alone: await run({ threads: 1 }),
+    alone: await run({ threads: 1, expands: true }),
     shared: await run({ threads: 2 }),
     isolated: 'SharedArrayBuffer' in globalThis,
   };

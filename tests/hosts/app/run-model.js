@@ -17,8 +17,11 @@ export function runModelSync({ loadSync, tensor }, bytes, module) {
 /** Keeps each model, and so its workers. */
 const models = [];
 
-export async function runModel({ load, tensor }, source, options) {
-  const model = await load(source, options);
+const expansion = { name: 'Tanh', expand: (graph, inputs) => graph.add('Tanh', inputs).outputs };
+
+/** With `expands`, an operator is expanded, for which `load` needs the editor. */
+export async function runModel({ load, tensor }, source, { expands, ...options } = {}) {
+  const model = await load(source, expands ? { ...options, ops: [expansion] } : options);
   models.push(model);
   const feeds = { x: tensor(pixels, dims) };
   if (model.engine.threads > 1) {
@@ -27,4 +30,19 @@ export async function runModel({ load, tensor }, source, options) {
     await new Promise((resume) => setTimeout(resume, 500));
   }
   return summarize((await model.run(feeds)).d, model.engine);
+}
+
+/** Opens the model as a graph, and compiles that with a device for one of its nodes. */
+export async function runGraph({ Graph, tensor }, source, options) {
+  const device = {
+    name: 'other',
+    supports: (node) => node.op === 'Tanh',
+    async compile(part) {
+      const model = await part.compile(options);
+      return { run: (feeds) => model.runSync(feeds) };
+    },
+  };
+  const graph = await Graph.load(source, options);
+  const model = await graph.compile({ ...options, devices: [device] });
+  return summarize((await model.run({ x: tensor(pixels, dims) })).d, model.engine);
 }

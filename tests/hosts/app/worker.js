@@ -1,4 +1,4 @@
 import { load, tensor } from './node_modules/tenrec/dist/index.js';
 import { runModel } from './run-model.js';
 
-runModel({ load, tensor }, '/model.onnx', { threads: 2 }).catch(String).then(postMessage);
+runModel({ load, tensor }, '/model.onnx', { threads: 2, expands: true }).catch(String).then(postMessage);

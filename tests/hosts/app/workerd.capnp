@@ -5,7 +5,7 @@ const config :Workerd.Config = (
     compatibilityDate = "2024-09-23",
     modules = [
       (name = "main.js", esModule = embed "out/workerd.js"),
-      (name = "tenrec/engine.wasm", wasm = embed "node_modules/tenrec/dist/engine-simd.wasm"),
+      (name = "tenrec/engine.wasm", wasm = embed "node_modules/tenrec/dist/editor.wasm"),
     ],
     bindings = [(name = "model", data = embed "public/model.onnx")],
   ))],

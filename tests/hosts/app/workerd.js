@@ -1,6 +1,7 @@
 import { load, loadSync, tensor } from 'tenrec';
 import module from 'tenrec/engine.wasm';
-import { runModel, runModelSync } from './run-model.js';
+import { Graph } from 'tenrec/graph';
+import { runGraph, runModel, runModelSync } from './run-model.js';
 
 export default {
   async fetch(request, { model }) {
@@ -8,6 +9,8 @@ export default {
     return Response.json([
       await runModel({ load, tensor }, model, { module }),
       runModelSync({ loadSync, tensor }, model, module),
+      await runModel({ load, tensor }, model, { module, expands: true }),
+      await runGraph({ Graph, tensor }, model, { module }),
     ]);
   },
 };

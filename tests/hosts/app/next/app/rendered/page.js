@@ -4,5 +4,9 @@ import { runModel } from '../../../run-model.js';
 export const dynamic = 'force-dynamic';
 
 export default async function Page() {
-  return <output>{JSON.stringify(await runModel({ load, tensor }, 'public/model.onnx', { threads: 2 }))}</output>;
+  return (
+    <output>
+      {JSON.stringify(await runModel({ load, tensor }, 'public/model.onnx', { threads: 2, expands: true }))}
+    </output>
+  );
 }
