@@ -46,14 +46,15 @@ export function freshProcesses(execPath) {
 }
 
 /**
- * Routes to Tenrec as a bundler would leave it, since the peer is a minified bundle too. It lies beside the engines.
+ * Routes to Tenrec as a bundler would leave it, since the peer is a minified bundle too. It lies in dist/engine, since
+ * the paths of the engines and the workers' scripts start there.
  * @returns {Promise<Routes>}
  */
 async function bundleRoutes() {
   const { build } = await import('esbuild');
   const { outputFiles } = await build({
     entryPoints: { bundle: join(root, 'dist/index.js') },
-    outdir: join(root, 'dist'),
+    outdir: join(root, 'dist/engine'),
     format: 'esm',
     bundle: true,
     splitting: true,
@@ -62,7 +63,7 @@ async function bundleRoutes() {
   });
   return Object.fromEntries(
     outputFiles.map(({ path, contents }) => [
-      `/dist/${basename(path)}`,
+      `/dist/engine/${basename(path)}`,
       (_, response) => response.writeHead(200, { 'Content-Type': 'text/javascript' }).end(contents),
     ]),
   );
@@ -75,7 +76,7 @@ async function bundleRoutes() {
 export async function freshPages(peerImports) {
   const { openChromium } = await import('../../tests/support/browser.js');
   let modelBytes = new Uint8Array();
-  const imports = { ...peerImports, tenrec: '/dist/bundle.js' };
+  const imports = { ...peerImports, tenrec: '/dist/engine/bundle.js' };
   /** @type {Routes} */
   const routes = { ...(await bundleRoutes()), '/model.onnx': (_, response) => response.end(modelBytes) };
   const { page: first, origin, close } = await openChromium({ isolated: true, imports, routes });
