@@ -32,25 +32,50 @@ export const urlOf = (entry: Response) => entry.headers.get(finalUrl) ?? undefin
 export const hasIntegrity = (entry: Response, integrity: string) =>
   entry.headers.get(provenHash) === encodeURI(integrity);
 
-/** The parameters by which the large storage services and CDNs sign an address and let it expire. */
-const signing =
-  /^(x-(amz|goog|oss)-[^=]*|sig(nature)?|[^=]*token_*|exp(ires?)?|policy|key-pair-id|hmac|jwt|sk?[et])(=|$)/i;
+/** The parameters by which the large storage services and CDNs sign an address. */
+const knownSignature = /^(x-(amz|goog|oss)-[^=]*|sig(nature)?|[^=]*token_*|key-pair-id|hmac|jwt)(=|$)/i;
+/** What a signature allows. Where there is none, these may mean anything. */
+const terms = /^(exp(ires?)?|policy|sk?[et])=/i;
+const digest = /=[\w%+/=-]{16,}$/;
 
-function partsOf(url: string): string[] {
-  const { origin, pathname, search } = new URL(url);
-  const parameters = search.split(/[?&]/).filter((parameter) => parameter && !signing.test(parameter));
-  return [origin, ...pathname.split('/'), ...parameters.sort()];
+const parametersOf = (url: string) => new URL(url).search.match(/[^?&]+/g) ?? [];
+const nameOf = (parameter: string) => parameter.slice(0, parameter.indexOf('=') + 1);
+
+/** Whether it holds a Unix time, in seconds or milliseconds, between yesterday and a year from now. */
+const holdsTime = (parameter: string) =>
+  parameter.match(/\d+/g)?.some((digits) => {
+    const days = (Number(digits) * (digits.length > 10 ? 1 : 1000) - Date.now()) / 864e5;
+    return days > -1 && days < 367;
+  });
+
+/** The names of the other parameters that go with an address's signature. Only a fresh address shows them. */
+function signingNames(url: string): string[] {
+  const parameters = parametersOf(url);
+  const isKnown = parameters.some((parameter) => knownSignature.test(parameter));
+  const times = parameters.filter(holdsTime);
+  // A time that stands alone is signed by another parameter.
+  const hasDigest = !isKnown && times.some((time) => /=\d+$/.test(time));
+  const signs = (parameter: string) =>
+    holdsTime(parameter) || terms.test(parameter) || (hasDigest && digest.test(parameter));
+  return isKnown || times.length > 0 ? parameters.filter(signs).map(nameOf) : [];
+}
+
+function partsOf(url: string, ignored: string[]): string[] {
+  const { origin, pathname } = new URL(url);
+  const counts = (parameter: string) => !knownSignature.test(parameter) && !ignored.includes(nameOf(parameter));
+  return [origin, ...pathname.split('/'), ...parametersOf(url).filter(counts).sort()];
 }
 
 /** A part that differs even from the server's last answer, a moment ago, is a signature and names no version. */
 function isSamePlace(keptUrl: string, url: string, earlierUrl = url): boolean {
-  const [kept, current, earlier] = [partsOf(keptUrl), partsOf(url), partsOf(earlierUrl)];
+  const ignored = signingNames(url);
+  const [kept, current, earlier] = [partsOf(keptUrl, ignored), partsOf(url, ignored), partsOf(earlierUrl, ignored)];
   const varies = (index: number) => earlier.length === current.length && earlier[index] !== current[index];
   return kept.length === current.length && current.every((part, index) => part === kept[index] || varies(index));
 }
 
-/** As nginx, Apache, IIS and Express make them from a file's date and size, which another file may share. */
-const datedTag = /^"[\da-f]{1,16}([-:][\da-f]{1,16})+(-\w+)?"$/i;
+/** A hash, or Azure's version. Most servers make shorter tags, from a date and a size that another file may share. */
+const uniqueTag = /[\w+/]{20}|^"?0x/;
 
 function hasSameLength({ headers: kept }: Response, { headers }: Response): boolean {
   const length = headers.get('Content-Length');
@@ -73,7 +98,7 @@ export function compare(entry: Response, response: Response | undefined, earlier
   // Servers mark a tag as weak when they compress.
   const [kept, current = ''] = [entry, response].map(({ headers }) => headers.get(name)?.replace(/^W\//, ''));
   if (kept !== current) return 'other';
-  if (name === 'etag' && !datedTag.test(current)) return 'same';
+  if (name === 'etag' && uniqueTag.test(current)) return 'same';
   const keptUrl = urlOf(entry);
   // A response that a script made has no URL.
   if (keptUrl && response.url && !isSamePlace(keptUrl, response.url, earlierUrl)) return 'moved';
