@@ -7,7 +7,7 @@ import { ModelCache } from './cache.js';
 import { byLocation, checkWeights, refuseMissing } from './external-data.js';
 import { type Bytes, openBytes } from './memory-files.js';
 import { type LoadProgress, type Meter, ProgressReport } from './progress.js';
-import { isAbsent, type Opening, openSource, type Source, type SourceFile } from './sources.js';
+import { isAbsent, kindOf, type Opening, openSource, type Source, type SourceFile } from './sources.js';
 
 export interface FileOptions {
   /** Cancels the load, which then rejects with the signal's reason. */
@@ -60,20 +60,32 @@ function checkOptions({ onProgress, cache }: FileOptions): void {
   }
 }
 
-/** The reader gets ready while the model downloads. */
+/** A controller that aborts with the option `signal` and with that of any `Request`, and what ends that. */
+export function followSignals(source: Source, options: FileOptions): [AbortController, () => void] {
+  const controller = new AbortController();
+  const sources = [source, ...byLocation(options.externalData).values()];
+  const requests = sources.filter((given) => kindOf(given) === 'Request') as Request[];
+  const signals = [options, ...requests].map(({ signal }) => signal);
+  const abort = ({ target }: Event) => controller.abort((target as AbortSignal).reason);
+  signals.forEach(checkSignal);
+  for (const signal of signals) signal?.addEventListener('abort', abort);
+  const stop = () => {
+    for (const signal of signals) signal?.removeEventListener('abort', abort);
+  };
+  return [controller, stop];
+}
+
+/** The reader gets ready while the model downloads. Its signal aborts with whatever ends the load. */
 export async function readModel<Result>(
   source: Source,
   options: FileOptions & NamingOptions,
-  makeReader: () => Promise<ModelReader<Result> | RemoteReader<Result>>,
+  makeReader: (signal: AbortSignal) => Promise<ModelReader<Result> | RemoteReader<Result>>,
 ): Promise<Result> {
   checkOptions(options);
   const externalData = byLocation(options.externalData);
-  checkSignal(options.signal);
   // Whatever ends the load also ends the downloads that are under way.
-  const controller = new AbortController();
+  const [controller, stopFollowing] = followSignals(source, options);
   const { signal } = controller;
-  const abort = () => controller.abort(options.signal?.reason);
-  options.signal?.addEventListener('abort', abort);
   const progress = new ProgressReport(options.onProgress, controller);
   const cache = options.cache ? new ModelCache(options.cache) : undefined;
   const files: Promise<OpenFile>[] = [];
@@ -123,22 +135,26 @@ export async function readModel<Result>(
   }
 
   const wait = <Value>(work: Value | Promise<Value>) => orAbort(Promise.resolve(work), signal);
+  let finished: Promise<Result> | undefined;
   try {
     const opened = open(progress.addFile(), (opening) => openSource(source, modelRole, opening));
-    const [reader, model] = await wait(Promise.all([makeReader(), opened]));
+    const [reader, model] = await wait(Promise.all([makeReader(signal), opened]));
     const locations = await wait(reader.read(model));
     const externalFiles = await wait(openExternal(model, locations));
     progress.end();
     signal.throwIfAborted();
     for (const [location, file] of externalFiles) await wait(reader.attach(location, file));
-    const result = await wait(reader.finish());
+    finished = Promise.resolve(reader.finish());
+    const result = await wait(finished);
     if (cache) await wait(cache.keep());
     return result;
   } catch (error) {
     controller.abort(error);
+    // Nobody else will get hold of a model that was finished all the same.
+    finished?.then((result) => Object(result).dispose?.()).catch(() => {});
     throw error;
   } finally {
-    options.signal?.removeEventListener('abort', abort);
+    stopFollowing();
     // After a failure some are still opening, and those must not delay the rejection.
     for (const opened of files) opened.then((file) => file.close?.()).catch(() => {});
   }

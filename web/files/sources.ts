@@ -1,5 +1,4 @@
 // Opens each kind of source as a file that the engine can read.
-import { orAbort } from '../base/abort.js';
 import { TenrecError, unreadSource } from '../base/error.js';
 import { host } from '../base/host.js';
 import type { OpenFile } from '../base/open-file.js';
@@ -41,10 +40,7 @@ function withNeighbours({ file, url, keptUrl = url }: Download, request?: Reques
   if (!base) return file;
   const openBeside = async (location: string, opening: Opening): Promise<OpenFile> => {
     const openAt = (url: string, changes?: Partial<Opening>) =>
-      orAbort(
-        openSource(requestLike(request, urlBeside(url, location)), location, { ...opening, ...changes }),
-        request?.signal,
-      );
+      openSource(requestLike(request, urlBeside(url, location)), location, { ...opening, ...changes });
     if (!redirected) return openAt(base);
     // The entries of a model's neighbours keep their keys when its address is signed anew.
     const key = urlBeside(keptUrl || redirected, location);
@@ -70,7 +66,7 @@ async function download(request: Request, name: string, opening: Opening): Promi
 }
 
 /** At older compatibility dates, workerd's own classes have no tag. */
-function kindOf(source: Source): string {
+export function kindOf(source: Source): string {
   const kind = classOf(source);
   if (kind !== 'Object') return kind;
   return [URL, Request, Response, Blob].find((type) => source instanceof type)?.name ?? kind;
@@ -84,7 +80,7 @@ async function open(source: Source, name: string, opening: Opening): Promise<Sou
   }
   if (kind === 'Request') {
     const request = source as Request;
-    return withNeighbours(await orAbort(download(request, name, opening), request.signal), request);
+    return withNeighbours(await download(request, name, opening), request);
   }
   if (kind === 'Response') return withNeighbours(await readResponse(source as Response, name, opening));
   if (kind === 'Blob' || kind === 'File') {
@@ -99,9 +95,11 @@ async function open(source: Source, name: string, opening: Opening): Promise<Sou
   );
 }
 
-/** A path may have any character, so in Node.js it takes a scheme to make a string a URL. */
+/** A path may have any character, so in Node.js it takes a scheme, a host or a parameter to make a string a URL. */
+const likeUrl = /^\s*(\w[\w+.-]+:|\/\/)|\?[^?]*=/;
+
 function urlOf(source: Source): string | undefined {
-  if (typeof source === 'string') return !host.openLocal || /^\s*\w[\w+.-]+:/.test(source) ? source : undefined;
+  if (typeof source === 'string') return !host.openLocal || likeUrl.test(source) ? source : undefined;
   const { href, url } = Object(source);
   return [href, url].find((found) => found && typeof found === 'string');
 }
@@ -120,7 +118,6 @@ export async function openSource(source: Source, role: string, opening: Opening)
     return await open(source, name, opening);
   } catch (error) {
     opening.signal.throwIfAborted();
-    if (kindOf(source) === 'Request') (source as Request).signal.throwIfAborted();
     throw unreadSource(error, name, urlOf(source));
   }
 }

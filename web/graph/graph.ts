@@ -2,6 +2,7 @@ import { Resource } from '../base/disposable.js';
 import { loadOptionNames } from '../base/load-option-names.js';
 import { checkOptionNames, type OptionNames } from '../base/option-names.js';
 import { compileEngine, type EngineOptions } from '../engine/engine-module.js';
+import { followSignals } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
 import { loadDirectly, needsLowering } from '../loading/load.js';
 import type { DirectOptions } from '../loading/options.js';
@@ -107,7 +108,12 @@ export class Graph extends Resource {
   static async loadLowered(source: Source, options: LoadOptions): Promise<Model> {
     // Both engines download at once. Compiling reports a failure.
     compileEngine(options).catch(() => {});
-    return compileLowered(await Graph.load(source, options), options);
+    const [{ signal }, stopFollowing] = followSignals(source, options);
+    try {
+      return await compileLowered(await Graph.load(source, options), { ...options, signal });
+    } finally {
+      stopFollowing();
+    }
   }
 
   /** In an order in which they can run. A loop over it may edit: it passes over removed nodes, and doesn't meet new ones. */

@@ -35,9 +35,9 @@ export async function loadDirectly(source: Source, options: DirectOptions): Prom
   const ops = [...(options.ops ?? [])];
   let compiler: Compiler | undefined;
   try {
-    return await readModel(source, options, async () => {
+    return await readModel(source, options, async (signal) => {
       compiler = new Compiler(await compileEngine(options), threadUse, nativeOptions, ops);
-      return compiler.pacedBy(inSlices(options.signal));
+      return compiler.pacedBy(inSlices(signal));
     });
   } finally {
     compiler?.close();

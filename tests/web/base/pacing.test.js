@@ -47,3 +47,19 @@ for (const turn of [1, 3, 6, 12, 40]) {
     await collectUntil(() => heaps.every(({ memory }) => memory.deref() === undefined));
   });
 }
+
+const address = `data:;base64,${Buffer.from(bytes).toString('base64')}`;
+const idleDevice = { name: 'idle', supports: () => false, compile() {} };
+
+for (const [name, devices] of Object.entries({ directly: [], 'with a device': [idleDevice] })) {
+  test(`a Request's signal ends a load that is compiling ${name}`, async (t) => {
+    const controller = new AbortController();
+    let turnsLeft = Infinity;
+    slowSteps(t, () => turnsLeft-- === 0 && controller.abort('enough'));
+    const onProgress = ({ loaded }) => {
+      if (loaded === bytes.length) turnsLeft = 20;
+    };
+    const loading = load(new Request(address, { signal: controller.signal }), { devices, onProgress, threads: 1 });
+    await assert.rejects(loading, (reason) => reason === 'enough');
+  });
+}

@@ -36,6 +36,8 @@ const failing = [
   `http://[/model.onnx?two words=SECRET`,
   `s3://SECRET@bucket/model.onnx${tail}`,
   `file:///absent.onnx${tail}`,
+  // Node.js takes these for paths.
+  ...['//SECRET@absent/', '/absent/', 'absent/'].map((folder) => `${folder}model.onnx${tail}`),
 ];
 
 function isDiscreet(error) {

@@ -1,15 +1,18 @@
 // What the cache decides. tests/browser/loading.test.js has it on real storage, and across origins.
 import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { load, tensor } from 'tenrec';
 import { useCacheStorage } from '../../support/cache-storage.js';
-import { externalModel, scatteredModel, tenrecError } from '../../support/fixtures.js';
+import { externalModel, offsetModel, scatteredModel, tenrecError } from '../../support/fixtures.js';
 import { startServer } from '../../support/server.js';
 
 const weights = (value, padding = 0) => Buffer.concat([Buffer.from(Float32Array.of(0, value, 0).buffer)], 12 + padding);
 const dated = { 'Last-Modified': 'Sat, 26 Oct 1985 08:15:00 GMT' };
+const md5 = (value, encoding = 'hex') => createHash('md5').update(String(value)).digest(encoding);
+const now = Math.floor(Date.now() / 1000);
 
 /**
  * Serves `files` by the last part of any path. `targetOf` may redirect what is asked for at the top, and `intercept`
@@ -50,8 +53,18 @@ describe('an entry is replaced', () => {
     path: (version) => (name) => `/v${version}/${name}`,
     query: (version) => (name) => `/store/${name}?version=${version}`,
     'path, under a signature': (version) => (name) => `/v${version}/${name}?unheard-of=${Math.random()}`,
+    'policy, with no signature': (version) => (name) => `/store/${name}?policy=${version}`,
+    'exp, with no signature': (version) => (name) => `/store/${name}?exp=${version}`,
+    'old time': (version) => (name) => `/store/${name}?v=${1_600_000_000 + version}`,
+    'query, beside a time': (version) => (name) => `/store/${name}?v=${version}&md5=${md5(now)}&expires=${now}`,
+    'hash, beside a signed time': (version) => (name) => `/store/${name}?rev=${md5(version)}&verify=${now}-${md5(now)}`,
+    'hash, beside a signature': (version) => (name) => `/store/${name}?rev=${md5(version)}&Expires=${now}&Signature=a`,
   };
-  const validators = { 'the date': dated, 'a tag of date and size': { ETag: '"1dc09d84-c"' } };
+  const validators = {
+    'the date': dated,
+    'a tag of date and size': { ETag: '"1dc09d84-c"' },
+    'such a tag with no dash': { ETag: '"pkm9c027"' },
+  };
   for (const [kind, validator] of Object.entries(validators)) {
     for (const [part, targetIn] of Object.entries(moves)) {
       test(`when a redirect has another ${part}, and ${kind} is the same`, async (t) => {
@@ -99,6 +112,7 @@ describe('an entry stays in use', () => {
     'a part of the path': [(name) => `/store/${serial++}/${name}`, 4],
     'a well-known parameter': [(name) => `/store/${name}?Expires=${serial++}&X-Amz-Signature=${serial++}`, 2],
     'anything, if a tag names the contents': [(name) => `/${serial++}/${name}`, 2, { ETag: `"${'3f'.repeat(16)}"` }],
+    "anything, if the tag is Azure's": [(name) => `/${serial++}/${name}`, 2, { ETag: '"0x8DC1F2A3B4C5D6E"' }],
   };
   for (const [name, [targetOf, questions, validator = dated]] of Object.entries(signatures)) {
     test(`when each redirect differs in ${name}`, async (t) => {
@@ -106,6 +120,25 @@ describe('an entry stays in use', () => {
       await site.loadVersion();
       assert.equal(await site.loadVersion(), 1);
       assert.deepEqual([site.downloads(), site.requests.length], [[], questions]);
+    });
+  }
+
+  const signers = {
+    nginx: (time) => `md5=${md5(time, 'base64url')}&expires=${time + 600}`,
+    Cloudflare: (time) => `verify=${time}-${md5(time)}`,
+    Alibaba: (time) => `auth_key=${time}-0-0-${md5(time)}`,
+    Akamai: (time) => `hdnts=st=${time}~exp=${time + 600}~acl=/*~hmac=${md5(time)}`,
+    Azure: (time) => `se=${new Date(time * 1000).toISOString()}&sp=r&sig=${md5(time)}`,
+    'a server that counts milliseconds': (time) => `until=${time * 1000}&mac=${md5(time)}`,
+  };
+  for (const [signer, sign] of Object.entries(signers)) {
+    test(`when ${signer} signs by the second, however old the entry is`, async (t) => {
+      const signedAt = (time) => (name) => `/store/${name}?v=1&${sign(time)}`;
+      const site = await startSite(t, { targetOf: signedAt(now - 1e7) });
+      await site.loadVersion();
+      site.targetOf = signedAt(now);
+      assert.equal(await site.loadVersion(), 1);
+      assert.deepEqual(site.requests, ['HEAD model.onnx', 'HEAD w.bin']);
     });
   }
 
@@ -134,6 +167,16 @@ describe('an entry stays in use', () => {
       assert.deepEqual(site.requests, ['HEAD model.onnx', 'HEAD w.bin']);
     });
   }
+});
+
+test('an abort while the cache stores disposes of the finished model', async (t) => {
+  const site = await startSite(t);
+  const controller = new AbortController();
+  t.mock.method(await caches.open(), 'put', async () => controller.abort('enough'));
+  const { mock } = t.mock.method(Object.getPrototypeOf(await load(offsetModel)), 'dispose');
+  const loading = load(`${site.origin}/model.onnx`, { cache: true, signal: controller.signal });
+  await assert.rejects(loading, (reason) => reason === 'enough');
+  assert.equal(mock.callCount(), 1);
 });
 
 describe('a server that says nothing', () => {

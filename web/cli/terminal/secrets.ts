@@ -4,7 +4,7 @@ const scheme = String.raw`\w[\w+.-]+://`;
 
 /** Leaves a path as it is. */
 export function withoutSecrets(source: string): string {
-  if (!new RegExp(`^\\s*(${scheme}|https?:|file:)`, 'i').test(source)) return source;
+  if (!new RegExp(`^\\s*(${scheme}|https?:|file:|//)|\\?[^?]*=`, 'i').test(source)) return source;
   // A password with a slash in it makes a URL malformed.
   return source.replace(URL.canParse(source) ? /\/\/[^/?#]*@/ : /\/\/.*@/s, '//').replace(/[?#].*/s, '');
 }
