@@ -8,6 +8,6 @@ target_link_libraries(fuzzing PUBLIC core -Wl,--wrap=aligned_alloc)
 add_executable(replay tests/fuzz/replay.cpp)
 target_link_libraries(replay PRIVATE fuzzing)
 
-add_executable(run_cases tests/native/run_cases.cpp)
+add_executable(run_cases tests/native/run_cases.cpp tests/native/case_values.cpp)
 target_include_directories(run_cases PRIVATE tests/cpp)
 target_link_libraries(run_cases PRIVATE core)

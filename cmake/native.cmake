@@ -31,6 +31,10 @@ target_link_libraries(unit_tests PRIVATE core -Wl,--wrap=aligned_alloc)
 
 include(cmake/checkers.cmake)
 
+add_executable(place_randomly tests/native/place_randomly.cpp tests/native/case_values.cpp tests/cpp/mock_backend.cpp)
+target_include_directories(place_randomly PRIVATE tests/cpp)
+target_link_libraries(place_randomly PRIVATE core)
+
 add_executable(fail_allocations tests/native/fail_allocations.cpp)
 target_link_libraries(fail_allocations PRIVATE fuzzing)
 

@@ -25,7 +25,7 @@ class Backend {
   virtual Step prepare(StepContext& context) = 0;
   // Runs what is queued, and writes the downloads. False if they haven't arrived: the host then waits, and asks again.
   virtual bool run() = 0;
-  // Forgets the downloads that haven't been written.
+  // Of what is queued, no download is to be written and no error reported.
   virtual void abandon() = 0;
 
   // Each converts `count` elements. `upload` reads the heap at once, and `download` writes it in `run`.

@@ -16,7 +16,7 @@ const identical = { rtol: 0, atol: 0 };
 /** One seed in so many gives a graph that is large enough for threads. */
 const largeEvery = 100;
 
-function caseFor(seed) {
+export function caseFor(seed) {
   const graph = new RandomGraph(seed, { isLarge: seed % largeEvery === 0 });
   const description = graph.grow(moves);
   const { feeds, feedbacks, runs, isLarge } = graph;
@@ -28,7 +28,19 @@ function caseFor(seed) {
   // Either one output alone, or every value that a node of the main graph lists.
   const { outputs, nodes } = description;
   const chosen = graph.chance(0.5) ? [graph.pick(outputs)] : nodes.flatMap((node) => node.outputs);
-  return { bytes, outputs, chosen, feeds, disturbed, feedbacks, runs, again, isLarge, relaxed };
+  return {
+    bytes,
+    inputs: Object.keys(description.inputs),
+    outputs,
+    chosen,
+    feeds,
+    disturbed,
+    feedbacks,
+    runs,
+    again,
+    isLarge,
+    relaxed,
+  };
 }
 
 async function withModel(bytes, options, use) {

@@ -13,6 +13,7 @@
 #include "onnx/read/reader.h"
 #include "onnx/write/writer.h"
 #include "runtime/model/loader.h"
+#include "spelling.h"
 #include "tensor/strings.h"
 
 namespace tenrec::fuzz {
@@ -59,18 +60,6 @@ std::unique_ptr<OnnxModel> read_with_external_data(std::string_view file, Purpos
     external->fill = std::move(source_of(file)->fill);
   }
   return model;
-}
-
-std::string spelled_out(const HostValue& value) {
-  std::string spelling = text("{} {}:", value.type(), value.shape());
-  if (value.container() != Container::Tensor) {
-    for (const HostValue& item : value.items()) spelling += spelled_out(item);
-  } else if (value.type() == ElementType::String) {
-    for (const std::string& string : value.strings()) spelling += string + ',';
-  } else {
-    spelling.append(reinterpret_cast<const char*>(value.address()), value.byte_length());
-  }
-  return spelling;
 }
 
 bool has_random_operator(std::string_view file) {

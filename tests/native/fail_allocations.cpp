@@ -10,6 +10,7 @@
 #include "files.h"
 #include "made_up_inputs.h"
 #include "onnx/read/reader.h"
+#include "runtime/model/loader.h"
 #include "tensor/strings.h"
 
 namespace tenrec {
@@ -53,12 +54,13 @@ class Trial {
 
 // The outputs of all runs, or nothing if the model didn't load.
 std::optional<std::string> outputs_of(std::string_view file, Trial& trial) {
-  std::optional<Model> model;
+  std::unique_ptr<Model> model;
   std::optional<State> state;
   const bool has_loaded = trial.succeeds([&] {
     std::unique_ptr<OnnxModel> source = read_onnx(source_of(file));
     const LoadOptions options = fuzz::options_for(*source);
-    state.emplace(model.emplace(std::move(source), options).signature());
+    model = load_model(std::move(source), options);
+    state.emplace(model->signature());
   });
   if (!has_loaded) return std::nullopt;
 

@@ -39,6 +39,9 @@ function tensorProto({ type, dims, data, external }, name) {
   return { ...header, rawData: new Uint8Array(data.buffer, data.byteOffset, data.byteLength) };
 }
 
+/** The bytes of an input's file in ONNX's test layout. */
+export const buildTensor = (tensor) => schema.Tensor.encode(schema.Tensor.fromObject(tensorProto(tensor))).finish();
+
 const sparseProto = ({ dims, values, indices }, name) => ({
   dims,
   values: tensorProto(values, name),

@@ -7,11 +7,14 @@
 namespace tenrec {
 namespace {
 
-using Kind = MemoryPlan::Location::Kind;
+using Kind = Base::Kind;
 
-Region step(MemoryPlan& plan, std::initializer_list<Region> inputs, size_t bytes, const MemoryRequests& requests = {}) {
+const Base& base_of(const MemoryPlan& plan, Region region) { return plan.bases[plan.locate(region).base]; }
+
+Region step(MemoryPlan& plan, std::initializer_list<Region> inputs, size_t bytes,
+            const MemoryPlan::Sharing& sharing = {}) {
   const Region output = plan.add_temporary(bytes);
-  plan.add_step(inputs, output, requests);
+  plan.add_step(inputs, output, sharing);
   return output;
 }
 
@@ -39,13 +42,13 @@ TEST_CASE("ranges that are live together never overlap in the arena") {
 TEST_CASE("a chain needs two buffers, or one if it works in place") {
   for (const bool in_place : {false, true}) {
     MemoryPlan plan;
-    Region value = plan.add_outside(0, 1024);
-    MemoryRequests requests;
-    if (in_place) requests.overwritable = {0};
-    for (int count = 0; count < 10; ++count) value = step(plan, {value}, 1024, requests);
+    Region value = plan.add_outside({Kind::Input}, 1024);
+    MemoryPlan::Sharing sharing;
+    if (in_place) sharing.overwritable = {0};
+    for (int count = 0; count < 10; ++count) value = step(plan, {value}, 1024, sharing);
     plan.finish();
-    CHECK(plan.arena_bytes() == (in_place ? 1024 : 2048));
-    CHECK(plan.locate(value).kind == Kind::Arena);
+    CHECK(base_of(plan, value).bytes == (in_place ? 1024 : 2048));
+    CHECK(base_of(plan, value).kind == Kind::Arena);
   }
 }
 
@@ -62,13 +65,13 @@ TEST_CASE("a producer writes strided rows into a Concat only if nothing else rea
   MemoryPlan plan;
   const Region alone = step(plan, {}, 256, {.accepts_row_stride = true});
   const Region shared = step(plan, {}, 256, {.accepts_row_stride = true});
-  const Region joined = step(plan, {alone, shared}, 512, {.placements = {{0, 0, 8}, {1, 16, 8}}});
+  const Region joined = step(plan, {alone, shared}, 512, {.parts = {{0, 0, 8}, {1, 16, 8}}});
   step(plan, {shared}, 64);
-  plan.keep(joined);
+  plan.mark_result(joined);
   plan.finish();
-  CHECK(plan.locate(alone).kind == Kind::Kept);
+  CHECK(base_of(plan, alone).kind == Kind::Result);
   CHECK(plan.row_stride_of(0) == 8);
-  CHECK(plan.locate(shared).kind == Kind::Arena);
+  CHECK(base_of(plan, shared).kind == Kind::Arena);
   CHECK(plan.row_stride_of(1) == 0);
 }
 
