@@ -29,9 +29,7 @@ set(DESTRUCTORS_JS ${CMAKE_SOURCE_DIR}/bindings/destructors.js)
 set(KEEP_FUNCTIONS_APART --one-caller-inline-max-function-size=20)
 # LLVM would merge functions into their only callers across files too, which compresses worse. It values that at 15,000.
 set(KEEP_FILES_APART -Wl,-mllvm,-inline-threshold=-14900)
-# Functions with similar names have similar code, which compresses better side by side. Binaryen sees the names only
-# when a symbol map is asked for.
-set(BINARYEN_PASSES --emit-symbol-map -sBINARYEN_EXTRA_PASSES=${KEEP_FUNCTIONS_APART},--reorder-functions-by-name)
+set(BINARYEN_PASSES --emit-symbol-map -sBINARYEN_EXTRA_PASSES=${KEEP_FUNCTIONS_APART})
 
 set(EDITOR_FOLDERS "core\\.dir/(src/editing|src/onnx/write|bindings/editor)/")
 
@@ -47,6 +45,8 @@ function(link_engine name kernels)
     -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker -sWASM_ASYNC_COMPILATION=0 -sDYNAMIC_EXECUTION=0
     -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB
     -sIMPORTED_MEMORY -Wl,--shared-memory,--no-check-features -sTEXTDECODER=0 -sEXPORTED_RUNTIME_METHODS=HEAPU8)
+  add_custom_command(TARGET ${name} POST_BUILD
+    COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} ${CMAKE_SOURCE_DIR}/scripts/order-functions.js $<TARGET_FILE:${name}>)
 endfunction()
 
 function(add_engine name)
