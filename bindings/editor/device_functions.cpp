@@ -54,7 +54,7 @@ val collapse_part(Editor& editor, Transaction& edit, Scope& scope, const val& ar
 }
 
 val leave_to_host(Editor& editor, const val& arguments) {
-  editor.node(arguments[0]).device = 1;
+  editor.scope_of(arguments[0]).is_left_to_host(editor.node(arguments[0])) = 1;
   return {};
 }
 

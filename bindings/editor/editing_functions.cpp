@@ -1,6 +1,7 @@
 // The functions of the Graph API that make one edit.
 #include "bindings/attributes.h"
 #include "bindings/editor/editor.h"
+#include "editing/attribute_edits.h"
 #include "editing/node_edits.h"
 #include "editing/value_edits.h"
 
@@ -80,6 +81,11 @@ val erase(Editor& editor, Transaction& edit, Scope& scope, const val& arguments)
   return {};
 }
 
+val prune(Editor& editor, Transaction& edit, Scope& scope, const val& arguments) {
+  remove_unneeded(edit, scope, editor.values(arguments[1]));
+  return {};
+}
+
 val rewire(Editor& editor, Transaction& edit, Scope& scope, const val& arguments) {
   edit.set_inputs(scope, editor.node(arguments[1]), editor.values(arguments[2]));
   return {};
@@ -98,6 +104,15 @@ val rename_value(Editor& editor, Transaction& edit, Scope& scope, const val& arg
 val retype(Editor& editor, Transaction& edit, Scope& scope, const val& arguments) {
   set_type(edit, scope, *editor.value(arguments[1]), to_value_type(arguments[2], Dim::symbol));
   return {};
+}
+
+// Takes pairs of a name and a size, and returns the names that no input has.
+val give_sizes(Editor&, Transaction& edit, Scope& scope, const val& arguments) {
+  val unknown = val::array();
+  for_each(arguments[1], [&](const val& pair) {
+    if (!fix_input_dims(edit, scope, text_of(pair[0U]), to_integer(pair[1U]))) unknown.call<void>("push", pair[0U]);
+  });
+  return unknown;
 }
 
 val refill(Editor& editor, Transaction& edit, Scope& scope, const val& arguments) {
@@ -145,10 +160,12 @@ constexpr EditorFunction kFunctions[] = {
     {"reorderInputs", as_edit<inputs>},
     {"replaceUses", as_edit<replace>},
     {"remove", as_edit<erase>},
+    {"removeUnneeded", as_edit<prune>},
     {"setInputs", as_edit<rewire>},
     {"renameNode", as_edit<rename_node>},
     {"renameValue", as_edit<rename_value>},
     {"setType", as_edit<retype>},
+    {"fixDims", as_edit<give_sizes>},
     {"setElements", as_edit<refill>},
     {"setAttribute", as_edit<change_attribute>},
     {"removeAttribute", as_edit<drop_attribute>},

@@ -2,6 +2,7 @@
 #include "base/buffer.h"
 #include "bindings/attributes.h"
 #include "bindings/editor/editor.h"
+#include "editing/captures.h"
 #include "graph/census.h"
 #include "graph/printer.h"
 #include "graph/verifier.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "editing/captures.h"
 #include "editing/inference.h"
 
 namespace tenrec {
@@ -39,7 +40,7 @@ void Document::infer_subgraphs(Scope& scope, Node& node, bool trusts_declaration
   for (const Subgraph& subgraph : node.subgraphs) {
     Scope& inner = scope_of(scope, node, *subgraph.graph);
     for (size_t place = 0; place < node.capture_count; ++place) {
-      const Value& outer = *node.input(node.input_count() - node.capture_count + place);
+      const Value& outer = *node.input(capture_slot(node, place));
       set_facts(inner, stand_in(node, inner.graph, place), {outer.type, outer.contents, scope.known_elements(outer)});
     }
     infer_all(inner, trusts_declarations);

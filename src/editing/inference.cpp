@@ -70,7 +70,7 @@ bool set_facts(Scope& scope, Value& value, const Facts& facts) {
 }
 
 std::optional<std::vector<Facts>> infer_outputs(const OnnxModel& model, Scope& scope, const Node& node) {
-  if (node.device != 0) return std::nullopt;
+  if (scope.is_left_to_host(node) != 0) return std::nullopt;
   ImportSession session(model);
   const auto known = [&](const Value& value) { return Facts{value.type, value.contents, scope.known_elements(value)}; };
   std::optional<std::vector<Facts>> facts;

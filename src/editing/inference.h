@@ -23,7 +23,7 @@ Facts facts_of(Scope& scope, const Value& value);
 bool set_facts(Scope& scope, Value& value, const Facts& facts);
 
 // The facts of a node's outputs, from importing it into a scratch graph. Nothing for an operator that has no importer,
-// a node that isn't the CPU's, or inputs of unknown types. Throws what loading the node would.
+// a node that is left to the host, or inputs of unknown types. Throws what loading the node would.
 std::optional<std::vector<Facts>> infer_outputs(const OnnxModel& model, Scope& scope, const Node& node);
 // The same from what `known` says of the inputs, of which only those up to `largest_constant` bytes are constants.
 std::optional<std::vector<Facts>> import_into(Graph& scratch, ImportSession& session, const Node& node,

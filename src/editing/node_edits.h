@@ -31,12 +31,8 @@ void refuse_unknown_standard_operator(const Transaction& edit, const Node& node)
 // `values` are inputs and constants. Nothing that stays may read them, or the nodes' outputs. All go only once the
 // transaction has succeeded.
 void remove_all(Transaction& edit, Scope& scope, std::span<Node* const> nodes, const Values& values = {});
-
-void set_attribute(Transaction& edit, Scope& scope, Node& node, const Attribute& attribute);
-// The node gets a copy of `source`, which may be of another document if it reads no outer values.
-void set_subgraph(Transaction& edit, Scope& scope, Node& node, const std::string& name, const Scope& source);
-// An attribute or a subgraph. False if it has none of that name.
-bool remove_attribute(Transaction& edit, Scope& scope, Node& node, const std::string& name);
+// Removes the nodes that no output needs, and the constants that then have no reader, other than the `spared`.
+void remove_unneeded(Transaction& edit, Scope& scope, const Values& spared);
 
 void add_control_edge(Transaction& edit, Scope& scope, Node& from, Node& to);
 bool remove_control_edge(Transaction& edit, Scope& scope, Node& from, Node& to);

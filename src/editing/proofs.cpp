@@ -1,6 +1,10 @@
 #include "editing/proofs.h"
 
+#include <algorithm>
+
+#include "editing/captures.h"
 #include "graph/operator.h"
+#include "kernels/elementwise/convert.h"
 
 namespace tenrec {
 
@@ -19,7 +23,7 @@ Proofs::Proofs(const OnnxModel& model, const Graph& graph) : model_(model), sess
 
 Proofs::Proofs(Proofs& outer, const Node& owner, const Graph& subgraph) : Proofs(outer.model_, subgraph) {
   for (size_t place = 0; place < owner.capture_count; ++place)
-    set(stand_in(owner, subgraph, place), outer.of(*owner.input(owner.input_count() - owner.capture_count + place)));
+    set(stand_in(owner, subgraph, place), outer.of(*owner.input(capture_slot(owner, place))));
 }
 
 bool Proofs::is_fixed(const Value& value) const {
@@ -32,6 +36,15 @@ const Facts& Proofs::stored(const Value* value) const {
 
 const Tensor& Proofs::elements(const Value* value) const {
   return value != nullptr && is_fixed(*value) ? value->initializer : stored(value).folded;
+}
+
+bool Proofs::is_all(const Value* value, double number) const {
+  Tensor known = elements(value);
+  if (known.is_none() || known.type() == ElementType::String || known.bytes() > kLargestFollowed) return false;
+  known = known.loaded();
+  const Tensor wide = Tensor::uninitialized(ElementType::Float64, known.shape());
+  kernels::convert(known.type(), known.data(), ElementType::Float64, wide.data(), wide.count());
+  return std::all_of(wide.as<double>(), wide.as<double>() + wide.count(), [=](double each) { return each == number; });
 }
 
 void Proofs::forget_elements(const Value& value) {

@@ -19,6 +19,8 @@ class Proofs {
   const ValueType& type(const Value& value) const { return value.is_constant() ? value.type : stored(&value).type; }
   // None unless the value is present and constant.
   const Tensor& elements(const Value* value) const;
+  // Whether the value is a small constant whose elements are all `number`.
+  bool is_all(const Value* value, double number) const;
   void forget_elements(const Value& value);
   void set(const Value& value, const Facts& facts);
 

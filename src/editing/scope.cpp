@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "editing/captures.h"
 
 namespace tenrec {
 namespace {
-
-size_t first_capture(const Node& node) { return node.input_count() - node.capture_count; }
 
 size_t place_of(const Values& values, const Value& value) {
   return std::find(values.begin(), values.end(), &value) - values.begin();
@@ -25,38 +24,6 @@ bool is_output(const Value& value) {
     if (use.node == nullptr) return true;
   }
   return false;
-}
-
-Values own_inputs_of(const Node& node) { return Values(node.inputs().slice(0, first_capture(node))); }
-Values captures_of(const Node& node) { return Values(node.inputs().slice(first_capture(node))); }
-
-size_t capture(Node& node, Value& value) {
-  const size_t place = place_of(captures_of(node), value);
-  if (place < node.capture_count) return place;
-  node.set_input(node.input_count(), &value);
-  for (const Subgraph& subgraph : node.subgraphs) subgraph.graph->add_input(value.type).contents = value.contents;
-  return node.capture_count++;
-}
-
-Value& stand_in(const Node& node, const Graph& subgraph, size_t capture) {
-  return *subgraph.inputs()[subgraph.inputs().size() - node.capture_count + capture];
-}
-
-bool is_capture_read(const Node& node, size_t capture) {
-  return std::any_of(node.subgraphs.begin(), node.subgraphs.end(), [&](const Subgraph& subgraph) {
-    return !stand_in(node, *subgraph.graph, capture).uses().empty();
-  });
-}
-
-void drop_unused_captures(Node& node) {
-  for (size_t place = node.capture_count; place-- > 0;) {
-    if (is_capture_read(node, place)) continue;
-    for (const Subgraph& subgraph : node.subgraphs) subgraph.graph->remove(stand_in(node, *subgraph.graph, place));
-    Values inputs = node.inputs();
-    inputs.erase(first_capture(node) + place);
-    node.set_inputs(inputs);
-    --node.capture_count;
-  }
 }
 
 Scope::Scope(size_t id, Graph& graph, Scope* parent, Node* owner)
@@ -127,6 +94,7 @@ Tensor& Scope::folded(const Value& value) {
 
 uint8_t& Scope::is_unchecked(const Node& node) { return flag_at(unchecked_, node.id()); }
 uint8_t& Scope::input_changes(const Node& node) { return flag_at(input_changes_, node.id()); }
+uint8_t& Scope::is_left_to_host(const Node& node) { return flag_at(left_to_host_, node.id()); }
 uint8_t& Scope::has_made_up_name(const Value& value) { return flag_at(made_up_, value.id()); }
 
 void Scope::forget(const Graph& subgraph) {

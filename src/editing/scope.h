@@ -44,6 +44,8 @@ class Scope {
   uint8_t& is_unchecked(const Node& node);
   // Flags for how its inputs' types have changed since the node was last inferred.
   uint8_t& input_changes(const Node& node);
+  // Whether the host computes the node, so that no importer of that name may say what its types are.
+  uint8_t& is_left_to_host(const Node& node);
   uint8_t& has_made_up_name(const Value& value);
 
   const size_t id;
@@ -59,18 +61,11 @@ class Scope {
   std::vector<Tensor> folded_;
   SmallVector<uint8_t> unchecked_;
   SmallVector<uint8_t> input_changes_;
+  SmallVector<uint8_t> left_to_host_;
   SmallVector<uint8_t> made_up_;
   bool is_gone_ = false;
 };
 
-Values own_inputs_of(const Node& node);
-Values captures_of(const Node& node);
-// Makes all subgraphs of a node capture a value of the node's graph, unless they do. Returns its place among the
-// captures.
-size_t capture(Node& node, Value& value);
-Value& stand_in(const Node& node, const Graph& subgraph, size_t capture);
-bool is_capture_read(const Node& node, size_t capture);
-void drop_unused_captures(Node& node);
 bool is_output(const Value& value);
 
 }  // namespace tenrec

@@ -53,6 +53,7 @@ class Transaction {
   Value& reach(Scope& scope, Value& value);
   void order(Scope& scope, Node& first, Node& second);
 
+  // These keep the types up to date, and are in transaction_types.cpp.
   void set_facts(Scope& scope, Value& value, const Facts& facts);
   // Has the node inferred again. If it is `edited` itself, it must be sound even if it wasn't before.
   void touch(Scope& scope, Node& node, bool edited = true);
@@ -71,6 +72,7 @@ class Transaction {
 
   void release_on_failure(NameSupply& names, const std::string& name, const std::string& prefix);
   void mark_changes(Scope& scope, const Node& node, uint8_t changes);
+  void mark_changes(Scope& scope, const Node& node, const ValueType& type, const Value* old_input);
   void match_subgraph_inputs(Scope& scope, Node& node, bool follows_node);
   void forget_subgraph_shapes(Scope& scope, Node& node);
   void infer(Scope& scope, Node& node);

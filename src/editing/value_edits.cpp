@@ -59,6 +59,17 @@ void set_type(Transaction& edit, Scope& scope, Value& value, const ValueType& ty
   edit.touch_owner(scope);
 }
 
+bool fix_input_dims(Transaction& edit, Scope& scope, std::string_view name, int64_t size) {
+  bool found = false;
+  for (Value* input : scope.own_inputs()) {
+    ValueType type = input->type;
+    if (!input->initializer.is_none() || !fix_dims(type, name, size)) continue;
+    set_type(edit, scope, *input, type);
+    found = true;
+  }
+  return found;
+}
+
 void set_elements(Transaction& edit, Scope& scope, Value& constant, const Tensor& elements) {
   if (constant.initializer.is_none()) fail(ErrorCode::InvalidGraph, "value \"{}\" is not a constant", constant.name());
   edit.on_failure([&constant, old = constant.initializer] { constant.initializer = old; });

@@ -18,6 +18,8 @@ Value& add_constant(Transaction& edit, Scope& scope, const std::string& name, co
 
 // Gives an input another type, or declares what inference can't tell of a computed value.
 void set_type(Transaction& edit, Scope& scope, Value& value, const ValueType& type);
+// Gives a size to each dimension of that name in the inputs that the caller feeds. False if there is none.
+bool fix_input_dims(Transaction& edit, Scope& scope, std::string_view name, int64_t size);
 void set_elements(Transaction& edit, Scope& scope, Value& constant, const Tensor& elements);
 
 // A value of this graph with that name and the elements of `value`: itself, renamed if its name was made up, or else an

@@ -41,6 +41,13 @@ ValueType with_declared(const ValueType& inferred, const ValueType& declared, bo
   return type;
 }
 
+bool fix_dims(ValueType& type, std::string_view name, int64_t size) {
+  const Dim symbol = Dim::symbol(name);
+  if (!type.dims || !type.dims->contains(symbol)) return false;
+  for (Dim& dim : *type.dims) dim = dim == symbol ? size : dim;
+  return true;
+}
+
 void append_text(std::string& out, const ValueType& type) {
   if (type.optional) out += "optional ";
   if (type.container == Container::Sequence) out += "sequence of ";

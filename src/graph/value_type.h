@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "graph/dim.h"
 #include "tensor/tensor.h"
@@ -26,6 +27,9 @@ ValueType common_type(const ValueType& a, const ValueType& b);
 // An inferred type, with its gaps filled from a declared one that may be stale. With `prefers_names`, a declared name
 // also stands in place of an inferred expression.
 ValueType with_declared(const ValueType& inferred, const ValueType& declared, bool prefers_names);
+
+// Gives a size to each dimension of that name. False if there is none.
+bool fix_dims(ValueType& type, std::string_view name, int64_t size);
 
 // Such as "float32[batch, 3]".
 void append_text(std::string& out, const ValueType& type);

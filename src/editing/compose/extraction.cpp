@@ -1,10 +1,9 @@
 #include "editing/compose/extraction.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/key_table.h"
 #include "editing/copy.h"
+#include "graph/liveness.h"
 #include "onnx/import/graph_importer.h"
 
 namespace tenrec {
@@ -116,25 +115,12 @@ std::unique_ptr<OnnxModel> model_of_nodes(const OnnxModel& source, std::span<Nod
 
 std::unique_ptr<OnnxModel> extract(const OnnxModel& source, const Scope& scope, const Values& inputs,
                                    const Values& outputs) {
-  const Graph& graph = scope.graph;
-  Copies cuts(inputs.size());
-  for (const Value* input : inputs) cuts.id_of(input) = 0;
-  SmallVector<uint8_t> is_needed(graph.node_id_limit());
-  const auto need = [&](const Values& values) {
-    for (const Value* value : values) {
-      if (value != nullptr && value->producer() != nullptr && &value->graph() == &graph && !cuts.has(value))
-        is_needed[value->producer()->id()] = 1;
-    }
-  };
-  need(outputs);
+  Liveness liveness(scope.graph, inputs);
+  liveness.need(outputs);
   SmallVector<Node*> nodes;
-  for (Node* node = graph.nodes().last(); node != nullptr; node = node->link.previous) {
-    if (is_needed[node->id()] == 0) continue;
-    nodes.push_back(node);
-    need(node->inputs());
-    for (const ControlEdge& edge : node->control_predecessors()) is_needed[edge.from->id()] = 1;
+  for (Node& node : scope.graph.nodes()) {
+    if (liveness.is_needed(node)) nodes.push_back(&node);
   }
-  std::reverse(nodes.begin(), nodes.end());
   return model_of_nodes(source, nodes, inputs, outputs, &scope);
 }
 

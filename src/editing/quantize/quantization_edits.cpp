@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "builder/builder.h"
+#include "editing/attribute_edits.h"
 #include "editing/node_edits.h"
 #include "editing/value_edits.h"
 #include "onnx/import/importer_table.h"
