@@ -34,8 +34,7 @@ class Liveness {
   SmallVector<const Node*> waiting_;
 };
 
-// The nodes that neither the graph's outputs need, nor any node that `stays`. Readers come before what they read, so
-// they can be removed in this order.
+// The nodes that neither the graph's outputs need, nor any node that `stays`. The last comes first.
 SmallVector<Node*> dead_nodes(const Graph& graph, FunctionRef<bool(const Node&)> stays);
 
 }  // namespace tenrec

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "graph/liveness.h"
 #include "graph/operator.h"
 
 namespace tenrec {
 namespace {
+
+bool is_essential(const Node& node) { return node.definition != nullptr && node.definition->has(OpDef::kEssential); }
 
 // A branch gives an empty tensor for a result that nothing reads, and so needn't work it out.
 void empty_unused_results(const Node& choice) {
@@ -23,8 +26,7 @@ void empty_unused_results(const Node& choice) {
 
 bool is_dead(const Node& node) {
   const auto is_unused = [](const Value* output) { return output == nullptr || output->uses().empty(); };
-  const bool is_essential = node.definition != nullptr && node.definition->has(OpDef::kEssential);
-  return !is_essential && node.control_successors().empty() &&
+  return !is_essential(node) && node.control_successors().empty() &&
          std::all_of(node.outputs().begin(), node.outputs().end(), is_unused);
 }
 
@@ -50,7 +52,10 @@ void remove_if_dead(Node& node) {
 }
 
 void remove_dead_code(Graph& graph) {
-  for (Node& node : graph.nodes()) remove_if_dead(node);
+  const SmallVector<Node*> dead = dead_nodes(graph, [](const Node& node) { return is_essential(node); });
+  // A pass may have left them out of order.
+  for (Node* node : dead) node->set_inputs({});
+  for (Node* node : dead) graph.remove(*node);
   for (const Node& node : graph.nodes()) {
     if (node.is("If")) empty_unused_results(node);
   }

@@ -4,7 +4,6 @@ import { fileURLToPath } from 'node:url';
 import { type LoadProgress, load, type Model, TenrecError } from 'tenrec';
 import { externalFilesOf, Graph } from 'tenrec/graph';
 import type { Arguments, Options } from './command.js';
-import { isElementType } from './element-types.js';
 import { fail, listNames } from './failure.js';
 import { statOf } from './files.js';
 import { counted, formatBytes, formatTime } from './terminal/quantities.js';
@@ -44,21 +43,16 @@ function showDownload(terminal: Terminal, { loaded, total }: LoadProgress): void
   else terminal.progress('Reading', undefined, formatBytes(loaded));
 }
 
-function fixDims(graph: Graph, sizes: ReadonlyMap<string, number>): void {
+function refuseUnknownDims(graph: Graph, given: readonly string[]): void {
   const symbols = graph.inputs.flatMap(({ dims }) => dims ?? []).filter((dim) => typeof dim === 'string');
   const names = [...new Set(symbols)].filter((name) => name !== '?');
-  const unknown = [...sizes.keys()].find((name) => !names.includes(name));
+  const unknown = given.find((name) => !names.includes(name));
   if (unknown) fail('usage', `no input has a dimension "${unknown}". Those with names are: ${listNames(names)}.`);
-  for (const input of graph.inputs) {
-    const dims = input.dims?.map((dim) => sizes.get(dim as string) ?? dim);
-    if (isElementType(input.type) && dims?.some((dim, axis) => dim !== input.dims?.[axis]))
-      input.setType(input.type, dims);
-  }
 }
 
 /** `bytes` counts the external data too. */
 export async function openGraph(args: Arguments, terminal: Terminal): Promise<{ graph: Graph; bytes: number }> {
-  const sizes = new Map(Object.entries(dimsOf(args)));
+  const sizes = dimsOf(args);
   let bytes = 0;
   terminal.progress('Reading');
   const graph = await Graph.load(sourceOf(args), {
@@ -67,8 +61,9 @@ export async function openGraph(args: Arguments, terminal: Terminal): Promise<{ 
       showDownload(terminal, progress);
     },
   });
+  refuseUnknownDims(graph, Object.keys(sizes));
   try {
-    fixDims(graph, sizes);
+    if (args.has('dim')) graph.fixDims(sizes);
   } catch (error) {
     if (!(error instanceof TenrecError)) throw error;
     fail('invalid-input', `the model doesn't allow the sizes given with --dim: ${error.message}`);

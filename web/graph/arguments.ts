@@ -34,18 +34,25 @@ export function checkList<Item>(items: readonly Item[], role: string): Item[] {
 /** An expression in an unknown size, such as `2 * ?`, is no name: two of them need not be equal. */
 const withoutUnknowns = (dim: Dims[number]) => (/(^|[ (-])\?([ ,)]|$)/.test(String(dim)) ? '?' : dim);
 
+const isSize = (size: unknown) => Number.isSafeInteger(size) && (size as number) >= 0;
+
 export function toNativeType(type: DeclaredType, dims: Dims | null | undefined, subject: string): NativeType {
   const [container, element] =
     typeof type === 'object' && type !== null ? (Object.entries(type)[0] ?? []) : [undefined, type];
   if (!isElementType(element) || (container !== undefined && container !== 'sequence' && container !== 'optional')) {
     refuse(`the type of ${subject} must be an element type such as "float32", not ${JSON.stringify(type)}`);
   }
-  const isDim = (dim: unknown) =>
-    (typeof dim === 'string' && dim !== '') || (Number.isSafeInteger(dim) && (dim as number) >= 0);
+  const isDim = (dim: unknown) => (typeof dim === 'string' && dim !== '') || isSize(dim);
   if (dims && !checkList(dims, `the dims of ${subject}`).every(isDim)) {
     refuse(`each dimension of ${subject} must be a name or a whole number, zero or more`);
   }
   return { type: container ?? element, dims: dims ? dims.map(withoutUnknowns) : null, element };
+}
+
+export function toNativeSizes(sizes: Readonly<Record<string, number>>): [string, number][] {
+  if (classOf(sizes) !== 'Object' || !Object.values(sizes).every(isSize))
+    refuse('the sizes must be an object that gives a whole number, zero or more, for each name');
+  return Object.entries(sizes);
 }
 
 export function toNativeTensor(value: Tensor, subject: string): CopiedTensor {

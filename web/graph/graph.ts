@@ -16,6 +16,7 @@ import {
   type DeclaredType,
   optionalName,
   refuse,
+  toNativeSizes,
   toNativeTensor,
   toNativeType,
 } from './arguments.js';
@@ -187,6 +188,11 @@ export class Graph extends Resource {
   input(name: string, type: DeclaredType, dims?: Dims | null): Value {
     const declared = toNativeType(type, dims, `input "${checkName(name, "an input's name")}"`);
     return this.#views.value(this.#document.edit('addInput', this.#scope, name, declared));
+  }
+
+  /** Gives sizes to the inputs' dimensions by name, as `load`'s option `dims` does. Returns the names that none has. */
+  fixDims(sizes: Readonly<Record<string, number>>): string[] {
+    return this.#document.edit('fixDims', this.#scope, toNativeSizes(sizes));
   }
 
   /** The graph keeps a copy. */

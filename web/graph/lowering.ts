@@ -8,37 +8,17 @@ import { isElementType } from '../tensors/element-types.js';
 import { applyOps } from './expansion.js';
 import type { Graph } from './graph.js';
 import type { LoadOptions } from './load-options.js';
-import type { Node } from './node.js';
 import { CompiledParts, offload } from './offloading.js';
 import type { Value } from './value.js';
-
-/** Returns the names that no input has. */
-function fixDims(graph: Graph, sizes: Readonly<Record<string, number>>): Record<string, number> {
-  const given = new Map<unknown, number>(Object.entries(sizes));
-  const unused = new Map(given);
-  for (const input of graph.inputs) {
-    const { type, dims } = input;
-    if (!isElementType(type) || !dims?.some((dim) => given.has(dim))) continue;
-    input.setType(
-      type,
-      dims.map((dim) => given.get(dim) ?? dim),
-    );
-    for (const dim of dims) unused.delete(dim);
-  }
-  return Object.fromEntries(unused);
-}
+import { locate } from './views.js';
 
 /** Keeps the constants that `spared` has. */
 function removeUnneeded(graph: Graph, spared: readonly Value[]): void {
-  const needed = new Set<Node | Value | null>([...graph.outputs, ...spared]);
-  const unneeded: Node[] = [];
-  for (const node of [...graph.nodes].reverse()) {
-    if (!needed.has(node) && !node.outputs.some((output) => output && needed.has(output))) unneeded.push(node);
-    else for (const source of [...node.inputs, ...node.captures, ...node.runsAfter]) needed.add(source);
-  }
-  graph.remove(
-    unneeded,
-    graph.constants.filter((constant) => !needed.has(constant)),
+  const { views, number } = locate(graph);
+  views.document.edit(
+    'removeUnneeded',
+    number,
+    spared.map((value) => locate(value).number),
   );
 }
 
@@ -72,7 +52,8 @@ async function lower(graph: Graph, options: LoadOptions, owner: CompiledParts): 
   graph.outputs = outputs.map(find).filter((output) => !overridable.includes(output));
   removeUnneeded(graph, overridable);
   const restorers = overridable.map((constant) => makeInput(graph, constant));
-  const dims = fixDims(graph, options.dims ?? {});
+  const unknownDims = options.dims ? graph.fixDims(options.dims) : [];
+  const dims = Object.fromEntries(Object.entries(options.dims ?? {}).filter(([name]) => unknownDims.includes(name)));
   if (ops.length > 0) {
     await applyOps(graph, ops);
     removeUnneeded(graph, overridable);

@@ -139,10 +139,12 @@ export interface EditorFunctions {
   reorderInputs(scope: ScopeId, values: Handle[]): void;
   replaceUses(scope: ScopeId, from: Handle, to: Handle, except: Handle[]): void;
   remove(scope: ScopeId, nodes: Handle[], values: Handle[]): void;
+  removeUnneeded(scope: ScopeId, spared: Handle[]): void;
   setInputs(scope: ScopeId, node: Handle, values: (Handle | null)[]): void;
   renameNode(scope: ScopeId, node: Handle, name: string): void;
   renameValue(scope: ScopeId, value: Handle, name: string): void;
   setType(scope: ScopeId, value: Handle, type: NativeType): void;
+  fixDims(scope: ScopeId, sizes: [name: string, size: number][]): string[];
   setElements(scope: ScopeId, value: Handle, elements: CopiedTensor): void;
   setQuantization(scope: ScopeId, value: Handle, quantization: NativeQuantization | null): void;
   append(scope: ScopeId, other: NativeEditor, inputs: Handle[], sources: Handle[], prefix: string): Handle[];

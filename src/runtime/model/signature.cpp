@@ -9,14 +9,6 @@
 namespace tenrec {
 namespace {
 
-void fix_dims(std::vector<Port>& ports, Dim symbol, int64_t size, bool& found) {
-  for (Port& port : ports) {
-    if (!port.type.dims) continue;
-    found = found || port.type.dims->contains(symbol);
-    std::replace(port.type.dims->begin(), port.type.dims->end(), symbol, Dim(size));
-  }
-}
-
 const char* container_name(Container container) {
   return container == Container::Tensor ? "a tensor" : container == Container::Map ? "a map" : "a sequence";
 }
@@ -106,11 +98,11 @@ Signature::Signature(const Graph& source, const LoadOptions& options) {
 
   for (const auto& [name, size] : options.dims) {
     bool found = false;
-    fix_dims(inputs, Dim::symbol(name), size, found);
+    for (Port& input : inputs) found = fix_dims(input.type, name, size) || found;
     if (!found && options.ignore_unknown_dims) continue;
     if (!found) fail(ErrorCode::InvalidInput, "`dims` names \"{}\", which is not a dimension of any input", name);
     if (size < 0) fail(ErrorCode::InvalidInput, "`dims` makes \"{}\" {}", name, size);
-    fix_dims(outputs, Dim::symbol(name), size, found);
+    for (Port& output : outputs) fix_dims(output.type, name, size);
   }
 }
 

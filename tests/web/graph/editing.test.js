@@ -122,3 +122,23 @@ test('a refused change of the outputs leaves them as they were', async () => {
     ['y'],
   );
 });
+
+test('fixing dimensions reaches every input and all that follows, or changes nothing', async () => {
+  const graph = await Graph.create();
+  const a = graph.input('a', 'float32', ['rows', 'columns']);
+  const b = graph.input('b', 'float32', ['count', 'columns']);
+  const [sum] = graph.add('Add', [a, b]).outputs;
+  assert.throws(() => graph.fixDims({ rows: 2, count: 3 }), tenrecError('invalid-graph', /Add/));
+  assert.throws(() => graph.fixDims({ rows: -1 }), tenrecError('invalid-graph', /whole number/));
+  assert.deepEqual(a.dims, ['rows', 'columns']);
+
+  assert.deepEqual(graph.fixDims({ rows: 2, count: 1, columns: 5, depth: 7 }), ['depth']);
+  assert.deepEqual(
+    [a.dims, b.dims, sum.dims],
+    [
+      [2, 5],
+      [1, 5],
+      [2, 5],
+    ],
+  );
+});
