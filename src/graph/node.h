@@ -77,7 +77,6 @@ class Node {
   Attributes attributes;
   std::vector<Subgraph> subgraphs;
   size_t capture_count = 0;
-  size_t device = 0;          // 0 is the CPU.
   std::string unread_fields;  // Those of the file that mean nothing to the engine, as they were encoded, for saving.
 
   ListLink<Node> link;  // The graph's.
