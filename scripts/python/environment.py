@@ -56,11 +56,20 @@ def set_up(command: list[str | Path], advice: str) -> None:
         exit_unavailable(f"Could not set up {ENVIRONMENT}. {advice}")
 
 
+def pip_install(*arguments: str | Path) -> None:
+    options = ["--quiet", "--no-compile", "--only-binary=:all:"]
+    set_up([PYTHON, "-m", "pip", "install", *options, *arguments], "pip's message above says why.")
+
+
+def is_stamped(stamp: Path, packages: list[str]) -> bool:
+    return stamp.exists() and stamp.read_text().splitlines() == packages
+
+
 def install(group: str) -> None:
     """Makes sure that the environment exists and holds requirements/<group>.txt."""
     packages = pinned_packages(REQUIREMENTS / f"{group}.txt")
     stamp = ENVIRONMENT / f"installed-{group}.txt"
-    if stamp.exists() and stamp.read_text().splitlines() == packages:
+    if is_stamped(stamp, packages):
         return
     print(f"Installing the Python packages for '{group}' into {ENVIRONMENT}", file=sys.stderr)
     if not PYTHON.with_stem("pip").exists():
@@ -68,18 +77,21 @@ def install(group: str) -> None:
             [suitable_interpreter(), "-m", "venv", "--clear", ENVIRONMENT],
             "On Debian, install python3-venv.",
         )
-    set_up(
-        [
-            PYTHON,
-            "-m",
-            "pip",
-            "install",
-            "--quiet",
-            "--no-compile",
-            "--only-binary=:all:",
-            *packages,
-        ],
-        "pip's message above says why.",
-    )
+    pip_install(*packages)
     stamp.write_text("\n".join(packages))
     importlib.invalidate_caches()
+
+
+def overlay(name: str) -> Path:
+    """Installs requirements/overlays/<name>.txt, whose pins clash with the environment's, in a folder of its own.
+
+    A process with that folder on PYTHONPATH finds those packages first, and shares the rest, such as PyTorch.
+    """
+    packages = pinned_packages(REQUIREMENTS / "overlays" / f"{name}.txt")
+    folder = ENVIRONMENT / "overlays" / name
+    stamp = folder / "installed.txt"
+    if not is_stamped(stamp, packages):
+        shutil.rmtree(folder, ignore_errors=True)
+        pip_install("--no-deps", "--target", folder, *packages)
+        stamp.write_text("\n".join(packages))
+    return folder

@@ -1,6 +1,6 @@
-"""Fetches models from huggingface.co into the cache folder, as cases in ONNX's test layout.
+"""Fetches models from huggingface.co into the cache folder, most as cases in ONNX's test layout.
 
-Prints each case's folder. A case that is already there is kept.
+Prints each model's folder. One that is already there is kept.
 """
 
 import argparse
@@ -20,22 +20,29 @@ from recipes import RECIPES, Recipe
 CASES = environment.CACHE / "models"
 
 
+def fill(recipe: Recipe, folder: Path) -> None:
+    builder = pkgutil.resolve_name(f"recipes.{recipe.builder}")
+    if not recipe.is_case:
+        builder(recipe.repository, folder)
+        return
+    if recipe.original is None:
+        feeds = builder(recipe.repository, folder / cases.MODEL)
+    else:
+        original = ensure_case(recipe.original)
+        builder(original / cases.MODEL, folder / cases.MODEL)
+        feeds = cases.read_named_feeds(original)
+        for settings in original.glob("*.json"):
+            shutil.copy(settings, folder)
+    cases.write_data_set(folder, feeds, recipe.relative_tolerance)
+
+
 def build(recipe: Recipe, case: Path) -> None:
     environment.install(recipe.requirements)
-    builder = pkgutil.resolve_name(f"recipes.{recipe.builder}")
     # Built aside and then moved, so that an interrupted run leaves no half-made case.
     with TemporaryDirectory(dir=environment.CACHE) as folder:
         draft = Path(folder) / case.name
         draft.mkdir()
-        if recipe.original is None:
-            feeds = builder(recipe.repository, draft / cases.MODEL)
-        else:
-            original = ensure_case(recipe.original)
-            builder(original / cases.MODEL, draft / cases.MODEL)
-            feeds = cases.read_named_feeds(original)
-            for settings in original.glob("*.json"):
-                shutil.copy(settings, draft)
-        cases.write_data_set(draft, feeds, recipe.relative_tolerance)
+        fill(recipe, draft)
         shutil.rmtree(case, ignore_errors=True)
         case.parent.mkdir(exist_ok=True)
         draft.rename(case)

@@ -31,6 +31,9 @@ class Recipe:
     It returns nothing: the inputs, and the JSON files beside the model, are the original's.
     """
 
+    is_case: bool = True
+    """If not, the builder takes the repository and a folder, and fills that as transformers.js's repositories are."""
+
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 RESNET18 = "timm/resnet18.a1_in1k"
@@ -60,4 +63,6 @@ RECIPES = {
     "smollm2-135m-traced": Recipe(SMOLLM2, "language:traced_decoder", "export"),
     "smollm2-135m-traced-q4": Recipe(SMOLLM2, "quantised:four_bit", "torch", original="smollm2-135m-traced"),
     "smollm2-135m-traced-int8": Recipe(SMOLLM2, "quantised:dynamic_int8", "torch", 0.5, "smollm2-135m-traced"),
+    "distilgpt2": Recipe("distilbert/distilgpt2", "repositories:decoder", "export", is_case=False),
+    "t5-small": Recipe("google-t5/t5-small", "repositories:encoder_and_decoder", "export", is_case=False),
 }
