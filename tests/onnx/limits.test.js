@@ -46,12 +46,12 @@ describe('nodes', () => {
     await assert.rejects(load(graphField.bytes(emptyNodes).finish(), frugal), moreThan(most, 'nodes'));
   });
 
-  const doubling = (depth) => ({
+  const doubling = (depth, leaf = (x, y) => node('Neg', x, y)) => ({
     opsets: { local: 1 },
     nodes: [node(`local.F${depth}`, 'x', 'y')],
     functions: numbered(depth + 1, (level) => {
-      const op = level === 0 ? 'Neg' : `local.F${level - 1}`;
-      const nodes = [node(op, 'x', 'half'), node(op, 'half', 'y')];
+      const step = level === 0 ? leaf : (x, y) => node(`local.F${level - 1}`, x, y);
+      const nodes = [step('x', 'half'), step('half', 'y')];
       return { domain: 'local', name: `F${level}`, inputs: ['x'], outputs: ['y'], nodes };
     }),
   });
@@ -70,6 +70,22 @@ describe('nodes', () => {
     for (const depth of [14, 18]) {
       await assert.rejects(loadGraph(doubling(depth), { x }, frugal), moreThan(base + 100 * written(depth), 'nodes'));
     }
+  });
+
+  test('of functions count by their inputs and attributes', async () => {
+    const sum = (x, y) => node('Sum', Array(200).fill(x), y);
+    const lookUp = (x, y) => node('ai.onnx.ml.Imputer', x, y, { imputed_value_floats: Array(20_000).fill(0.5) });
+    assert.deepEqual((await runGraph(doubling(0, sum), { x })).y, tensor([40_000, 80_000]));
+    for (const leaf of [sum, lookUp]) {
+      const graph = { ...doubling(10, leaf), opsets: { local: 1, 'ai.onnx.ml': 1 } };
+      await assert.rejects(loadGraph(graph, { x }, frugal), moreThan('\\d+', 'nodes'));
+    }
+  });
+
+  test('of functions count by the core nodes that they become', async () => {
+    const normalise = (x, y) => node('MeanVarianceNormalization', x, y, { axes: [0] });
+    const most = 2 * (documentedLimit('Nodes that functions expand to') + 100 * 29);
+    await assert.rejects(loadGraph(doubling(13, normalise), { x }), moreThan(most, 'core nodes'));
   });
 
   test('of functions are not expanded past the limit by the Graph API', async () => {

@@ -17,6 +17,10 @@ constexpr size_t kImportsPerNode = 32;
 // What calls of functions may expand to, so that the time of a load stays in proportion to its file.
 constexpr uint64_t kExpandedNodesOfAnyModel = 50'000;
 constexpr uint64_t kExpandedNodesPerWritten = 100;
+constexpr uint64_t kCoreNodesPerExpanded = 2;
+// What costs about as much as a plain node.
+constexpr size_t kOperandsPerNode = 4;
+constexpr size_t kBytesPerNode = 2048;
 // Each input whose rank has to be tried multiplies the branches.
 constexpr size_t kMostRanksTried = 3;
 
@@ -31,18 +35,28 @@ void check_depth(size_t depth) {
   if (depth > kMaxNesting) fail(ErrorCode::Limit, "subgraphs and functions are nested more than {} deep", kMaxNesting);
 }
 
-size_t checked_node_count(size_t count) {
-  check_count(count, kMostNodes, "nodes once functions are expanded");
-  return count;
+// Each call copies these, though not the elements of a tensor.
+size_t weight_of(const Attributes& attributes) {
+  size_t bytes = 0;
+  for (const Attribute& attribute : attributes) {
+    bytes += sizeof(int64_t) * (attribute.ints.size() + attribute.floats.size() + attribute.strings.size());
+    for (const std::string& string : attribute.strings) bytes += string.size();
+  }
+  return bytes / kBytesPerNode;
 }
 
-size_t written_nodes(const Graph& graph) {
-  size_t count = 0;
+size_t weight_of(const Node& node) {
+  const size_t operands = std::max<size_t>(node.input_count() + node.outputs().size(), 1);
+  return 1 + (operands - 1) / kOperandsPerNode + node.name().size() / kBytesPerNode + weight_of(node.attributes);
+}
+
+uint64_t written_weight(const Graph& graph) {
+  uint64_t weight = 0;
   for (const Node& node : graph.nodes()) {
-    ++count;
-    for (const Subgraph& subgraph : node.subgraphs) count += written_nodes(*subgraph.graph);
+    weight += weight_of(node);
+    for (const Subgraph& subgraph : node.subgraphs) weight += written_weight(*subgraph.graph);
   }
-  return count;
+  return weight;
 }
 
 class UnknownOperators {
@@ -112,39 +126,54 @@ bool ImportSession::knows(const Node& node) const {
   return !unknown.finds_any();
 }
 
+void ImportSession::Size::add(const Size& other) {
+  nodes += other.nodes;
+  weight += other.weight;
+  check_count(nodes, kMostNodes, "nodes once functions are expanded");
+}
+
+void ImportSession::check_expansion(uint64_t weight, uint64_t factor, const char* things) {
+  const auto most = [&] { return factor * (kExpandedNodesOfAnyModel + kExpandedNodesPerWritten * written_weight_); };
+  if (model_.functions.empty() || weight <= most()) return;
+  written_weight_ = written_weight(model_.graph);
+  for (const auto& function : model_.functions) written_weight_ += written_weight(function->body);
+  if (weight <= most()) return;
+  fail(ErrorCode::Limit,
+       "there are more than {} {} once functions are expanded, from {} in the file. A large node counts as several",
+       most(), things, written_weight_);
+}
+
 void ImportSession::admit(const Node& node) {
-  admitted_ = checked_node_count(admitted_ + expanded_size(node, 0));
-  const auto most = [&] { return kExpandedNodesOfAnyModel + kExpandedNodesPerWritten * written_nodes_; };
-  if (model_.functions.empty() || admitted_ <= most()) return;
-  written_nodes_ = written_nodes(model_.graph);
-  for (const auto& function : model_.functions) written_nodes_ += written_nodes(function->body);
-  if (admitted_ > most()) {
-    fail(ErrorCode::Limit, "there are more than {} nodes once functions are expanded, from {} in the file", most(),
-         written_nodes_);
-  }
+  admitted_.add(expanded_size(node, 0));
+  check_expansion(admitted_.weight, 1, "nodes");
+}
+
+void ImportSession::count_emitted(size_t weight) {
+  emitted_ += weight;
+  check_expansion(emitted_, kCoreNodesPerExpanded, "core nodes");
 }
 
 void ImportSession::count_imports(size_t count) {
   imports_ += count;
-  check_count(imports_, kImportsOfAnyModel + kImportsPerNode * admitted_,
+  check_count(imports_, kImportsOfAnyModel + kImportsPerNode * admitted_.nodes,
               "cases of nested loops and unknown ranks to work out. Declare the shapes of the inputs");
 }
 
-size_t ImportSession::expanded_size(const Node& node, size_t depth) {
-  size_t size = 1;
-  for (const Subgraph& subgraph : node.subgraphs)
-    size = checked_node_count(size + expanded_size(*subgraph.graph, depth + 1));
+ImportSession::Size ImportSession::expanded_size(const Node& node, size_t depth) {
+  Size size{.nodes = 1, .weight = weight_of(node)};
+  for (const Subgraph& subgraph : node.subgraphs) size.add(expanded_size(*subgraph.graph, depth + 1));
   const OnnxFunction* function = function_called_by(node);
   if (function == nullptr || host_of(node) != nullptr) return size;
-  size_t& known = function_sizes_[function_key(node.domain, node.op)];
-  if (known == 0) known = expanded_size(function->body, depth + 1);
-  return size + known;
+  Size& known = function_sizes_[function_key(node.domain, node.op)];
+  if (known.nodes == 0) known = expanded_size(function->body, depth + 1);
+  size.add(known);
+  return size;
 }
 
-size_t ImportSession::expanded_size(const Graph& graph, size_t depth) {
+ImportSession::Size ImportSession::expanded_size(const Graph& graph, size_t depth) {
   check_depth(depth);
-  size_t size = 0;
-  for (const Node& node : graph.nodes()) size = checked_node_count(size + expanded_size(node, depth));
+  Size size;
+  for (const Node& node : graph.nodes()) size.add(expanded_size(node, depth));
   return size;
 }
 
@@ -241,6 +270,7 @@ Values GraphImporter::import_with(const Node& node, const Values& inputs) {
     const Attributes resolved =
         caller_attributes_ == nullptr ? Attributes() : resolve_references(node.attributes, *caller_attributes_);
     const Attributes& attributes = caller_attributes_ == nullptr ? node.attributes : resolved;
+    session_.count_emitted(weight_of(resolved));
     if (HostOperators* host = session_.host_of(node)) return import_host_operator(node, *host, inputs, attributes);
     if (const OnnxFunction* function = session_.function_called_by(node))
       return call(*function, node, inputs, attributes);
@@ -260,9 +290,12 @@ Values GraphImporter::import_operator(const Node& node, const Importer& importer
   const size_t output_count = node.outputs().size();
   size_t slot = inputs.size();
   try {
-    return ImportContext(*this, &node, origin, node.op, std::max<int64_t>(node.version, 1), inputs, attributes,
-                         output_count)
-        .run(importer.import);
+    const size_t nodes_before = target_->node_id_limit();
+    Values outputs = ImportContext(*this, &node, origin, node.op, std::max<int64_t>(node.version, 1), inputs,
+                                   attributes, output_count)
+                         .run(importer.import);
+    if (caller_attributes_ != nullptr) session_.count_emitted(target_->node_id_limit() - nodes_before);
+    return outputs;
   } catch (const UnknownRank& unknown) {
     // The value may have been computed from an input, and then the first without a rank is the one to try.
     for (size_t index = inputs.size(); index-- > 0;) {

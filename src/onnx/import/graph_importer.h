@@ -31,19 +31,34 @@ class ImportSession {
   // imported, for a node and all that it expands to, and `count_imports` for each attempt.
   void admit(const Node& node);
   void count_imports(size_t count);
-  size_t nodes_to_import() const { return admitted_ - std::min(imports_, admitted_); }
-  void restart_counts() { admitted_ = imports_ = 0; }
+  // Throws past a limit too. It is for what only importing shows of a function's node: its core nodes and attributes.
+  void count_emitted(size_t weight);
+  size_t nodes_to_import() const { return admitted_.nodes - std::min(imports_, admitted_.nodes); }
+  void restart_counts() {
+    admitted_ = {};
+    imports_ = emitted_ = 0;
+  }
 
  private:
-  size_t expanded_size(const Node& node, size_t depth);
-  size_t expanded_size(const Graph& graph, size_t depth);
+  // A node weighs 1, or more if it is large.
+  struct Size {
+    void add(const Size& other);
+
+    size_t nodes = 0;
+    uint64_t weight = 0;
+  };
+
+  Size expanded_size(const Node& node, size_t depth);
+  Size expanded_size(const Graph& graph, size_t depth);
+  void check_expansion(uint64_t weight, uint64_t factor, const char* things);
 
   const OnnxModel& model_;
   HostOperators* host_;
   std::unordered_map<std::string, size_t> function_indices_;
-  std::unordered_map<std::string, size_t> function_sizes_;
-  size_t written_nodes_ = 0;  // In the model, when they were last counted.
-  size_t admitted_ = 0;
+  std::unordered_map<std::string, Size> function_sizes_;
+  uint64_t written_weight_ = 0;  // Of the model's nodes, when they were last weighed.
+  Size admitted_;
+  size_t emitted_ = 0;
   size_t imports_ = 0;
 };
 
