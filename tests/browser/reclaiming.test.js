@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { needsChromium, openChromium } from '../support/browser.js';
 import { turnBytes, turns } from '../support/dropping.js';
+import { offsetModel } from '../support/fixtures.js';
 
 test('what a page drops is freed', needsChromium, async (t) => {
   const { page, close } = await openChromium();
@@ -26,4 +27,28 @@ test('what a page drops is freed', needsChromium, async (t) => {
       assert.deepEqual(results, { counts: [1], kept: 2 });
     });
   }
+});
+
+test('the limit on heaps is named, in a worker too', needsChromium, async (t) => {
+  const { page, close } = await openChromium();
+  t.after(close);
+  const codes = await page.evaluate(
+    async (file) => {
+      const { load } = await import('tenrec');
+      const bytes = Uint8Array.from(file);
+      const models = [];
+      const add = (worker) =>
+        load(bytes, { worker }).then(
+          (model) => void models.push(model),
+          ({ code }) => code,
+        );
+      let code;
+      while (!code && models.length < 300) code = await add(false);
+      const inWorker = await add(true);
+      for (const model of models) model.dispose();
+      return [code, inWorker];
+    },
+    [...offsetModel],
+  );
+  assert.deepEqual(codes, ['limit', 'limit']);
 });

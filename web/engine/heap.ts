@@ -1,6 +1,7 @@
 // An engine's memory: how much of it to reserve, and how it grows.
 import { promptCollection } from '../base/collection.js';
 import { causedBy } from '../base/error.js';
+import { countHeap, heaps, uncountHeap } from './heap-count.js';
 
 const page = 2 ** 16;
 const mebibyte = 2 ** 20;
@@ -41,7 +42,6 @@ function isIos(): boolean {
 
 /** Chromium has address space for about 125 heaps, however small. Far fewer are refused for want of memory. */
 const manyHeaps = 64;
-let heapCount = 0;
 
 export class Heap {
   readonly memory: WebAssembly.Memory;
@@ -71,13 +71,13 @@ export class Heap {
         break;
       } catch (error) {
         if (this.#maximum > leastReservation) continue;
-        if (heapCount < manyHeaps) throw causedBy(error, 'out-of-memory', 'the host has no memory for a heap');
-        const cause = `${heapCount} models have been loaded and not disposed, and the host has no address space for the heap of another`;
+        if (heaps.count < manyHeaps) throw causedBy(error, 'out-of-memory', 'the host has no memory for a heap');
+        const cause = `${heaps.count} models have been loaded and not disposed, and the host has no address space for the heap of another`;
         throw causedBy(error, 'limit', cause);
       }
     }
     this.isModest = this.#maximum === modest && modest < mostBytes;
-    heapCount++;
+    countHeap(this);
   }
 
   get size(): number {
@@ -113,7 +113,7 @@ export class Heap {
 
   /** For when nothing will use it again. */
   drop(): void {
-    heapCount--;
+    uncountHeap(this);
     promptCollection(this.size);
   }
 }

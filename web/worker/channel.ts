@@ -1,5 +1,6 @@
 import { causedBy, TenrecError } from '../base/error.js';
 import { host, type ModelWorker, type StartModelWorker } from '../base/host.js';
+import { countHeap, uncountHeap } from '../engine/heap-count.js';
 import { startScript } from '../engine/script-worker.js';
 import type { Call, Reply, Service, Status } from './protocol.js';
 
@@ -42,6 +43,7 @@ export class Channel {
       throw causedBy(error, 'engine-failed', "the model's worker could not start");
     }
     this.#worker.unref?.();
+    countHeap(this);
   }
 
   /** Posts the call at once, or throws. The worker decides whether an abort came in time, as it has the state. */
@@ -71,6 +73,7 @@ export class Channel {
   close(reason = new TenrecError('disposed', 'the model has been disposed.')): void {
     this.#end ??= reason;
     this.#worker.terminate();
+    uncountHeap(this);
     for (const { reject } of this.#pending.values()) reject(this.#end);
     this.#pending.clear();
   }

@@ -7,6 +7,7 @@ import type { OpenFile } from '../base/open-file.js';
 import { checkOptionNames } from '../base/option-names.js';
 import type { ProfileStep } from '../engine/bindings.js';
 import { compileEngine, type EngineOptions } from '../engine/engine-module.js';
+import { heaps } from '../engine/heap-count.js';
 import type { ThreadUse } from '../engine/threads.js';
 import { inMemory } from '../files/memory-files.js';
 import { type FileOptions, type RemoteReader, readModel } from '../files/model-files.js';
@@ -147,8 +148,9 @@ export async function loadInWorker(
   let channel: Channel | undefined;
   try {
     return await readModel(source, options, async () => {
+      const heapCount = heaps.count;
       channel = new Channel();
-      await channel.call('start', { module: await compileEngine(options), threadUse, options: checked });
+      await channel.call('start', { module: await compileEngine(options), threadUse, options: checked, heapCount });
       return remoteReader(channel);
     });
   } catch (error) {

@@ -23,7 +23,12 @@ export interface PostedRun {
 
 /** The worker takes calls one at a time, in order. The caller numbers the states, so it needn't wait for one. */
 export interface Service {
-  start(argument: { module: WebAssembly.Module; threadUse: ThreadUse; options: CheckedOptions }): void;
+  start(argument: {
+    module: WebAssembly.Module;
+    threadUse: ThreadUse;
+    options: CheckedOptions;
+    heapCount: number;
+  }): void;
   read(file: PostedFile): Promise<Locations>;
   attach(argument: { location: string; file: PostedFile }): Promise<void>;
   /** Gives back the chunks of each file, in the order in which they came. */

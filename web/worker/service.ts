@@ -3,6 +3,7 @@ import { orAbort } from '../base/abort.js';
 import { causedBy } from '../base/error.js';
 import { host } from '../base/host.js';
 import type { OpenFile } from '../base/open-file.js';
+import { heaps } from '../engine/heap-count.js';
 import { openChunks } from '../files/memory-files.js';
 import type { ModelReader } from '../files/model-files.js';
 import { Compiler } from '../running/compiler.js';
@@ -42,7 +43,8 @@ const stateOf = (id: number) => (states.get(id) as () => State)();
 const chosenState = (id: number | undefined) => (id === undefined ? undefined : stateOf(id));
 
 const service: Service = {
-  start({ module, threadUse, options }) {
+  start({ module, threadUse, options, heapCount }) {
+    heaps.count = heapCount;
     reader = new Compiler(module, threadUse, options, []).unpaced();
   },
   read: async (file) => reader.read(await open(file)),
