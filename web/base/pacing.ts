@@ -42,8 +42,8 @@ export function giveWay(task: () => void): void {
   }
 }
 
-/** Work that may be interrupted wherever it yields. */
-export type Steps<Result> = Generator<void, Result, void>;
+/** Work that may be interrupted wherever it yields. It would like to wait for a promise that it yields, but needn't. */
+export type Steps<Result> = Generator<Promise<void> | undefined, Result, void>;
 
 export function atOnce<Result>(steps: Steps<Result>): Result {
   for (;;) {
@@ -60,6 +60,7 @@ export function inSlices(signal: AbortSignal | undefined): <Result>(steps: Steps
   return async (steps) => {
     for (let next = steps.next(); ; next = signal?.aborted ? steps.throw(signal.reason) : steps.next()) {
       if (next.done) return next.value;
+      if (next.value) await next.value;
       if (!canGiveWay || clock() < end) continue;
       await new Promise<void>((resolve) => giveWay(resolve));
       end = clock() + loadSlice;

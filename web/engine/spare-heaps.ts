@@ -21,10 +21,25 @@ const spares: Spare[] = [];
 let timer: ReturnType<typeof setTimeout> | undefined;
 /** The size of the largest heap that may still be waiting for a collection. */
 let garbageBytes = 0;
+/** Whether one has been dropped that no collection has been brought about for. */
+let hasGarbage = false;
+/** Whether a load could not wait for the collection under way. A loop of such loads never lets one end. */
+let isOutrun = false;
 let collector: Reclaimer<never> | undefined;
 
+function drop(heap: Heap): void {
+  hasGarbage ||= heap.size >= leastKeptBytes;
+  heap.drop();
+}
+
 function dropSpares(count = spares.length): void {
-  for (const { heap } of spares.splice(0, count)) heap.drop();
+  for (const { heap } of spares.splice(0, count)) drop(heap);
+}
+
+async function collect(): Promise<void> {
+  hasGarbage = false;
+  await collector?.collect();
+  isOutrun = false;
 }
 
 /** It collects again later, since a worker may hold the memory a little longer. */
@@ -36,7 +51,7 @@ function collectWhenIdle(collections = 2): void {
   );
   timer = setTimeout(() => {
     dropSpares();
-    collector?.collect();
+    collect();
     if (collections > 1) collectWhenIdle(collections - 1);
     else garbageBytes = 0;
   }, idleTime);
@@ -48,19 +63,27 @@ function collectWhenIdle(collections = 2): void {
 export function releaseHeap(heap: Heap, haveWorkersLeft?: () => boolean): void {
   const isLarge = heap.size >= leastKeptBytes && canGiveWay;
   if (isLarge && haveWorkersLeft && heap.purpose) spares.push({ heap, haveWorkersLeft });
-  else heap.drop();
+  else drop(heap);
   if (!isLarge) return;
   if (spares.length > mostKept) dropSpares(1);
   garbageBytes = Math.max(garbageBytes, heap.size);
   collectWhenIdle();
 }
 
-/** Returns a heap of zeros that was made for this purpose. If there is none, the spare ones make way for a new one. */
-export function* takeSpare(purpose: string): Steps<Heap | undefined> {
-  const find = () => spares.findIndex((spare) => spare.heap.purpose === purpose);
+/**
+ * Returns a heap of zeros that was made for this purpose, or where none can be collected, for another of the `kind` that
+ * a purpose starts with. If there is none, the spare ones are collected first.
+ */
+export function* takeSpare(purpose: string, kind: string): Steps<Heap | undefined> {
+  const find = () =>
+    spares.findIndex(({ heap }) => heap.purpose?.startsWith(isOutrun && !heap.isModest ? kind : purpose));
   for (const end = clock() + patienceWithWorkers; spares[find()]?.haveWorkersLeft() === false && clock() < end; ) yield;
   if (!spares[find()]?.haveWorkersLeft()) {
     dropSpares();
+    if (hasGarbage) {
+      yield collect();
+      isOutrun = collector?.waiting !== undefined;
+    }
     return undefined;
   }
   const { heap } = spares.splice(find(), 1)[0] as Spare;

@@ -66,8 +66,9 @@ export class Compiler {
       maxMemory: this.#options.maxMemory,
       fileBytes: hasExternalData ? undefined : file.size,
     };
-    const purpose = JSON.stringify([needs.shared, needs.threads, file.size, this.#options]);
-    const heap = (hasExternalData ? undefined : yield* takeSpare(purpose)) ?? new Heap(needs);
+    const kind = JSON.stringify([needs.shared, needs.threads, needs.maxMemory]);
+    const purpose = kind + file.size + JSON.stringify(this.#options);
+    const heap = (hasExternalData ? undefined : yield* takeSpare(purpose, kind)) ?? new Heap(needs);
     heap.purpose = purpose;
     heap.beginLoad();
     this.#own = { engine: new Engine(this.#module, this.#threadUse, heap), heap };
