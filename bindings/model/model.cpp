@@ -78,7 +78,7 @@ class BoundModel {
     return guarded([&] { return to_js(model_->metadata()); });
   }
   val output(unsigned index) {
-    return guarded([&] { return to_js(*model_->output(index)); });
+    return with_room([&] { return to_js(*model_->output(index)); });
   }
 
   val memory() const {
@@ -112,7 +112,10 @@ class BoundModel {
     });
   }
   void advance(unsigned state) {
-    guard([&] { model_->advance(*states_[state]); });
+    with_room([&] {
+      model_->advance(*states_[state]);
+      return val();
+    });
   }
   val profile() const {
     return guarded([&] { return to_js(model_->profile()); });
@@ -123,7 +126,7 @@ class BoundModel {
     return guarded([&] { return to_js(model_->host_arguments()); });
   }
   val answer(unsigned output, const val& described) {
-    return guarded([&] { return to_js(model_->answer(output, to_host_value(described))); });
+    return with_room([&] { return to_js(model_->answer(output, to_host_value(described))); });
   }
 
   val create_state() {
@@ -144,6 +147,19 @@ class BoundModel {
   }
 
  private:
+  // For what a run allocates outside its segments. Starting over would free more, but calls the host's functions again.
+  val with_room(FunctionRef<val()> call) {
+    return guarded([&] {
+      try {
+        return call();
+      } catch (const Error& error) {
+        if (error.code != ErrorCode::OutOfMemory) throw;
+      }
+      model_->free_idle_memory();
+      return call();
+    });
+  }
+
   val add_state(State state) {
     unsigned number = 0;
     while (number < states_.size() && states_[number] != nullptr) ++number;

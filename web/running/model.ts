@@ -107,6 +107,7 @@ export class Model extends Resource {
       engine: () => this.#use().engine,
       finishRunsOf: (state) => this.#use().runner.finishRunsOf(state),
       rejectRunsOf: (state) => this.#live?.runner.rejectRunsOf(state),
+      withRoom: (action) => this.#use().runner.withRoom(action),
       isAlive: () => this.#live?.engine.hasCrashed === false,
       inputs: inputs.infos,
       usage: () => {
@@ -158,7 +159,7 @@ export class Model extends Resource {
 
   /** Makes the state of one more stream. What `initial` doesn't give, by input name, starts as zeros or empty. */
   createState(initial?: Feeds): State {
-    return State.create(this.#stateOwner, initial ?? {});
+    return this.#stateOwner.withRoom(() => State.create(this.#stateOwner, initial ?? {}));
   }
 
   /** Releases the model's heap, and its states with it. Results stay valid, and runs that haven't ended are rejected. */

@@ -17,6 +17,8 @@ export interface RunRequest<Result> {
   profiles: boolean;
   /** Reads what the caller gets out of the engine. */
   finish(): Result;
+  /** What `finish` gave. */
+  result?: Result;
 }
 
 interface Job {
@@ -30,6 +32,8 @@ interface Job {
 }
 
 const isDone = (progress: Progress) => progress <= Progress.done;
+/** Of room in the heap. The host's own shortages have a cause. */
+const isShortage = (error: unknown) => error instanceof TenrecError && error.code === 'out-of-memory' && !error.cause;
 
 /** Takes a model's runs through its engine, one at a time and in order. A run stops for scripts, and for the host. */
 export class Runner {
@@ -45,6 +49,8 @@ export class Runner {
   #hasRun = false;
   /** Whether earlier runs may have left something in the way of the one that has the engine. */
   #canMakeRoom = false;
+  /** Whether the engine has a place in that run. It loses it when room is made, and the run starts over. */
+  #hasBegun = false;
   /** The engine stops for time only in a long stretch of its own steps, which scripts and short runs never make. */
   #turnEnd = 0;
 
@@ -65,7 +71,7 @@ export class Runner {
     this.#refuseReentry();
     if (this.#jobs.length > 0) this.#finishWhile(() => this.#jobs.length > 0, 'runSync');
     try {
-      for (let progress = this.#begin(request, false); !isDone(progress); progress = this.#resume(request, false)) {
+      for (let progress = this.#begin(request, false); !isDone(progress); progress = this.#proceed(request, false)) {
         const call = this.#pendingCall();
         // Its outcome no longer matters.
         if (!this.#compute(call)?.catch(() => {})) continue;
@@ -76,7 +82,7 @@ export class Runner {
       this.#abandon();
       throw error;
     }
-    return this.#finish(request);
+    return request.result as Result;
   }
 
   /** A short run on an idle model is over when this returns. */
@@ -91,11 +97,22 @@ export class Runner {
       this.#abandon();
       throw error;
     }
-    if (isDone(progress)) return this.#finish(request);
+    if (isDone(progress)) return request.result as Result;
     const result = this.#enqueue(request, progress, signal);
     this.#turnEnd = progress === Progress.overdue ? -1 : clock() + slice;
     this.#work(canGiveWay);
     return result;
+  }
+
+  /** Does something to a state, and does it again if earlier runs were in the way. A run under way then starts over. */
+  withRoom<Result>(action: () => Result): Result {
+    try {
+      return action();
+    } catch (error) {
+      if (this.#isInScript || !isShortage(error)) throw error;
+      this.#makeRoom(this.#jobs[0]?.progress !== undefined);
+      return action();
+    }
   }
 
   /** Finishes the runs that continue a stream, which would otherwise undo or overtake what is done to it next. */
@@ -161,15 +178,15 @@ export class Runner {
         return;
       }
       try {
-        if (job.progress === Progress.awaitsHost) {
+        if (job.progress === Progress.awaitsHost && this.#hasBegun) {
           this.#serve(job);
           continue;
         }
         job.progress =
-          job.progress === undefined ? this.#begin(job.request, yields) : this.#resume(job.request, yields);
+          job.progress === undefined ? this.#begin(job.request, yields) : this.#proceed(job.request, yields);
         if (job.progress === Progress.overdue) this.#turnEnd = -1;
         if (!isDone(job.progress)) continue;
-        job.resolve(this.#finish(job.request));
+        job.resolve(job.request.result);
         this.#jobs.shift();
       } catch (error) {
         this.#fail(job, error);
@@ -208,56 +225,56 @@ export class Runner {
   #begin(request: RunRequest<unknown>, yields: boolean): Progress {
     this.#canMakeRoom = this.#hasRun;
     this.#hasRun = true;
+    this.#hasBegun = false;
     try {
       this.#asScript(() => this.#inputs.write(request.feeds));
     } catch (error) {
       this.#makeRoomAfter(error);
       this.#asScript(() => this.#inputs.write(request.feeds));
     }
-    return this.#proceed(request, yields, false);
+    return this.#proceed(request, yields);
   }
 
-  #resume(request: RunRequest<unknown>, yields: boolean): Progress {
-    return this.#proceed(request, yields, true);
-  }
-
-  /**
-   * Throws the error, unless it is a shortage of memory that a fresh model might not have had. Then it empties the heap
-   * of all but the weights and the states, so that the run can start over.
-   */
+  /** Throws the error, unless it is a shortage of memory that a fresh model might not have had. */
   #makeRoomAfter(error: unknown, keepsInputs = false): void {
-    if (!this.#canMakeRoom || (error as TenrecError).code !== 'out-of-memory') throw error;
+    if (!this.#canMakeRoom || !isShortage(error)) throw error;
     this.#canMakeRoom = false;
+    this.#makeRoom(keepsInputs);
+  }
+
+  /** Empties the heap of all but the weights and the states. */
+  #makeRoom(keepsInputs: boolean): void {
+    this.#hasBegun = false;
+    this.#outputs.forgetPlaces();
     const putBack = this.#inputs.takeOut(keepsInputs);
     this.#engine.call((model) => model.makeRoom());
     putBack();
   }
 
   /** The state moves on last, so that it stays as it was if the results can't be delivered. */
-  #finish<Result>(request: RunRequest<Result>): Result {
-    const result = this.#asScript(request.finish);
-    if (this.#hasState && !request.profiles) {
-      const state = request.state();
-      this.#engine.call((model) => model.advance?.(state));
-    }
-    return result;
+  #finish(request: RunRequest<unknown>): void {
+    request.result = this.#asScript(request.finish);
+    if (!this.#hasState || request.profiles) return;
+    const state = request.state();
+    this.#engine.call((model) => model.advance?.(state));
   }
 
-  #proceed(request: RunRequest<unknown>, yields: boolean, hasBegun: boolean): Progress {
+  /** A run that is done has its result. */
+  #proceed(request: RunRequest<unknown>, yields: boolean): Progress {
     const state = request.state();
-    let progress: Progress;
     try {
-      progress = this.#engine.call((model) =>
-        hasBegun ? model.resume(yields) : model.run(state, yields, request.profiles),
+      const progress = this.#engine.call((model) =>
+        this.#hasBegun ? model.resume(yields) : model.run(state, yields, request.profiles),
       );
+      this.#hasBegun = true;
+      if (progress === Progress.done) this.#outputs.forgetPlaces();
+      if (progress !== Progress.unchanged) this.#engine.startWorkersIfWanted();
+      if (isDone(progress)) this.#finish(request);
+      return progress;
     } catch (error) {
       this.#makeRoomAfter(error, true);
-      return this.#proceed(request, yields, false);
+      return this.#proceed(request, yields);
     }
-    if (progress === Progress.unchanged) return progress;
-    if (progress === Progress.done) this.#outputs.forgetPlaces();
-    this.#engine.startWorkersIfWanted();
-    return progress;
   }
 
   #pendingCall(): HostCall {
@@ -288,8 +305,13 @@ export class Runner {
   }
 
   #answer(results: Tensor[]): void {
-    for (const [index, result] of results.entries()) {
-      writeValue(this.#engine, result, { name: '' }, (model, described) => model.answer(index, described));
+    if (!this.#hasBegun) return;
+    try {
+      for (const [index, result] of results.entries()) {
+        writeValue(this.#engine, result, { name: '' }, (model, described) => model.answer(index, described));
+      }
+    } catch (error) {
+      this.#makeRoomAfter(error, true);
     }
   }
 

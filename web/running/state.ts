@@ -2,7 +2,7 @@ import { Resource } from '../base/disposable.js';
 import { TenrecError, unreadable } from '../base/error.js';
 import { Reclaimer, type Usage } from '../base/reclaimer.js';
 import { classOf, describe, formatNames } from '../base/wording.js';
-import type { NativeValueInfo } from '../engine/bindings.js';
+import type { NativeModel, NativeValueInfo } from '../engine/bindings.js';
 import type { Engine } from '../engine/engine.js';
 import type { Tensor } from '../tensors/tensor.js';
 import type { Feeds } from './inputs.js';
@@ -14,6 +14,8 @@ export interface StateOwner {
   engine(): Engine;
   finishRunsOf(state: State): void;
   rejectRunsOf(state: State): void;
+  /** Repeats the action if earlier runs have left it short of memory. */
+  withRoom<Result>(action: () => Result): Result;
   /** Neither disposed nor crashed. */
   isAlive(): boolean;
   inputs: readonly NativeValueInfo[];
@@ -84,7 +86,7 @@ export class State extends Resource {
     const engine = this.#owner.engine();
     const entries = this.#owner.inputs.flatMap(({ name, state }, index) => {
       if (!state) return [];
-      const described = engine.call((model) => model.readState(id, index));
+      const described = this.#call((model) => model.readState(id, index));
       return [[name, readValue(engine, described)]];
     });
     return Object.fromEntries(entries);
@@ -93,12 +95,12 @@ export class State extends Resource {
   /** Goes back to zeros, or to empty along a growing axis. */
   reset(): void {
     const id = this.#settledId();
-    this.#owner.engine().call((model) => model.resetState(id));
+    this.#call((model) => model.resetState(id));
   }
 
   clone(): State {
     const id = this.#settledId();
-    const cloneId = this.#owner.engine().call((model) => model.cloneState(id));
+    const cloneId = this.#call((model) => model.cloneState(id));
     return new State(this.#owner, cloneId);
   }
 
@@ -108,6 +110,10 @@ export class State extends Resource {
     this.#owner.rejectRunsOf(this);
     reclaimerOf(this.#owner).forget(this);
     if (id !== undefined) release(this.#owner, id);
+  }
+
+  #call<Result>(action: (model: NativeModel) => Result): Result {
+    return this.#owner.withRoom(() => this.#owner.engine().call(action));
   }
 
   #write(input: string, value: unknown): void {

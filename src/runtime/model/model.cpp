@@ -135,6 +135,12 @@ void Model::forget_runs() {
   for (Tensor& result : results_) result.clear();
 }
 
+void Model::free_idle_memory() {
+  workspace_.heap_arena = Buffer();
+  if (workspace_.host_call == nullptr) return;
+  for (Tensor& result : workspace_.host_call->outputs) result.clear();
+}
+
 // State is downloaded, and a cache put in order, only for a host that asks for it.
 bool Model::encode_as_declared(const Port& port, const Tensor& held, HostValue& encoded) {
   if (port.backend != nullptr) {

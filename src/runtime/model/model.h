@@ -38,6 +38,8 @@ class Model {
   void abandon();
   // Also frees all that earlier runs have left for later ones: plans, the arena and the storage of outputs.
   void forget_runs();
+  // Frees what a run that is done or awaits the host can go on without: the arena, and the function's last results.
+  void free_idle_memory();
   // Moves the state on after a run that is done and had no profiler. The host takes the outputs first, which may fail.
   void advance(State& state) { state.advance(results_); }
   // Good until the next run. Null while a back end is sending it: the host then waits, and asks for the same again.

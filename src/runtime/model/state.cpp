@@ -72,6 +72,7 @@ Tensor State::place_for(const Feedback& feedback, const Tensor& value, const Ten
 
 void State::advance(std::span<const Tensor> outputs) {
   const std::vector<Feedback>& feedbacks = signature_->feedbacks;
+  for (Entry& entry : entries_) entry.next.clear();  // Of an attempt that failed.
   for (size_t index = 0; index < entries_.size(); ++index)
     entries_[index].next = place_for(feedbacks[index], entries_[index].value, outputs[feedbacks[index].output]);
   for (size_t index = 0; index < entries_.size(); ++index) {
@@ -86,12 +87,14 @@ void State::advance(std::span<const Tensor> outputs) {
 }
 
 void State::compact() {
-  for (Entry& entry : entries_) {
+  for (size_t feedback = 0; feedback < entries_.size(); ++feedback) {
+    Entry& entry = entries_[feedback];
     entry.initial.clear();
     entry.next.clear();
-    Tensor& value = entry.value;
-    if (!value.is_in_heap() || value.is_shared()) continue;
     try {
+      if (entry.written) value(feedback, {});
+      Tensor& value = entry.value;
+      if (!value.is_in_heap() || value.is_shared()) continue;
       const Tensor moved =
           (value.is_growable() ? Tensor::growable : Tensor::uninitialized)(value.type(), value.shape(), nullptr);
       if (moved.data() > value.data()) continue;

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { describe, test } from 'node:test';
 import { compileEngine, load, loadSync, tensor } from 'tenrec';
 import { assertOffsets, externalModel, externalWeights, offsetModel, tenrecError } from '../../support/fixtures.js';
-import { rationGrowth, watchHeaps } from '../../support/heaps.js';
+import { collectUntil, rationGrowth, watchHeaps } from '../../support/heaps.js';
 import { buildModel, node } from '../../support/model-builder.js';
 import { formula, ints, noise, plain } from '../../support/tensors.js';
 
@@ -90,6 +90,129 @@ describe('what fits a fresh model fits after any history', () => {
   }
 });
 
+describe('what is allocated outside the steps also fits after any history', () => {
+  const length = (mebibytes) => Math.max((mebibytes * mebibyte) / 4, 1);
+  const zeros = (mebibytes) => tensor(new Float32Array(length(mebibytes)));
+  /** The arena takes five times `work`. */
+  const sizes = (work, size) => ({ work: ints([length(work)]), size: ints([length(size)]) });
+  function loadWith({ inputs, nodes, outputs, ...rest }, options) {
+    const model = buildModel({
+      ...rest,
+      inputs: { work: ['int64', [1]], size: ['int64', [1]], ...inputs },
+      initializers: { one: tensor([1]), axis: ints([0], []) },
+      nodes: [
+        node('Expand', ['one', 'work'], 'ones'),
+        node('CumSum', ['ones', 'axis'], 'sums'),
+        node('ReduceMax', 'sums', 'y'),
+        ...nodes,
+      ],
+      outputs: { y: ['float32'], ...outputs },
+    });
+    return load(model, { threads: 1, maxMemory: 64 * mebibyte, ...options });
+  }
+
+  for (const isAsync of [false, true]) {
+    /** Makes `size` elements, with `size` first. */
+    async function loadMaker(calls, nodes = []) {
+      function run([size]) {
+        const data = new Float32Array(Number(size.data[0]));
+        calls.push(data.fill(data.length, 0, 1).length);
+        return isAsync ? Promise.resolve([tensor(data)]) : [tensor(data)];
+      }
+      const ops = [{ domain: 'my', name: 'Make', infer: () => [{ type: 'float32', dims: ['size'] }], run }];
+      const making = [node('my.Make', ['size', 'y'], 'made'), node('ReduceMax', 'made', 'most'), ...nodes];
+      const outputs = { most: ['float32'], ...(nodes.length > 0 && { large: ['float32'] }) };
+      return loadWith({ opsets: { my: 1 }, nodes: making, outputs }, { ops });
+    }
+    const kind = isAsync ? 'an asynchronous operator' : 'an operator';
+
+    test(`the result of ${kind}, which is called once`, async () => {
+      const calls = [];
+      const model = await loadMaker(calls);
+      await model.run(sizes(10, 0));
+      for (const size of [24, 41]) assert.deepEqual((await model.run(sizes(0, size))).most, tensor([length(size)]));
+      assert.deepEqual(calls, [0, 24, 41].map(length));
+      await assert.rejects(model.run(sizes(0, 70)), { code: 'out-of-memory' });
+      model.dispose();
+    });
+
+    test(`the result of ${kind}, where an earlier output is in the way`, async () => {
+      const model = await loadMaker([], [node('Expand', ['most', 'work'], 'large')]);
+      await model.run(sizes(9, 0));
+      assert.deepEqual((await model.run(sizes(0, 58))).most, tensor([length(58)]));
+      model.dispose();
+    });
+  }
+
+  const loadStateful = (last = node('Expand', ['most', 'size'], 'next'), options = {}) =>
+    loadWith(
+      {
+        opsets: { my: 1 },
+        inputs: { past: ['float32', ['before']] },
+        nodes: [node('ReduceMax', 'past', 'most'), last],
+        outputs: { next: ['float32', ['after']] },
+      },
+      { state: { next: 'past' }, ...options },
+    );
+
+  test('a state that grows', async () => {
+    const model = await loadWith(
+      {
+        inputs: { past: ['float32', ['before']], x: ['float32', ['length']] },
+        nodes: [node('ReduceMax', 'past', 'most'), node('Add', ['most', 'x'], 'next')],
+        outputs: { next: ['float32', ['after']] },
+      },
+      { state: { next: 'past' } },
+    );
+    const state = model.createState({ past: tensor([0]) });
+    await model.run({ ...sizes(10, 0), x: tensor([7]) }, { state });
+    await model.run({ ...sizes(0, 0), x: zeros(6) }, { state });
+    assert.deepEqual(state.read().past.data, zeros(6).data.fill(7));
+    model.dispose();
+  });
+
+  test('the starting values of a state, and the next run has its inputs and outputs', async () => {
+    const model = await loadStateful();
+    const expected = await model.run(sizes(10, 0));
+    assert.deepEqual(model.createState({ past: zeros(20) }).read().past.dims, [length(20)]);
+    assert.deepEqual((await model.run(sizes(1, 0))).y, tensor([expected.y.data[0] / 10]));
+    model.dispose();
+  });
+
+  test('the starting values of a state while a run waits, which then starts over', async () => {
+    const infer = () => [{ type: 'float32', dims: [1] }];
+    const ops = [{ domain: 'my', name: 'Wait', infer, run: async ([y]) => [y] }];
+    const model = await loadStateful(node('my.Wait', ['y', 'most'], 'next'), { ops });
+    await model.run(sizes(10, 0));
+    const running = model.run(sizes(1, 0), { outputs: ['next'] });
+    model.createState({ past: zeros(20) });
+    assert.deepEqual((await running).next, tensor([length(1)]));
+    model.dispose();
+  });
+
+  test('a cache that is put in order to be read', async () => {
+    const dims = (steps) => ['float32', [1, 2, steps, 1024]];
+    const model = await loadWith(
+      {
+        inputs: { past: dims('before'), step: dims(1) },
+        nodes: [node('Concat', ['past', 'step'], 'next', { axis: 2 })],
+        outputs: { next: dims('after') },
+      },
+      { state: { next: 'past' } },
+    );
+    const step = noise([1, 2, 1, 1024]);
+    const state = model.createState({ past: noise([1, 2, 1280, 1024]) });
+    await model.run({ ...sizes(0, 0), step }, { state });
+    const fillArena = () => model.run({ ...sizes(9, 0), step });
+    await fillArena();
+    assert.deepEqual(state.read().past.dims, [1, 2, 1281, 1024]);
+    await fillArena();
+    const { next } = await model.run({ ...sizes(0, 0), step }, { state, outputs: ['next'] });
+    assert.deepEqual(next.dims, [1, 2, 1282, 1024]);
+    model.dispose();
+  });
+});
+
 describe('a disposed heap', () => {
   const bytes = layeredModel(70);
   const feeds = { v0: noise([1, 64, 32, 32]) };
@@ -141,25 +264,33 @@ describe('a disposed heap', () => {
     assert.equal(heaps.length, 2);
   });
 
-  for (const threads of [1, 2]) {
-    test(`on ${threads} threads is never one of three in a loop, and goes back when nothing else happens`, () => {
+  const loops = [
+    ['of one model on 1 thread', 'await load(bytes, { threads: 1 })'],
+    ['of one model on 2 threads', 'await load(bytes, { threads: 2 })'],
+    ['of different loads', 'await load(bytes, { threads: 2, dims: { length: count + 1 } })'],
+    ['of different loads that never gives way', 'loadSync(bytes, { module, threads: 2, dims: { length: count + 1 } })'],
+  ];
+  for (const [name, loading] of loops) {
+    test(`is never one of three in a loop ${name}, and goes back when nothing else happens`, () => {
       const program = `
         import { setTimeout as sleep } from 'node:timers/promises';
-        import { load } from 'tenrec';
+        import { compileEngine, load, loadSync } from 'tenrec';
         import { buildModel } from './tests/support/model-builder.js';
         import { formula, ints } from './tests/support/tensors.js';
         const source = formula('ReduceMax(CumSum(Expand(1, size), axis))', { axis: ints([0], []) });
-        const bytes = buildModel({ inputs: { size: ['int64', [1]] }, ...source, outputs: ['y'] });
+        const inputs = { size: ['int64', [1]], idle: ['int64', ['length']] };
+        const bytes = buildModel({ inputs, ...source, outputs: ['y'] });
+        const module = await compileEngine({ threads: 2 });
         const base = process.memoryUsage.rss();
         const used = () => process.memoryUsage.rss() - base;
         const figures = { peak: 0 };
-        async function round() {
-          const model = await load(bytes, { threads: ${threads} });
-          await model.run({ size: ints([25e6]) });
+        async function round(count) {
+          const model = ${loading};
+          model.runSync({ size: ints([1e7]), idle: ints(Array(count + 1).fill(0)) });
           Object.assign(figures, { heap: model.memory.heap, peak: Math.max(figures.peak, used()) });
           model.dispose();
         }
-        for (let count = 0; count < 8; count++) await round();
+        for (let count = 0; count < 8; count++) await round(count);
         for (let count = 0; count < 100 && used() > figures.heap / 2; count++) await sleep(100);
         console.log(JSON.stringify({ ...figures, idle: used() }));`;
       const output = execFileSync(process.execPath, ['--input-type=module', '--eval', program], { encoding: 'utf8' });
@@ -196,11 +327,29 @@ describe('where address space is short', () => {
     assert.deepEqual(reserved(heaps), [512, 1016, 4096]);
   });
 
-  test('a refusal among many live models says how many there are', async (t) => {
+  const loadMany = async () => {
     const models = [];
     while (models.length < 70) models.push(await load(offsetModel, { threads: 1 }));
+    return models;
+  };
+  const tooMany = tenrecError('limit', /\d\d models .* not disposed.* address space/);
+
+  test('a refusal among many live models says how many there are', async (t) => {
+    const models = await loadMany();
     watchHeaps(t, 0);
-    await assert.rejects(load(offsetModel), tenrecError('limit', /\d\d models .* not disposed.* address space/));
+    await assert.rejects(load(offsetModel), tooMany);
     for (const model of models) model.dispose();
+  });
+
+  test("models that have been collected don't count among those", async (t) => {
+    const heaps = watchHeaps(t);
+    await loadMany().then(() => {});
+    let turnsAfter = 0;
+    await collectUntil(() => heaps.every(({ memory }) => !memory.deref()) && turnsAfter++ > 0);
+    t.mock.method(WebAssembly, 'Memory', function refuse() {
+      throw new RangeError('could not allocate memory');
+    });
+    await assert.rejects(load(offsetModel), { code: 'out-of-memory' });
+    WebAssembly.Memory.mock.restore();
   });
 });
