@@ -31,7 +31,7 @@ set(KEEP_FUNCTIONS_APART --one-caller-inline-max-function-size=20)
 set(KEEP_FILES_APART -Wl,-mllvm,-inline-threshold=-14900)
 set(BINARYEN_PASSES --emit-symbol-map -sBINARYEN_EXTRA_PASSES=${KEEP_FUNCTIONS_APART})
 
-set(EDITOR_FOLDERS "core\\.dir/(src/editing|src/onnx/write|bindings/editor)/")
+set(EDITOR_FOLDERS "core\\.dir.*/(src/editing|src/onnx/write|bindings/editor)/")
 
 # Further arguments are options for the linker. -lexports.js keeps the names of imports and exports, so that the editor's
 # JavaScript serves every engine.
