@@ -135,8 +135,13 @@ LoadOptions to_load_options(const val& options) {
                      .overridable = to_strings(options["overridable"])};
   for_each(options["dims"],
            [&](const val& pair) { result.dims.emplace_back(pair[0U].as<std::string>(), to_integer(pair[1U])); });
-  for_each(options["state"],
-           [&](const val& pair) { result.state.emplace_back(pair[0U].as<std::string>(), pair[1U].as<std::string>()); });
+  const auto add_feedbacks = [](const val& pairs, NamedFeedbacks& feedbacks) {
+    for_each(pairs,
+             [&](const val& pair) { feedbacks.emplace_back(pair[0U].as<std::string>(), pair[1U].as<std::string>()); });
+  };
+  add_feedbacks(options["state"], result.state);
+  if (options["caches"].isArray()) add_feedbacks(options["caches"], result.caches);
+  if (options["lastPositionOf"].isString()) result.last_position_of = options["lastPositionOf"].as<std::string>();
   return result;
 }
 

@@ -45,6 +45,16 @@ class BoundModel {
     guard([&] { attach_file(*source_, location, source); });
   }
 
+  val declared() const {
+    return guarded([&] {
+      const Signature signature(source_->graph, {});
+      val ports = val::object();
+      ports.set("inputs", to_js(signature.inputs));
+      ports.set("outputs", to_js(signature.outputs));
+      return ports;
+    });
+  }
+
   void begin_compiling(const val& options) {
     guard([&] {
       const auto max_memory = options["maxMemory"].as<double>();
@@ -138,6 +148,9 @@ class BoundModel {
   void reset_state(unsigned state) {
     guard([&] { *states_[state] = State(model_->signature()); });
   }
+  val truncate_state(unsigned state, unsigned from, unsigned to) {
+    return guarded([&] { return val(static_cast<unsigned>(states_[state]->truncate(from, to))); });
+  }
   void delete_state(unsigned state) { states_[state].reset(); }
   val write_state(unsigned state, unsigned input, const val& described) {
     return guarded([&] { return to_js(states_[state]->write(model_->feedback_of(input), to_host_value(described))); });
@@ -145,6 +158,27 @@ class BoundModel {
   val read_state(unsigned state, unsigned input) {
     return guarded([&] { return to_js(*model_->read_state(*states_[state], input)); });
   }
+
+  val describe_retainable(unsigned output, unsigned input) const {
+    return guarded([&] {
+      const Tensor* result = model_->retainable(output, input);
+      if (result == nullptr) return val();
+      return to_js(ValueType{result->type(), to_dims(model_->signature().inputs[input].declared_shape(*result))});
+    });
+  }
+  void retain(unsigned number, unsigned output, unsigned input) {
+    guard([&] {
+      if (number >= retained_.size()) retained_.resize(number + 1);
+      retained_[number] = *model_->retainable(output, input);
+    });
+  }
+  void bind_retained(unsigned number, unsigned input) {
+    guard([&] { model_->bind_retained(input, retained_.at(number)); });
+  }
+  val read_retained(unsigned number, unsigned input) {
+    return guarded([&] { return to_js(model_->read_retained(input, retained_.at(number))); });
+  }
+  void release_retained() { retained_.clear(); }
 
  private:
   // For what a run allocates outside its segments. Starting over would free more, but calls the host's functions again.
@@ -174,6 +208,7 @@ class BoundModel {
   std::optional<Loader> loader_;
   std::unique_ptr<Model> model_;
   std::vector<std::unique_ptr<State>> states_;
+  std::vector<Tensor> retained_;
 };
 
 }  // namespace
@@ -183,6 +218,7 @@ EMSCRIPTEN_BINDINGS(model) {
       .constructor<>()
       .function("read", &BoundModel::read)
       .function("attach", &BoundModel::attach)
+      .function("declared", &BoundModel::declared)
       .function("beginCompiling", &BoundModel::begin_compiling)
       .function("compileStep", &BoundModel::compile_step)
       .function("inputs", &BoundModel::inputs)
@@ -203,9 +239,15 @@ EMSCRIPTEN_BINDINGS(model) {
       .function("createState", &BoundModel::create_state)
       .function("cloneState", &BoundModel::clone_state)
       .function("resetState", &BoundModel::reset_state)
+      .function("truncateState", &BoundModel::truncate_state)
       .function("deleteState", &BoundModel::delete_state)
       .function("writeState", &BoundModel::write_state)
-      .function("readState", &BoundModel::read_state);
+      .function("readState", &BoundModel::read_state)
+      .function("describeRetainable", &BoundModel::describe_retainable)
+      .function("retain", &BoundModel::retain)
+      .function("bindRetained", &BoundModel::bind_retained)
+      .function("readRetained", &BoundModel::read_retained)
+      .function("releaseRetained", &BoundModel::release_retained);
 }
 
 }  // namespace tenrec::bindings

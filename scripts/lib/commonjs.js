@@ -9,6 +9,7 @@ const entryPoints = {
   index: './node/index.js',
   'ort/index': './node/ort.js',
   'graph/index': './node/graph.js',
+  'generate/index': './node/generate.js',
   'image/index': './image/index.js',
 };
 
@@ -21,7 +22,7 @@ const keepModuleUrls = (dist) => ({
   name: 'keep-module-urls',
   setup(build) {
     // This bundle lies beside the package's files, and needs no stand-ins for them.
-    build.onLoad({ filter: /bundled[\\/](editor-fallback|for-node)\.js$/ }, () => ({ contents: '' }));
+    build.onLoad({ filter: /bundled[\\/](editor-fallback|(generator-)?for-node)\.js$/ }, () => ({ contents: '' }));
     build.onLoad({ filter: /\.js$/ }, ({ path }) => {
       const fromBundle = JSON.stringify(`../${relative(dist, path).replaceAll(sep, '/')}`);
       const url = `new URL(${fromBundle}, require('node:url').pathToFileURL(__filename)).href`;

@@ -40,10 +40,13 @@ async function embedWorkers(dist, platform) {
   const folder = platform === 'node' ? './node' : '.';
   const pool = await bundle(`import '${folder}/pool-worker.js';`);
   // A model in a worker has threads of its own.
-  const model = await bundle(
-    `import '${folder}/model-worker.js'; import { host } from './base/host.js'; host.workerScripts = ${JSON.stringify({ pool })};`,
-  );
-  writeModule(join(dist, `bundled/embedded-${platform === 'node' ? 'node' : 'web'}-workers.js`), { pool, model });
+  const withPool = (/** @type {string} */ script) =>
+    bundle(
+      `import '${folder}/${script}'; import { host } from './base/host.js'; host.workerScripts = ${JSON.stringify({ pool })};`,
+    );
+  const prefix = join(dist, `bundled/embedded-${platform === 'node' ? 'node' : 'web'}`);
+  writeModule(`${prefix}-workers.js`, { pool, model: await withPool('model-worker.js') });
+  writeModule(`${prefix}-generator.js`, { script: await withPool('generator-worker.js') });
 }
 
 /** @param {string} dist The folder of the compiled ES modules and the engines. */

@@ -53,6 +53,7 @@ export const folderOrders = [
     ['web/graph'],
     ['web/image', 'web/files', 'web/engine', 'web/running', 'web/worker', 'web/loading', 'web/graph'],
     ['web/ort', 'web/graph'],
+    ['web/generate'],
     ['web'],
     ['web/bundled'],
     ['web/node'],

@@ -166,6 +166,10 @@ Tensor Tensor::growable(ElementType type, const Ints& shape, Memory* memory) {
 
 bool Tensor::is_growable() const { return block_ != nullptr && block_->taken_until != nullptr; }
 
+void Tensor::free_room_after() {
+  if (is_growable() && !is_shared()) block_->taken_until = address_ + bytes();
+}
+
 Tensor Tensor::extended(ElementType type, const Ints& shape) const {
   const Tensor longer = view(type, shape);
   if (!is_growable() || block_->taken_until != address_ + bytes() ||

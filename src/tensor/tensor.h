@@ -102,6 +102,8 @@ class Tensor {
   // A growable tensor has room after its elements. It is what `growable` and `extended` return, and views of that.
   static Tensor growable(ElementType type, const Ints& shape, Memory* memory = nullptr);
   bool is_growable() const;
+  // Gives back the room after this growable tensor, unless another may have elements there.
+  void free_room_after();
   // A longer growable tensor. It starts with these very elements if there is room that no other has taken, and is
   // otherwise all uninitialised.
   Tensor extended(ElementType type, const Ints& shape) const;

@@ -16,6 +16,7 @@ export const launchChromium = () => chromium.launch(chromiumOptions);
 const supportImports = {
   tenrec: '/dist/index.js',
   'tenrec/graph': '/dist/graph/index.js',
+  'tenrec/generate': '/dist/generate/index.js',
   'tenrec/image': '/dist/image/index.js',
   'tenrec/ort': '/dist/ort/index.js',
   long: '/node_modules/long/index.js',

@@ -35,10 +35,12 @@ export const host: {
   openLocal?(location: string): Promise<LocalFile> | undefined;
   startWorker?: StartWorker;
   startModelWorker?: StartModelWorker;
+  startGeneratorWorker?: StartModelWorker;
   cores?: number;
-  /** These two stand in for the package's files, where a bundler has left them behind. The engine is the plain SIMD one. */
+  /** These stand in for the package's files, where a bundler has left them behind. The engine is the plain SIMD one. */
   readEmbeddedEngine?(shared: boolean): Promise<Uint8Array<ArrayBuffer>>;
   workerScripts?: WorkerScripts;
+  generatorScript?: string;
   /** Takes the embedded engine for one thread. */
   editorFromEmbedded?(engine: Promise<Uint8Array>): Promise<BufferSource>;
   /** Whether `tenrec/ort` stands in for onnxruntime-node, and not for onnxruntime-web. */

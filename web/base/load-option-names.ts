@@ -1,5 +1,6 @@
 /** Of `load`, `loadSync`, `compileEngine`, `Graph.load` and `graph.compile`. */
 export const loadOptionNames = {
+  adapt: 'internal',
   cache: true,
   devices: true,
   dims: true,

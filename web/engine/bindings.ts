@@ -37,6 +37,10 @@ export interface NativeOptions {
   outputs: readonly string[];
   overridable: readonly string[];
   state: [output: string, input: string][];
+  /** Pairs that the caller feeds back itself. They too may be held so as to grow in place. */
+  caches?: [output: string, input: string][];
+  /** An output of shape [batch, positions, features], of which only the last position is wanted. */
+  lastPositionOf?: string;
   operators?: NativeOperators | undefined;
 }
 
@@ -136,6 +140,8 @@ export interface NativeModel {
   /** Takes one step. The last returns the locations of external data, which must be attached before compiling. */
   read(file: ByteSource): string[] | undefined;
   attach(location: string, file: ByteSource): void;
+  /** As the file has them, between reading and compiling. */
+  declared(): { inputs: NativeValueInfo[]; outputs: NativeValueInfo[] };
   beginCompiling(options: NativeOptions): void;
   /** Returns -1 after the last step, and else about the bytes that those after the next will add. */
   compileStep(): number;
@@ -167,7 +173,18 @@ export interface NativeModel {
   createState(): number;
   cloneState(state: number): number;
   resetState(state: number): void;
+  /** Cuts each growing cache that has `from` rows to `to`, and counts them. */
+  truncateState(state: number, from: number, to: number): number;
   deleteState(state: number): void;
   writeState(state: number, input: number, value: Described): Described;
   readState(state: number, input: number): Described;
+
+  /** After a run: the output, if it is worth keeping for that input. It is a cache's first value, or its input's and more. */
+  describeRetainable(output: number, input: number): DescribedNumbers | undefined;
+  /** Keeps such an output under a number of the caller's choice. */
+  retain(number: number, output: number, input: number): void;
+  bindRetained(number: number, input: number): void;
+  readRetained(number: number, input: number): Described;
+  /** All of them. */
+  releaseRetained(): void;
 }

@@ -36,7 +36,7 @@ export async function loadDirectly(source: Source, options: DirectOptions): Prom
   let compiler: Compiler | undefined;
   try {
     return await readModel(source, options, async (signal) => {
-      compiler = new Compiler(await compileEngine(options), threadUse, nativeOptions, ops);
+      compiler = new Compiler(await compileEngine(options), threadUse, nativeOptions, ops, options.adapt);
       return compiler.pacedBy(inSlices(signal));
     });
   } finally {

@@ -2,7 +2,7 @@ import { refuseOption } from '../base/error.js';
 import { classOf } from '../base/wording.js';
 import type { EngineOptions } from '../engine/engine-module.js';
 import type { FileOptions } from '../files/model-files.js';
-import type { CheckedOptions } from '../running/compiler.js';
+import type { Adapt, CheckedOptions } from '../running/compiler.js';
 import type { HostOp } from '../running/custom-ops.js';
 
 export interface CompileOptions {
@@ -10,6 +10,8 @@ export interface CompileOptions {
   dims?: Readonly<Record<string, number>>;
   /** @internal Lets `dims` name dimensions that no input has. */
   ignoreUnknownDims?: boolean;
+  /** @internal Not for a worker. */
+  adapt?: Adapt;
   /** Returns these values, inner ones included, and drops what they don't need. */
   outputs?: readonly string[];
   /** Which outputs feed which inputs on the next run: `{ stateN: 'state' }`. */
@@ -60,7 +62,7 @@ function isDevice(value: unknown): boolean {
 }
 
 const rules: Record<
-  Exclude<keyof (CompileOptions & Extensions), 'ignoreUnknownDims'>,
+  Exclude<keyof (CompileOptions & Extensions), 'adapt' | 'ignoreUnknownDims'>,
   [isValid: (value: unknown) => boolean, expected: string]
 > = {
   dims: [isRecordOf(isSize), 'an object that gives a whole number, zero or more, for each name'],

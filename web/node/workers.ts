@@ -1,7 +1,7 @@
 // Importing this gives the thread pool and the option `worker` Node.js's workers.
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { host } from '../base/host.js';
+import { host, type StartModelWorker } from '../base/host.js';
 
 host.cores = availableParallelism();
 
@@ -22,12 +22,16 @@ host.startWorker = (invitation, onFailure) => {
   return worker;
 };
 
-host.startModelWorker = (onMessage, onFailure) =>
-  (host.workerScripts
-    ? new Worker(host.workerScripts.model, { eval: true, execArgv: [] })
-    : new Worker(new URL('./model-worker.js', import.meta.url), { execArgv: [] })
-  )
+export const listenTo = (worker: Worker, ...[onMessage, onFailure]: Parameters<StartModelWorker>) =>
+  worker
     .on('message', onMessage)
     .on('messageerror', onFailure)
     .on('error', onFailure)
     .on('exit', (code) => onFailure(exitError(code)));
+
+host.startModelWorker = (onMessage, onFailure) => {
+  const worker = host.workerScripts
+    ? new Worker(host.workerScripts.model, { eval: true, execArgv: [] })
+    : new Worker(new URL('./model-worker.js', import.meta.url), { execArgv: [] });
+  return listenTo(worker, onMessage as (reply: unknown) => void, onFailure);
+};

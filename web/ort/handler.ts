@@ -5,12 +5,14 @@ import { giveWay } from '../base/pacing.js';
 import type { ProfileStep } from '../engine/bindings.js';
 import type { Source } from '../files/sources.js';
 import { loadDirectly } from '../loading/load.js';
+import type { Adapt } from '../running/compiler.js';
 import type { Feeds } from '../running/inputs.js';
 import type { Model, ValueInfo } from '../running/model.js';
 import { checkTarget } from '../running/outputs.js';
 import { asStored, isElementType, type NumericType, type TypedArray } from '../tensors/element-types.js';
 import type { WorkerModel } from '../worker/model.js';
 import { type HeededOptions, toLoadOptions } from './load-options.js';
+import { findCaches, RetainedCaches } from './retained.js';
 import type { Tensor } from './tensor.js';
 import { toFeed } from './tensor-contents.js';
 
@@ -58,18 +60,26 @@ export class TenrecHandler {
   readonly inputMetadata: readonly ReturnType<typeof toMetadata>[];
   readonly outputMetadata: readonly ReturnType<typeof toMetadata>[];
   readonly #model: Model | WorkerModel;
+  readonly #caches: RetainedCaches | undefined;
   readonly #running = new Set<Promise<unknown>>();
   /** Present while profiling. */
   #steps: ProfileStep[] | undefined;
 
   static async create(source: Source, options: HeededOptions = {}): Promise<TenrecHandler> {
-    const handler = new TenrecHandler(await loadDirectly(source, toLoadOptions(options)));
+    let caches: [string, string][] = [];
+    const adapt: Adapt = (declared, checked) => {
+      caches = findCaches(declared);
+      return { ...checked, caches };
+    };
+    const handler = new TenrecHandler(await loadDirectly(source, { ...toLoadOptions(options), adapt }), caches);
     if (options.enableProfiling) handler.startProfiling();
     return handler;
   }
 
-  private constructor(model: Model | WorkerModel) {
+  private constructor(model: Model | WorkerModel, caches: [string, string][]) {
     this.#model = model;
+    // A worker finds none.
+    if (caches.length > 0) this.#caches = new RetainedCaches(model as Model, caches);
     this.inputNames = model.inputs.map(({ name }) => name);
     this.outputNames = model.outputs.map(({ name }) => name);
     this.inputMetadata = model.inputs.map(toMetadata);
@@ -81,11 +91,10 @@ export class TenrecHandler {
     fetches: Readonly<Record<string, Tensor | null>>,
     options: { terminate?: boolean },
   ): Promise<Tensors> => {
-    const feeds = this.#toFeeds(given);
     const running = watchTerminate(options, (signal) =>
       Promise.all([
-        this.#model.run<Record<string, Tensor>>(feeds, { outputs: Object.keys(fetches), signal }),
-        this.#steps && this.#model.profile(feeds, { signal }),
+        this.#run(given, fetches, signal),
+        this.#steps && this.#model.profile(this.#toFeeds(given), { signal }),
       ]),
     );
     this.#running.add(running);
@@ -117,13 +126,28 @@ export class TenrecHandler {
   /** As in onnxruntime, the runs that were called before still give their results. */
   dispose = async (): Promise<void> => {
     if (this.#running.size > 0) await Promise.allSettled(this.#running);
-    this.#model.dispose();
+    try {
+      this.#caches?.moveOut();
+    } finally {
+      this.#model.dispose();
+    }
   };
+
+  #run(given: Tensors, fetches: Readonly<Record<string, Tensor | null>>, signal?: AbortSignal) {
+    const options = { outputs: Object.keys(fetches), signal };
+    if (!this.#caches || this.#lacksInput(given))
+      return this.#model.run<Record<string, Tensor>>(this.#toFeeds(given), options);
+    return this.#caches.run(given, options, (output) => Boolean(fetches[output]));
+  }
+
+  #lacksInput(given: Tensors): boolean {
+    return this.#model.inputs.some(({ name, optional }) => !optional && given?.[name] === undefined);
+  }
 
   /** onnxruntime-node ignores feeds that are not inputs. While an input is missing they stay, for the error to name. */
   #toFeeds(given: Tensors): Feeds {
     const { inputs } = this.#model;
-    if (inputs.some(({ name, optional }) => !optional && given?.[name] === undefined)) return given;
+    if (this.#lacksInput(given)) return given;
     return Object.fromEntries(inputs.map(({ name, dims }) => [name, toFeed(given?.[name], dims?.length === 0)]));
   }
 }

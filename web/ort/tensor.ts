@@ -1,6 +1,12 @@
 import { TenrecError } from '../base/error.js';
 import type { ImageSource } from '../image/pixels.js';
-import { type ElementType, elementCount, type TensorDataOf } from '../tensors/element-types.js';
+import {
+  type ElementType,
+  elementCount,
+  type NumericType,
+  storageOf,
+  type TensorDataOf,
+} from '../tensors/element-types.js';
 import {
   imageToTensor,
   type TensorFromImageOptions,
@@ -114,6 +120,27 @@ class CpuTensor {
 
 /** In onnxruntime 1.14 `data` was a plain field, and programs of that time copy tensors with `Object.assign`. */
 const ownData = { ...Object.getOwnPropertyDescriptor(CpuTensor.prototype, 'data'), enumerable: true };
+
+/** A tensor that fetches its elements when they are first wanted. `forget` is called once it has no more use for them. */
+export function lazyTensor(type: ElementType, dims: Dims, source: { read(): Data; forget(): void }): Tensor {
+  let pending: typeof source | undefined = source;
+  let data: Data | undefined;
+  function settle(value: Data | undefined): void {
+    pending?.forget();
+    [pending, data] = [undefined, value];
+  }
+  const made = Object.assign(new CpuTensor(type, new storageOf[type as NumericType].array(0)), {
+    dims: [...dims],
+    size: elementCount(dims),
+  });
+  return Object.defineProperty(made, 'cpuData', {
+    get() {
+      if (pending) settle(toContents(type, pending.read(), dims).data);
+      return data;
+    },
+    set: settle,
+  }) as unknown as Tensor;
+}
 
 /** onnxruntime's Tensor. */
 export const Tensor = CpuTensor as unknown as types.TensorConstructor;

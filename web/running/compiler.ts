@@ -14,6 +14,10 @@ import { Model } from './model.js';
 
 export type CheckedOptions = Omit<NativeOptions, 'threads'>;
 
+export type Declared = ReturnType<NativeModel['declared']>;
+/** Settles the options once the model's inputs and outputs are known. */
+export type Adapt = (declared: Declared, options: CheckedOptions) => CheckedOptions;
+
 interface Own {
   engine: Engine;
   heap: Heap;
@@ -25,15 +29,23 @@ export class Compiler {
   readonly #threadUse: ThreadUse;
   readonly #options: CheckedOptions;
   readonly #operators: HostOps | undefined;
+  readonly #adapt: Adapt | undefined;
   /** From reading until the model has them. */
   #own: Own | undefined;
   #unread: TenrecError | undefined;
 
-  constructor(module: WebAssembly.Module, threadUse: ThreadUse, options: CheckedOptions, ops: readonly HostOp[]) {
+  constructor(
+    module: WebAssembly.Module,
+    threadUse: ThreadUse,
+    options: CheckedOptions,
+    ops: readonly HostOp[],
+    adapt?: Adapt,
+  ) {
     buildOf(module);
     this.#module = module;
     this.#threadUse = threadUse;
     this.#options = options;
+    this.#adapt = adapt;
     this.#operators = ops.length > 0 ? new HostOps(ops) : undefined;
   }
 
@@ -90,7 +102,11 @@ export class Compiler {
 
   *#finish(): Steps<Model> {
     const { engine, heap } = this.#own as Own;
-    const options = { ...this.#options, threads: engine.threadUse.threads, operators: this.#operators };
+    const adapted = this.#adapt?.(
+      this.#call((model) => model.declared()),
+      this.#options,
+    );
+    const options = { ...(adapted ?? this.#options), threads: engine.threadUse.threads, operators: this.#operators };
     yield;
     this.#call((model) => model.beginCompiling(options));
     for (let bytes = 0; bytes >= 0; bytes = this.#call((model) => model.compileStep())) {

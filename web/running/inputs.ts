@@ -8,6 +8,16 @@ import { type Value, writeValue } from './values.js';
 /** Values by the names of the model's inputs. */
 export type Feeds = Readonly<Record<string, Value | undefined>>;
 
+/** A feed that the engine may still have from an earlier run. */
+export class RetainedFeed {
+  /** Called as the run begins. It gives the number under which the engine has the value, or else the value. */
+  readonly resolve: () => number | Value;
+
+  constructor(resolve: () => number | Value) {
+    this.resolve = resolve;
+  }
+}
+
 interface Slot {
   readonly index: number;
   readonly info: NativeValueInfo;
@@ -61,7 +71,12 @@ export class Inputs {
     // A binding that fails may have released the last one, or taken its place.
     slot.place = undefined;
     slot.isBound = true;
-    slot.place = writeValue(this.#engine, value, slot.info, (model, described) =>
+    const resolved = value instanceof RetainedFeed ? value.resolve() : value;
+    if (value instanceof RetainedFeed && typeof resolved === 'number') {
+      this.#engine.call((model) => model.bindRetained(resolved, slot.index));
+      return;
+    }
+    slot.place = writeValue(this.#engine, resolved, slot.info, (model, described) =>
       model.bindInput(slot.index, described),
     );
   }

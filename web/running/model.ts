@@ -3,7 +3,14 @@ import { Resource } from '../base/disposable.js';
 import { TenrecError } from '../base/error.js';
 import { checkOptionNames, type OptionNames } from '../base/option-names.js';
 import type { Usage } from '../base/reclaimer.js';
-import { type NativeOptions, type NativeValueInfo, ownState, type ProfileStep } from '../engine/bindings.js';
+import {
+  type Described,
+  type NativeModel,
+  type NativeOptions,
+  type NativeValueInfo,
+  ownState,
+  type ProfileStep,
+} from '../engine/bindings.js';
 import type { Engine } from '../engine/engine.js';
 import type { EngineBuild } from '../engine/engine-module.js';
 import type { ThreadUse } from '../engine/threads.js';
@@ -11,9 +18,10 @@ import type { Tensor } from '../tensors/tensor.js';
 import type { HostCall } from './custom-ops.js';
 import { type Feeds, Inputs } from './inputs.js';
 import { type Metadata, toMetadata } from './metadata.js';
-import { Outputs, type Targets } from './outputs.js';
+import { Outputs, type Take, type Targets } from './outputs.js';
 import { Runner, type RunRequest } from './runner.js';
 import { State, type StateOwner } from './state.js';
+import { readValue, type Value } from './values.js';
 
 export interface ValueInfo {
   readonly name: string;
@@ -43,6 +51,8 @@ interface CommonRunOptions {
   outputs?: readonly string[];
   /** The stream that this run continues. Without it, the model's own state serves. */
   state?: State;
+  /** @internal */
+  take?: Take;
 }
 
 export interface RunOptions extends CommonRunOptions {
@@ -60,6 +70,7 @@ export const runOptionNames: OptionNames<RunOptions & RunSyncOptions> = {
   outputs: true,
   signal: true,
   state: true,
+  take: 'internal',
 };
 
 interface Live {
@@ -129,6 +140,20 @@ export class Model extends Resource {
   }
 
   /** @internal */
+  call<Result>(action: (model: NativeModel) => Result): Result {
+    return this.#use().engine.call(action);
+  }
+
+  /** @internal Copies out the value that `describe` gives. */
+  read(describe: (model: NativeModel) => Described): Value {
+    const { engine, runner } = this.#use();
+    return readValue(
+      engine,
+      runner.withRoom(() => engine.call(describe)),
+    );
+  }
+
+  /** @internal */
   get stateUsage(): Usage {
     return this.#stateOwner.usage();
   }
@@ -181,7 +206,13 @@ export class Model extends Resource {
     };
     const selection = outputs.select(options?.outputs);
     if (into) outputs.checkTargets(selection, into);
-    return { feeds, stream: given, state, profiles: false, finish: () => outputs.read(selection, into) as Values };
+    return {
+      feeds,
+      stream: given,
+      state,
+      profiles: false,
+      finish: () => outputs.read(selection, into, options?.take) as Values,
+    };
   }
 
   #use(): Live {

@@ -11,6 +11,9 @@ import { isNumbers, readValue, type Value } from './values.js';
 /** Tensors to be filled, by the names of the model's outputs. */
 export type Targets = Readonly<Record<string, Tensor>>;
 
+/** Gives an output in its own way, or leaves it to be copied out. */
+export type Take = (name: string) => Value | undefined;
+
 interface Slot {
   readonly index: number;
   readonly info: NativeValueInfo;
@@ -86,11 +89,12 @@ export class Outputs {
     for (const slot of this.#slots) slot.place = undefined;
   }
 
-  read({ slots, blank }: Selection, targets: Targets | undefined): Record<string, Value> {
+  read({ slots, blank }: Selection, targets: Targets | undefined, take?: Take): Record<string, Value> {
     const results = { ...blank };
     for (const slot of slots) {
       const { name } = slot.info;
-      results[name] = this.#readOne(slot, targets && Object.hasOwn(targets, name) ? targets[name] : undefined);
+      results[name] =
+        take?.(name) ?? this.#readOne(slot, targets && Object.hasOwn(targets, name) ? targets[name] : undefined);
     }
     return results;
   }

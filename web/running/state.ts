@@ -98,6 +98,12 @@ export class State extends Resource {
     this.#call((model) => model.resetState(id));
   }
 
+  /** @internal Cuts each growing cache that has `from` rows to `to`, and counts them. */
+  truncate(from: number, to: number): number {
+    const id = this.#settledId();
+    return this.#owner.engine().call((model) => model.truncateState(id, from, to));
+  }
+
   clone(): State {
     const id = this.#settledId();
     const cloneId = this.#call((model) => model.cloneState(id));

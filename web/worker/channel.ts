@@ -1,22 +1,26 @@
 import { causedBy, TenrecError } from '../base/error.js';
-import { host, type ModelWorker, type StartModelWorker } from '../base/host.js';
+import type { ModelWorker, StartModelWorker } from '../base/host.js';
 import { countHeap, uncountHeap } from '../engine/heap-count.js';
-import { startScript } from '../engine/script-worker.js';
 import type { Call, Reply, Service, Status } from './protocol.js';
 
-const startWebWorker: StartModelWorker = (onMessage, onFailure) => {
-  // Bundlers find a worker that is made in exactly this form.
-  const worker = host.workerScripts
-    ? startScript(host.workerScripts.model)
-    : new Worker(new URL('../model-worker.js', import.meta.url), { type: 'module' });
-  worker.onmessage = ({ data }) => onMessage(data);
+export function listenTo(
+  worker: Worker,
+  onMessage: (reply: never) => void,
+  onFailure: (error: unknown) => void,
+): Worker {
+  worker.onmessage = ({ data }) => onMessage(data as never);
   worker.onmessageerror = () => onFailure('its message could not be read');
   worker.onerror = (event) => {
     event.preventDefault();
     onFailure(event.message ?? 'its script did not load');
   };
   return worker;
-};
+}
+
+type ArgumentOf<Method> = Method extends (argument: infer Argument, signal: never) => unknown ? Argument : never;
+type ResultOf<Method> = Method extends (...all: never) => infer Result ? Awaited<Result> : never;
+
+let forgotten: FinalizationRegistry<() => void> | undefined;
 
 interface Pending {
   resolve(reply: Reply): void;
@@ -24,7 +28,7 @@ interface Pending {
 }
 
 /** Starts a worker, and makes calls on it. */
-export class Channel {
+export class Channel<Methods = Service> {
   /** As of the last reply. */
   status: Status | undefined;
   readonly #worker: ModelWorker;
@@ -33,9 +37,9 @@ export class Channel {
   #isReleased = false;
   #end: TenrecError | undefined;
 
-  constructor() {
+  constructor(start: StartModelWorker) {
     try {
-      this.#worker = (host.startModelWorker ?? startWebWorker)(
+      this.#worker = start(
         (reply: Reply) => this.#receive(reply),
         (error) => this.close(causedBy(error, 'engine-failed', "the model's worker failed")),
       );
@@ -47,12 +51,12 @@ export class Channel {
   }
 
   /** Posts the call at once, or throws. The worker decides whether an abort came in time, as it has the state. */
-  call<Method extends keyof Service>(
+  call<Method extends keyof Methods & string>(
     method: Method,
-    argument: Parameters<Service[Method]>[0],
+    argument: ArgumentOf<Methods[Method]>,
     transfer: ArrayBuffer[] = [],
     signal?: AbortSignal,
-  ): Promise<Awaited<ReturnType<Service[Method]>>> {
+  ): Promise<ResultOf<Methods[Method]>> {
     if (this.#end) throw this.#end;
     const id = ++this.#lastId;
     this.#post({ id, method, argument }, transfer);
@@ -65,7 +69,7 @@ export class Channel {
       .then(({ result, failure, isAborted }) => {
         if (isAborted) throw signal?.reason;
         if (failure) throw new TenrecError(failure.code, failure.message, failure);
-        return result as Awaited<ReturnType<Service[Method]>>;
+        return result as ResultOf<Methods[Method]>;
       });
   }
 
@@ -78,8 +82,13 @@ export class Channel {
     this.#pending.clear();
   }
 
-  /** Ends the worker once it has answered the pending calls. */
-  release(): void {
+  /** Ends the worker once `owner` has been collected and the pending calls are answered. */
+  releaseWith(owner: object): void {
+    forgotten ??= new FinalizationRegistry((release) => release());
+    forgotten.register(owner, this.#release.bind(this));
+  }
+
+  #release(): void {
     this.#isReleased = true;
     if (this.#pending.size === 0) this.close();
   }
@@ -98,6 +107,6 @@ export class Channel {
     this.#pending.get(reply.id)?.resolve(reply);
     this.#pending.delete(reply.id);
     if (this.#pending.size === 0) this.#worker.unref?.();
-    if (this.#isReleased) this.release();
+    if (this.#isReleased) this.#release();
   }
 }

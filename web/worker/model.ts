@@ -3,14 +3,13 @@
 import { checkSignal } from '../base/abort.js';
 import { Resource } from '../base/disposable.js';
 import { TenrecError } from '../base/error.js';
-import type { OpenFile } from '../base/open-file.js';
+import { host, type StartModelWorker } from '../base/host.js';
 import { checkOptionNames } from '../base/option-names.js';
 import type { ProfileStep } from '../engine/bindings.js';
-import { compileEngine, type EngineOptions } from '../engine/engine-module.js';
-import { heaps } from '../engine/heap-count.js';
+import type { EngineOptions } from '../engine/engine-module.js';
+import { startScript } from '../engine/script-worker.js';
 import type { ThreadUse } from '../engine/threads.js';
-import { inMemory } from '../files/memory-files.js';
-import { type FileOptions, type RemoteReader, readModel } from '../files/model-files.js';
+import type { FileOptions } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
 import type { CheckedOptions } from '../running/compiler.js';
 import type { Feeds } from '../running/inputs.js';
@@ -24,16 +23,15 @@ import {
   type ValueInfo,
 } from '../running/model.js';
 import { copyFeeds } from '../running/values.js';
-import { Channel } from './channel.js';
-import { buffersIn, type Description, type PostedFile, type Status } from './protocol.js';
+import { Channel, listenTo } from './channel.js';
+import { sendModel } from './file-sender.js';
+import type { Description, Status } from './protocol.js';
 import { WorkerState, type WorkerStateOwner } from './state.js';
 
 export interface WorkerRunOptions extends Omit<RunOptions, 'state'> {
   /** The stream that this run continues. Without it, the model's own state serves. */
   state?: WorkerState;
 }
-
-let forgotten: FinalizationRegistry<Channel> | undefined;
 
 /** A loaded model that lives in a worker of its own. */
 export class WorkerModel extends Resource {
@@ -51,8 +49,7 @@ export class WorkerModel extends Resource {
     this.outputs = outputs;
     this.metadata = metadata;
     this.#channel = channel;
-    forgotten ??= new FinalizationRegistry((orphan) => orphan.release());
-    forgotten.register(this, channel);
+    channel.releaseWith(this);
   }
 
   get engine(): EngineInfo {
@@ -108,51 +105,28 @@ export class WorkerModel extends Resource {
   }
 }
 
-/** Downloads move to the worker and back, the caller's bytes are copied, and a file on disk stays there. */
-function remoteReader(channel: Channel): RemoteReader<WorkerModel> {
-  const files: OpenFile[] = [];
-  function toPosted(file: OpenFile): PostedFile {
-    files.push(file);
-    const { name, path, chunks } = file;
-    return path ? { name, path } : { name, chunks: chunks ?? inMemory(file).chunks };
-  }
-  return {
-    read(given) {
-      const file = toPosted(given);
-      return channel.call('read', file, buffersIn(file));
-    },
-    attach(location, given) {
-      const file = toPosted(given);
-      return channel.call('attach', { location, file }, buffersIn(file));
-    },
-    async finish() {
-      const { chunks, ...description } = await channel.call('finish', undefined);
-      for (const [index, file] of files.entries()) if (file.chunks) Object.assign(file.chunks, chunks[index]);
-      return new WorkerModel(channel, description);
-    },
-  };
-}
+const startWebWorker: StartModelWorker = (onMessage, onFailure) => {
+  // Bundlers find a worker that is made in exactly this form.
+  const worker = host.workerScripts
+    ? startScript(host.workerScripts.model)
+    : new Worker(new URL('../model-worker.js', import.meta.url), { type: 'module' });
+  return listenTo(worker, onMessage, onFailure);
+};
 
-/** This thread downloads and compiles the engine and fetches the files, while the worker starts. */
 export async function loadInWorker(
   source: Source,
   options: EngineOptions & FileOptions,
   checked: CheckedOptions,
   threadUse: ThreadUse,
 ): Promise<WorkerModel> {
-  for (const name of ['ops', 'devices']) {
-    if (Object(options)[name]?.length) {
-      throw new TenrecError('unsupported', `option "${name}" has functions, which can't be sent to a worker.`);
-    }
-  }
   let channel: Channel | undefined;
   try {
-    return await readModel(source, options, async () => {
-      const heapCount = heaps.count;
-      channel = new Channel();
-      await channel.call('start', { module: await compileEngine(options), threadUse, options: checked, heapCount });
-      return remoteReader(channel);
+    const description = await sendModel(source, options, checked, threadUse, async (compiling) => {
+      channel = new Channel(host.startModelWorker ?? startWebWorker);
+      await channel.call('start', await compiling);
+      return channel;
     });
+    return new WorkerModel(channel as Channel, description);
   } catch (error) {
     channel?.close();
     throw error;

@@ -21,18 +21,23 @@ export interface PostedRun {
   state?: number;
 }
 
-/** The worker takes calls one at a time, in order. The caller numbers the states, so it needn't wait for one. */
-export interface Service {
-  start(argument: {
-    module: WebAssembly.Module;
-    threadUse: ThreadUse;
-    options: CheckedOptions;
-    heapCount: number;
-  }): void;
+export interface Compiling {
+  module: WebAssembly.Module;
+  threadUse: ThreadUse;
+  options: CheckedOptions;
+  heapCount: number;
+}
+
+export interface FileService {
   read(file: PostedFile): Promise<Locations>;
   attach(argument: { location: string; file: PostedFile }): Promise<void>;
   /** Gives back the chunks of each file, in the order in which they came. */
   finish(argument: undefined): Description & { chunks: Uint8Array[][] };
+}
+
+/** The worker takes calls one at a time, in order. The caller numbers the states, so it needn't wait for one. */
+export interface Service extends FileService {
+  start(compiling: Compiling): void;
   run(run: PostedRun, signal: AbortSignal): Promise<Results>;
   profile(run: PostedRun, signal: AbortSignal): Promise<ProfileStep[]>;
   createState(argument: { state: number; initial: Feeds }): void;
@@ -42,7 +47,12 @@ export interface Service {
   disposeState(state: number): void;
 }
 
-export type Call = { id: number; method: keyof Service; argument: unknown } | { id: number; method: 'abort' };
+/** A method of the service, or 'abort' for the call with that id. */
+export interface Call {
+  id: number;
+  method: string;
+  argument?: unknown;
+}
 
 export interface Reply {
   id: number;
@@ -52,6 +62,15 @@ export interface Reply {
   isAborted?: boolean;
   /** Present once there is a model, unless its engine has crashed. */
   status?: Status;
+}
+
+/** undefined without a model, or once its engine has crashed. */
+export function statusOf(model: Model | undefined): Status | undefined {
+  try {
+    return model && { engine: model.engine, memory: model.memory, stateUsage: model.stateUsage };
+  } catch {
+    return undefined;
+  }
 }
 
 /** The buffers of all the typed arrays in a value. */

@@ -6,6 +6,8 @@
 #include "base/aligned_blocks.h"
 #include "graph/verifier.h"
 #include "passes/growing_state.h"
+#include "passes/last_position.h"
+#include "passes/placeholder_state.h"
 #include "passes/placement.h"
 #include "tensor/strings.h"
 
@@ -39,6 +41,7 @@ Loader::Loader(std::unique_ptr<OnnxModel> source, const LoadOptions& options)
     : source_(std::move(source)),
       model_(new Model(*source_, options)),
       optimize_(options.optimize),
+      last_position_of_(options.last_position_of),
       budget_(source_->size_with_external_data()),
       session_(std::in_place, *source_, options.host_operators) {
   Values outputs;
@@ -65,16 +68,25 @@ void Loader::declare_inputs(const LoadOptions& options) {
 
 void Loader::finish_import() {
   const Values imported = importer_->run();
+  Graph& graph = model_->graph_;
+  Signature& signature = model_->signature_;
   for (size_t index = 0; index < imported.size(); ++index) {
-    model_->graph_.add_output(*imported[index]);
-    model_->signature_.refine_output(index, imported[index]->type);
+    graph.add_output(*imported[index]);
+    signature.refine_output(index, imported[index]->type);
   }
   importer_.reset();
   session_.reset();
   source_.reset();
+  for (size_t index = 0; index < imported.size() && !last_position_of_.empty(); ++index) {
+    if (signature.outputs[index].name == last_position_of_) keep_last_position(graph, folding_, index);
+  }
+  for (const auto [output, input] : signature.feedbacks) keep_state_in_place_of_placeholder(graph, input, output);
   note_lengthened_state();
-  if (optimize_) grow_caches_in_place();
-  pipeline_.emplace(model_->graph_, folding_, optimize_);
+  if (optimize_) {
+    grow_in_place(signature.feedbacks);
+    grow_in_place(signature.caches);
+  }
+  pipeline_.emplace(graph, folding_, optimize_);
 }
 
 void Loader::note_lengthened_state() {
@@ -90,15 +102,15 @@ void Loader::note_lengthened_state() {
   }
 }
 
-void Loader::grow_caches_in_place() {
+void Loader::grow_in_place(const std::vector<Feedback>& feedbacks) {
   Signature& signature = model_->signature_;
-  for (const auto [output, input] : signature.feedbacks) {
+  for (const auto [output, input] : feedbacks) {
     Port& past = signature.inputs[input];
     Port& present = signature.outputs[output];
     const auto shares_output = [&](const Feedback& other) { return other.output == output; };
-    if (!past.fallback.is_none() ||
-        std::count_if(signature.feedbacks.begin(), signature.feedbacks.end(), shares_output) > 1)
-      continue;
+    if (!past.fallback.is_none() || std::count_if(feedbacks.begin(), feedbacks.end(), shares_output) > 1) continue;
+    // A sliding cache would keep all its rows, which a host that handles it would notice.
+    if (!past.is_state && produced_by(model_->graph_.outputs()[output], "SlideCache") != nullptr) continue;
     past.held_order = present.held_order = hold_growing_axis_first(model_->graph_, folding_, input, output);
   }
 }

@@ -29,13 +29,14 @@ class Loader {
   void declare_inputs(const LoadOptions& options);
   void finish_import();
   void note_lengthened_state();
-  void grow_caches_in_place();
+  void grow_in_place(const std::vector<Feedback>& feedbacks);
   void place_and_segment();
   std::unique_ptr<Model> finish();
 
   std::unique_ptr<OnnxModel> source_;
   std::unique_ptr<Model> model_;
   bool optimize_;
+  std::string last_position_of_;
   DeferredFolds deferred_folds_;
   FoldingBudget budget_;
   Folding folding_{&budget_, &deferred_folds_};

@@ -1,5 +1,7 @@
 #include "runtime/model/model.h"
 
+#include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "tensor/strings.h"
@@ -10,6 +12,7 @@ Model::Model(const OnnxModel& source, const LoadOptions& options)
     : metadata_(source.metadata),
       signature_(source.graph, options),
       bound_(signature_.inputs.size()),
+      bound_as_held_(signature_.inputs.size()),
       arguments_(signature_.inputs.size()),
       held_(signature_.inputs.size()),
       results_(signature_.outputs.size()),
@@ -20,7 +23,19 @@ Model::Model(const OnnxModel& source, const LoadOptions& options)
 const HostValue& Model::bind_input(size_t index, HostValue value) {
   std::optional<HostValue>& binding = bound_.at(index);
   signature_.check_input(index, value);
+  bound_as_held_[index].clear();
   return binding.emplace(std::move(value));
+}
+
+void Model::bind_retained(size_t index, const Tensor& value) {
+  unbind_input(index);
+  bound_as_held_[index] = value;
+}
+
+void Model::unbind_input(size_t index) {
+  bound_.at(index).reset();
+  bound_as_held_[index].clear();
+  held_[index].clear();
 }
 
 size_t Model::feedback_of(size_t input) const {
@@ -34,6 +49,8 @@ void Model::gather_inputs(State& state) {
   for (size_t index = 0; index < bound_.size(); ++index) {
     const Port& input = signature_.inputs[index];
     std::optional<HostValue>& binding = bound_[index];
+    arguments_[index] = &bound_as_held_[index];
+    if (!bound_as_held_[index].is_none()) continue;
     if (!binding && !input.may_be_left_out()) refuse_input(input, "is missing");
     arguments_[index] = binding ? &binding->decode() : input.is_state ? nullptr : &input.fallback;
     if (binding && !input.is_held_as_declared())
@@ -158,6 +175,26 @@ const HostValue* Model::output(size_t index) {
   const Port& port = signature_.outputs.at(index);
   const bool is_ready = port.is_held_as_declared() || encode_as_declared(port, results_[index], outputs_[index]);
   return is_ready ? &outputs_[index] : nullptr;
+}
+
+const Tensor* Model::retainable(size_t output, size_t input) const {
+  const Port& port = signature_.inputs.at(input);
+  const Tensor& result = results_.at(output);
+  const Tensor& fed = *arguments_[input];
+  if (!result.is_in_heap() || result.count() == 0 || result.type() != port.type.element ||
+      (port.type.dims && conflicts(to_dims(port.declared_shape(result)), *port.type.dims)))
+    return nullptr;
+  if (fed.count() == 0) return &result;
+  const bool starts_with_fed =
+      port.grows() && std::ranges::equal(result.shape().slice(1), fed.shape().slice(1)) &&
+      result.count() > fed.count() &&
+      (result.data() == fed.data() || std::memcmp(result.data(), fed.data(), fed.bytes()) == 0);
+  return starts_with_fed ? &result : nullptr;
+}
+
+const HostValue& Model::read_retained(size_t input, const Tensor& value) {
+  state_read_.encode(signature_.inputs.at(input).as_declared(value));
+  return state_read_;
 }
 
 const HostValue* Model::read_state(State& state, size_t input) {

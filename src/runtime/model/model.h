@@ -21,7 +21,9 @@ class Model {
 
   // A binding holds until the next, and runs leave its elements as they are.
   const HostValue& bind_input(size_t index, HostValue value);
-  void unbind_input(size_t index) { bound_.at(index).reset(); }
+  // The same for what `retainable` gave for this input.
+  void bind_retained(size_t index, const Tensor& value);
+  void unbind_input(size_t index);
 
   enum class Progress : uint8_t {
     Unchanged = 1,  // Done, and every output has the type, shape and address that it had after the last run.
@@ -44,6 +46,11 @@ class Model {
   void advance(State& state) { state.advance(results_); }
   // Good until the next run. Null while a back end is sending it: the host then waits, and asks for the same again.
   const HostValue* output(size_t index);
+  // An output of a run that is done, as the engine holds it, if `input` can take it that way and that is likely to pay:
+  // it is the first value of a cache, or the one that was fed and more rows. Otherwise null.
+  const Tensor* retainable(size_t output, size_t input) const;
+  // Good until the next call or run.
+  const HostValue& read_retained(size_t input, const Tensor& value);
   // Of a run with a profiler.
   const std::vector<ProfileEntry>& profile() const { return workspace_.profiler->entries; }
 
@@ -78,6 +85,7 @@ class Model {
   size_t constant_strings_ = 0;
 
   std::vector<std::optional<HostValue>> bound_;
+  std::vector<Tensor> bound_as_held_;
   std::vector<const Tensor*> arguments_;
   std::vector<Tensor> held_;  // Arguments that would not last: those that the engine holds in its own way, and state.
   std::vector<Tensor> results_;

@@ -95,6 +95,8 @@ Signature::Signature(const Graph& source, const LoadOptions& options) {
     inputs[feedback.input].is_state = outputs[feedback.output].is_state = true;
     feedbacks.push_back(feedback);
   }
+  for (const auto& [output, input] : options.caches)
+    caches.push_back({add_output(output, "caches"), input_numbers[source.find_value(input)->id()] - 1});
 
   for (const auto& [name, size] : options.dims) {
     bool found = false;

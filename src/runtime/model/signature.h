@@ -12,13 +12,18 @@
 
 namespace tenrec {
 
+// An output, and the input that it feeds.
+using NamedFeedbacks = std::vector<std::pair<std::string, std::string>>;
+
 struct LoadOptions {
   bool optimize = true;
   std::vector<std::pair<std::string, int64_t>> dims;
   bool ignore_unknown_dims = false;
   std::vector<std::string> outputs;  // Empty for the graph's own.
   std::vector<std::string> overridable;
-  std::vector<std::pair<std::string, std::string>> state;  // An output, and the input that it feeds.
+  NamedFeedbacks state;
+  NamedFeedbacks caches;         // Those that the host feeds back itself. They too may be held so as to grow in place.
+  std::string last_position_of;  // An output of which no other position is wanted.
   HostOperators* host_operators = nullptr;
   Backend* backend = nullptr;  // Runs what it can in place of the CPU. It must outlive the model and its states.
 };
@@ -61,6 +66,7 @@ struct Signature {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<Feedback> feedbacks;
+  std::vector<Feedback> caches;
 };
 
 // An `invalid-input` error about one of the model's inputs.

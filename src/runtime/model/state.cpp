@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "base/error.h"
 
@@ -44,6 +45,7 @@ const Tensor& State::value(size_t feedback, std::span<const Tensor* const> fed) 
     entry.value = input.as_held(entry.written->decode());
     entry.written.reset();
   }
+  entry.value.free_room_after();
   if (!entry.value.is_none()) return entry.value;
   if (!input.fallback.is_none()) return entry.initial = input.as_held(input.fallback);
   entry.initial = input.as_held(Tensor::zeros(input.type.element, initial_shape(signature_->feedbacks[feedback], fed)));
@@ -103,6 +105,19 @@ void State::compact() {
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): without room for a copy, it stays where it is.
     }
   }
+}
+
+size_t State::truncate(int64_t from, int64_t to) {
+  size_t count = 0;
+  for (size_t feedback = 0; feedback < entries_.size(); ++feedback) {
+    if (!signature_->inputs[signature_->feedbacks[feedback].input].grows()) continue;
+    const Tensor& cache = value(feedback, {});
+    Ints shape = cache.shape();
+    if (std::exchange(shape[0], to) != from) continue;
+    entries_[feedback].value = cache.reshaped(shape);
+    ++count;
+  }
+  return count;
 }
 
 State State::clone() {

@@ -21,6 +21,8 @@ class State {
   // Takes the next values from the model's outputs: all of them, or none if memory runs out.
   void advance(std::span<const Tensor> outputs);
   State clone();
+  // Cuts each growing cache that has `from` rows to `to`, without copying. Returns how many there were.
+  size_t truncate(int64_t from, int64_t to);
   // Moves values to lower places in the heap where there are any, so that the room above them is in one piece.
   void compact();
 

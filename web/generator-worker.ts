@@ -1,0 +1,4 @@
+import { serveGenerator } from './generate/service.js';
+import { servePage } from './worker/serving.js';
+
+servePage(serveGenerator);

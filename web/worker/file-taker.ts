@@ -1,0 +1,47 @@
+// The worker's side of loading a model.
+import { causedBy } from '../base/error.js';
+import { host } from '../base/host.js';
+import type { OpenFile } from '../base/open-file.js';
+import { heaps } from '../engine/heap-count.js';
+import { openChunks } from '../files/memory-files.js';
+import type { ModelReader } from '../files/model-files.js';
+import { type Adapt, Compiler } from '../running/compiler.js';
+import type { Model } from '../running/model.js';
+import type { Compiling, FileService, PostedFile } from './protocol.js';
+
+/** Compiles the files that are posted to it, one model at a time. */
+export class FileTaker {
+  readonly service: FileService;
+  readonly #files: OpenFile[] = [];
+  #reader!: ModelReader<Model>;
+
+  constructor(onModel: (model: Model) => void) {
+    this.service = {
+      read: async (file) => this.#reader.read(await this.#open(file)),
+      attach: async ({ location, file }) => this.#reader.attach(location, await this.#open(file)),
+      finish: () => {
+        const model = this.#reader.finish();
+        onModel(model);
+        for (const file of this.#files) file.close?.();
+        const { inputs, outputs, metadata } = model;
+        return { inputs, outputs, metadata, chunks: this.#files.splice(0).map(({ chunks }) => chunks ?? []) };
+      },
+    };
+  }
+
+  start({ module, threadUse, options, heapCount }: Compiling, adapt?: Adapt): void {
+    heaps.count = heapCount;
+    this.#reader = new Compiler(module, threadUse, options, [], adapt).unpaced();
+  }
+
+  async #open(posted: PostedFile): Promise<OpenFile> {
+    const { name } = posted;
+    try {
+      const file = 'chunks' in posted ? openChunks(posted.chunks, name) : await host.openLocal?.(posted.path);
+      this.#files.push(file as OpenFile);
+      return { ...(file as OpenFile), name };
+    } catch (error) {
+      throw causedBy(error, 'fetch-failed', `${name} could not be read`);
+    }
+  }
+}
