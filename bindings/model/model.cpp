@@ -161,15 +161,14 @@ class BoundModel {
 
   val describe_retainable(unsigned output, unsigned input) const {
     return guarded([&] {
-      const Tensor* result = model_->retainable(output, input);
-      if (result == nullptr) return val();
-      return to_js(ValueType{result->type(), to_dims(model_->signature().inputs[input].declared_shape(*result))});
+      const std::optional<Ints> shape = model_->retainable_shape(output, input);
+      return shape ? to_js(ValueType{model_->signature().inputs[input].type.element, to_dims(*shape)}) : val();
     });
   }
-  void retain(unsigned number, unsigned output, unsigned input) {
+  void retain(unsigned number, unsigned output) {
     guard([&] {
       if (number >= retained_.size()) retained_.resize(number + 1);
-      retained_[number] = *model_->retainable(output, input);
+      retained_[number] = model_->retained(output);
     });
   }
   void bind_retained(unsigned number, unsigned input) {

@@ -182,7 +182,7 @@ export interface NativeModel {
   /** After a run: the output, if it is worth keeping for that input. It is a cache's first value, or its input's and more. */
   describeRetainable(output: number, input: number): DescribedNumbers | undefined;
   /** Keeps such an output under a number of the caller's choice. */
-  retain(number: number, output: number, input: number): void;
+  retain(number: number, output: number): void;
   bindRetained(number: number, input: number): void;
   readRetained(number: number, input: number): Described;
   /** All of them. */

@@ -165,7 +165,7 @@ export class RetainedCaches {
     const place = continued ?? (places[0] as Pair['places'][number]);
     if (!continued) place.chain?.deref()?.moveOut();
     const chain = (continued && fed) || new Chain(this.#model, place.number, input);
-    this.#model.call((native) => native.retain(place.number, output, input));
+    this.#model.call((native) => native.retain(place.number, output));
     if (!continued) place.chain = new WeakRef(chain);
     pair.places = [...places.filter((other) => other !== place), place];
     chain.dims = described.dims;

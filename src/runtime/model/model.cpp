@@ -177,19 +177,28 @@ const HostValue* Model::output(size_t index) {
   return is_ready ? &outputs_[index] : nullptr;
 }
 
-const Tensor* Model::retainable(size_t output, size_t input) const {
+std::optional<Ints> Model::retainable_shape(size_t output, size_t input) const {
   const Port& port = signature_.inputs.at(input);
   const Tensor& result = results_.at(output);
   const Tensor& fed = *arguments_[input];
-  if (!result.is_in_heap() || result.count() == 0 || result.type() != port.type.element ||
-      (port.type.dims && conflicts(to_dims(port.declared_shape(result)), *port.type.dims)))
-    return nullptr;
-  if (fed.count() == 0) return &result;
-  const bool starts_with_fed =
-      port.grows() && std::ranges::equal(result.shape().slice(1), fed.shape().slice(1)) &&
-      result.count() > fed.count() &&
-      (result.data() == fed.data() || std::memcmp(result.data(), fed.data(), fed.bytes()) == 0);
-  return starts_with_fed ? &result : nullptr;
+  if (!result.is_in_heap() || result.count() == 0 || result.type() != port.type.element) return std::nullopt;
+  const Ints shape = port.declared_shape(result);
+  if (port.type.dims && conflicts(to_dims(shape), *port.type.dims)) return std::nullopt;
+  const bool pays =
+      fed.count() == 0 || (port.grows() && std::ranges::equal(result.shape().slice(1), fed.shape().slice(1)) &&
+                           result.count() > fed.count() &&
+                           (result.data() == fed.data() || std::memcmp(result.data(), fed.data(), fed.bytes()) == 0));
+  return pays ? std::optional(shape) : std::nullopt;
+}
+
+Tensor Model::retained(size_t output) const {
+  const Tensor& result = results_[output];
+  if (result.is_growable()) return result;
+  // It may be a view of an input, which the host writes again.
+  const Tensor copy = (signature_.outputs[output].grows() ? Tensor::growable : Tensor::uninitialized)(
+      result.type(), result.shape(), nullptr);
+  std::memcpy(copy.data(), result.data(), result.bytes());
+  return copy;
 }
 
 const HostValue& Model::read_retained(size_t input, const Tensor& value) {

@@ -21,7 +21,7 @@ class Model {
 
   // A binding holds until the next, and runs leave its elements as they are.
   const HostValue& bind_input(size_t index, HostValue value);
-  // The same for what `retainable` gave for this input.
+  // The same for what `retained` gave.
   void bind_retained(size_t index, const Tensor& value);
   void unbind_input(size_t index);
 
@@ -46,9 +46,11 @@ class Model {
   void advance(State& state) { state.advance(results_); }
   // Good until the next run. Null while a back end is sending it: the host then waits, and asks for the same again.
   const HostValue* output(size_t index);
-  // An output of a run that is done, as the engine holds it, if `input` can take it that way and that is likely to pay:
-  // it is the first value of a cache, or the one that was fed and more rows. Otherwise null.
-  const Tensor* retainable(size_t output, size_t input) const;
+  // The shape of an output of a run that is done, if `input` can take it as the engine holds it and that is likely to
+  // pay: it is the first value of a cache, or the one that was fed and more rows.
+  std::optional<Ints> retainable_shape(size_t output, size_t input) const;
+  // Such an output, in storage that no later run changes.
+  Tensor retained(size_t output) const;
   // Good until the next call or run.
   const HostValue& read_retained(size_t input, const Tensor& value);
   // Of a run with a profiler.

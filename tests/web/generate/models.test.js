@@ -145,11 +145,11 @@ test("a prompt's logits are computed for its last position alone", async (t) => 
     t.after(() => [generator, model].map((each) => each.dispose()));
     const prompt = Array.from({ length: 200 }, (_, index) => index);
     const expected = model.runSync({ input_ids: ints([199], [1, 1]), use_cache_branch: tensor([false]) }).logits.data;
-    let seen;
+    const seen = [];
     await collect(
-      generator.createSequence().generate(prompt, { maxTokens: 1, adjust: (given) => void (seen = given.slice()) }),
+      generator.createSequence().generate(prompt, { maxTokens: 1, adjust: (given) => seen.push(given.slice()) }),
     );
-    assert.deepEqual(seen, expected);
+    assert.deepEqual(seen, [expected]);
     assert.ok(generator.memory.heap < (prompt.length * size * 4) / 4, `the heap has ${generator.memory.heap} bytes`);
   }
 });

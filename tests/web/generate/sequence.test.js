@@ -101,7 +101,7 @@ for (const worker of [false, true]) {
 
     test('adjust sees the tokens and changes the logits, in place or not, now or later', async (t) => {
       const { sequence } = await start(t, { worker });
-      const counting = (logits, tokens) => void (logits[tokens.length] = Infinity);
+      const counting = (logits, tokens) => logits.set([Infinity], tokens.length);
       assert.deepEqual(
         await collect(sequence.generate([9], { maxTokens: 3, temperature: 1, adjust: counting })),
         [1, 2, 3],
