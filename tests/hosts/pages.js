@@ -33,7 +33,11 @@ function assertWorkerInPool(page) {
 /** The builds of the engine among the URLs, whatever hash a bundler gave them. */
 const enginesIn = (requests) => requests.filter((url) => /\.wasm(\?|$)/.test(url));
 
-const editorsIn = (requests) => requests.filter((url) => /\/editor[^/]*\.wasm(\?|$)|embedded-editor/.test(url));
+/** Webpack keeps nothing of a file's name, so any engine after the first counts. */
+const editorsIn = (requests) => [
+  ...enginesIn(requests).slice(1),
+  ...requests.filter((url) => url.includes('embedded-editor')),
+];
 
 /**
  * Tests an isolated page. `embedded` says that its bundler leaves files behind, so the engine comes as JavaScript.
@@ -53,7 +57,7 @@ export async function testPage(t, browser, url, { embedded = false, splits = tru
 
   await t.test('downloads the editor when it first expands an operator, and not before', async (t) => {
     const { run, requests } = await openPage(t, browser, url);
-    await run({ threads: 1 });
+    assertRan(await run({ threads: 1 }), { build });
     assert.deepEqual(editorsIn(requests), []);
     for (let turn = 0; turn < 2; turn++) assertRan(await run({ threads: 1, expands: true }), { build, threads: 1 });
     assert.equal(editorsIn(requests).length, splits ? 1 : 0, requests.join('\n'));
