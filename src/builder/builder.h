@@ -34,6 +34,14 @@ Expr operator/(const Expr& a, double b);
 Expr operator-(double a, const Expr& b);
 Expr operator/(double a, const Expr& b);
 
+struct SlotValue {
+  size_t slot;
+  Value* value;
+};
+
+// The inputs of an operator that has many optional ones, from the first slot up. Those that aren't listed are absent.
+Values in_slots(std::initializer_list<SlotValue> inputs);
+
 // Adds core nodes to a graph. It infers each one's types at once, and where the inputs decide the result it returns a
 // constant in the node's place.
 class Builder {
@@ -42,8 +50,15 @@ class Builder {
   explicit Builder(Graph& graph, const Folding& folding = {}, Origin origin = {}, Node* before = nullptr)
       : graph(graph), folding(folding), origin(std::move(origin)), before_(before) {}
 
+  // An operator takes its own struct of parameters, such as a Conv, or attributes if it has none. Left out, either has
+  // its defaults.
+  Expr emit(std::string_view op, const Values& inputs, const OpParametersView& parameters);
   Expr emit(std::string_view op, const Values& inputs, const Attributes& attributes = {});
+  Values emit_all(std::string_view op, const Values& inputs, const OpParametersView& parameters, size_t output_count);
   Values emit_all(std::string_view op, const Values& inputs, const Attributes& attributes, size_t output_count);
+  // A node like `model`, which has no subgraphs, with other inputs and perhaps other parameters.
+  Expr emit_like(const Node& model, const Values& inputs);
+  Values emit_all_like(const Node& model, const Values& inputs, const OpParametersView& parameters);
   // `captures` follow `inputs`, as they do in each subgraph.
   Values emit_with_subgraphs(std::string_view op, const Values& inputs, const Values& captures,
                              const Attributes& attributes, size_t output_count, std::vector<Subgraph> subgraphs);
@@ -75,6 +90,7 @@ class Builder {
 
   // The same for literals. A call then has no vector to make and destroy, which is much of an expansion's code.
   Expr emit(const char* op, std::initializer_list<Value*> inputs, std::initializer_list<Attribute> attributes = {});
+  Expr emit(const char* op, std::initializer_list<Value*> inputs, const OpParametersView& parameters);
   Expr ints(std::initializer_list<int64_t> values);
   Expr reshape(Value* x, std::initializer_list<int64_t> shape);
   Expr transpose(Value* x, std::initializer_list<int64_t> permutation);
@@ -87,6 +103,11 @@ class Builder {
   Origin origin;
 
  private:
+  Node& add_node(std::string_view op, const Values& inputs, const Attributes& attributes,
+                 const OpParametersView& parameters, size_t output_count);
+  // Returns the outputs, which are constants if the node could be folded.
+  Values finish(Node& node);
+
   Node* before_;
 };
 

@@ -10,6 +10,7 @@
 #include "cpu/run_now.h"
 #include "graph/evaluation.h"
 #include "kernels/elementwise/convert.h"
+#include "ops/quantization.h"
 #include "tensor/shape.h"
 
 namespace tenrec {
@@ -72,8 +73,8 @@ bool is_foldable(const Node& node, const Folding& folding) {
   for (const Value* input : node.inputs()) {
     if (input != nullptr && !input->is_constant()) return false;
   }
-  if (node.is("Dequantize") && node.input(0)->rank() > 1 && node.input(0)->initializer.count() > kMostDequantized &&
-      !folding.may_expand)
+  if (node.is("Dequantize") && node.input(Quantize::kInput)->rank() > 1 &&
+      node.input(Quantize::kInput)->initializer.count() > kMostDequantized && !folding.may_expand)
     return false;
   for (const Value* output : node.outputs()) {
     if (output->type.container != Container::Tensor || output->type.optional) return false;
@@ -83,14 +84,14 @@ bool is_foldable(const Node& node, const Folding& folding) {
 
 // A product may yet want the integers back.
 void keep_quantization(const Node& dequantize) {
-  const Value& stored = *dequantize.input(0);
-  const Tensor& scale = dequantize.input(1)->data();
+  const Value& stored = *dequantize.input(Quantize::kInput);
+  const Tensor& scale = dequantize.input(Quantize::kScale)->data();
   if (stored.rank() < 2 || !is_integer(stored.element()) || !is_float(scale.type())) return;
-  Value* const zero_point = dequantize.input(2);
+  Value* const zero_point = dequantize.input(Quantize::kZeroPoint);
+  const auto& parameters = dequantize.as<Quantize>();
   dequantize.output()->quantization = std::make_shared<Quantization>(
       scale, zero_point == nullptr ? Tensor::zeros(stored.element(), scale.shape()) : zero_point->data(),
-      scale.count() == 1 ? 0 : normalize_axis(dequantize.attributes.integer("axis", 1), stored.rank()),
-      dequantize.attributes.integer("block_size", 0));
+      scale.count() == 1 ? 0 : normalize_axis(parameters.axis, stored.rank()), parameters.block_size);
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 
 #include "base/buffer.h"
 #include "base/words.h"
+#include "ops/convolution.h"
+#include "ops/matmul.h"
 
 namespace tenrec {
 namespace {
@@ -52,9 +54,11 @@ double extra_work(const Node& node) {
       between_axes *= std::max(size_of(x[axis]), size_of(node.output()->dims()[axis]));
     return between_axes;
   }
-  const bool by_columns = x.size() > 1 && node.attributes.flag("transpose_a");
+  const auto* matmul = node.parameters.find<MatMul>();
+  const bool by_columns = x.size() > 1 && matmul != nullptr && matmul->transpose_a;
   const double terms = multiplies ? size_of(x[x.size() - (by_columns ? 2 : 1)])
-                                  : count_of(*node.input(1)) / std::max(size_of(node.input(1)->dims()[0]), 1.0);
+                                  : count_of(*node.input(Conv::kWeights)) /
+                                        std::max(size_of(node.input(Conv::kWeights)->dims()[0]), 1.0);
   const ElementType type = node.input(0)->element();
   return count_of(*node.output()) * terms *
          (is_stored_as_float32(type) || element_size(type) == 1 ? kWorkOfVectorTerm : 1);

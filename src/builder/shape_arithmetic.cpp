@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "cpu/run_now.h"
 #include "graph/evaluation.h"
+#include "ops/elementwise.h"
 
 namespace tenrec {
 namespace {
@@ -34,7 +35,7 @@ uint32_t moved_inputs(const Node& node) {
   for (const char* op : {"Gather", "Slice", "Reshape", "Regroup", "Squeeze", "Unsqueeze", "Transpose", "Expand"}) {
     if (node.is(op)) return slots(0);
   }
-  if (node.is("Where")) return slots(1, 2);
+  if (node.is("Where")) return slots(Where::kChosen, Where::kOtherwise);
   return node.is("Concat") && node.input_count() <= 32 ? UINT32_MAX : 0;
 }
 

@@ -10,6 +10,7 @@ DeferredFold::DeferredFold(const Node& original) {
   Node& copy = graph_.add_node(original.op, inputs, {&graph_.add_value()});
   copy.definition = original.definition;
   copy.attributes = original.attributes;
+  copy.parameters = original.parameters;
   copy.output()->type = original.output()->type;
 }
 

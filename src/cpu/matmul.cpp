@@ -1,42 +1,43 @@
 #include "base/buffer.h"
+#include "cpu/epilogue.h"
+#include "cpu/matrices.h"
 #include "cpu/operators.h"
 #include "cpu/weight_matrix.h"
 #include "kernels/gemm/batched_gemm.h"
-#include "ops/activation.h"
-#include "ops/epilogue.h"
-#include "ops/matrices.h"
 
 namespace tenrec {
 namespace {
+
+using enum Product::Input;
 
 struct PackedRight : Packed {
   Buffer matrices;
 };
 
 void pack_matmul(PackContext& context) {
-  if (!context.is_constant(1) || !is_stored_as_float32(context.node.input(1)->element())) return;
-  Tensor weights = context.consume(1);
-  Matrices b(weights, context.attributes, Side::Right);
+  if (!context.is_constant(kWeights) || !is_stored_as_float32(context.node.input(kWeights)->element())) return;
+  Tensor weights = context.consume(kWeights);
+  const auto& matmul = context.node.as<MatMul>();
+  Matrices b(weights, matmul, MatMul::Side::Right);
   const size_t count = weights.count() == 0 ? 0 : weights.count() / b.matrix_size();
   const size_t size = kernels::packed_size(b.matrix.rows, b.matrix.columns);
   auto packed = std::make_unique<PackedRight>();
   packed->matrices = Buffer(checked_size(count, size, sizeof(float)));
   auto* const matrices = packed->matrices.as<float>();
   context.result = std::move(packed);
-  const float scale = context.attributes.real("scale", 1);
-  if (pack_from_file(weights, context.attributes.flag("transpose_b"), scale, matrices)) return;
+  if (pack_from_file(weights, matmul.transpose_b, matmul.scale, matrices)) return;
   weights = weights.loaded();
   for (size_t index = 0; index < count; ++index) {
     b.matrix.data = weights.as<float>() + index * b.matrix_size();
-    kernels::pack_right(b.matrix, matrices + index * size, scale);
+    kernels::pack_right(b.matrix, matrices + index * size, matmul.scale);
   }
 }
 
 kernels::BatchedGemm describe_products(const StepContext& context, bool b_is_packed) {
-  const Matrices a(context.input(0), context.attributes, Side::Left);
-  const Matrices b(context.input(1), context.attributes, Side::Right);
-  kernels::BatchedGemm batch{
-      .a = a.matrix, .b = b.matrix, .b_is_packed = b_is_packed, .scale = context.attributes.real("scale", 1)};
+  const auto& matmul = context.node.as<MatMul>();
+  const Matrices a(context.input(kInput), matmul, MatMul::Side::Left);
+  const Matrices b(context.input(kWeights), matmul, MatMul::Side::Right);
+  kernels::BatchedGemm batch{.a = a.matrix, .b = b.matrix, .b_is_packed = b_is_packed, .scale = matmul.scale};
   // Matrices that lie row after row and share their right operand are one tall matrix.
   if (checked_size(b.batch) == 1 && a.matrix.row_stride == a.matrix.columns && a.matrix.column_stride == 1) {
     batch.a.rows = checked_size(a.matrix.rows, checked_size(a.batch));
@@ -53,9 +54,9 @@ void multiply_plainly(const kernels::BatchedGemm& batch, const Operands& io) {
   T* c = io.out<T>();
   for (const auto& offsets : batch.products) {
     for (size_t row = 0; row < batch.a.rows; ++row) {
-      const T* a = io.in<T>(0) + offsets.a + row * batch.a.row_stride;
+      const T* a = io.in<T>(kInput) + offsets.a + row * batch.a.row_stride;
       for (size_t column = 0; column < batch.b.columns; ++column) {
-        const T* b = io.in<T>(1) + offsets.b + column * batch.b.column_stride;
+        const T* b = io.in<T>(kWeights) + offsets.b + column * batch.b.column_stride;
         T sum = 0;
         for (size_t k = 0; k < batch.b.rows; ++k) sum += a[k * batch.a.column_stride] * b[k * batch.b.row_stride];
         *c++ = sum;
@@ -75,16 +76,17 @@ auto plain_product(ElementType type) {
 Step prepare_matmul(StepContext& context) {
   const auto* packed = context.packed<PackedRight>();
   kernels::BatchedGemm batch = describe_products(context, packed != nullptr);
-  if (const ElementType type = context.input(0).type(); !is_stored_as_float32(type)) {
+  if (const ElementType type = context.input(kInput).type(); !is_stored_as_float32(type)) {
     return [batch = std::move(batch), multiply = plain_product(type)](const Operands& io) { multiply(batch, io); };
   }
   context.request_scratch(checked_size(kernels::scratch_size(batch), sizeof(float)));
-  if (context.input(1).rank() > 1) context.allow_row_stride();
-  return [batch = std::move(batch), packed, activation = activation_of(context.node)](const Operands& io) {
+  if (context.input(kWeights).rank() > 1) context.allow_row_stride();
+  return [batch = std::move(batch), packed,
+          activation = context.node.as<MatMul>().epilogue.activation](const Operands& io) {
     const size_t columns = batch.b.columns;
-    kernels::batched_gemm(batch, io.in<float>(0), packed != nullptr ? packed->matrices.as<float>() : io.in<float>(1),
-                          io.out<float>(), io.row_stride(columns), epilogue_of(io, activation, columns),
-                          io.scratch<float>());
+    kernels::batched_gemm(batch, io.in<float>(kInput),
+                          packed != nullptr ? packed->matrices.as<float>() : io.in<float>(kWeights), io.out<float>(),
+                          io.row_stride(columns), epilogue_of(io, activation, columns), io.scratch<float>());
   };
 }
 

@@ -5,6 +5,7 @@
 #include "base/checked.h"
 #include "cpu/deferred_fold.h"
 #include "kernels/gemm/gemm_blocks.h"
+#include "ops/movement.h"
 #include "tensor/encoding.h"
 
 namespace tenrec {
@@ -27,7 +28,7 @@ bool pack_from_file(Tensor matrix, bool is_transposed, float scale, float* packe
     } else if (fold->is("Mul") && scale == 1 && fold->input(1 - slot)->scalar()) {
       matrix = operand.reshaped(matrix.shape());
       scale = *fold->input(1 - slot)->data().as<float>();
-    } else if (fold->is("Transpose") && operand.rank() == 2 && fold->attributes.ints("perm") != Ints{0, 1} &&
+    } else if (fold->is("Transpose") && operand.rank() == 2 && fold->as<Transpose>().permutation_for(2) != Ints{0, 1} &&
                operand.dim(0) == matrix.dim(1)) {
       matrix = operand;
       is_transposed = !is_transposed;

@@ -168,6 +168,7 @@ void Graph::remove(Node& node) {
   }
   if (find_node(node.name_) == &node) node_ids_.erase(node.name_);
   node.attributes = Attributes();
+  node.parameters = OpParameters();
   node.subgraphs.clear();
   nodes_.unlink(node);
 }

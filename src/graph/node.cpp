@@ -20,12 +20,16 @@ Values Node::inputs() const {
   return values;
 }
 
+Values Node::inputs_with(size_t slot, Value* value) const {
+  Values values = inputs();
+  if (slot >= values.size()) values.resize(slot + 1);
+  values[slot] = value;
+  return values;
+}
+
 void Node::set_input(size_t slot, Value* value) {
   if (slot < inputs_.size()) return relink(inputs_[slot], value);
-  Values values = inputs();
-  values.resize(slot + 1);
-  values[slot] = value;
-  set_inputs(values);
+  set_inputs(inputs_with(slot, value));
 }
 
 void Node::set_inputs(const Values& values) {

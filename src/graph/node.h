@@ -8,6 +8,7 @@
 
 #include "base/intrusive_list.h"
 #include "graph/attributes.h"
+#include "graph/op_parameters.h"
 #include "graph/value.h"
 
 namespace tenrec {
@@ -50,12 +51,19 @@ class Node {
   size_t id() const { return id_; }
   const std::string& name() const { return name_; }
   bool is(std::string_view name) const { return op == name; }
+  // The parameters, which must be of that type.
+  template <class T>
+  const T& as() const {
+    return parameters.as<T>();
+  }
   bool is_removed() const { return !link.linked; }
 
   size_t input_count() const { return inputs_.size(); }
   // Null if it is absent, also past the last slot.
   Value* input(size_t slot) const { return slot < inputs_.size() ? inputs_[slot].value : nullptr; }
   Values inputs() const;
+  // The same but for one, which may lie past the last.
+  Values inputs_with(size_t slot, Value* value) const;
   void set_input(size_t slot, Value* value);
   void set_inputs(const Values& values);
 
@@ -74,7 +82,9 @@ class Node {
   Origin origin;
   Backend* backend = nullptr;  // What runs it, if placement has taken it off the CPU.
 
+  // An imported node has parameters if its definition names a struct of them, and otherwise attributes.
   Attributes attributes;
+  OpParameters parameters;
   std::vector<Subgraph> subgraphs;
   size_t capture_count = 0;
   std::string unread_fields;  // Those of the file that mean nothing to the engine, as they were encoded, for saving.

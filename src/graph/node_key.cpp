@@ -7,6 +7,19 @@ namespace {
 
 constexpr size_t kLargestCompared = 256;  // In bytes.
 
+class FieldWriter final : public FieldVisitor {
+ public:
+  explicit FieldWriter(NodeKey& key) : key_(key) {}
+
+  void open(const char* /*names*/) override { key_.bytes += '('; }
+  void close() override { key_.bytes += ')'; }
+  void integer(int64_t value) override { key_.add(&value, sizeof value); }
+  void real(float value) override { key_.add(&value, sizeof value); }
+
+ private:
+  NodeKey& key_;
+};
+
 }  // namespace
 
 NodeKey::NodeKey(const Node& node, FunctionRef<void(NodeKey&, const Value&)> add_input) {
@@ -26,6 +39,8 @@ NodeKey::NodeKey(const Node& node, FunctionRef<void(NodeKey&, const Value&)> add
     add(input->data().shape());
     add(input->data().data(), input->data().bytes());
   }
+  FieldWriter writer(*this);
+  node.parameters.visit(writer);
   for (const Attribute& attribute : node.attributes) {
     if (attribute.kind == Attribute::Kind::Tensor) {
       bytes.clear();

@@ -10,8 +10,9 @@ namespace tenrec {
 // Bytes that tell nodes apart, for finding equal ones through a hash table.
 class NodeKey {
  public:
-  // The operator, the attributes and the small constants. `add_input` adds what identifies each other input. It stays
-  // empty for a node that is like no other, as its results are random or its attributes too large to compare.
+  // The operator, its parameters or attributes, and the small constants. `add_input` adds what identifies each other
+  // input. It stays empty for a node that is like no other, as its results are random or its attributes too large to
+  // compare.
   NodeKey(const Node& node, FunctionRef<void(NodeKey&, const Value&)> add_input);
   // The type and the symbolic contents of a value that has them.
   explicit NodeKey(const Value& value);

@@ -27,6 +27,8 @@ struct OpDef {
   };
 
   std::string_view name;
+  // The struct that its nodes store, as `&kParameterType<Conv>`. Without one, they have attributes.
+  const ParameterType* parameters = nullptr;
   uint8_t flags = 0;
   // A bit for each input whose elements `infer` or `prepare` reads; see `slots`.
   uint32_t shape_inputs = 0;

@@ -22,7 +22,7 @@ class PackContext {
   bool was_consumed(size_t input) const { return consumed_.contains(input); }
 
   // Its inputs have symbolic shapes, which the shape rule may not have checked yet. They may guide the packing, but the
-  // result also serves nodes that have the same attributes and constants, and other shapes.
+  // result also serves nodes that have the same parameters and constants, and other shapes.
   const Node& node;
   const Attributes& attributes;
   std::unique_ptr<Packed> result;

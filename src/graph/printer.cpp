@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "base/text.h"
+#include "base/words.h"
 
 namespace tenrec {
 namespace {
@@ -73,6 +75,44 @@ std::string attribute_text(const Attribute& attribute) {
   return text("[{}]", out);
 }
 
+// As " {axis: 1, pads: [0, 1]}".
+class FieldPrinter final : public FieldVisitor {
+ public:
+  explicit FieldPrinter(std::string& out) : out_(out) {}
+
+  void open(const char* names) override {
+    add_item(names == nullptr ? "[" : levels_.empty() ? " {" : "{");
+    levels_.push_back({.names = names == nullptr ? "" : names, .end = names == nullptr ? ']' : '}'});
+  }
+  void close() override {
+    out_ += levels_.back().end;
+    levels_.pop_back();
+  }
+  void integer(int64_t value) override { add_item(text("{}", value)); }
+  void real(float value) override { add_item(text("{}", value)); }
+  void element_type(ElementType value) override { add_item(name_of(value)); }
+
+ private:
+  struct Level {
+    std::string_view names;  // Of the fields that are still to come.
+    char end;
+    const char* separator = "";
+  };
+
+  void add_item(std::string_view item) {
+    if (!levels_.empty()) {
+      Level& level = levels_.back();
+      out_ += std::exchange(level.separator, ", ");
+      const std::string_view name = take_word(level.names);
+      if (!name.empty()) out_ += text("{}: ", name.substr(0, name.find(',')));
+    }
+    out_ += item;
+  }
+
+  std::string& out_;
+  SmallVector<Level> levels_;
+};
+
 void append_graph(std::string& out, const Graph& graph, const std::string& indent);
 
 void append_node(std::string& out, const Node& node, const std::string& indent) {
@@ -85,6 +125,8 @@ void append_node(std::string& out, const Node& node, const std::string& indent) 
         text(attributes.empty() ? "{}: {}" : ", {}: {}", name_text(attribute.name), attribute_text(attribute));
   }
   if (!attributes.empty()) out += " {" + attributes + "}";
+  FieldPrinter fields(out);
+  node.parameters.visit(fields);
   for (const ControlEdge& edge : node.control_predecessors()) out += " after " + name_text(edge.from->name());
   if (!node.name().empty()) out += "  # " + name_text(node.name());
   out += '\n';

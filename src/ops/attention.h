@@ -1,25 +1,38 @@
 #pragma once
 
-#include <string_view>
+#include <array>
 
-#include "graph/attributes.h"
+#include "graph/node.h"
 
-// Attention(q [B, H, Sq, D], k [B, Hkv, Sk, D], v [B, Hkv, Sk, Dv], mask?, lengths?, sinks?) -> [B, H, Sq, Dv].
-//
-// The mask is added to the scaled scores, [B, H, Sq, Sk], and either may broadcast the other. A batch of one broadcasts
-// too. With `crop_mask`, the mask may have any number of columns that covers the keys in use. `lengths` (int64, [B])
-// and `sinks` ([H]), and the attributes `scale`, `cap`, `causal`, `window`, `zero_masked_rows`, `zero_nan_rows` and
-// `mask_replaces`, are as in kernels/attention/attention.h.
 namespace tenrec {
 
-struct AttentionSlot {
-  enum : uint8_t { kQueries, kKeys, kValues, kMask, kLengths, kSinks };
+// Takes queries [B, H, Sq, D], keys [B, Hkv, Sk, D] and values [B, Hkv, Sk, Dv], and gives [B, H, Sq, Dv].
+//
+// The mask is added to the scaled scores, [B, H, Sq, Sk], and either may broadcast the other. A batch of one broadcasts
+// too. The mask, the lengths (int64, [B]) and the sinks ([H]) are optional. kernels/attention/attention.h explains the
+// last two, and the fields that have no comment here.
+struct Attention {
+  enum Input : uint8_t { kQueries, kKeys, kValues, kMask, kLengths, kSinks };
+
+  static constexpr size_t kRank = 4;
+  // Stands for the output where `layout` takes the slot of the queries, the keys or the values.
+  static constexpr size_t kResult = 3;
+
+  // How an operand is held: the places in memory of the axes above. The last stays.
+  Ints layout(size_t operand) const;
+  void set_layout(size_t operand, const Ints& layout);
+
+  float scale = 1;
+  float cap = 0;
+  bool causal = false;
+  size_t window = 0;
+  bool zero_masked_rows = false;
+  bool zero_nan_rows = false;
+  bool mask_replaces = false;
+  bool crops_mask = false;  // The mask may have any number of columns that covers the keys in use.
+  std::array<std::array<uint8_t, kRank>, kResult + 1> layouts{{{0, 1, 2, 3}, {0, 1, 2, 3}, {0, 1, 2, 3}, {0, 1, 2, 3}}};
 };
-
-// The attributes that say how q, k, v and the result are held: the places in memory of the axes above. The last stays.
-constexpr std::string_view kAttentionLayouts[] = {"q_axes", "k_axes", "v_axes", "y_axes"};
-constexpr size_t kAttentionResult = 3;
-
-Ints attention_layout(const Attributes& attributes, size_t operand);
+TENREC_FIELDS(Attention, scale, cap, causal, window, zero_masked_rows, zero_nan_rows, mask_replaces, crops_mask,
+              layouts)
 
 }  // namespace tenrec

@@ -1,172 +1,83 @@
+#include "ops/convolution.h"
+
 #include <algorithm>
 
-#include "base/buffer.h"
-#include "ops/activation.h"
-#include "ops/epilogue.h"
-#include "ops/filter.h"
+#include "base/limits.h"
 #include "ops/registry.h"
 
-// Conv and ConvTranspose(x [N, spatial..., C], weights, bias?, residual?), with the weights and attributes as in ONNX.
 namespace tenrec {
 namespace {
 
+using enum Product::Input;
+
 void infer_convolution(ShapeContext& context) {
-  context.require_float(0);
-  context.require_same_type(0, 1);
+  context.require_float(kInput);
+  context.require_same_type(kInput, kWeights);
   finish_with_epilogue(context, convolved_dims(context));
 }
 
-// How each part of a filter is computed, and where its weights go.
-struct Packing {
-  struct Part {
-    std::unique_ptr<kernels::ConvolutionMethod> method;
-    SmallVector<size_t> tap_offsets;
-    size_t offset;
-  };
-
-  Packing(const Node& node, const Ints& weight_shape, kernels::WeightUse use) : filter(node, weight_shape) {
-    for (size_t index = 0; index < filter.part_count(); ++index) {
-      parts.push_back({choose_convolution_method(filter.outline(index, node.output()->type.dims), use),
-                       filter.tap_offsets(index), size});
-      size = checked_size(uint64_t{size} + parts.back().method->packed_size());
-    }
-  }
-
-  size_t bytes() const { return checked_size(size, sizeof(float)); }
-
-  // With groups, there is no method but the direct ones anyway.
-  bool has_written_filter(std::span<const float> weights) const {
-    return filter.groups == 1 && std::any_of(parts.begin(), parts.end(), [&](const Part& part) {
-             return part.tap_offsets.size() > 1 &&
-                    kernels::has_written_filter(weights, filter.group_inputs, filter.group_outputs,
-                                                filter.layout(part.tap_offsets));
-           });
-  }
-
-  void pack(const float* weights, float* packed) const {
-    for (const Part& part : parts) part.method->pack(weights, filter.layout(part.tap_offsets), packed + part.offset);
-  }
-
-  Filter filter;
-  std::vector<Part> parts;
-  size_t size = 0;
-};
-
-struct PackedFilter : Packed {
-  PackedFilter(const Node& node, const Ints& shape, kernels::WeightUse use)
-      : packing(node, shape, use), buffer(packing.bytes()) {}
-
-  Packing packing;
-  Buffer buffer;
-};
-
-bool packs(const Node& node) { return node.input(1)->is_constant() && is_stored_as_float32(node.input(1)->element()); }
-
-size_t packed_filter_bytes(const Node& node) {
-  return packs(node) ? Packing(node, node.input(1)->initializer.shape(), kernels::WeightUse::ManyRuns).bytes() : 0;
-}
-
-void pack_convolution(PackContext& context) {
-  if (!packs(context.node)) return;
-  const Tensor stored = context.consume(1);
-  auto filter = std::make_unique<PackedFilter>(context.node, stored.shape(), kernels::WeightUse::ManyRuns);
-  // Loaded last, the weights lie at the end of the heap and leave no hole.
-  const Tensor weights = stored.loaded();
-  if (filter->packing.has_written_filter(weights.span<const float>())) {
-    filter.reset();
-    filter = std::make_unique<PackedFilter>(context.node, stored.shape(), kernels::WeightUse::DirectSums);
-  }
-  context.go_on = [weights, &filter = *filter, index = size_t{0}, piece = size_t{0}]() mutable {
-    const Packing& packing = filter.packing;
-    const Packing::Part& part = packing.parts[index];
-    if (part.method->pack_piece(weights.as<float>(), packing.filter.layout(part.tap_offsets),
-                                filter.buffer.as<float>() + part.offset, piece++))
-      return true;
-    piece = 0;
-    return ++index < packing.parts.size();
-  };
-  context.result = std::move(filter);
-}
-
-Step prepare_doubles(const StepContext& context) {
-  const Filter filter(context.node, context.input(1).shape());
-  std::vector<std::pair<Filter::Part, SmallVector<size_t>>> parts;
-  if (const auto background = filter.background(context.output().shape())) parts.push_back({*background, {}});
-  for (size_t index = 0; index < filter.part_count(); ++index) {
-    parts.emplace_back(filter.part(index, context.input(0).shape()), filter.tap_offsets(index));
-  }
-  return [filter, parts = std::move(parts)](const Operands& io) {
-    for (const auto& [part, tap_offsets] : parts) {
-      kernels::convolve_doubles(part.convolution, io.in<double>(0), io.in<double>(1), filter.layout(tap_offsets),
-                                io.in<double>(kBiasInput),
-                                io.out<double>() + part.first_pixel * part.convolution.output_channels());
-    }
-  };
-}
-
-Step prepare_convolution(StepContext& context) {
-  if (context.input(0).type() == ElementType::Float64) return prepare_doubles(context);
-  const auto* packed = context.packed<PackedFilter>();
-  std::unique_ptr<Packing> each_run;
-  if (packed == nullptr)
-    each_run = std::make_unique<Packing>(context.node, context.input(1).shape(), kernels::WeightUse::OneRun);
-  const Packing& packing = packed != nullptr ? packed->packing : *each_run;
-
-  struct Pass {
-    kernels::ConvolutionPlan plan;
-    size_t weight_offset;
-    size_t first_pixel;
-  };
-  std::vector<Pass> passes;
-  size_t scratch_size = 0;
-  const auto add_pass = [&](const kernels::ConvolutionMethod& method, const Filter::Part& part, size_t weight_offset) {
-    if (part.convolution.output_pixels() == 0) return;
-    passes.push_back({method.plan(part.convolution), weight_offset, part.first_pixel});
-    scratch_size = std::max(scratch_size, passes.back().plan.scratch_size);
-  };
-  if (const auto background = packing.filter.background(context.output().shape())) {
-    add_pass(*kernels::direct_convolution(background->convolution), *background, 0);
-  }
-  for (size_t index = 0; const Packing::Part& part : packing.parts) {
-    add_pass(*part.method, packing.filter.part(index++, context.input(0).shape()), part.offset);
-  }
-
-  context.allow_row_stride();
-  context.request_scratch(checked_size(scratch_size, sizeof(float)));
-  const size_t weights_at = context.request_scratch(each_run ? each_run->bytes() : 0);
-  return [passes = std::move(passes), each_run = std::move(each_run), packed, weights_at,
-          channels = checked_size(context.output().shape().back()),
-          activation = activation_of(context.node)](const Operands& io) {
-    float* weights = each_run ? reinterpret_cast<float*>(io.scratch() + weights_at) : packed->buffer.as<float>();
-    if (each_run) each_run->pack(io.in<float>(1), weights);
-    const kernels::Epilogue epilogue = epilogue_of(io, activation, channels);
-    const size_t stride = io.row_stride(channels);
-    for (const Pass& pass : passes) {
-      pass.plan.run({.x = io.in<float>(0),
-                     .packed = weights + pass.weight_offset,
-                     .y = io.out<float>() + pass.first_pixel * stride,
-                     .y_stride = stride,
-                     .epilogue = epilogue.from(pass.first_pixel, 0),
-                     .scratch = io.scratch<float>()});
-    }
-  };
-}
-
 constexpr OpDef kOps[] = {
-    {.name = "Conv",
-     .infer = infer_convolution,
-     .pack = pack_convolution,
-     .packed_bytes = packed_filter_bytes,
-     .prepare = prepare_convolution},
-    {.name = "ConvTranspose",
-     .infer = infer_convolution,
-     .pack = pack_convolution,
-     .packed_bytes = packed_filter_bytes,
-     .prepare = prepare_convolution},
+    {.name = "Conv", .parameters = &kParameterType<Conv>, .infer = infer_convolution},
+    {.name = "ConvTranspose", .parameters = &kParameterType<Conv>, .infer = infer_convolution},
 };
 
 }  // namespace
 
 std::span<const OpDef> convolution_ops() { return kOps; }
+
+ConvGeometry::ConvGeometry(const Node& node, const Ints& weight_shape)
+    : window(node.as<Conv>().window), is_transposed(node.is("ConvTranspose")), conv_(&node.as<Conv>()) {
+  require(weight_shape.size() > 2, "the weights have shape {}, but must have at least three axes", weight_shape);
+  window.set_taps(Ints(weight_shape.slice(2)));
+  const int64_t group = conv_->groups;
+  require(group > 0 && weight_shape[0] % group == 0, "weights of shape {} can't make {} groups", weight_shape, group);
+  groups = checked_size(group);
+  group_inputs = checked_size(weight_shape[1]);
+  group_outputs = checked_size(weight_shape[0] / group);
+  if (is_transposed) std::swap(group_inputs, group_outputs);
+
+  const Ints& stated = conv_->window.taps;
+  require(stated.empty() || stated == window.taps, "kernel_shape is {}, but the weights have shape {}", stated,
+          weight_shape);
+}
+
+Dim ConvGeometry::uncropped_size(size_t axis, Dim input) const {
+  return (input - 1) * window.strides[axis] + window.extent(axis) +
+         (conv_->output_padding.empty() ? 0 : conv_->output_padding[axis]);
+}
+
+Dim ConvGeometry::output_size(size_t axis, Dim input) const {
+  if (!is_transposed) return window.output_size(axis, input);
+  if (!conv_->output_shape.empty()) return conv_->output_shape[axis];
+  if (window.pads_to_same()) return input * window.strides[axis];
+  const Dim size = uncropped_size(axis, input) - window.pads[axis] - window.pads[window.rank() + axis];
+  require(!size.is_number() || size.number() >= 0, "pads of {} leave nothing of an input of {}", window.pads, input);
+  return size;
+}
+
+int64_t ConvGeometry::cropped_before(size_t axis, int64_t input) const {
+  if (conv_->output_shape.empty() && !window.pads_to_same()) return window.pads[axis];
+  const int64_t total = std::max<int64_t>((uncropped_size(axis, input) - output_size(axis, input)).number(), 0);
+  return window.auto_pad == Window::AutoPad::SameUpper ? total / 2 : total - total / 2;
+}
+
+Dims convolved_dims(ShapeContext& context) {
+  Dims dims = context.dims(kInput);
+  require(dims.size() > 2 && dims.size() <= kMaxRank, "an input of shape {} can't be convolved", dims);
+  Dims unknown = context.unknown_dims(dims.size());
+  unknown[0] = dims[0];
+  context.set_dims(0, unknown);
+
+  const Dims& weights = context.dims(kWeights);
+  require(weights.size() == dims.size(), "the input has {} axes, but the weights have shape {}", dims.size(), weights);
+  const std::optional<Ints> weight_shape = to_numbers(weights);
+  if (!weight_shape) throw NotYetKnown{};
+  const ConvGeometry filter(context.node, *weight_shape);
+  const auto inputs = static_cast<int64_t>(checked_size(filter.groups, filter.group_inputs));
+  require(!conflicts(dims.back(), inputs), "the input has {} channels, but the weights take {}", dims.back(), inputs);
+  for (size_t axis = 0; axis < filter.window.rank(); ++axis) dims[axis + 1] = filter.output_size(axis, dims[axis + 1]);
+  dims.back() = static_cast<int64_t>(checked_size(filter.groups, filter.group_outputs));
+  return dims;
+}
 
 }  // namespace tenrec

@@ -6,9 +6,26 @@
 
 namespace tenrec {
 
-inline bool is_byte(ElementType type) { return type == ElementType::Uint8 || type == ElementType::Int8; }
+// Quantize and Dequantize. One scale covers the tensor, and a vector of them runs along `axis`. With a `block_size`,
+// each scale covers that many elements along `axis`, and one along the other axes. The zero point is optional.
+struct Quantize {
+  enum Input : uint8_t { kInput, kScale, kZeroPoint };
 
-inline bool is_integer_product(const Node& node) { return node.is("IntegerConv") || node.is("IntegerMatMul"); }
+  ElementType to = ElementType::Undefined;
+  int64_t axis = 1;
+  int64_t block_size = 0;
+  ElementType precision = ElementType::Float32;  // What Quantize divides in.
+  bool saturate = true;                          // For narrow floats, as in Cast.
+};
+TENREC_FIELDS(Quantize, to, axis, block_size, precision, saturate)
+
+// Gives uint8 values that span the input and zero.
+struct DynamicQuantize {
+  enum Input : uint8_t { kInput };
+  enum Output : uint8_t { kValues, kScale, kZeroPoint };
+};
+
+inline bool is_byte(ElementType type) { return type == ElementType::Uint8 || type == ElementType::Int8; }
 
 // Whether a Quantize or Dequantize is known to have one scale and zero point for the whole tensor.
 bool covers_whole_tensor(const Node& node);

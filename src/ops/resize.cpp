@@ -1,34 +1,27 @@
-// Resize(x, roi?, scales?, sizes?) as in opset 18. It suits any layout, since `axes` may be in any order.
+#include "ops/resize.h"
+
+#include <algorithm>
 #include <cmath>
 
-#include "kernels/elementwise/convert.h"
+#include "base/checked.h"
 #include "ops/registry.h"
-#include "ops/resize_taps.h"
-#include "ops/separable_step.h"
 
 namespace tenrec {
 namespace {
 
-constexpr size_t kRoi = 1;
-constexpr size_t kScales = 2;
-constexpr size_t kSizes = 3;
+using enum Resize::Input;
+using AspectPolicy = Resize::AspectPolicy;
 
-enum class AspectPolicy : uint8_t { Stretch, NotLarger, NotSmaller };
-
-AspectPolicy policy_of(const Attributes& attributes) {
-  return static_cast<AspectPolicy>(
-      attributes.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"}));
-}
-
-Ints axes_of(const Attributes& attributes, size_t rank) {
-  return attributes.ints("axes").empty() ? axis_range(0, rank) : normalize_axes(attributes.ints("axes"), rank);
+Ints axes_of(const Resize& resize, size_t rank) {
+  return resize.axes.empty() ? axis_range(0, rank) : normalize_axes(resize.axes, rank);
 }
 
 SmallVector<double> numbers_of(const Tensor& tensor, const char* name, size_t count) {
   require(tensor.count() == count && is_float(tensor.type()), "{} must be {} floats, but is {}", name, count,
           type_of(tensor));
   SmallVector<double> numbers(count);
-  kernels::convert(tensor.type(), tensor.data(), ElementType::Float64, numbers.data(), count);
+  for (size_t index = 0; index < count; ++index)
+    numbers[index] = tensor.type() == ElementType::Float64 ? tensor.as<double>()[index] : tensor.as<float>()[index];
   return numbers;
 }
 
@@ -68,10 +61,11 @@ Dims sizes_keeping_aspect(AspectPolicy policy, const Dims& input, const Dims& wa
 }
 
 void infer_resize(ShapeContext& context) {
-  if (ResizeMethod(context.attributes).mode != ResizeMethod::Mode::Nearest) context.require_float(0);
-  const AspectPolicy policy = policy_of(context.attributes);
-  const Dims& input = context.dims(0);
-  const Ints axes = axes_of(context.attributes, input.size());
+  const auto& resize = context.node.as<Resize>();
+  if (resize.mode != Resize::Mode::Nearest) context.require_float(kInput);
+  const AspectPolicy policy = resize.aspect_policy;
+  const Dims& input = context.dims(kInput);
+  const Ints axes = axes_of(resize, input.size());
   Dims dims = input;
   for (const int64_t axis : axes) dims[axis] = context.unknown();
   context.set_dims(0, dims);
@@ -95,56 +89,50 @@ void infer_resize(ShapeContext& context) {
   context.set_dims(0, dims);
 }
 
-std::vector<kernels::FilterAxis> resize_tables(const ConcreteNode& context) {
-  const Tensor& x = context.input(0);
-  require(x.count() != 0, "an empty tensor can't be resized to {}", context.output().shape());
-  const ResizeMethod method(context.attributes);
-  const AspectPolicy policy = policy_of(context.attributes);
-  const Ints axes = axes_of(context.attributes, x.rank());
-  const Ints lengths = permuted(x.shape(), axes);
-  const Ints sizes = context.has(kSizes) ? context.input(kSizes).to_ints() : Ints();
+void alias_resize(const ConcreteNode& resize, Aliases& aliases) {
+  if (resize.input(kInput).shape() != resize.output().shape()) return;
+  const SmallVector<ResizedAxis> axes = resized_axes(resize);
+  if (std::all_of(axes.begin(), axes.end(), [](const ResizedAxis& axis) { return axis.changes_nothing(); }))
+    aliases.views.push_back({});
+}
 
-  std::vector<kernels::FilterAxis> tables(x.rank());
+constexpr OpDef kOps[] = {{.name = "Resize",
+                           .parameters = &kParameterType<Resize>,
+                           .shape_inputs = slots(kRoi, kScales, kSizes),
+                           .infer = infer_resize,
+                           .alias = alias_resize}};
+
+}  // namespace
+
+std::span<const OpDef> resize_ops() { return kOps; }
+
+SmallVector<ResizedAxis> resized_axes(const ConcreteNode& concrete) {
+  const Tensor& x = concrete.input(kInput);
+  require(x.count() != 0, "an empty tensor can't be resized to {}", concrete.output().shape());
+  const auto& resize = concrete.node.as<Resize>();
+  const AspectPolicy policy = resize.aspect_policy;
+  const Ints axes = axes_of(resize, x.rank());
+  const Ints lengths = permuted(x.shape(), axes);
+  const Ints sizes = concrete.has(kSizes) ? concrete.input(kSizes).to_ints() : Ints();
+
+  SmallVector<ResizedAxis> all(x.rank());
   for (size_t index = 0; index < axes.size(); ++index) {
-    ResizedAxis axis{.input = x.dim(axes[index]), .output = context.output().dim(axes[index])};
+    ResizedAxis axis{.input = x.dim(axes[index]), .output = concrete.output().dim(axes[index])};
     if (sizes.empty()) {
-      axis.scaled_length = numbers_of(context.input(kScales), "scales", axes.size())[index];
+      axis.scaled_length = numbers_of(concrete.input(kScales), "scales", axes.size())[index];
     } else {
       const size_t deciding = policy == AspectPolicy::Stretch ? index : deciding_axis(policy, lengths, sizes);
       axis.scaled_length = static_cast<double>(sizes[deciding]);
       axis.length = static_cast<double>(lengths[deciding]);
     }
-    if (method.coordinates == ResizeMethod::Coordinates::TfCropAndResize && context.has(kRoi)) {
-      const SmallVector<double> roi = numbers_of(context.input(kRoi), "roi", 2 * axes.size());
+    if (resize.coordinates == Resize::Coordinates::TfCropAndResize && concrete.has(kRoi)) {
+      const SmallVector<double> roi = numbers_of(concrete.input(kRoi), "roi", 2 * axes.size());
       axis.start = roi[index];
       axis.end = roi[axes.size() + index];
     }
-    tables[axes[index]] = resize_taps(method, axis);
+    all[axes[index]] = axis;
   }
-  return tables;
+  return all;
 }
-
-void alias_resize(const ConcreteNode& resize, Aliases& aliases) {
-  const Tensor& x = resize.input(0);
-  if (x.shape() == resize.output().shape() && changes_nothing(resize_tables(resize), x)) aliases.views.push_back({});
-}
-
-Step prepare_resize(StepContext& context) {
-  const bool nearest = ResizeMethod(context.attributes).mode == ResizeMethod::Mode::Nearest;
-  return separable_step(context, nearest ? kernels::Combine::Copy : kernels::Combine::WeightedSum,
-                        resize_tables(context), context.attributes.real("extrapolation_value", 0));
-}
-
-constexpr OpDef kOps[] = {
-    {.name = "Resize",
-     .shape_inputs = slots(kRoi, kScales, kSizes),
-     .infer = infer_resize,
-     .alias = alias_resize,
-     .prepare = prepare_resize},
-};
-
-}  // namespace
-
-std::span<const OpDef> resize_ops() { return kOps; }
 
 }  // namespace tenrec

@@ -8,32 +8,23 @@
 namespace tenrec {
 namespace {
 
-// Small enough that a kernel can add a few of them in 32 bits.
-constexpr int64_t kLargestWindowNumber = int64_t{1} << 28;
 constexpr int64_t kLongestPaddedAxis = int64_t{1} << 30;
 
-Ints checked_list(const char* name, const Ints& given, size_t count, int64_t least) {
+}  // namespace
+
+Ints window_list(const char* name, const Ints& given, size_t count, int64_t least) {
   if (given.empty()) return Ints(count, least);
   require(given.size() == count, "{} is {}, but must have {} numbers", name, given, count);
   for (const int64_t number : given) {
-    require(number >= least && number <= kLargestWindowNumber, "{} is {}, which is out of range", name, given);
+    require(number >= least && number <= Window::kLargestNumber, "{} is {}, which is out of range", name, given);
   }
   return given;
 }
 
-}  // namespace
-
-Window::Window(const Attributes& attributes, const Ints& taps)
-    : taps(checked_list("the kernel's shape", taps, taps.size(), 1)),
-      strides(checked_list("strides", attributes.ints("strides"), rank(), 1)),
-      dilations(checked_list("dilations", attributes.ints("dilations"), rank(), 1)),
-      pads(checked_list("pads", attributes.ints("pads"), 2 * rank(), 0)),
-      auto_pad(
-          static_cast<AutoPad>(attributes.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", ""}) % 4)),
-      ceil_mode(attributes.flag("ceil_mode")) {
-  if (auto_pad != AutoPad::NotSet) pads = Ints(2 * rank());
+void Window::set_taps(const Ints& given) {
+  taps = window_list("the kernel's shape", given, rank(), 1);
   for (size_t axis = 0; axis < rank(); ++axis) {
-    require(extent(axis) <= kLargestWindowNumber, "a window of {} taps dilated by {} is too large", taps, dilations);
+    require(extent(axis) <= kLargestNumber, "a window of {} taps dilated by {} is too large", taps, dilations);
   }
 }
 

@@ -4,7 +4,7 @@
 
 namespace tenrec {
 
-// Merges pure nodes that have the same operator, attributes and inputs. Small constants count as the same if their
+// Merges pure nodes that have the same operator, parameters and inputs. Small constants count as the same if their
 // elements are.
 void merge_common_subexpressions(Graph& graph);
 

@@ -1,14 +1,15 @@
 #include <cmath>
 
+#include "ops/attention.h"
+#include "ops/concat.h"
+#include "ops/matmul.h"
+#include "ops/normalization.h"
+#include "ops/rotary.h"
 #include "passes/rules.h"
 #include "passes/spellings.h"
 
 namespace tenrec {
 namespace {
-
-bool is_plain_product(const Node& product) {
-  return product.input_count() == 2 && product.attributes.begin() == product.attributes.end();
-}
 
 // Below this, adding any likely score changes no bit.
 constexpr double kOverwhelming = -1e38;
@@ -29,32 +30,32 @@ Value* fuse_attention(Match& match) {
   const Node& product = match.node("scores");
 
   double scale = match["scale"] == nullptr ? 1 : match.number("scale");
-  Value* q = product.input(0);
-  Value* k = product.input(1);
+  Value* q = product.input(MatMul::kInput);
+  Value* k = product.input(MatMul::kWeights);
   for (Value** operand : {&q, &k}) {
     if (Value* unscaled = without_scale(**operand, scale)) *operand = unscaled;
   }
   Value* v = match["v"];
-  if (!q->has_rank() || !k->has_rank() || !v->has_rank() || !is_plain_product(product) || !is_plain_product(match.root))
+  if (!q->has_rank() || !k->has_rank() || !v->has_rank() || !is_plain_matmul(product) || !is_plain_matmul(match.root))
     return nullptr;
   const size_t rank = q->rank();
   if ((rank != 3 && rank != 4) || k->rank() != rank || v->rank() != rank || softmax.output()->rank() != rank)
     return nullptr;
-  if (normalize_axis(softmax.attributes.integer("axis"), rank) != rank - 1 || !std::isfinite(scale)) return nullptr;
+  if (normalize_axis(softmax.as<Softmax>().axis, rank) != rank - 1 || !std::isfinite(scale)) return nullptr;
   if (rank == 4 && (k->dims()[1] != v->dims()[1] || (k->dims()[1] != q->dims()[1] && k->dims()[1] != 1)))
     return nullptr;
 
   Value* mask = mask_of(match);
   if (match["low"] != nullptr && mask == nullptr) return nullptr;
   if (mask != nullptr && !mask->has_rank()) return nullptr;
-  Attributes attributes{{"scale", scale},
-                        {"zero_nan_rows", match["nan"] != nullptr},
-                        {"mask_replaces", match["low"] != nullptr && match["mask"] == nullptr}};
-  if (rank == 4) return match.emit("Attention", {q, match.transpose(k, {0, 1, 3, 2}), v, mask}, attributes);
+  const Attention attention{.scale = static_cast<float>(scale),
+                            .zero_nan_rows = match["nan"] != nullptr,
+                            .mask_replaces = match["low"] != nullptr && match["mask"] == nullptr};
+  if (rank == 4) return match.emit("Attention", {q, match.transpose(k, {0, 1, 3, 2}), v, mask}, attention);
   if (mask != nullptr && mask->rank() == 3) mask = match.unsqueeze(mask, {1});
   const Values inputs{match.unsqueeze(q, {1}), match.unsqueeze(match.transpose(k, {0, 2, 1}), {1}),
                       match.unsqueeze(v, {1}), mask};
-  return match.squeeze(match.emit("Attention", inputs, attributes), {1});
+  return match.squeeze(match.emit("Attention", inputs, attention), {1});
 }
 
 // x * cosines + rotate_half(x) * sines, where rotate_half swaps the halves and negates the one that is then first.
@@ -66,13 +67,13 @@ Value* fuse_rotary(Match& match) {
   if (!low || !high || x->rank() != 4 || swap.input_count() != 2) return nullptr;
   const Dim size = x->dims().back();
   const Dim half = match["low"]->dims().back();
-  if (normalize_axis(swap.attributes.integer("axis"), 4) != 3 || !size.is_number() || half * 2 != size ||
-      low->start != 0 || high->start != half || match["high"]->dims().back() != half) {
+  if (normalize_axis(swap.as<Concat>().axis, 4) != 3 || !size.is_number() || half * 2 != size || low->start != 0 ||
+      high->start != half || match["high"]->dims().back() != half) {
     return nullptr;
   }
   const Dims& table = match["cosines"]->dims();
   if (table.empty() || table.back() != size || table != match["sines"]->dims()) return nullptr;
-  return match.emit("Rotary", {x, match["cosines"], match["sines"]}, {{"by_element", true}});
+  return match.emit("Rotary", {x, match["cosines"], match["sines"]}, Rotary{.by_element = true});
 }
 
 // PyTorch follows the softmax with a guard that turns the NaN of a fully masked row into zeros. Its IsNaN

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "builder/builder.h"
-#include "ops/elementwise.h"
+#include "kernels/elementwise/broadcast.h"
+#include "ops/chain.h"
+#include "ops/quantization.h"
 #include "passes/dead_code.h"
 
 namespace tenrec {
@@ -15,7 +17,7 @@ bool is_chainable(const Node& node) {
 
 // A step holds the scale and the zero point itself.
 Values operands_of(const Node& node) {
-  return node.is("Quantize") || node.is("Dequantize") ? Values{node.input(0)} : node.inputs();
+  return node.is("Quantize") || node.is("Dequantize") ? Values{node.input(Quantize::kInput)} : node.inputs();
 }
 
 // Whether `value` is known not to be broadcast to `result`. If it were, its work would be done many times over.
@@ -47,17 +49,17 @@ class Group {
   void fuse(Graph& graph, const Folding& folding) const {
     if (nodes_.size() < 2) return;
     Values operands = inputs_;
-    SmallVector<kernels::ChainStep> steps;
+    Chain chain;
     for (size_t index = nodes_.size(); index-- > 0;) {
       const Node& node = *nodes_[index];
       kernels::ChainStep step = *as_chain_step(node);
       step.a = position_of(node.input(0), operands);
       step.b = position_of(node.input(step.is_binary ? 1 : 0), operands);
-      steps.push_back(step);
+      chain.steps.push_back(step);
       operands.push_back(node.output());
     }
     Node& last = *nodes_[0];
-    Value& result = *Builder(graph, folding, last.origin, &last).emit("Chain", inputs_, chain_attributes(steps)).value;
+    Value& result = *Builder(graph, folding, last.origin, &last).emit("Chain", inputs_, chain).value;
     if (!result.is_constant()) result.type = last.output()->type;
     graph.replace_uses(*last.output(), result);
     remove_if_dead(last);

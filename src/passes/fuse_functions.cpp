@@ -4,7 +4,9 @@
 #include <numbers>
 
 #include "base/checked.h"
-#include "ops/activation.h"
+#include "ops/elementwise.h"
+#include "ops/normalization.h"
+#include "ops/reduction.h"
 #include "passes/rules.h"
 #include "tensor/axis_set.h"
 
@@ -60,24 +62,28 @@ Value* fuse_gelu(Match& match) {
 }
 
 Value* fuse_silu(Match& match) {
-  return match.emit("Silu", {match["x"]}, {{"alpha", match["alpha"] == nullptr ? 1 : match.number("alpha")}});
+  const double alpha = match["alpha"] == nullptr ? 1 : match.number("alpha");
+  return match.emit("Silu", {match["x"]}, Unary{.alpha = static_cast<float>(alpha)});
 }
 
-Value* fuse_hard_swish(Match& match) { return match.emit("HardSwish", {match["x"]}, match.node("gate").attributes); }
+Value* fuse_hard_swish(Match& match) { return match.emit("HardSwish", {match["x"]}, match.node("gate").as<Unary>()); }
 
 // clip(x + shift, 0, top) / top
 Value* from_scaled_clip(Match& match, std::string_view op) {
-  const kernels::Unary clip = *as_unary(match.node("clip"));
+  const auto& clip = match.node("clip").as<Unary>();
   const double scale = match.number("scale");
   if (clip.alpha != 0 || clip.beta <= 0 || std::fabs(clip.beta * scale - 1) > 1e-5) return nullptr;
-  return match.emit(op, {match["x"]}, {{"alpha", scale}, {"beta", scale * match.number("shift")}});
+  return match.emit(
+      op, {match["x"]},
+      Unary{.alpha = static_cast<float>(scale), .beta = static_cast<float>(scale * match.number("shift"))});
 }
 
 // The first of the trailing axes that a mean runs over, counted from the end.
 std::optional<int64_t> first_reduced_axis(const Node& mean) {
-  const Value& input = *mean.input(0);
-  if (mean.input(1) != nullptr || !mean.attributes.flag("keepdims", true) || !input.has_rank()) return std::nullopt;
-  const Ints axes = normalize_axis_set(mean.attributes.ints("axes"), input.rank());
+  const Value& input = *mean.input(Reduce::kInput);
+  const auto& reduce = mean.as<Reduce>();
+  if (mean.input(Reduce::kAxes) != nullptr || !reduce.keeps_axes || !input.has_rank()) return std::nullopt;
+  const Ints axes = normalize_axis_set(reduce.axes, input.rank());
   const auto is_trailing = [&](int64_t axis) { return axis + axes.size() >= input.rank(); };
   return !axes.empty() && std::all_of(axes.begin(), axes.end(), is_trailing) ? std::optional(-std::ssize(axes))
                                                                              : std::nullopt;
@@ -85,12 +91,13 @@ std::optional<int64_t> first_reduced_axis(const Node& mean) {
 
 Value* fuse_rms_norm(Match& match) {
   const std::optional<int64_t> axis = first_reduced_axis(match.node("mean"));
-  return axis ? match.emit("RmsNorm", {match["x"]}, {{"axis", *axis}, {"epsilon", match.number("epsilon")}}).value
-              : nullptr;
+  if (!axis) return nullptr;
+  return match.emit("RmsNorm", {match["x"]},
+                    LayerNorm{.axis = *axis, .epsilon = static_cast<float>(match.number("epsilon"))});
 }
 
 size_t first_normalized_axis(const Node& norm) {
-  return normalize_axis(norm.attributes.integer("axis"), norm.input(0)->rank());
+  return normalize_axis(norm.as<LayerNorm>().axis, norm.input(LayerNorm::kInput)->rank());
 }
 
 // A layer normalisation is the RMS normalisation of the differences from the mean.
@@ -98,25 +105,23 @@ Value* fuse_layer_norm(Match& match) {
   const std::optional<int64_t> axis = first_reduced_axis(match.node("mean"));
   const Expr x = match["x"];
   if (!axis || normalize_axis(*axis, x->rank()) != first_normalized_axis(match.root)) return nullptr;
-  return match.emit("LayerNorm", {x, match.root.input(1)}, match.root.attributes);
+  return match.emit("LayerNorm", {x, match.root.input(LayerNorm::kScale)}, match.root.as<LayerNorm>());
 }
 
-// Makes a constant over the normalised axes the scale, which is input 1, or the bias, which is input 2.
+// Makes a constant over the normalised axes the scale or the bias.
 Value* fuse_norm_parameter(Match& match) {
   const Node& norm = match.node("norm");
-  const size_t slot = match.root.is("Mul") ? 1 : 2;
+  const size_t slot = match.root.is("Mul") ? LayerNorm::kScale : LayerNorm::kBias;
   const Expr parameter = match["parameter"];
-  const Value& x = *norm.input(0);
-  if (norm.input(slot) != nullptr || norm.input(2) != nullptr || !x.has_rank() || parameter->rank() > x.rank())
+  const Value& x = *norm.input(LayerNorm::kInput);
+  if (norm.input(slot) != nullptr || norm.input(LayerNorm::kBias) != nullptr || !x.has_rank() ||
+      parameter->rank() > x.rank())
     return nullptr;
   const std::optional<Ints> shape = to_numbers(x.dims().slice(first_normalized_axis(norm)));
   if (!shape || shape->size() > parameter->rank() || parameter->initializer.count() != checked_size(*shape))
     return nullptr;
   if (Dims(parameter->dims().slice(parameter->rank() - shape->size())) != to_dims(*shape)) return nullptr;
-  Values inputs = norm.inputs();
-  inputs.resize(slot + 1);
-  inputs[slot] = match.reshape(parameter, *shape);
-  return match.rebuild(norm, inputs, norm.attributes);
+  return match.rebuild(norm, norm.inputs_with(slot, match.reshape(parameter, *shape)));
 }
 
 constexpr Rule kRules[] = {

@@ -1,32 +1,31 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/activation.h"
-#include "ops/epilogue.h"
-#include "ops/quantization.h"
+#include "ops/convolution.h"
+#include "ops/integer_products.h"
+#include "ops/low_bit_matmul.h"
+#include "ops/matmul.h"
+#include "ops/movement.h"
+#include "ops/pad.h"
 #include "passes/rules.h"
 
 namespace tenrec {
 namespace {
 
+using enum Product::Input;
+
 // How far a product's epilogue has got: each part can be added only if none after it is there.
 enum class Stage : uint8_t { Linear, Residual, Activated, NotAProduct };
 
 Stage stage_of(const Node& node) {
-  const bool is_product = node.is("MatMul") || node.is("MatMulNBits") || node.is("Conv") || node.is("ConvTranspose") ||
-                          (is_integer_product(node) && node.output()->element() == ElementType::Float32);
-  if (!is_product || !node.output()->has_rank()) return Stage::NotAProduct;
-  if (node.op.ends_with("MatMul") && (!node.input(1)->has_rank() || node.input(1)->rank() < 2))
+  const Epilogue* epilogue = find_epilogue(node);
+  if (epilogue == nullptr || !node.output()->has_rank()) return Stage::NotAProduct;
+  if (is_integer_product(node) && epilogue->to != ElementType::Float32) return Stage::NotAProduct;
+  const Value& weights = *node.input(kWeights);
+  if (node.parameters.find<MatMul>() != nullptr && (!weights.has_rank() || weights.rank() < 2))
     return Stage::NotAProduct;
-  if (node.attributes.has("activation")) return Stage::Activated;
-  return node.input(kResidualInput) != nullptr ? Stage::Residual : Stage::Linear;
-}
-
-Values inputs_with(const Node& product, size_t slot, Value* value) {
-  Values inputs = product.inputs();
-  inputs.resize(std::max(inputs.size(), slot + 1));
-  inputs[slot] = value;
-  return inputs;
+  if (epilogue->has_activation()) return Stage::Activated;
+  return node.input(kResidual) != nullptr ? Stage::Residual : Stage::Linear;
 }
 
 // A constant that varies along the product's last axis at most, with one element for each channel. Null otherwise.
@@ -38,42 +37,43 @@ Value* per_channel(Match& match, const Node& product, Value& constant) {
 }
 
 bool has_adjustable_bias(const Node& product) {
-  const Value* bias = product.input(kBiasInput);
+  const Value* bias = product.input(kBias);
   return bias == nullptr || (bias->is_constant() && is_float(bias->element()));
 }
 
 Value* fuse_bias(Match& match) {
   const Node& product = match.node("product");
-  Value* bias = product.input(kBiasInput);
+  Value* bias = product.input(kBias);
   if (stage_of(product) > Stage::Residual || !has_adjustable_bias(product)) return nullptr;
   Value* added = per_channel(match, product, *match["c"]);
   if (added == nullptr) return nullptr;
   return match.rebuild(product,
-                       inputs_with(product, kBiasInput, bias == nullptr ? added : match.expr(bias) + match.expr(added)),
-                       product.attributes);
+                       product.inputs_with(kBias, bias == nullptr ? added : match.expr(bias) + match.expr(added)));
 }
 
 // The input that a product is proportional to.
-size_t scaled_slot(const Node& product) { return product.is("MatMulNBits") ? 4 : 1; }
+size_t scaled_slot(const Node& product) {
+  if (product.is("MatMulNBits")) return MatMulNBits::kScales;
+  return kWeights;
+}
 
 Value* scale_weights(Match& match, const Node& product, Value* factors) {
   const Expr weights = match.expr(product.input(scaled_slot(product)));
   const Ints& shape = weights->initializer.shape();
   const int64_t channels = factors->dims()[0].number();
   if (product.is("MatMul")) {
-    return weights *
-           match.reshape(factors, product.attributes.flag("transpose_b") ? Ints{channels, 1} : Ints{channels});
+    return weights * match.reshape(factors, product.as<MatMul>().transpose_b ? Ints{channels, 1} : Ints{channels});
   }
   if (product.is("MatMulNBits")) return match.reshape(weights, {channels, -1}) * match.reshape(factors, {channels, 1});
   // A convolution's weights are [M, ...], and a transposed one's are [C, M / group, ...].
-  const int64_t groups = product.is("Conv") ? channels : product.attributes.integer("group", 1);
+  const int64_t groups = product.is("Conv") ? channels : product.as<Conv>().groups;
   const Expr grouped = match.reshape(weights, {groups, shape[0] / groups, channels / groups, -1});
   return match.reshape(grouped * match.reshape(factors, {groups, 1, channels / groups, 1}), shape);
 }
 
 Value* fuse_scale(Match& match) {
   const Node& product = match.node("product");
-  Value* const bias = product.input(kBiasInput);
+  Value* const bias = product.input(kBias);
   if (stage_of(product) != Stage::Linear || !has_adjustable_bias(product)) return nullptr;
   Value* given = match["c"];
   if (match.root.is("Div")) given = 1.0 / match["c"];
@@ -82,15 +82,15 @@ Value* fuse_scale(Match& match) {
   if (!std::all_of(numbers.begin(), numbers.end(), [](float number) { return std::isfinite(number); })) return nullptr;
 
   Values inputs = product.inputs();
-  Attributes attributes = product.attributes;
+  OpParameters parameters = product.parameters;
   if (product.is("MatMul") && numbers.size() == 1) {
-    attributes.set({"scale", attributes.real("scale", 1) * numbers[0]});
+    parameters.as<MatMul>().scale *= numbers[0];
   } else if (is_integer_product(product)) {
-    Value* const scales = product.input(kWeightScaleInput);
+    Value* const scales = product.input(IntegerProduct::kWeightScale);
     Value* const factors = per_channel(match, product, *given);
     if (factors == nullptr || (scales != nullptr && !scales->is_constant())) return nullptr;
-    inputs =
-        inputs_with(product, kWeightScaleInput, scales == nullptr ? factors : match.expr(scales) * match.expr(factors));
+    inputs = product.inputs_with(IntegerProduct::kWeightScale,
+                                 scales == nullptr ? factors : match.expr(scales) * match.expr(factors));
   } else {
     const Value& weights = *product.input(scaled_slot(product));
     Value* factors = per_channel(match, product, *given);
@@ -98,8 +98,8 @@ Value* fuse_scale(Match& match) {
       return nullptr;
     inputs[scaled_slot(product)] = scale_weights(match, product, factors);
   }
-  if (bias != nullptr) inputs[kBiasInput] = match.expr(bias) * match.reshape(given, {-1});
-  return match.rebuild(product, inputs, attributes);
+  if (bias != nullptr) inputs[kBias] = match.expr(bias) * match.reshape(given, {-1});
+  return match.rebuild(product, inputs, parameters);
 }
 
 Value* fuse_residual(Match& match) {
@@ -108,16 +108,15 @@ Value* fuse_residual(Match& match) {
   if (stage_of(product) != Stage::Linear || other == product.output() ||
       other->type.dims != product.output()->type.dims)
     return nullptr;
-  return match.rebuild(product, inputs_with(product, kResidualInput, other), product.attributes);
+  return match.rebuild(product, product.inputs_with(kResidual, other));
 }
 
 Value* fuse_activation(Match& match) {
   const Node& product = match.node("product");
   const std::optional<kernels::Unary> function = as_unary(match.root);
   if (!function || stage_of(product) > Stage::Residual) return nullptr;
-  return match.rebuild(
-      product, product.inputs(),
-      product.attributes.with({{"activation", match.root.op}, {"alpha", function->alpha}, {"beta", function->beta}}));
+  return match.rebuild(product, product.inputs(),
+                       with_epilogue(product, {.activation = *function, .to = find_epilogue(product)->to}));
 }
 
 // A bias or an activation can as well come before a reshape, where the product takes it in. A bias needs the reshape to
@@ -135,51 +134,51 @@ Value* move_before_regroup(Match& match) {
   } else if (!as_unary(match.root)) {
     return nullptr;
   }
-  return match.emit("Regroup", {match.emit(match.root.op, inputs, match.root.attributes)}, regroup.attributes);
+  return match.emit_like(regroup, {match.emit_like(match.root, inputs)});
 }
 
 Value* fuse_pad(Match& match) {
   const Node& pad = match.node("pad");
   const Expr x = match["x"];
-  Value* const axes = pad.input(3);
+  Value* const axes = pad.input(Pad::kAxes);
   const auto number_in = [](Value* value) { return value == nullptr ? 0 : value->scalar(); };
-  const std::optional<double> zero = number_in(match.root.input(kZeroPointInput));
-  if (pad.attributes.string("mode", "constant") != "constant" || !zero || number_in(pad.input(2)) != zero)
-    return nullptr;
+  const std::optional<double> zero = number_in(match.root.input(IntegerProduct::kZeroPoint));
+  if (pad.as<Pad>().mode != Pad::Mode::Constant || !zero || number_in(pad.input(Pad::kValue)) != zero) return nullptr;
   if (!x->has_rank() || (axes != nullptr && !axes->is_constant())) return nullptr;
-  const std::string_view auto_pad = match.root.attributes.string("auto_pad", "NOTSET");
-  if (auto_pad.starts_with("SAME")) return nullptr;
+  Conv conv = match.root.as<Conv>();
+  if (conv.window.pads_to_same()) return nullptr;
 
-  const size_t spatial = x->rank() - 2;
+  const size_t spatial = conv.window.rank();
   const Ints padded = axes == nullptr ? axis_range(0, x->rank()) : normalize_axes(axes->data().to_ints(), x->rank());
   const Ints amounts = match["amounts"]->data().to_ints();
-  Ints pads = auto_pad == "VALID" ? Ints() : match.root.attributes.ints("pads");
-  pads.resize(2 * spatial);
   for (size_t index = 0; index < amounts.size(); ++index) {
     const auto axis = static_cast<size_t>(padded[index % padded.size()]);
     if (amounts[index] == 0) continue;
     if (amounts[index] < 0 || amounts[index] > INT16_MAX || axis == 0 || axis > spatial) return nullptr;
-    pads[index / padded.size() * spatial + axis - 1] += amounts[index];
+    int64_t& total = conv.window.pads[index / padded.size() * spatial + axis - 1];
+    total += amounts[index];
+    if (total > Window::kLargestNumber) return nullptr;
   }
-  return match.rebuild(match.root, inputs_with(match.root, 0, x),
-                       match.root.attributes.with({{"pads", pads}, {"auto_pad", "NOTSET"}}));
+  conv.window.auto_pad = Window::AutoPad::NotSet;
+  return match.rebuild(match.root, match.root.inputs_with(kInput, x), conv);
 }
 
-Value* fuse_transpose(Match& match, size_t slot, const char* flag) {
-  Ints permutation = match.node("swapped").attributes.ints("perm");
+Value* fuse_transpose(Match& match, size_t slot) {
+  Ints permutation = match.node("swapped").as<Transpose>().permutation;
   if (permutation.size() < 2) return nullptr;
   std::swap(permutation.back(), permutation[permutation.size() - 2]);
   if (!is_identity(permutation)) return nullptr;
-  const Attributes& attributes = match.root.attributes;
-  return match.rebuild(match.root, inputs_with(match.root, slot, match["x"]),
-                       attributes.with({{flag, !attributes.flag(flag)}}));
+  MatMul matmul = match.root.as<MatMul>();
+  bool& is_transposed = slot == kInput ? matmul.transpose_a : matmul.transpose_b;
+  is_transposed = !is_transposed;
+  return match.rebuild(match.root, match.root.inputs_with(slot, match["x"]), matmul);
 }
 
 constexpr Rule kRules[] = {
     {"Conv(pad:Pad(x, #amounts))", fuse_pad, Rule::kShared},
     {"IntegerConv(pad:Pad(x, #amounts))", fuse_pad, Rule::kShared | Rule::kAnyType},
-    {"MatMul(swapped:Transpose(x))", [](Match& match) { return fuse_transpose(match, 0, "transpose_a"); }},
-    {"MatMul(a, swapped:Transpose(x))", [](Match& match) { return fuse_transpose(match, 1, "transpose_b"); }},
+    {"MatMul(swapped:Transpose(x))", [](Match& match) { return fuse_transpose(match, kInput); }},
+    {"MatMul(a, swapped:Transpose(x))", [](Match& match) { return fuse_transpose(match, kWeights); }},
     {"Add(product:*(), #c)", fuse_bias},
     {"Mul(product:*(), #c)", fuse_scale},
     {"Div(product:*(), #c)", fuse_scale},

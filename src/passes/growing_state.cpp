@@ -4,13 +4,14 @@
 #include <utility>
 
 #include "builder/builder.h"
+#include "ops/cache.h"
+#include "ops/concat.h"
+#include "passes/axes.h"
 
 namespace tenrec {
 namespace {
 
-bool joins_rows(const Node& node) {
-  return node.is("Concat") || node.is("Append") || node.is("WriteCache") || node.is("SlideCache");
-}
+bool joins_rows(const Node& node) { return node.is("Concat") || node.is("WriteCache") || node.is("SlideCache"); }
 
 // What stands for input `slot` of an If within one of its branches.
 Value& captured(const Subgraph& branch, size_t slot) { return *branch.graph->inputs()[slot - 1]; }
@@ -18,8 +19,7 @@ Value& captured(const Subgraph& branch, size_t slot) { return *branch.graph->inp
 std::optional<size_t> growing_axis(const Value& past, const Value& present) {
   const Node* node = present.producer();
   if (node == nullptr || node->has_control_edges()) return std::nullopt;
-  if (joins_rows(*node) && node->input(0) == &past)
-    return normalize_axis(node->attributes.integer("axis"), past.rank());
+  if (joins_rows(*node) && node->input(0) == &past) return normalize_axis(axis_field(*node), past.rank());
   if (!node->is("If")) return std::nullopt;
   const Values& outputs = node->outputs();
   const size_t result = std::find(outputs.begin(), outputs.end(), &present) - outputs.begin();
@@ -56,20 +56,19 @@ void hold_input(Value& input, const Ints& order, const Folding& folding) {
 Value& append_in_place(Node& node, const Ints& order, const Folding& folding) {
   Builder builder(node.graph(), folding, node.origin, &node);
   const Ints places = inverse_permutation(order);
-  const bool is_plain = node.is("Concat") || node.is("Append");
+  const bool is_plain = node.is("Concat");
   Values inputs = node.inputs();
-  for (size_t slot = 0; slot < (is_plain ? inputs.size() : 2); ++slot)
+  for (size_t slot = 0; slot < (is_plain ? inputs.size() : KvCache::kRows + 1); ++slot)
     inputs[slot] = builder.transpose(inputs[slot], order);
-  Attributes attributes = node.attributes.with({{"axis", 0}});
-  if (attributes.has("batch_axis"))
-    attributes.set({"batch_axis", places[normalize_axis(attributes.integer("batch_axis"), order.size())]});
-  const Expr held = builder.emit(is_plain ? "Append" : "WriteCache", inputs, attributes);
+  OpParameters parameters = with_moved_axes(node, places);
+  if (is_plain) parameters.as<Concat>().appends = true;
+  const Expr held = builder.emit(is_plain ? "Concat" : "WriteCache", inputs, parameters);
   Value& declared = *builder.transpose(held, places);
   node.graph().replace_uses(*node.output(), declared);
   // Dropping rows would copy the rest for every token, so a sliding cache keeps them all.
   if (node.is("SlideCache")) {
-    node.graph().replace_uses(*node.output(1), declared);
-    node.graph().replace_uses(*node.output(2), *inputs[2]);
+    node.graph().replace_uses(*node.output(KvCache::kAllRows), declared);
+    node.graph().replace_uses(*node.output(KvCache::kRowCounts), *inputs[KvCache::kLengths]);
   }
   return *held;
 }
@@ -86,7 +85,7 @@ void hold_output(Graph& graph, size_t slot, const Ints& order, const Folding& fo
   Value& output = *graph.outputs()[slot];
   Node* node = output.producer();
   if (node != nullptr && joins_rows(*node) && !node->has_control_edges() && node->input(0) != nullptr &&
-      std::cmp_equal(normalize_axis(node->attributes.integer("axis"), order.size()), order[0])) {
+      std::cmp_equal(normalize_axis(axis_field(*node), order.size()), order[0])) {
     return graph.set_output(slot, append_in_place(*node, order, folding));
   }
   if (node != nullptr && node->is("If") && output.uses().size() == 1) {

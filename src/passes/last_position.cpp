@@ -4,7 +4,8 @@
 
 #include "builder/builder.h"
 #include "graph/evaluation.h"
-#include "ops/epilogue.h"
+#include "ops/integer_products.h"
+#include "ops/matmul.h"
 
 namespace tenrec {
 namespace {
@@ -17,15 +18,15 @@ bool has_positions(const Value* value) { return value != nullptr && value->has_r
 
 // Whether each row of the result follows from that row of the first input, and from nothing else that has rows.
 bool is_product_of_rows(const Node& node) {
-  const bool is_matmul = node.is("MatMul") || node.is("IntegerMatMul");
-  if (!(is_matmul || node.is("MatMulNBits")) || !has_positions(node.input(0))) return false;
-  if (node.input(kResidualInput) != nullptr) return false;
-  if (!is_matmul) return true;
+  using enum IntegerProduct::Input;
+  const auto* matmul = node.parameters.find<MatMul>();
+  if (!(matmul != nullptr || node.is("MatMulNBits")) || !has_positions(node.input(kInput))) return false;
+  if (node.input(kResidual) != nullptr) return false;
+  if (matmul == nullptr) return true;
   const auto has_rank = [&](size_t slot, size_t rank) {
     return node.input(slot) == nullptr || (node.input(slot)->has_rank() && node.input(slot)->rank() == rank);
   };
-  return !node.attributes.flag("transpose_a") && has_rank(1, 2) && has_rank(kZeroPointInput, 0) &&
-         has_rank(kScaleInput, 0);
+  return !matmul->transpose_a && has_rank(kWeights, 2) && has_rank(kZeroPoint, 0) && has_rank(kScale, 0);
 }
 
 // Whether all its inputs either have the positions as their second axis, or are the same for every position.
@@ -56,7 +57,7 @@ class Cutter {
     Node* const node = value.producer();
     if (node == nullptr || value.uses().size() > 1 || ++passed_ > kMostNodesPassed) return sliced(value, reader);
     if (is_product_of_rows(*node)) {
-      node->set_input(0, &sliced(*node->input(0), node));
+      node->set_input(Product::kInput, &sliced(*node->input(Product::kInput), node));
     } else if (is_elementwise_by_rows(*node)) {
       for (size_t slot = 0; slot < node->input_count(); ++slot) {
         if (has_positions(node->input(slot))) node->set_input(slot, &last_position(*node->input(slot), node));

@@ -4,6 +4,7 @@
 #include <limits>
 #include <vector>
 
+#include "ops/movement.h"
 #include "passes/dead_code.h"
 #include "passes/layout_rules.h"
 
@@ -14,10 +15,9 @@ namespace {
 constexpr double kTypicalSize = 64;
 
 std::optional<Layout> permutation_of(const Node& node) {
-  if (!node.is("Transpose") || !node.input(0)->has_rank() || node.has_control_edges()) return std::nullopt;
-  Ints reversed = axis_range(0, node.input(0)->rank());
-  std::reverse(reversed.begin(), reversed.end());
-  return node.attributes.has("perm") ? normalize_axes(node.attributes.ints("perm"), reversed.size()) : reversed;
+  if (!node.is("Transpose") || !node.input(Transpose::kInput)->has_rank() || node.has_control_edges())
+    return std::nullopt;
+  return node.as<Transpose>().permutation_for(node.input(Transpose::kInput)->rank());
 }
 
 // The same layout for a value that gains leading axes of size 1, which go in front.
@@ -105,7 +105,7 @@ class LayoutPass {
     }
     const std::optional<Layout>& wanted = notes_[node.output()->id()].wish;
     if (const std::optional<Layout> permutation = permutation_of(node)) {
-      if (wanted) wish(*node.input(0), permuted(*wanted, inverse_permutation(*permutation)));
+      if (wanted) wish(*node.input(Transpose::kInput), permuted(*wanted, inverse_permutation(*permutation)));
       return;
     }
     const size_t laid = laid_input_count(node);
@@ -213,7 +213,7 @@ class LayoutPass {
 
   void place(Builder& builder, Node& node) {
     if (const std::optional<Layout> permutation = permutation_of(node)) {
-      const Held root = root_of(*node.input(0));
+      const Held root = root_of(*node.input(Transpose::kInput));
       notes_[node.output()->id()].alias = root.value;
       notes_[node.output()->id()].alias_layout = permuted(root.layout, *permutation);
       return;

@@ -3,8 +3,17 @@
 #include <algorithm>
 
 #include "graph/operator.h"
-#include "ops/epilogue.h"
+#include "ops/cache.h"
+#include "ops/concat.h"
+#include "ops/indexing.h"
+#include "ops/integer_products.h"
+#include "ops/matmul.h"
+#include "ops/movement.h"
+#include "ops/pad.h"
 #include "ops/quantization.h"
+#include "ops/reduction.h"
+#include "ops/resize.h"
+#include "passes/axes.h"
 #include "passes/regrouping.h"
 #include "tensor/axis_set.h"
 
@@ -15,13 +24,13 @@ enum class Kind : uint8_t {
   Fixed,
   Elementwise,
   FirstInput,  // Elementwise in input 0, with parameters for the whole of it.
-  ScaledAxis,  // The same, with parameters along an `axis` attribute.
-  Join,        // All inputs, and an `axis` attribute.
-  Cache,       // Two inputs, and the attributes `axis` and `batch_axis`.
+  ScaledAxis,  // The same, with parameters along an axis.
+  Join,        // All inputs, along an axis.
+  Cache,       // The past and the rows, along an axis.
   Rows,        // All inputs, along the last axis, which must stay last.
-  OneAxis,     // An `axis` attribute.
+  OneAxis,     // Works along an axis.
   LastAxis,    // Works along the last axis, which must stay last.
-  AxesInput,   // Input 3 lists the axes.
+  AxesInput,   // An input lists the axes.
   Resize,
   Reduce,
   Gather,
@@ -32,20 +41,25 @@ bool is_any(const Node& node, std::initializer_list<std::string_view> ops) {
   return std::find(ops.begin(), ops.end(), node.op) != ops.end();
 }
 
-size_t axis_of(const Node& node) { return normalize_axis(node.attributes.integer("axis", 0), node.input(0)->rank()); }
+size_t axis_of(const Node& node) { return normalize_axis(axis_field(node), node.input(0)->rank()); }
+
+// Of a Pad or a Slice.
+size_t axes_slot(const Node& node) {
+  if (node.is("Pad")) return Pad::kAxes;
+  return Slice::kAxes;
+}
 
 bool has_known_axes(const Node& node) {
-  return node.input(3) != nullptr ? node.input(3)->is_constant() : node.is("Pad") || node.input(1)->is_constant();
+  const Value* axes = node.input(axes_slot(node));
+  return axes != nullptr ? axes->is_constant() : node.is("Pad") || node.input(Slice::kStarts)->is_constant();
 }
 
 bool is_product_of_rows(const Node& node) {
-  if (node.is("IntegerMatMul")) {
-    const auto rank_of = [&](size_t slot) { return node.input(slot) == nullptr ? 0 : node.input(slot)->rank(); };
-    return rank_of(1) == 2 && node.input(kResidualInput) == nullptr &&
-           rank_of(kZeroPointInput) + rank_of(kScaleInput) == 0;
-  }
-  return node.is("MatMul") && node.input(1)->rank() == 2 && node.input(3) == nullptr &&
-         !node.attributes.flag("transpose_a");
+  using enum IntegerProduct::Input;
+  const auto* matmul = node.parameters.find<MatMul>();
+  const auto rank_of = [&](size_t slot) { return node.input(slot) == nullptr ? 0 : node.input(slot)->rank(); };
+  return matmul != nullptr && !matmul->transpose_a && rank_of(kWeights) == 2 && node.input(kResidual) == nullptr &&
+         rank_of(kZeroPoint) + rank_of(kScale) == 0;
 }
 
 Kind kind_of(const Node& node) {
@@ -56,22 +70,23 @@ Kind kind_of(const Node& node) {
     return Kind::Fixed;
   }
   if (node.definition->has(OpDef::kElementwise)) return Kind::Elementwise;
-  if (node.is("Concat")) return Kind::Join;
   // Along its first axis, a cache grows where it lies.
-  if (node.is("WriteCache")) return node.attributes.integer("axis") == 0 ? Kind::Fixed : Kind::Cache;
+  if (node.is("Concat")) return node.as<Concat>().appends ? Kind::Fixed : Kind::Join;
+  if (node.is("WriteCache")) return node.as<KvCache>().axis == 0 ? Kind::Fixed : Kind::Cache;
   if (node.is("Rotary")) return Kind::Rows;
   if (node.input(0)->is_constant()) return Kind::Fixed;
   if (node.is("DynamicQuantize")) return Kind::FirstInput;
   if (is_any(node, {"Quantize", "Dequantize"})) {
     if (covers_whole_tensor(node)) return Kind::FirstInput;
-    const Dims& scales = node.input(1)->dims();
+    const Dims& scales = node.input(Quantize::kScale)->dims();
     if (scales.size() == 1 && scales[0].is_number() && scales[0] != 1) return Kind::ScaledAxis;
   }
   if (is_any(node, {"Split", "Softmax", "LogSoftmax"})) return Kind::OneAxis;
   if (is_any(node, {"Slice", "Pad"}) && has_known_axes(node)) return Kind::AxesInput;
   if (node.is("Resize")) return Kind::Resize;
-  if (node.op.starts_with("Reduce") && node.input(1) == nullptr && node.attributes.has("axes")) return Kind::Reduce;
-  if (node.is("Gather") && node.input(1)->rank() <= 1) return Kind::Gather;
+  const auto* reduce = node.parameters.find<Reduce>();
+  if (reduce != nullptr && node.input(Reduce::kAxes) == nullptr && !reduce->axes.empty()) return Kind::Reduce;
+  if (node.is("Gather") && node.input(Gather::kIndices)->rank() <= 1) return Kind::Gather;
   if (node.is("Regroup")) return Kind::Regroup;
   const bool has_plain_parameters = std::all_of(
       inputs.begin() + 1, inputs.end(), [](const Value* input) { return input == nullptr || input->rank() <= 1; });
@@ -94,7 +109,7 @@ Layout ranks_of(const Ints& keys) {
 // The input's axes that the output doesn't have.
 Ints dropped_axes(const Node& node, Kind kind) {
   if (node.output()->rank() == node.input(0)->rank()) return {};
-  if (kind == Kind::Reduce) return normalize_axis_set(node.attributes.ints("axes"), node.input(0)->rank());
+  if (kind == Kind::Reduce) return normalize_axis_set(node.as<Reduce>().axes, node.input(0)->rank());
   return kind == Kind::Gather ? Ints{static_cast<int64_t>(axis_of(node))} : Ints();
 }
 
@@ -144,7 +159,7 @@ bool suits(const Node& node, Kind kind, const Layout& input) {
 size_t laid_input_count(const Node& node) {
   const Kind kind = kind_of(node);
   if (kind == Kind::Fixed) return 0;
-  if (kind == Kind::Cache) return 2;
+  if (kind == Kind::Cache) return KvCache::kRows + 1;
   return kind == Kind::Elementwise || kind == Kind::Join || kind == Kind::Rows ? node.input_count() : 1;
 }
 
@@ -169,21 +184,25 @@ std::optional<Layout> input_layout(const Node& node, const Layout& output) {
 
 Values emit_laid(Builder& builder, const Node& node, Values inputs, const Layout& input, const Layout& output) {
   const auto held_axes = [&](const Ints& axes) { return permuted(input, normalize_axis_set(axes, input.size())); };
-  Attributes attributes = node.attributes;
-  switch (kind_of(node)) {
-    case Kind::Cache: attributes.set({"batch_axis", input[attributes.integer("batch_axis")]}); [[fallthrough]];
+  OpParameters parameters = node.parameters;
+  switch (const Kind kind = kind_of(node)) {
+    case Kind::Cache:
     case Kind::Join:
     case Kind::OneAxis:
-    case Kind::Gather: attributes.set({"axis", input[axis_of(node)]}); break;
-    case Kind::ScaledAxis: attributes.set({"axis", held_axes({attributes.integer("axis", 1)})[0]}); break;
+    case Kind::Gather:
+    case Kind::ScaledAxis: parameters = with_moved_axes(node, input); break;
     case Kind::Resize:
-    case Kind::Reduce:
-      attributes.set({"axes", attributes.has("axes") ? held_axes(attributes.ints("axes")) : input});
+    case Kind::Reduce: {
+      Ints& axes = kind == Kind::Resize ? parameters.as<Resize>().axes : parameters.as<Reduce>().axes;
+      axes = axes.empty() ? input : held_axes(axes);
       break;
+    }
     case Kind::AxesInput: {
-      inputs.resize(std::max<size_t>(inputs.size(), 4));
-      const size_t count = node.is("Pad") ? input.size() : inputs[1]->initializer.count();
-      inputs[3] = builder.ints(held_axes(inputs[3] != nullptr ? inputs[3]->data().to_ints() : axis_range(0, count)));
+      const size_t slot = axes_slot(node);
+      inputs.resize(std::max(inputs.size(), slot + 1));
+      const size_t count = node.is("Pad") ? input.size() : inputs[Slice::kStarts]->initializer.count();
+      inputs[slot] =
+          builder.ints(held_axes(inputs[slot] != nullptr ? inputs[slot]->data().to_ints() : axis_range(0, count)));
       break;
     }
     case Kind::Regroup: {
@@ -194,7 +213,7 @@ Values emit_laid(Builder& builder, const Node& node, Values inputs, const Layout
     }
     default: break;
   }
-  return builder.emit_all(node.op, inputs, attributes, node.outputs().size());
+  return builder.emit_all_like(node, inputs, parameters);
 }
 
 }  // namespace tenrec

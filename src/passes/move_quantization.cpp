@@ -3,9 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/activation.h"
+#include "ops/concat.h"
+#include "ops/elementwise.h"
+#include "ops/indexing.h"
+#include "ops/movement.h"
+#include "ops/pad.h"
+#include "ops/pooling.h"
 #include "ops/quantization.h"
-#include "ops/window.h"
+#include "ops/resize.h"
 #include "passes/dead_code.h"
 #include "passes/dequantized.h"
 #include "passes/regrouping.h"
@@ -14,22 +19,18 @@
 namespace tenrec {
 namespace {
 
-Values with_first(const Node& node, Value* first) {
-  Values inputs = node.inputs();
-  inputs[0] = first;
-  return inputs;
-}
+Values with_first(const Node& node, Value* first) { return node.inputs_with(0, first); }
 
 // The root, on integers. Inference may make new symbols for dimensions that had some.
 Expr move_integers(Match& match, const Values& inputs) {
-  const Expr moved = match.rebuild(match.root, inputs, match.root.attributes);
+  const Expr moved = match.rebuild(match.root, inputs);
   if (!moved->is_constant()) moved->type.dims = match.result().type.dims;
   return moved;
 }
 
 // A window that lies wholly in the padding gives minus infinity, which no integer stands for.
 bool has_taps_in_every_window(const Node& pool) {
-  const Window window(pool.attributes, pool.attributes.ints("kernel_shape"));
+  const Window& window = pool.as<Pool>().window;
   for (size_t axis = 0; axis < window.rank(); ++axis) {
     const int64_t taps = window.taps[axis];
     if (window.extent(axis) != taps || std::max(window.pads[axis], window.pads[window.rank() + axis]) >= taps)
@@ -40,10 +41,8 @@ bool has_taps_in_every_window(const Node& pool) {
 
 bool only_picks_elements(const Node& node, const Node& dequantize) {
   if (node.is("MaxPool")) return byte_coding_of(dequantize) && has_taps_in_every_window(node);
-  if (node.is("Resize")) {
-    return node.attributes.string("mode", "nearest") == "nearest" &&
-           node.attributes.string("coordinate_transformation_mode", "") != "tf_crop_and_resize";
-  }
+  if (const auto* resize = node.parameters.find<Resize>())
+    return resize->mode == Resize::Mode::Nearest && resize->coordinates != Resize::Coordinates::TfCropAndResize;
   constexpr std::string_view kPickers[] = {"Transpose", "Slice", "Gather", "GatherElements", "GatherND", "Tile"};
   return is_reshape(&node) || std::find(std::begin(kPickers), std::end(kPickers), node.op) != std::end(kPickers);
 }
@@ -60,14 +59,12 @@ bool follow_axis(Match& match, Dequantized& real) {
   const size_t rank = real.stored->rank();
   if (!match.result().has_rank()) return false;
   const auto move_alike = [&](Value* parameter) -> Value* {
-    return match.emit(node.op, with_first(node, parameter), node.attributes);
+    return match.emit_like(node, with_first(node, parameter));
   };
   if (node.is("Transpose")) {
-    const Ints& permutation = node.attributes.ints("perm");
-    real.axis =
-        permutation.empty() ? rank - 1 - real.axis : inverse_permutation(normalize_axes(permutation, rank))[real.axis];
+    real.axis = inverse_permutation(node.as<Transpose>().permutation_for(rank))[real.axis];
   } else if (node.is("Gather")) {
-    const size_t axis = normalize_axis(node.attributes.integer("axis", 0), rank);
+    const size_t axis = normalize_axis(node.as<Gather>().axis, rank);
     if (axis == real.axis) return false;
     if (axis < real.axis) real.axis += match.result().rank() - rank;
   } else {
@@ -99,7 +96,7 @@ Value* gather_scaled_rows(Match& match) {
   std::optional<Dequantized> real = operands_of(match.node("real"));
   if (!real || real->covers_whole_tensor() || real->real_type != ElementType::Float32) return nullptr;
   const size_t rank = real->stored->rank();
-  if (!real->varies_only_along(normalize_axis(match.root.attributes.integer("axis", 0), rank))) return nullptr;
+  if (!real->varies_only_along(normalize_axis(match.root.as<Gather>().axis, rank))) return nullptr;
   if (encoded_bits(real->stored->element()) > 16) return nullptr;
   move_parameters(*real, [&](Value* parameter) -> Value* {
     Ints trailing;
@@ -114,10 +111,10 @@ Value* gather_scaled_rows(Match& match) {
 Value* pad_integers(Match& match) {
   const Node& dequantize = match.node("real");
   const std::optional<Dequantized> real = operands_of(dequantize);
-  Values inputs = with_first(match.root, dequantize.input(0));
-  inputs.resize(std::max<size_t>(inputs.size(), 3));
-  if (!real || !byte_coding_of(dequantize) || (inputs[2] != nullptr && inputs[2]->scalar() != 0)) return nullptr;
-  inputs[2] = real->zero_point;
+  Value* const value = match.root.input(Pad::kValue);
+  if (!real || !byte_coding_of(dequantize) || (value != nullptr && value->scalar() != 0)) return nullptr;
+  Values inputs = match.root.inputs_with(Pad::kValue, real->zero_point);
+  inputs[Pad::kInput] = real->stored;
   return real->emit(match, move_integers(match, inputs));
 }
 
@@ -130,27 +127,25 @@ Value* join_integers(Match& match) {
     const Node* dequantize = produced_by(part, "Dequantize");
     if (dequantize == nullptr || dequantize->has_control_edges() || byte_coding_of(*dequantize) != coding)
       return nullptr;
-    parts.push_back(dequantize->input(0));
+    parts.push_back(dequantize->input(Quantize::kInput));
   }
   return real->emit(match, move_integers(match, parts));
 }
 
-Value* measure_integers(Match& match) { return match.emit("Shape", {match["x"]}, match.root.attributes); }
+Value* measure_integers(Match& match) { return match.emit("Shape", {match["x"]}); }
 
 Value* drop_round_trip(Match& match) {
   const std::optional<ByteCoding> coding = byte_coding_of(match.root);
   return coding && coding == byte_coding_of(match.node("real")) ? match["x"].value : nullptr;
 }
 
-Value* quantize_x(Match& match, Value* x) {
-  return match.rebuild(match.root, with_first(match.root, x), match.root.attributes);
-}
+Value* quantize_x(Match& match, Value* x) { return match.rebuild(match.root, with_first(match.root, x)); }
 
 // Quantize saturates by itself.
 Value* drop_wide_clip(Match& match) {
   const std::optional<ByteCoding> coding = byte_coding_of(match.root);
   if (!coding) return nullptr;
-  const kernels::Unary clip = *as_unary(match.node("clip"));
+  const auto& clip = match.node("clip").as<Unary>();
   const float lowest = (coding->type == ElementType::Int8 ? -128.0F : 0.0F) - coding->zero_point;
   const bool is_wide =
       std::nearbyint(clip.alpha / coding->scale) <= lowest && std::nearbyint(clip.beta / coding->scale) >= lowest + 255;
@@ -164,7 +159,7 @@ Value* quantize_before_moving(Match& match) {
   Values inputs = move.inputs();
   for (size_t slot = 0; slot < (move.is("Concat") ? inputs.size() : 1); ++slot)
     inputs[slot] = quantize_x(match, inputs[slot]);
-  return match.rebuild(move, inputs, move.attributes);
+  return match.rebuild(move, inputs);
 }
 
 constexpr uint8_t kFree = Rule::kAnyType | Rule::kShared;
@@ -182,21 +177,22 @@ std::span<const Rule> quantization_movement_rules() { return kRules; }
 
 void split_integers(Graph& graph, const Folding& folding) {
   for (Node& split : graph.nodes()) {
-    const Node* dequantize = split.is("Split") ? produced_by(split.input(0), "Dequantize") : nullptr;
+    const Node* dequantize = split.is("Split") ? produced_by(split.input(Split::kInput), "Dequantize") : nullptr;
     std::optional<Dequantized> real = dequantize == nullptr ? std::nullopt : operands_of(*dequantize);
     if (!real || split.has_control_edges() || (!real->covers_whole_tensor() && real->block_size > 0)) continue;
     Builder builder(graph, folding, split.origin, &split);
     const size_t count = split.outputs().size();
-    const auto parts_of = [&](Value* whole, const Attributes& attributes) {
-      return whole == nullptr ? Values(count) : builder.emit_all("Split", with_first(split, whole), attributes, count);
+    Split parameters = split.as<Split>();
+    const auto parts_of = [&](Value* whole) {
+      return whole == nullptr ? Values(count) : builder.emit_all_like(split, with_first(split, whole), parameters);
     };
-    const Values parts = parts_of(real->stored, split.attributes);
+    const Values parts = parts_of(real->stored);
     Values scales(count, real->scale);
     Values zero_points(count, real->zero_point);
-    if (!real->covers_whole_tensor() &&
-        real->axis == normalize_axis(split.attributes.integer("axis", 0), real->stored->rank())) {
-      scales = parts_of(real->scale, split.attributes.with({{"axis", 0}}));
-      zero_points = parts_of(real->zero_point, split.attributes.with({{"axis", 0}}));
+    if (!real->covers_whole_tensor() && real->axis == normalize_axis(parameters.axis, real->stored->rank())) {
+      parameters.axis = 0;
+      scales = parts_of(real->scale);
+      zero_points = parts_of(real->zero_point);
     }
     for (size_t part = 0; part < count; ++part) {
       real->scale = scales[part];

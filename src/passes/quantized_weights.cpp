@@ -2,6 +2,8 @@
 #include <bit>
 
 #include "base/checked.h"
+#include "ops/low_bit_matmul.h"
+#include "ops/matmul.h"
 #include "passes/dequantized.h"
 #include "passes/rules.h"
 
@@ -29,13 +31,14 @@ Expr pack_rows(Builder& builder, const Tensor& rows, size_t length) {
 }
 
 Value* multiply_by_codes(Match& match) {
+  const auto& matmul = match.root.as<MatMul>();
   const std::optional<Dequantized> weights = operands_of(match.node("weights"));
-  if (!weights || weights->stored->rank() != 2 || match.root.attributes.flag("transpose_a")) return nullptr;
+  if (!weights || weights->stored->rank() != 2 || matmul.transpose_a) return nullptr;
   const ElementType type = weights->stored->element();
   if (!is_integer(type) || encoded_bits(type) > 8 || !weights->scale->is_constant() ||
       (weights->zero_point != nullptr && !weights->zero_point->is_constant()))
     return nullptr;
-  const size_t column_axis = match.root.attributes.flag("transpose_b") ? 0 : 1;
+  const size_t column_axis = matmul.transpose_b ? 0 : 1;
   const bool is_blocked = !weights->varies_only_along(column_axis);
   const int64_t block_size = is_blocked ? weights->block_size : kLongBlock;
   if ((is_blocked && weights->axis == column_axis) || block_size < 16 ||
@@ -65,8 +68,13 @@ Value* multiply_by_codes(Match& match) {
   const Expr rows = by_column(weights->stored);
   if (!rows->is_constant()) return nullptr;
   const Expr codes = pack_rows(match, rows->initializer.loaded(), checked_size(blocks, block_size));
-  return match.emit("MatMulNBits", {match.root.input(0), codes, nullptr, nullptr, scales, zero_points},
-                    {{"K", depth}, {"N", columns}, {"bits", encoded_bits(type)}, {"block_size", block_size}});
+  using enum MatMulNBits::Input;
+  return match.emit("MatMulNBits",
+                    in_slots({{kInput, match["x"]}, {kCodes, codes}, {kScales, scales}, {kZeroPoints, zero_points}}),
+                    MatMulNBits{.depth = depth,
+                                .columns = columns,
+                                .bits = static_cast<int64_t>(encoded_bits(type)),
+                                .block_size = block_size});
 }
 
 constexpr Rule kRules[] = {

@@ -79,9 +79,13 @@ Expr Match::operator[](std::string_view name) {
   return expr(entry == nullptr ? nullptr : entry->value);
 }
 
-Expr Match::rebuild(const Node& original, const Values& inputs, const Attributes& attributes) {
+Expr Match::rebuild(const Node& original, const Values& inputs) {
+  return rebuild(original, inputs, original.parameters);
+}
+
+Expr Match::rebuild(const Node& original, const Values& inputs, const OpParametersView& parameters) {
   origin = original.origin;
-  return emit(original.op, inputs, attributes);
+  return expr(emit_all_like(original, inputs, parameters)[0]);
 }
 
 void replace_value(Value& old, Value& replacement) {

@@ -21,8 +21,9 @@ class Match : public Builder {
   double number(std::string_view name) const { return bindings_.find(name)->number; }
   Value& result() const { return *root.output(); }
 
-  // A node like `original`, whose name it takes in errors and profiles, with other inputs and attributes.
-  Expr rebuild(const Node& original, const Values& inputs, const Attributes& attributes);
+  // A node like `original`, whose name it takes in errors and profiles, with other inputs and perhaps other parameters.
+  Expr rebuild(const Node& original, const Values& inputs);
+  Expr rebuild(const Node& original, const Values& inputs, const OpParametersView& parameters);
 
   const Node& root;
 

@@ -3,7 +3,9 @@
 #include <limits>
 
 #include "graph/operator.h"
-#include "ops/activation.h"
+#include "ops/elementwise.h"
+#include "ops/matmul.h"
+#include "ops/movement.h"
 #include "passes/regrouping.h"
 #include "passes/rules.h"
 
@@ -42,7 +44,8 @@ Value* to_regroup(Match& match) {
 Value* transpose_without_regrouping(Match& match) {
   const Expr x = match["x"];
   const Value& merged = *match["merged"];
-  if (!x->has_rank() || x->rank() < 2 || match.node("swapped").attributes.ints("perm") != Ints{0, 2, 1}) return nullptr;
+  if (!x->has_rank() || x->rank() < 2 || match.node("swapped").as<Transpose>().permutation != Ints{0, 2, 1})
+    return nullptr;
   if (Dims(x->dims().slice(x->rank() - 2)) != Dims(merged.dims().slice(1))) return nullptr;
   Ints permutation = axis_range(0, x->rank());
   std::swap(permutation.back(), permutation[x->rank() - 2]);
@@ -50,7 +53,7 @@ Value* transpose_without_regrouping(Match& match) {
 }
 
 bool steps_forward(const Node& slice) {
-  Value* steps = slice.input(4);
+  Value* steps = slice.input(Slice::kSteps);
   if (steps == nullptr) return true;
   if (!steps->is_constant()) return false;
   const Ints numbers = steps->data().to_ints();
@@ -64,18 +67,18 @@ Value* merge_slices(Match& match) {
   const Expr x = match["x"];
   if (!x->has_rank()) return nullptr;
   Values inputs{x};
-  for (size_t slot = 1; slot <= 4; ++slot) {
+  for (const size_t slot : {Slice::kStarts, Slice::kEnds, Slice::kAxes, Slice::kSteps}) {
     Ints merged;
     for (const Node* slice : {&match.node("inner"), &match.root}) {
       Value* given = slice->input(slot);
       if (given != nullptr && !given->is_constant()) return nullptr;
-      const size_t count = slice->input(1)->initializer.count();
-      const Ints numbers = given != nullptr ? given->data().to_ints()
-                           : slot == 3      ? axis_range(0, count)
-                                            : Ints(count, 1);
-      const Ints axes = slot == 3 ? normalize_axes(numbers, x->rank()) : Ints();
+      const size_t count = slice->input(Slice::kStarts)->initializer.count();
+      const Ints numbers = given != nullptr       ? given->data().to_ints()
+                           : slot == Slice::kAxes ? axis_range(0, count)
+                                                  : Ints(count, 1);
+      const Ints axes = slot == Slice::kAxes ? normalize_axes(numbers, x->rank()) : Ints();
       if (std::any_of(axes.begin(), axes.end(), [&](int64_t axis) { return merged.contains(axis); })) return nullptr;
-      merged.append(slot == 3 ? axes : numbers);
+      merged.append(slot == Slice::kAxes ? axes : numbers);
     }
     inputs.push_back(match.ints(merged));
   }
@@ -94,11 +97,11 @@ Value* drop_expand(Match& match) {
     const Node* expand = produced_by(match.root.input(slot), "Expand");
     if (expand == nullptr) continue;
     Values inputs = match.root.inputs();
-    inputs[slot] = expand->input(0);
+    inputs[slot] = expand->input(Expand::kInput);
     if (!std::all_of(inputs.begin(), inputs.end(), [](const Value* input) { return input->has_rank(); })) continue;
     Dims dims;
     for (const Value* input : inputs) dims = broadcast(dims, input->dims());
-    if (dims == match.result().dims()) return match.emit(match.root.op, inputs, match.root.attributes);
+    if (dims == match.result().dims()) return match.emit_like(match.root, inputs);
   }
   return nullptr;
 }
@@ -115,19 +118,20 @@ Value* square_to_product(Match& match) { return match["x"] * match["x"]; }
 Value* to_reciprocal(Match& match) { return match.emit("Reciprocal", {match["x"]}); }
 
 Value* bound_to_clip(Match& match) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  const double bound = match.number("bound");
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  const auto bound = static_cast<float>(match.number("bound"));
   if (std::isnan(bound)) return nullptr;
   const bool lower = match.root.is("Max");
-  return match.emit("Clip", {match["x"]}, {{"alpha", lower ? bound : -kInfinity}, {"beta", lower ? kInfinity : bound}});
+  return match.emit("Clip", {match["x"]},
+                    Unary{.alpha = lower ? bound : -kInfinity, .beta = lower ? kInfinity : bound});
 }
 
 Value* merge_clips(Match& match) {
-  const kernels::Unary first = *as_unary(match.node("inner"));
-  const kernels::Unary second = *as_unary(match.root);
+  const auto& first = match.node("inner").as<Unary>();
+  const auto& second = match.root.as<Unary>();
   const float low = std::max(first.alpha, second.alpha);
   const float high = std::min(first.beta, second.beta);
-  return low <= high ? match.emit("Clip", {match["x"]}, {{"alpha", low}, {"beta", high}}).value : nullptr;
+  return low <= high ? match.emit("Clip", {match["x"]}, Unary{.alpha = low, .beta = high}).value : nullptr;
 }
 
 // A product with one-hot rows, which is how Keras spells an embedding of a few symbols, only picks rows.
@@ -135,8 +139,7 @@ Value* one_hot_product_to_gather(Match& match) {
   const Expr index = match["index"];
   const Expr table = match["table"];
   const Value& symbols = *match["symbols"];
-  const Node& product = match.root;
-  if (product.input_count() != 2 || product.attributes.begin() != product.attributes.end()) return nullptr;
+  if (!is_plain_matmul(match.root)) return nullptr;
   if (!is_signed_integer(index->element()) || !index->has_rank() || index->rank() < 2 || index->dims().back() != 1)
     return nullptr;
   if (table->rank() != 2 || symbols.rank() == 0 || symbols.dims().back() != table->dims()[0]) return nullptr;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "ops/movement.h"
+
 namespace tenrec {
 namespace {
 
@@ -29,12 +31,13 @@ Value* without_scale(const Value& value, double& scale) {
 std::optional<Columns> as_columns(const Value* value) {
   const Node* slice = value == nullptr ? nullptr : produced_by(value, "Slice");
   if (slice == nullptr || slice->has_control_edges() || !value->has_rank()) return std::nullopt;
-  const std::optional<Dim> start = only_element(slice->input(1));
-  const std::optional<Dim> end = only_element(slice->input(2));
-  const std::optional<Dim> axis = only_element(slice->input(3));
+  const std::optional<Dim> start = only_element(slice->input(Slice::kStarts));
+  const std::optional<Dim> end = only_element(slice->input(Slice::kEnds));
+  const std::optional<Dim> axis = only_element(slice->input(Slice::kAxes));
   if (!start || !end || (axis != Dim(-1) && axis != Dim(std::ssize(value->dims()) - 1))) return std::nullopt;
-  if (slice->input(4) != nullptr && only_element(slice->input(4)) != Dim(1)) return std::nullopt;
-  return Columns{slice->input(0), *start, *end};
+  if (slice->input(Slice::kSteps) != nullptr && only_element(slice->input(Slice::kSteps)) != Dim(1))
+    return std::nullopt;
+  return Columns{slice->input(Slice::kInput), *start, *end};
 }
 
 }  // namespace tenrec

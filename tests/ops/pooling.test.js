@@ -34,6 +34,18 @@ test('NaN wins a maximum from any place in the window, and padding never does', 
   assert.equal(valueMismatch(await pool('MaxPool(x, kernel_shape=[3], pads=[1,1])', x), expected), undefined);
 });
 
+test('a window of one tap takes no step, unless it strides or pads', async () => {
+  const x = line([1, 2, 3]);
+  for (const op of ['MaxPool', 'AveragePool']) {
+    const model = await loadGraph({ opset: 22, ...formula(`${op}(x, kernel_shape=[1])`) }, { x });
+    assert.deepEqual(model.runSync({ x }).y, x);
+    assert.ok((await model.profile({ x })).every((step) => step.op !== op));
+  }
+  const padded = 'AveragePool(x, kernel_shape=[1], count_include_pad=1';
+  assert.deepEqual(await pool(`${padded}, strides=[2], pads=[0,2])`, x), line([1, 3, 0]));
+  assert.deepEqual(await pool(`${padded}, strides=[2], pads=[1,0])`, line([5])), line([0]));
+});
+
 test('MaxPool takes int8 and float64', async () => {
   const source = 'MaxPool(x, kernel_shape=[2], pads=[1,0])';
   assert.deepEqual(await pool(source, line([-128, -7, 127], Int8Array)), line([-128, -7, 127], Int8Array));

@@ -82,7 +82,7 @@ test('a cache is found through nodes that do nothing', async () => {
   const model = await loadGraph({ ...cached, nodes }, {}, { state });
   model.runSync({ rows: rowsAt(0, 4) });
   const feeds = { rows: rowsAt(4, 1) };
-  const append = (await model.profile(feeds)).find(({ op }) => op === 'Append');
+  const append = (await model.profile(feeds)).find(({ op }) => op === 'Concat');
   assert.equal(append.shapes, '[4, 2, 2, 3], [1, 2, 2, 3] -> [5, 2, 2, 3]');
   assert.deepEqual(model.runSync(feeds, { outputs: ['present'] }).present, rowsAt(0, 5));
 });
@@ -112,7 +112,7 @@ test("a merged decoder's cache is appended to inside its branch", async () => {
   assert.deepEqual(stream.read(), { past: rowsAt(0, 5) });
   const steps = await model.profile({ rows: rowsAt(5, 1), use_cache_branch: flag(1) }, { state: stream });
   assert.deepEqual(
-    steps.map(({ op, shapes }) => (op === 'Append' ? shapes : op)),
+    steps.map(({ op, shapes }) => (op === 'Concat' ? shapes : op)),
     ['[5, 2, 2, 3], [1, 2, 2, 3] -> [6, 2, 2, 3]'],
   );
 });

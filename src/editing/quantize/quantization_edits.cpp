@@ -9,6 +9,7 @@
 #include "editing/node_edits.h"
 #include "editing/value_edits.h"
 #include "onnx/import/importer_table.h"
+#include "ops/quantization.h"
 
 namespace tenrec {
 namespace {
@@ -67,7 +68,8 @@ Tensor convert(std::string_view op, const Tensor& elements, const Tensor& scale,
   Builder builder(scratch, {.may_expand = true});
   Values inputs{&scratch.add_constant(elements), &scratch.add_constant(scale)};
   if (!zero_point.is_none()) inputs.push_back(&scratch.add_constant(zero_point));
-  return builder.emit(op, inputs, layout.with({{"to", to}}))->initializer;
+  const Quantize parameters{.to = to, .axis = layout.integer("axis", 1), .block_size = layout.integer("block_size", 0)};
+  return builder.emit(op, inputs, parameters)->initializer;
 }
 
 // None unless the node's inputs are all constants.

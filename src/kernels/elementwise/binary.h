@@ -3,39 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/elementwise/binary_op.h"
 #include "kernels/elementwise/broadcast.h"
 
 // Functions of two or three streams, on the calling thread. The output may be an input that isn't repeated, if their
 // elements are of one size.
 namespace tenrec::kernels {
-
-enum class BinaryOp : uint8_t {
-  Add,
-  Sub,
-  Mul,
-  Div,
-  Pow,
-  Max,
-  Min,
-  PRelu,
-  Mod,        // With the sign of the divisor.
-  Remainder,  // With the sign of the dividend.
-  Atan2,
-  ShiftLeft,
-  ShiftRight,
-  And,
-  Or,
-  Xor,
-  Equal,
-  Less,
-  LessOrEqual,
-  Greater,
-  GreaterOrEqual,
-};
-
-constexpr bool has_float_kernel(BinaryOp op) { return op <= BinaryOp::PRelu; }
-constexpr bool is_bitwise(BinaryOp op) { return op >= BinaryOp::And && op <= BinaryOp::Xor; }
-constexpr bool is_comparison(BinaryOp op) { return op >= BinaryOp::Equal; }
 
 // For an operation that `has_float_kernel`.
 void apply_binary(BinaryOp op, Stream a, Stream b, float* y, size_t count);

@@ -73,6 +73,10 @@ void ImportContext::set_outputs(const Values& values) {
   for (size_t index = 0; index < values.size(); ++index) set_output(index, values[index]);
 }
 
+void ImportContext::become(std::string_view core_op, const Values& inputs, const OpParametersView& parameters) {
+  set_outputs(emit_all(core_op, inputs, parameters, outputs_.size()));
+}
+
 void ImportContext::become(std::string_view core_op, const Values& inputs, const Attributes& core_attributes) {
   set_outputs(emit_all(core_op, inputs, core_attributes, outputs_.size()));
 }

@@ -41,6 +41,7 @@ class ImportContext : public Builder {
   void set_output(size_t index, Value* value);
   void set_outputs(const Values& values);
   // Emits one core node with as many outputs as this one, and makes them this one's.
+  void become(std::string_view core_op, const Values& inputs, const OpParametersView& parameters);
   void become(std::string_view core_op, const Values& inputs, const Attributes& core_attributes = {});
 
   // Imports another ONNX operator as the newest opset defines it, for an expansion that is best said in ONNX's terms.

@@ -90,8 +90,7 @@ void expand_attention(ImportContext& node) {
 
   Expr y;
   if (on_core) {
-    y = attention.on_core(
-        {{"cap", cap}, {"causal", causal_on_core}, {"zero_masked_rows", attention.bias.value != nullptr}});
+    y = attention.on_core({.cap = cap, .causal = causal_on_core, .zero_masked_rows = attention.bias.value != nullptr});
   }
   // The scores are worked out beside the result, which so is the same whether or not they are asked for.
   if (!on_core || node.wants(3)) {

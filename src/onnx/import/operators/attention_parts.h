@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "onnx/import/operators/heads.h"
+#include "ops/attention.h"
+#include "ops/matmul.h"
 
 namespace tenrec {
 
@@ -38,14 +40,14 @@ struct AttentionParts {
 
   // These spell out the first steps that the core operator takes, for nodes that give or change their scores.
   Expr for_each_query_head(Expr x) const { return repeat_heads(x, 1, node.size_of(q, 1)); }
-  Expr scores() const { return node.emit("MatMul", {q * factor, for_each_query_head(k)}, {{"transpose_b", 1}}); }
+  Expr scores() const { return node.emit("MatMul", {q * factor, for_each_query_head(k)}, MatMul{.transpose_b = true}); }
   static Expr capped(Expr scores, float cap) { return cap > 0 ? apply("Tanh", scores / cap) * cap : scores; }
   Expr biased(Expr scores) const { return bias.value == nullptr ? scores : scores + bias; }
 
-  Expr on_core(const Attributes& attributes, Value* lengths = nullptr, Value* sinks = nullptr) const {
+  Expr on_core(Attention parameters, Value* lengths = nullptr, Value* sinks = nullptr) const {
     const std::optional<double> known = factor->scalar();
-    return node.emit("Attention", {known ? q : q * factor, k, v, bias, lengths, sinks},
-                     attributes.with({{"scale", known.value_or(1)}}));
+    parameters.scale = static_cast<float>(known.value_or(1));
+    return node.emit("Attention", {known ? q : q * factor, k, v, bias, lengths, sinks}, parameters);
   }
 
   ImportContext& node;

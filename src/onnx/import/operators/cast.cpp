@@ -2,14 +2,19 @@
 #include <cctype>
 
 #include "onnx/import/importer_table.h"
+#include "ops/cast.h"
 
 namespace tenrec {
 namespace {
 
 void cast_to(ImportContext& node, ElementType type) {
-  const Attributes attributes = node.attributes.only({"saturate", "round_mode"}).with({{"to", type}});
+  node.ignore({"saturate", "round_mode"});
   if (node.input(0)->element() == type) return node.set_output(0, node.input(0));
-  node.become("Cast", {node.input(0)}, attributes);
+  const size_t rounding = node.attributes.choice("round_mode", {"up", "down", "nearest"});
+  node.become("Cast", {node.input(0)},
+              Cast{.to = type,
+                   .saturate = node.attributes.flag("saturate", true),
+                   .exponent_rounding = static_cast<Cast::Rounding>(rounding)});
 }
 
 void import_cast(ImportContext& node) { cast_to(node, node.attributes.element_type("to")); }
@@ -27,7 +32,9 @@ void import_cast_1(ImportContext& node) {
 
 void import_cast_like(ImportContext& node) { cast_to(node, node.input(1)->element()); }
 
-void import_bit_cast(ImportContext& node) { node.become("BitCast", {node.input(0)}, node.attributes.only({"to"})); }
+void import_bit_cast(ImportContext& node) {
+  node.become("BitCast", {node.input(0)}, Cast{.to = node.attributes.element_type("to")});
+}
 
 constexpr Importer kImporters[] = {
     {"Cast", 1, import_cast_1},

@@ -3,6 +3,7 @@
 
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/formulas.h"
+#include "ops/indexing.h"
 
 namespace tenrec {
 namespace {
@@ -22,7 +23,7 @@ void expand_ngram_repeat_block(ImportContext& node) {
   node.become("ScatterElements",
               {scores, bounded(tokens, node.size_of(scores, 1), "the token"),
                where(repeats, number_like(scores, -INFINITY), number_like(scores, INFINITY))},
-              {{"axis", 1}, {"reduction", "min"}});
+              Scatter{.axis = 1, .reduction = Scatter::Reduction::Min});
 }
 
 void import_bifurcation_detector(ImportContext& node) {

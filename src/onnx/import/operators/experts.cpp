@@ -4,6 +4,9 @@
 
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/formulas.h"
+#include "ops/elementwise.h"
+#include "ops/indexing.h"
+#include "ops/top_k.h"
 
 namespace tenrec {
 namespace {
@@ -26,13 +29,13 @@ Routes route(ImportContext& node, Expr tokens, bool is_quantized) {
   const int64_t k = node.attributes.integer("k", 1);
   require(k > 0, "k is {}, but must be positive", k);
   const Expr backwards = count - 1 - node.iota(count);
-  const Expr experts =
-      node.gather(backwards, node.emit_all("TopK", {node.gather(logits, backwards, 1), node.ints({k})}, {}, 2)[1]);
+  const Expr experts = node.gather(
+      backwards, node.emit_all("TopK", {node.gather(logits, backwards, 1), node.ints({k})}, {}, 2)[TopK::kIndices]);
 
   const bool are_given = is_quantized && node.has_input(kRouterWeights);
   const Expr all =
       are_given ? shaped(node.input(kRouterWeights), sizes, "router_weights") : node.onnx("Softmax", {logits});
-  Expr weights = node.emit("GatherElements", {all, experts}, {{"axis", 1}});
+  Expr weights = node.emit("GatherElements", {all, experts}, Gather{.axis = 1});
   if (node.attributes.flag("normalize_routing_weights") || (is_quantized && !are_given))
     weights = weights / reduce("ReduceSum", weights, {1});
   // ONNX Runtime drops a route whose given weight isn't positive.
@@ -74,9 +77,9 @@ Expr gated(ImportContext& node, Expr pairs, const char* function) {
   const float limit = attributes.real("swiglu_limit", INFINITY);
   const Expr split = node.regroup(pairs, {1, 1, -1, 2}, {0, 1, -1, -1});
   const auto part = [&](int64_t index, float least) {
-    return node.emit("Clip", {node.slice(split, 3, index, index + 1)}, {{"alpha", least}, {"beta", limit}});
+    return node.emit("Clip", {node.slice(split, 3, index, index + 1)}, Unary{.alpha = least, .beta = limit});
   };
-  const Expr gate = node.emit(function, {part(0, -INFINITY)}, {{"alpha", attributes.real("activation_alpha", 1)}});
+  const Expr gate = node.emit(function, {part(0, -INFINITY)}, Unary{.alpha = attributes.real("activation_alpha", 1)});
   return node.squeeze(gate * (part(1, -limit) + attributes.real("activation_beta", 0)), {3});
 }
 

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "builder/builder.h"
+#include "ops/reduction.h"
 
 // Shorthand for expansions, beside the builder's arithmetic operators. A number takes the element type of `x`.
 //
@@ -41,7 +42,7 @@ inline Expr magnitude(const Expr& x) {
 
 // Keeps the axes, with a length of 1.
 inline Expr reduce(std::string_view op, const Expr& x, const Ints& axes) {
-  return x.builder->emit(op, {x}, {{"axes", axes}, {"keepdims", 1}});
+  return x.builder->emit(op, {x}, Reduce{.axes = axes});
 }
 
 inline Expr reduce(const char* op, const Expr& x, std::initializer_list<int64_t> axes) {

@@ -4,6 +4,9 @@
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/attention_parts.h"
 #include "onnx/import/operators/microsoft_attention.h"
+#include "ops/cache.h"
+#include "ops/indexing.h"
+#include "ops/rotary.h"
 
 namespace tenrec {
 namespace {
@@ -58,7 +61,7 @@ Values new_operands(ImportContext& node, Expr lengths) {
 
   const Expr tokens = node.size_of(operands[kQueries], 1);
   const bool rotates = node.attributes.flag("do_rotary");
-  const Attributes rotation{{"interleaved", node.attributes.flag("rotary_interleaved")}, {"width", -1}};
+  const Rotary rotation{.interleaved = node.attributes.flag("rotary_interleaved"), .width = Rotary::kAnyWidth};
   const Attributes norm{{"axis", -1}, {"epsilon", node.attributes.real("qk_norm_epsilon", 1e-6F)}};
   const bool normalizes = node.has_input(kNormWeight + 1) || node.has_input(kNormWeight);
   for (size_t input = kCosines; input <= kPositions; ++input) node.optional_input(input);
@@ -125,24 +128,24 @@ Expr slide_bias(const AttentionParts& attention, Expr dropped) {
   const Expr one = node.ints({1});
   const Expr bias = apply("Expand", attention.bias, node.concat({node.size_of(dropped, 0), one, one, one}));
   const Expr rows = node.concat({node.size_of(bias, 1), node.size_of(bias, 2), one});
-  return node.emit("GatherElements", {bias, apply("Expand", columns, rows)}, {{"axis", 3}});
+  return node.emit("GatherElements", {bias, apply("Expand", columns, rows)}, Gather{.axis = 3});
 }
 
 // Output 3: the scores or their softmax, with zeros for the keys that a query doesn't see.
-Expr shown_scores(AttentionParts attention, const Attributes& core, Expr lengths, Expr sinks, bool after_softmax) {
+Expr shown_scores(AttentionParts attention, const Attention& core, Expr lengths, Expr sinks, bool after_softmax) {
   ImportContext& node = attention.node;
   const Expr total = node.reshape(node.cast(node.input(kTotalLength), Int64), {1});
   attention.k = first_along(attention.k, 2, total);
   if (attention.bias.value != nullptr) attention.bias = first_along(attention.bias, 3, total);
-  const Expr scores = attention.biased(AttentionParts::capped(attention.scores(), core.real("cap")));
+  const Expr scores = attention.biased(AttentionParts::capped(attention.scores(), core.cap));
   Expr ends = with_trailing_axes(lengths, 3);
-  if (core.flag("causal")) {
+  if (core.causal) {
     ends = apply("Min", ends, node.unsqueeze(token_places(attention.length(attention.q), lengths), {1, 3}) + 1);
   }
   const Expr distances = ends - attention.key_places();
   Expr seen = apply("Greater", distances, 0);
-  if (const int64_t window = core.integer("window"); window > 0) {
-    seen = apply("And", seen, apply("LessOrEqual", distances, node.integer(window)));
+  if (core.window > 0) {
+    seen = apply("And", seen, apply("LessOrEqual", distances, node.integer(static_cast<int64_t>(core.window))));
   }
   const Expr shown = where(seen, scores, number_like(scores, after_softmax ? kMasked : 0));
   if (!after_softmax) return shown;
@@ -154,10 +157,10 @@ Expr shown_scores(AttentionParts attention, const Attributes& core, Expr lengths
 void expand_group_query_attention(ImportContext& node) {
   const int64_t window = node.attributes.integer("local_window_size", -1);
   require(window == -1 || window > 0, "local_window_size is {}", window);
-  const Attributes core{{"causal", node.attributes.flag("causal", true)},
-                        {"window", std::clamp<int64_t>(window, 0, INT32_MAX)},
-                        {"cap", node.attributes.real("softcap", 0)},
-                        {"crop_mask", true}};
+  const Attention core{.cap = node.attributes.real("softcap", 0),
+                       .causal = node.attributes.flag("causal", true),
+                       .window = static_cast<size_t>(std::clamp<int64_t>(window, 0, INT32_MAX)),
+                       .crops_mask = true};
   const Expr lengths = node.reshape(node.cast(node.input(kLastPlaces), Int64), {-1}) + 1;
   const Expr total = node.input(kTotalLength);
   const Values operands = new_operands(node, lengths);
@@ -177,11 +180,11 @@ void expand_group_query_attention(ImportContext& node) {
       const bool has_past = node.has_input(kPast) || node.has_input(kPast + 1);
       cache = node.emit_all(slides ? "SlideCache" : "WriteCache",
                             {has_past ? node.input(kPast + part) : node.slice(rows, 2, 0, 0), rows, lengths, total},
-                            core.only({"window"}).with({{"axis", 2}, {"batch_axis", 0}}), slides ? 3 : 1);
+                            KvCache{.window = slides ? static_cast<int64_t>(core.window) : 0}, slides ? 3 : 1);
     }
-    node.set_output(1 + part, cache[0]);
-    if (slides) key_counts = node.expr(cache[2]);
-    return format.decode(node.expr(cache[slides ? 1 : 0]));
+    node.set_output(1 + part, cache[KvCache::kPresent]);
+    if (slides) key_counts = node.expr(cache[KvCache::kRowCounts]);
+    return format.decode(node.expr(cache[slides ? KvCache::kAllRows : KvCache::kPresent]));
   };
   const Expr keys = cached(0);
   AttentionParts attention(node, swap_heads_and_sequence(node.expr(operands[kQueries])), keys, cached(1),

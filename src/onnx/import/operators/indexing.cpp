@@ -1,23 +1,29 @@
+#include "ops/indexing.h"
 #include "onnx/import/importer_table.h"
 
 namespace tenrec {
 namespace {
 
 void import_gather(ImportContext& node) {
-  node.become(node.op, {node.input(0), node.input(1)}, node.attributes.only({"axis"}));
+  node.become(node.op, {node.input(0), node.input(1)}, Gather{.axis = node.attributes.integer("axis", 0)});
 }
 
 void import_gather_nd(ImportContext& node) {
-  node.become("GatherND", {node.input(0), node.input(1)}, node.attributes.only({"batch_dims"}));
+  node.become("GatherND", {node.input(0), node.input(1)},
+              GatherND{.batch_axes = node.attributes.integer("batch_dims", 0)});
+}
+
+Scatter::Reduction reduction_of(const ImportContext& node) {
+  return static_cast<Scatter::Reduction>(node.attributes.choice("reduction", {"none", "add", "mul", "max", "min"}));
 }
 
 void import_scatter_elements(ImportContext& node) {
   node.become("ScatterElements", {node.input(0), node.input(1), node.input(2)},
-              node.attributes.only({"axis", "reduction"}));
+              Scatter{.axis = node.attributes.integer("axis", 0), .reduction = reduction_of(node)});
 }
 
 void import_scatter_nd(ImportContext& node) {
-  node.become("ScatterND", {node.input(0), node.input(1), node.input(2)}, node.attributes.only({"reduction"}));
+  node.become("ScatterND", {node.input(0), node.input(1), node.input(2)}, Scatter{.reduction = reduction_of(node)});
 }
 
 void import_non_zero(ImportContext& node) { node.become("NonZero", {node.input(0)}); }

@@ -104,8 +104,9 @@ void take_diagonals(Term& term) {
 void sum_all_but(Term& term, const Labels& needed) {
   const Labels summed = filter(term.labels, needed, false);
   if (summed.empty()) return;
-  term = {term.value.builder->emit("ReduceSum", {term.value}, {{"axes", axes_of(term, summed)}, {"keepdims", 0}}),
-          filter(term.labels, needed, true)};
+  term = {
+      term.value.builder->emit("ReduceSum", {term.value}, Reduce{.axes = axes_of(term, summed), .keeps_axes = false}),
+      filter(term.labels, needed, true)};
 }
 
 // Summed axes are about to be merged, so each is broadcast against its partner, and thereby checked, beforehand.

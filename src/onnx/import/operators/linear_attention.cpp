@@ -3,6 +3,7 @@
 
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/heads.h"
+#include "ops/linear_attention.h"
 
 namespace tenrec {
 namespace {
@@ -38,7 +39,7 @@ void expand_linear_attention(ImportContext& node, bool is_microsoft) {
        node.optional_input(3), is_gated ? split_heads(apply("Exp", node.input(4)), heads).value : nullptr,
        is_delta ? node.input(5).value : nullptr},
       {}, 2);
-  node.set_outputs({merge_heads(node.expr(outputs[0])), outputs[1]});
+  node.set_outputs({merge_heads(node.expr(outputs[LinearAttention::kResult])), outputs[LinearAttention::kNextState]});
 }
 
 void import_linear_attention(ImportContext& node) { expand_linear_attention(node, false); }

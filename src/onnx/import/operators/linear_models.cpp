@@ -3,6 +3,7 @@
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/formulas.h"
 #include "onnx/import/operators/tabular.h"
+#include "ops/matmul.h"
 
 // Linear models, and support vector machines, which are linear in a kernel's values.
 namespace tenrec {
@@ -20,7 +21,7 @@ Expr vector(ImportContext& node, std::string_view name, size_t count) {
   return node.constant(Tensor::of_floats(node.attributes.floats(name)));
 }
 
-Expr dot_with_rows(Expr x, Expr rows) { return x.builder->emit("MatMul", {x, rows}, {{"transpose_b", 1}}); }
+Expr dot_with_rows(Expr x, Expr rows) { return x.builder->emit("MatMul", {x, rows}, MatMul{.transpose_b = true}); }
 
 Expr linear_scores(ImportContext& node, int64_t targets) {
   const Expr product = dot_with_rows(as_table(node.input(0)), matrix(node, "coefficients", targets));

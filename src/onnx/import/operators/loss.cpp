@@ -1,5 +1,6 @@
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/formulas.h"
+#include "ops/indexing.h"
 
 namespace tenrec {
 namespace {
@@ -19,7 +20,7 @@ Expr negative_log_likelihood(ImportContext& node, Expr log_probabilities) {
   const Expr zero = number_like(log_probabilities, 0);
   const Expr class_weights = node.has_input(2) ? node.input(2) : apply("Expand", number_like(zero, 1), classes);
   const Expr weights = where(ignored, zero, node.gather(class_weights, targets));
-  const Expr picked = node.emit("GatherElements", {log_probabilities, node.unsqueeze(targets, {1})}, {{"axis", 1}});
+  const Expr picked = node.emit("GatherElements", {log_probabilities, node.unsqueeze(targets, {1})}, Gather{.axis = 1});
   const Expr losses = where(ignored, zero, apply("Neg", node.squeeze(picked, {1})) * weights);
 
   const size_t reduction = node.attributes.choice("reduction", {"mean", "sum", "none"});

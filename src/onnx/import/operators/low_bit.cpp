@@ -2,6 +2,9 @@
 #include "base/checked.h"
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/formulas.h"
+#include "ops/low_bit_gather.h"
+#include "ops/low_bit_matmul.h"
+#include "ops/matmul.h"
 #include "tensor/encoding.h"
 
 namespace tenrec {
@@ -9,13 +12,26 @@ namespace {
 
 using enum ElementType;
 
+MatMulNBits read_sizes(const Attributes& attributes) {
+  return {.depth = attributes.integer("K"),
+          .columns = attributes.integer("N"),
+          .block_size = attributes.integer("block_size")};
+}
+
 void import_matmul_nbits(ImportContext& node) {
   if (node.attributes.flag("weight_prepacked"))
     fail(ErrorCode::Unsupported, "the weights are prepacked for a GPU; export the model without that");
-  node.become("MatMulNBits",
-              {node.input(0), node.input(1), node.optional_input(5), nullptr, node.input(2), node.optional_input(3),
-               node.optional_input(4)},
-              node.attributes.only({"K", "N", "bits", "block_size", "accuracy_level"}));
+  using enum MatMulNBits::Input;
+  const Values inputs = in_slots({{kInput, node.input(0)},
+                                  {kCodes, node.input(1)},
+                                  {kBias, node.optional_input(5)},
+                                  {kScales, node.input(2)},
+                                  {kZeroPoints, node.optional_input(3)},
+                                  {kBlockIndices, node.optional_input(4)}});
+  MatMulNBits product = read_sizes(node.attributes);
+  product.bits = node.attributes.integer("bits", 4);
+  product.allows_int8 = node.attributes.integer("accuracy_level", 0) == 4;
+  node.become("MatMulNBits", inputs, product);
 }
 
 // What the codes of bitsandbytes stand for: FP4, and NF4's quantiles of the normal distribution.
@@ -45,14 +61,17 @@ void import_matmul_bnb4(ImportContext& node) {
   if (!node.attributes.flag("transB", true))
     fail(ErrorCode::Unsupported, "transB must be 1, as it is outside training");
   if (block_size <= 0 || depth % block_size == 0) {
-    return node.become("MatMulNBits", {node.input(0), node.input(1), nullptr, nullptr, node.input(2)},
-                       node.attributes.only({"K", "N", "block_size"}).with({{"levels", levels}}));
+    using enum MatMulNBits::Input;
+    MatMulNBits product = read_sizes(node.attributes);
+    product.levels.append(levels);
+    return node.become("MatMulNBits",
+                       in_slots({{kInput, node.input(0)}, {kCodes, node.input(1)}, {kScales, node.input(2)}}), product);
   }
   // The low-bit kernels need each block to lie in one column.
   const int64_t rows = node.attributes.integer("N");
   const Expr weights =
       node.reshape(dequantize_bnb4(node, levels, checked_multiply(rows, depth), block_size), {rows, depth});
-  node.become("MatMul", {node.input(0), weights}, {{"transpose_b", true}});
+  node.become("MatMul", {node.input(0), weights}, MatMul{.transpose_b = true});
 }
 
 // The bytes that a file has for 4-bit integers, which would take one each once loaded.
@@ -80,15 +99,23 @@ void import_gather_block_quantized(ImportContext& node) {
     require(zero_points->element() == type && (type == Uint8 || zero_points->dims() == node.input(2)->dims()),
             "the zero points are {}, but must have the table's type and the scales' shape", zero_points->type);
   }
+  const size_t gather_axis = normalize_axis(node.attributes.integer("gather_axis", 0), shape->size());
+  const size_t quantize_axis = normalize_axis(node.attributes.integer("quantize_axis", 1), shape->size());
   if (type == Uint8 && bits < 8) {
-    require(normalize_axis(node.attributes.integer("quantize_axis", 1), shape->size()) == shape->size() - 1,
-            "quantize_axis must be the last one, along which the table is packed");
+    require(quantize_axis == shape->size() - 1, "quantize_axis must be the last one, along which the table is packed");
     shape->back() = checked_multiply(shape->back(), 8 / bits);
   }
   checked_size(*shape);
+  const int64_t block_size = node.attributes.integer("block_size", 128);
+  require(block_size > 0, "block_size is {}, but must be positive", block_size);
   node.become("GatherBlockQuantized", {as_bytes(table), node.input(1), node.input(2), as_bytes(zero_points)},
-              node.attributes.only({"gather_axis", "quantize_axis", "block_size"})
-                  .with({{"shape", *shape}, {"bits", bits}, {"signed", type == Int4}, {"padded", type == Uint8}}));
+              GatherBlockQuantized{.shape = *shape,
+                                   .gather_axis = gather_axis,
+                                   .quantize_axis = quantize_axis,
+                                   .block_size = checked_size(block_size),
+                                   .bits = static_cast<size_t>(bits),
+                                   .is_signed = type == Int4,
+                                   .is_padded = type == Uint8});
 }
 
 constexpr Importer kImporters[] = {

@@ -5,7 +5,7 @@
 
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/formulas.h"
-#include "ops/window.h"
+#include "onnx/import/operators/windows.h"
 
 namespace tenrec {
 namespace {
@@ -27,9 +27,8 @@ Expr plane_masks(ImportContext& node, Expr x, size_t axes) {
 // Pools the last axis through its windows' elements, and then the others as usual.
 void expand_masked_pool(ImportContext& node) {
   node.ignore({"storage_order"});
-  Window window(node.attributes, node.attributes.ints("kernel_shape"));
+  Window window = read_pool_window(node.attributes);
   const size_t axes = window.rank();
-  require(axes > 0, "attribute \"kernel_shape\" is missing");
   const Expr x = of_rank(node.input(0), axes + 2, "X");
   const auto max_pool = [&](Expr values, const Ints& taps, const Ints& strides, const Ints& pads) {
     return node.onnx(

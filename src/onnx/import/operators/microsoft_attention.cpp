@@ -5,6 +5,7 @@
 
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/attention_parts.h"
+#include "ops/cache.h"
 
 namespace tenrec {
 namespace {
@@ -34,7 +35,7 @@ void attend(AttentionParts& attention, Expr mask, Expr bias, bool causal) {
   const float penalty = node.attributes.real("mask_filter_value", -10000);
   if (mask.value != nullptr) attention.add_bias(attention.as_bias(keys_allowed(attention, mask), penalty));
   if (bias.value != nullptr) attention.add_bias(bias);
-  const Expr y = swap_heads_and_sequence(attention.on_core({{"causal", causal}}));
+  const Expr y = swap_heads_and_sequence(attention.on_core({.causal = causal}));
   // The queries decide the shape, though the core operator would broadcast them to a mask or a past.
   node.set_output(0, reshape_to(y, node.concat({node.size_of(attention.q, 0), attention.length(attention.q),
                                                 node.size_of(attention.q, 1) * node.size_of(attention.v, 3)})));
@@ -121,8 +122,7 @@ Expr take_past(AttentionParts& attention) {
   const Expr lengths = apply("Expand", total, node.size_of(attention.q, 0));
   for (size_t part = 0; part < 2; ++part) {
     Expr& rows = part == 0 ? attention.k : attention.v;
-    const Expr cache =
-        node.emit("WriteCache", {node.input(6 + part), rows, lengths, total}, {{"axis", 2}, {"batch_axis", 0}});
+    const Expr cache = node.emit("WriteCache", {node.input(6 + part), rows, lengths, total}, KvCache{});
     node.set_output(1 + part, cache);
     rows = origins.value == nullptr ? first_along(cache, 2, total) : follow_beams(cache, origins, past, tokens);
   }

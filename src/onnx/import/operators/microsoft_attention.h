@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "onnx/import/import_context.h"
+#include "ops/concat.h"
 
 // What ONNX Runtime's attention operators have in common.
 namespace tenrec {
@@ -20,7 +21,7 @@ inline Expr first_along(Expr x, int64_t axis, Expr count) {
 
 // Without `widths`, the parts are equal.
 inline Values split_in_three(Expr x, int64_t axis, Value* widths = nullptr) {
-  return x.builder->emit_all("Split", {x, widths}, {{"axis", axis}}, 3);
+  return x.builder->emit_all("Split", {x, widths}, Split{.axis = axis}, 3);
 }
 
 }  // namespace tenrec

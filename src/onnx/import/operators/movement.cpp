@@ -1,4 +1,7 @@
+#include "ops/movement.h"
 #include "onnx/import/importer_table.h"
+#include "ops/concat.h"
+#include "ops/pad.h"
 
 namespace tenrec {
 namespace {
@@ -10,7 +13,8 @@ Value* list_as_input(ImportContext& node, std::string_view name) {
 
 // Without `perm`, Transpose reverses the axes, however many they turn out to be.
 void import_transpose(ImportContext& node) {
-  node.become("Transpose", {node.input(0)}, node.attributes.only({"perm"}));
+  node.become("Transpose", {node.input(0)},
+              Transpose{.permutation = node.attributes.ints("perm"), .reverses = !node.attributes.has("perm")});
 }
 
 void import_slice_1(ImportContext& node) {
@@ -35,7 +39,7 @@ void import_split(ImportContext& node) {
   const bool counted = node.version >= 18 && node.attributes.has("num_outputs");
   require(!counted || node.attributes.integer("num_outputs") == static_cast<int64_t>(node.output_count()),
           "num_outputs differs from its {} outputs", node.output_count());
-  node.become("Split", {node.input(0), sizes}, node.attributes.only({"axis"}).with({{"uneven", counted}}));
+  node.become("Split", {node.input(0), sizes}, Split{.axis = node.attributes.integer("axis", 0), .uneven = counted});
 }
 
 void import_expand(ImportContext& node) { node.become("Expand", {node.input(0), node.input(1)}); }
@@ -49,17 +53,20 @@ void import_tile_1(ImportContext& node) {
 
 void import_tile(ImportContext& node) { node.become("Tile", {node.input(0), node.input(1)}); }
 
+Pad read_pad(const ImportContext& node) {
+  return {.mode = static_cast<Pad::Mode>(node.attributes.choice("mode", {"constant", "edge", "reflect", "wrap"}))};
+}
+
 void import_pad_1(ImportContext& node) {
   const Expr x = node.input(0);
   node.become("Pad",
               {x, list_as_input(node, node.version < 2 ? "paddings" : "pads"),
                node.scalar(x->element(), node.attributes.real("value", 0))},
-              node.attributes.only({"mode"}));
+              read_pad(node));
 }
 
 void import_pad(ImportContext& node) {
-  node.become("Pad", {node.input(0), node.input(1), node.optional_input(2), node.optional_input(3)},
-              node.attributes.only({"mode"}));
+  node.become("Pad", {node.input(0), node.input(1), node.optional_input(2), node.optional_input(3)}, read_pad(node));
 }
 
 int64_t block_size_of(const ImportContext& node) {

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/formulas.h"
+#include "ops/normalization.h"
 
 namespace tenrec {
 namespace {
@@ -66,7 +67,7 @@ struct RowNorm {
   // `scale` and `bias` may be absent.
   Expr operator()(Expr x, Expr scale, Expr bias) const {
     const auto core = [&](const Values& inputs) {
-      return x.builder->emit(centred ? "LayerNorm" : "RmsNorm", inputs, {{"axis", axis}, {"epsilon", epsilon}});
+      return x.builder->emit(centred ? "LayerNorm" : "RmsNorm", inputs, LayerNorm{.axis = axis, .epsilon = epsilon});
     };
     Expr y;
     if (x->element() == ElementType::Float64) {
@@ -158,9 +159,8 @@ void normalize_groups(ImportContext& node, Expr scale, Expr bias, std::optional<
                 : reshape_like(norm(node.regroup(x, {1, groups.value_or(1), -1}, {0, groups ? -1 : 1, -1}), {}, {}), x);
     return set_ranked_output(node, y * along_channels(scale, x) + along_channels(bias, x));
   }
-  Attributes attributes{{"epsilon", epsilon}};
-  if (groups) attributes.set({"groups", *groups});
-  const Expr y = node.emit("GroupNorm", {node.transpose(x, to_channels_last(rank)), scale, bias}, attributes);
+  const Expr y = node.emit("GroupNorm", {node.transpose(x, to_channels_last(rank)), scale, bias},
+                           GroupNorm{.groups = groups, .epsilon = epsilon});
   set_ranked_output(node, node.transpose(y, to_channels_first(rank)));
 }
 

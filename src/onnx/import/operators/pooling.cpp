@@ -1,35 +1,31 @@
+#include "ops/pooling.h"
 #include "onnx/import/importer_table.h"
-#include "ops/window.h"
+#include "onnx/import/operators/windows.h"
 
 namespace tenrec {
 namespace {
 
-Attributes window_attributes(const ImportContext& node) {
-  require(!node.attributes.ints("kernel_shape").empty(), "attribute \"kernel_shape\" is missing");
-  return node.attributes.only({"kernel_shape", "strides", "dilations", "pads", "auto_pad", "ceil_mode"});
-}
-
-Expr pool(ImportContext& node, std::string_view core_op, Value* x, const Attributes& attributes) {
-  const size_t rank = attributes.ints("kernel_shape").size() + 2;
-  return node.transpose(node.emit(core_op, {node.transpose(x, to_channels_last(rank))}, attributes),
+Expr pool(ImportContext& node, std::string_view core_op, Value* x, const Pool& parameters) {
+  const size_t rank = parameters.window.rank() + 2;
+  return node.transpose(node.emit(core_op, {node.transpose(x, to_channels_last(rank))}, parameters),
                         to_channels_first(rank));
 }
 
 void import_max_pool(ImportContext& node) {
   const Expr x = node.input(0);
-  const Attributes window = window_attributes(node);
-  node.set_output(0, pool(node, "MaxPool", x, window));
-  const bool column_major = node.attributes.flag("storage_order");
-  if (node.wants(1))
-    node.set_output(1, node.emit("MaxPoolIndices", {x}, window.with({{"storage_order", column_major}})));
+  Pool parameters{.window = read_pool_window(node.attributes)};
+  node.set_output(0, pool(node, "MaxPool", x, parameters));
+  parameters.column_major = node.attributes.flag("storage_order");
+  if (node.wants(1)) node.set_output(1, node.emit("MaxPoolIndices", {x}, parameters));
 }
 
 void import_average_pool(ImportContext& node) {
+  using enum Pool::Divisor;
+  Pool parameters{.window = read_pool_window(node.attributes), .divisor = InputTaps};
   // As in ONNX Runtime, the part of a window that is wider than the input counts as padding until opset 19.
-  const Attributes attributes =
-      window_attributes(node).with({{"count_include_pad", node.attributes.flag("count_include_pad")},
-                                    {"count_overhang", node.version < 19 && !node.attributes.flag("ceil_mode")}});
-  node.set_output(0, pool(node, "AveragePool", node.input(0), attributes));
+  if (node.attributes.flag("count_include_pad"))
+    parameters.divisor = node.version < 19 && !parameters.window.ceil_mode ? AllTaps : PaddedTaps;
+  node.set_output(0, pool(node, "AveragePool", node.input(0), parameters));
 }
 
 void expand_lp_pool(ImportContext& node) {
@@ -37,15 +33,15 @@ void expand_lp_pool(ImportContext& node) {
   const double p =
       node.version < 2 ? node.attributes.real("p", 2) : static_cast<double>(node.attributes.integer("p", 2));
   const Expr powers = node.onnx("Pow", {node.onnx("Abs", {x}), node.scalar(x->element(), p)});
-  const Expr sums = pool(node, "AveragePool", powers, window_attributes(node).with({{"sum", true}}));
+  const Expr sums =
+      pool(node, "AveragePool", powers, {.window = read_pool_window(node.attributes), .divisor = Pool::Divisor::One});
   node.set_output(0, node.onnx("Pow", {sums, node.scalar(x->element(), 1 / p)}));
 }
 
 // The indices count in the smallest tensor that pools to x's shape. A given `output_shape` pads that at its ends.
 void expand_max_unpool(ImportContext& node) {
   const Expr x = node.input(0);
-  const Attributes attributes = window_attributes(node);
-  const Window window(attributes, attributes.ints("kernel_shape"));
+  const Window window = read_pool_window(node.attributes);
   const bool has_output_shape = node.has_input(2);
   Ints factors{1, 1};
   Ints margins{0, 0};

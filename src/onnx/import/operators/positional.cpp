@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/formulas.h"
+#include "ops/indexing.h"
 
 namespace tenrec {
 namespace {
@@ -91,7 +92,8 @@ void expand_tensor_scatter(ImportContext& node) {
   Expr places = with_trailing_axes(positions_along(update, axis), rank - 1 - axis);
   if (node.has_input(2)) places = places + with_trailing_axes(node.input(2), rank - 1);
   places = circular ? node.onnx("Mod", {places, capacity}) : bounded(places, capacity, "the write position");
-  node.become("ScatterElements", {cache, apply("Expand", places, node.shape_of(update)), update}, {{"axis", axis}});
+  node.become("ScatterElements", {cache, apply("Expand", places, node.shape_of(update)), update},
+              Scatter{.axis = axis});
 }
 
 // As in PyTorch, the places in a window become the last axis.

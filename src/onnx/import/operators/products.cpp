@@ -1,43 +1,62 @@
+#include <algorithm>
 #include <cmath>
 
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/formulas.h"
+#include "onnx/import/operators/windows.h"
+#include "ops/matmul.h"
 
 // Convolutions and matrix products, and the forms in which ONNX Runtime's optimiser saves them.
 namespace tenrec {
 namespace {
 
-// Core convolutions are channels-last.
-Expr convolve(ImportContext& node, std::string_view op, const Attributes& attributes, size_t bias = 2) {
-  const Expr x = node.input(0);
-  const Expr weights = node.input(1);
-  const size_t rank = x->has_rank() ? x->rank() : weights->rank();
+size_t convolved_rank(ImportContext& node) {
+  const size_t rank = node.input(node.input(0)->has_rank() ? 0 : 1)->rank();
   require(rank > 2, "the input has {} axes, but must have at least three", rank);
-  Values inputs{node.transpose(x, to_channels_last(rank)), weights};
+  return rank;
+}
+
+// Core convolutions are channels-last.
+Expr convolve(ImportContext& node, std::string_view op, const Conv& conv, size_t bias = 2) {
+  const size_t rank = convolved_rank(node);
+  Values inputs{node.transpose(node.input(0), to_channels_last(rank)), node.input(1)};
   if (node.has_input(bias)) inputs.push_back(node.input(bias));
-  return node.transpose(node.emit(op, inputs, attributes), to_channels_first(rank));
+  return node.transpose(node.emit(op, inputs, conv), to_channels_first(rank));
 }
 
 Expr expand_conv(ImportContext& node) {
-  return convolve(node, "Conv",
-                  node.attributes.only({"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"}));
+  return convolve(node, "Conv", read_conv(node.attributes, convolved_rank(node), *node.input(1)));
 }
 
 void import_conv(ImportContext& node) { node.set_output(0, expand_conv(node)); }
 
+Conv read_transposed_conv(ImportContext& node, const Attributes& attributes) {
+  Conv conv = read_conv(attributes, convolved_rank(node), *node.input(1));
+  const size_t rank = conv.window.rank();
+  conv.output_padding = attributes.ints("output_padding");
+  const Ints& shape = attributes.ints("output_shape");
+  // Some exporters list the batch and the channels too.
+  conv.output_shape.append(shape.slice(shape.size() == rank + 2 ? 2 : 0));
+  const auto check = [rank](const char* name, const Ints& list) {
+    require(list.empty() || (list.size() == rank && *std::min_element(list.begin(), list.end()) >= 0),
+            "{} is {}, but must be {} sizes", name, list, rank);
+  };
+  check("output_padding", conv.output_padding);
+  check("output_shape", conv.output_shape);
+  return conv;
+}
+
 // Opset 1's formula for splitting an odd padding contradicts its own prose. Opset 11 corrected it, and serves for both.
 void import_conv_transpose(ImportContext& node) {
-  node.set_output(0, convolve(node, "ConvTranspose",
-                              node.attributes.only({"auto_pad", "dilations", "group", "kernel_shape", "output_padding",
-                                                    "output_shape", "pads", "strides"})));
+  node.set_output(0, convolve(node, "ConvTranspose", read_transposed_conv(node, node.attributes)));
 }
 
 // Pads only crop the result, and `auto_pad` overrides them.
 void expand_conv_transpose_with_dynamic_pads(ImportContext& node) {
-  Expr y = convolve(
-      node, "ConvTranspose",
-      node.attributes.only({"auto_pad", "dilations", "group", "kernel_shape", "output_padding", "strides"}), 3);
-  if (node.has_input(2) && node.attributes.string("auto_pad", "NOTSET") == "NOTSET") {
+  const Conv conv = read_transposed_conv(
+      node, node.attributes.only({"auto_pad", "dilations", "group", "kernel_shape", "output_padding", "strides"}));
+  Expr y = convolve(node, "ConvTranspose", conv, 3);
+  if (node.has_input(2) && conv.window.auto_pad == Window::AutoPad::NotSet) {
     const Expr pads = bounded(node.input(2), node.integer(INT32_MAX), "the pad");
     y = node.emit("Pad", {y, 0 - pads, nullptr, node.ints(axis_range(2, y->rank()))});
   }
@@ -49,8 +68,9 @@ void import_matmul(ImportContext& node) { node.become("MatMul", {node.input(0), 
 Expr scaled(Expr x, float factor) { return factor == 1 ? x : x * factor; }
 
 Expr multiply(ImportContext& node, Value* a, Value* b) {
-  return node.emit("MatMul", {a, b},
-                   {{"transpose_a", node.attributes.flag("transA")}, {"transpose_b", node.attributes.flag("transB")}});
+  return node.emit(
+      "MatMul", {a, b},
+      MatMul{.transpose_a = node.attributes.flag("transA"), .transpose_b = node.attributes.flag("transB")});
 }
 
 Expr expand_gemm(ImportContext& node) {

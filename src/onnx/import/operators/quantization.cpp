@@ -1,7 +1,10 @@
 // Conversions between integers and real numbers, and the quantised products.
+#include "ops/quantization.h"
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/formulas.h"
 #include "onnx/import/operators/quantized.h"
+#include "onnx/import/operators/windows.h"
+#include "ops/matmul.h"
 
 namespace tenrec {
 namespace {
@@ -16,6 +19,10 @@ ElementType chosen_type(const ImportContext& node, std::string_view name, Elemen
   return node.attributes.integer(name, 0) == 0 ? fallback : node.attributes.element_type(name);
 }
 
+Quantize read_granularity(const Attributes& attributes, ElementType to) {
+  return {.to = to, .axis = attributes.integer("axis", 1), .block_size = attributes.integer("block_size", 0)};
+}
+
 void import_quantize(ImportContext& node) {
   const Expr scale = scale_input(node, 1);
   const Expr zero_point = parameter(node, 2);
@@ -23,15 +30,16 @@ void import_quantize(ImportContext& node) {
   ElementType precision = chosen_type(node, "precision", scale->element());
   if (!is_float(precision)) precision = Float64;
   if (encoded_bits(precision) <= 8) precision = Float32;  // A scale that is a bare exponent.
-  node.become("Quantize", {node.input(0), scale, zero_point},
-              node.attributes.only({"axis", "block_size", "saturate"}).with({{"to", to}, {"precision", precision}}));
+  Quantize parameters = read_granularity(node.attributes, to);
+  parameters.precision = precision;
+  parameters.saturate = node.attributes.flag("saturate", true);
+  node.become("Quantize", {node.input(0), scale, zero_point}, parameters);
 }
 
 void import_dequantize(ImportContext& node) {
   const Expr scale = scale_input(node, 1);
   const ElementType to = chosen_type(node, "output_dtype", scale->element() == Float8E8M0 ? Float32 : scale->element());
-  node.become("Dequantize", {node.input(0), scale, parameter(node, 2)},
-              node.attributes.only({"axis", "block_size"}).with({{"to", to}}));
+  node.become("Dequantize", {node.input(0), scale, parameter(node, 2)}, read_granularity(node.attributes, to));
 }
 
 void import_dynamic_quantize(ImportContext& node) {
@@ -40,7 +48,7 @@ void import_dynamic_quantize(ImportContext& node) {
 }
 
 Expr multiply(const Quantized& a, const Quantized& b, ElementType to, const Quantized& y = {}) {
-  return integer_product("IntegerMatMul", a, b, nullptr, {{"to", to}}, y);
+  return integer_product("IntegerMatMul", a, b, nullptr, MatMul{.epilogue = {.to = to}}, y);
 }
 
 // Core convolutions are channels-last.
@@ -49,8 +57,9 @@ void convolve(ImportContext& node, Quantized x, const Quantized& weights, Value*
   const size_t rank = x.values->has_rank() ? x.values->rank() : weights.values->rank();
   require(rank > 2, "the input has {} axes, but must have at least three", rank);
   if (!is_channels_last) x.values = node.transpose(x.values, to_channels_last(rank));
-  const Attributes window = node.attributes.only({"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"});
-  const Expr result = integer_product("IntegerConv", x, weights, bias, window.with({{"to", to}}), y);
+  Conv conv = read_conv(node.attributes, rank, *weights.values);
+  conv.epilogue.to = to;
+  const Expr result = integer_product("IntegerConv", x, weights, bias, conv, y);
   node.set_output(0, is_channels_last ? result : node.transpose(result, to_channels_first(rank)));
 }
 
@@ -124,13 +133,14 @@ void import_qgemm(ImportContext& node) {
   const Quantized y = node.has_input(7) ? output_parameters(node, 7) : Quantized();
   const ElementType to = node.has_input(7) ? y.zero_point->element() : Float32;
   Expr c = node.optional_input(6);
-  const Attributes attributes{{"transpose_b", transposed}};
+  MatMul product{.transpose_b = transposed, .epilogue = {.to = to}};
   if (c.value == nullptr || c->rank() < 2 || c->dims()[0] == 1) {
     if (c.value != nullptr) c = apply("Expand", node.reshape(c, {-1}), node.size_of(b.values, transposed ? 0 : 1));
-    return node.set_output(0, integer_product("IntegerMatMul", a, b, c, attributes.with({{"to", to}}), y));
+    return node.set_output(0, integer_product("IntegerMatMul", a, b, c, product, y));
   }
-  const Expr sums = integer_product("IntegerMatMul", {a.values, {}, a.zero_point}, {b.values, {}, b.zero_point},
-                                    nullptr, attributes.with({{"to", Int32}}));
+  product.epilogue.to = Int32;
+  const Expr sums =
+      integer_product("IntegerMatMul", {a.values, {}, a.zero_point}, {b.values, {}, b.zero_point}, nullptr, product);
   const Expr real = node.cast(sums + c, Float32) * (a.scale * b.scale);
   node.set_output(0, to == Float32 ? real : quantize(real, y.scale, y.zero_point, to));
 }

@@ -1,5 +1,8 @@
 #include "onnx/import/operators/quantized.h"
 
+#include "ops/integer_products.h"
+#include "ops/quantization.h"
+
 namespace tenrec {
 
 using enum ElementType;
@@ -20,26 +23,34 @@ Quantized quantized_input(ImportContext& node, size_t first) {
 }
 
 Expr dequantize(const Quantized& x) {
-  return x.values.builder->emit("Dequantize", {x.values, x.scale, x.zero_point}, {{"to", Float32}, {"axis", -1}});
+  return x.values.builder->emit("Dequantize", {x.values, x.scale, x.zero_point}, Quantize{.to = Float32, .axis = -1});
 }
 
 Expr quantize(Expr x, Expr scale, Expr zero_point, ElementType type) {
   return x.builder->emit("Quantize", {x, scale, zero_point},
-                         {{"to", type}, {"precision", x->element() == Float64 ? Float64 : Float32}});
+                         Quantize{.to = type, .precision = x->element() == Float64 ? Float64 : Float32});
 }
 
 Quantized quantize_dynamically(Expr x) {
   Builder& builder = *x.builder;
   const Values y = builder.emit_all("DynamicQuantize", {x}, {}, 3);
-  return {builder.expr(y[0]), builder.expr(y[1]), builder.expr(y[2])};
+  return {builder.expr(y[DynamicQuantize::kValues]), builder.expr(y[DynamicQuantize::kScale]),
+          builder.expr(y[DynamicQuantize::kZeroPoint])};
 }
 
 Expr integer_product(std::string_view op, const Quantized& x, const Quantized& weights, Value* bias,
-                     const Attributes& attributes, const Quantized& y) {
-  return x.values.builder->emit(op,
-                                {x.values, weights.values, bias, nullptr, x.zero_point, weights.zero_point, x.scale,
-                                 weights.scale, y.scale, y.zero_point},
-                                attributes);
+                     const OpParametersView& parameters, const Quantized& y) {
+  using enum IntegerProduct::Input;
+  const Values inputs = in_slots({{kInput, x.values},
+                                  {kWeights, weights.values},
+                                  {kBias, bias},
+                                  {kZeroPoint, x.zero_point},
+                                  {kWeightZeroPoint, weights.zero_point},
+                                  {kScale, x.scale},
+                                  {kWeightScale, weights.scale},
+                                  {kOutputScale, y.scale},
+                                  {kOutputZeroPoint, y.zero_point}});
+  return x.values.builder->emit(op, inputs, parameters);
 }
 
 }  // namespace tenrec

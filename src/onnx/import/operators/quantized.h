@@ -24,8 +24,8 @@ Expr dequantize(const Quantized& x);
 Expr quantize(Expr x, Expr scale, Expr zero_point, ElementType type);
 Quantized quantize_dynamically(Expr x);
 
-// An IntegerMatMul or IntegerConv. `y` has the result's parameters, if `attributes` ask for bytes.
+// An IntegerMatMul or IntegerConv. `y` has the result's scale and zero point, if the epilogue gives bytes.
 Expr integer_product(std::string_view op, const Quantized& x, const Quantized& weights, Value* bias,
-                     const Attributes& attributes, const Quantized& y = {});
+                     const OpParametersView& parameters, const Quantized& y = {});
 
 }  // namespace tenrec

@@ -25,13 +25,10 @@ class Reducer {
   }
 
   Expr operator()(std::string_view op, Expr x, bool always_keep = false) const {
-    Attributes attributes{{"keepdims", keep_ || always_keep}};
-    if (computed_axes_ != nullptr) {
-      return node_.emit(op, {x, computed_axes_}, attributes.with({{"noop_with_empty_axes", empty_is_none_}}));
-    }
-    if (axes_.empty() && empty_is_none_) return x;
-    if (!axes_.empty()) attributes.set({"axes", axes_});
-    return node_.emit(op, {x}, attributes);
+    const bool keep = keep_ || always_keep;
+    if (computed_axes_ != nullptr)
+      return node_.emit(op, {x, computed_axes_}, Reduce{.keeps_axes = keep, .empty_is_none = empty_is_none_});
+    return axes_.empty() && empty_is_none_ ? x : node_.emit(op, {x}, Reduce{.axes = axes_, .keeps_axes = keep});
   }
 
  private:
@@ -78,7 +75,7 @@ Expr reduce_spatially(std::string_view op, Expr x) {
   if (!x->has_rank()) {
     Builder& builder = *x.builder;
     const Expr axes = builder.slice(builder.iota(builder.size_of(builder.shape_of(x), 0)), 0, 2);
-    return builder.emit(op, {x, axes}, {{"keepdims", 1}, {"noop_with_empty_axes", 1}});
+    return builder.emit(op, {x, axes}, Reduce{.empty_is_none = true});
   }
   require(x->rank() >= 2, "the input needs a batch and channels, but has shape {}", x->dims());
   return x->rank() == 2 ? x : reduce(op, x, axis_range(2, x->rank()));
@@ -100,9 +97,9 @@ void expand_global_lp_pool(ImportContext& node) {
 
 void import_arg_reduce(ImportContext& node) {
   node.become(node.op, {node.input(0)},
-              {{"axis", node.attributes.integer("axis", 0)},
-               {"keepdims", node.attributes.flag("keepdims", true)},
-               {"select_last_index", node.attributes.flag("select_last_index")}});
+              ArgReduce{.axis = node.attributes.integer("axis", 0),
+                        .keeps_axis = node.attributes.flag("keepdims", true),
+                        .takes_last = node.attributes.flag("select_last_index")});
 }
 
 void import_scan(ImportContext& node) {

@@ -4,7 +4,9 @@
 #include "base/limits.h"
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/formulas.h"
-#include "ops/window.h"
+#include "onnx/import/operators/windows.h"
+#include "ops/grid_sample.h"
+#include "ops/indexing.h"
 
 namespace tenrec {
 namespace {
@@ -46,6 +48,16 @@ Expr tap_positions(const Window& window, size_t axis, Expr taps, Expr windows) {
          positions(windows, axes_after) * static_cast<double>(window.strides[axis]);
 }
 
+GridSample read_grid_sample(const Attributes& attributes) {
+  using enum kernels::GridUnits;
+  // Opset 20 renamed two of the modes.
+  const size_t mode = attributes.choice("mode", {"linear", "cubic", "nearest", "bilinear", "bicubic"}) % 3;
+  const size_t padding = attributes.choice("padding_mode", {"zeros", "border", "reflection"});
+  return {.interpolation = static_cast<kernels::Interpolation>(mode),
+          .padding = static_cast<kernels::SamplePadding>(padding),
+          .units = attributes.flag("align_corners") ? CornerCentres : OuterEdges};
+}
+
 // Numbers that aren't floats are sampled as float64.
 void import_grid_sample(ImportContext& node) {
   const Expr x = node.input(0);
@@ -55,7 +67,7 @@ void import_grid_sample(ImportContext& node) {
   const Expr y = node.emit("GridSample",
                            {node.transpose(node.cast(x, type), to_channels_last(rank)),
                             node.cast(node.input(1), is_stored_as_float32(type) ? Float32 : Float64)},
-                           node.attributes.only({"mode", "padding_mode", "align_corners"}));
+                           read_grid_sample(node.attributes));
   node.set_output(0, node.cast(node.transpose(y, to_channels_first(rank)), x->element()));
 }
 
@@ -127,7 +139,7 @@ void expand_deform_conv(ImportContext& node) {
   require(rank >= 3, "the weights must have at least rank 3, but have rank {}", rank);
   const size_t axes = rank - 2;
   node.ignore({"kernel_shape"});  // The weights have it too.
-  const Window window(node.attributes.only({"strides", "dilations", "pads"}), Ints(axes, 1));
+  const Window window = read_window(node.attributes.only({"strides", "dilations", "pads"}), axes);
   const auto reshape = [&](Value* value, const Values& parts) {
     return node.emit("Reshape", {value, node.concat(parts)}, {{"allowzero", true}});
   };
@@ -149,7 +161,7 @@ void expand_deform_conv(ImportContext& node) {
   const Expr grouped = reshape(x, {images, node.size_of(x, 1) / groups, node.slice(node.shape_of(x), 0, 2)});
   Expr samples =
       node.emit("GridSample", {node.transpose(grouped, to_channels_last(rank)), node.concat(coordinates, -1)},
-                {{"pixel_units", true}});
+                GridSample{.units = kernels::GridUnits::Pixels});
   if (node.has_input(4)) samples = samples * reshape(node.input(4), {images, taps, windows, node.ints({1})});
 
   Ints one_tap(rank, 1);
@@ -179,7 +191,7 @@ void expand_col2im(ImportContext& node) {
   const size_t axes = std::max({known_length(node.input(1)), attributes.ints("strides").size(),
                                 attributes.ints("dilations").size(), attributes.ints("pads").size() / 2});
   if (axes == 0) return expand_col2im_of_any_rank(node);
-  const Window window(attributes, Ints(axes, 1));
+  const Window window = read_window(attributes, axes);
   const Values list{node.ints({static_cast<int64_t>(axes)})};
   const Expr block = shaped(node.input(2), list, "block_shape");
   const Expr padded = shaped(node.input(1), list, "image_shape") + node.ints(Ints(window.pads.slice(0, axes))) +
@@ -198,7 +210,7 @@ void expand_col2im(ImportContext& node) {
   const Expr flat = node.emit("Reshape", {x, node.concat({planes, taps * node.size_of(x, 2)})});
   const Expr zeros = node.emit("Expand", {node.scalar(x->element(), 0), node.concat({pixels, planes})});
   const Expr sums = node.emit("ScatterND", {zeros, node.reshape(index, {-1, 1}), node.transpose(flat, {2, 0, 1})},
-                              {{"reduction", "add"}});
+                              Scatter{.reduction = Scatter::Reduction::Add});
   const Expr image = node.emit("Reshape", {node.transpose(sums, {1, 2, 0}), node.concat({planes, padded})});
   node.set_output(0,
                   node.emit("Pad", {image, 0 - node.ints(window.pads), nullptr, node.ints(axis_range(2, axes + 2))}));

@@ -2,6 +2,7 @@
 
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/formulas.h"
+#include "ops/normalization.h"
 
 namespace tenrec {
 namespace {
@@ -15,7 +16,7 @@ Expr hardmax(ImportContext& node, Expr x, int64_t axis) {
 
 Expr along_axis(ImportContext& node, Expr x, int64_t axis) {
   if (node.op == "Hardmax") return hardmax(node, x, axis);
-  if (x->element() != ElementType::Float64) return node.emit(node.op, {x}, {{"axis", axis}});
+  if (x->element() != ElementType::Float64) return node.emit(node.op, {x}, Softmax{.axis = axis});
   const Expr shifted = x - reduce("ReduceMax", x, {axis});
   const Expr powers = apply("Exp", shifted);
   const Expr sum = reduce("ReduceSum", powers, {axis});

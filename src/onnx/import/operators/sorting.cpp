@@ -1,4 +1,5 @@
 #include "onnx/import/importer_table.h"
+#include "ops/top_k.h"
 
 namespace tenrec {
 namespace {
@@ -6,7 +7,8 @@ namespace {
 void import_top_k(ImportContext& node) {
   node.ignore({"sorted"});  // Sorted is one of the orders that it allows.
   const Expr k = node.version < 10 ? node.ints({node.attributes.integer("k")}) : node.input(1);
-  node.set_outputs(node.emit_all("TopK", {node.input(0), k}, node.attributes.only({"axis", "largest"}), 2));
+  const TopK top_k{.axis = node.attributes.integer("axis", -1), .largest = node.attributes.flag("largest", true)};
+  node.set_outputs(node.emit_all("TopK", {node.input(0), k}, top_k, 2));
 }
 
 void import_unique(ImportContext& node) {

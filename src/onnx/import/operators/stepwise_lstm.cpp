@@ -9,7 +9,10 @@
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/formulas.h"
 #include "onnx/import/operators/quantized.h"
-#include "ops/gate_activations.h"
+#include "onnx/import/operators/recurrence.h"
+#include "ops/concat.h"
+#include "ops/matmul.h"
+#include "ops/normalization.h"
 
 namespace tenrec {
 namespace {
@@ -23,8 +26,8 @@ enum AttentionInput : uint8_t { kQueryWeights = 8, kKeyWeights, kScoreWeights, k
 
 Expr activate(const GateActivation& activation, Expr x) {
   using enum GateActivation::Kind;
-  const auto function = [&](std::string_view op, double alpha, double beta) {
-    return x.builder->emit(op, {x}, {{"alpha", alpha}, {"beta", beta}});
+  const auto function = [&](std::string_view op, float alpha, float beta) {
+    return x.builder->emit(op, {x}, Unary{.alpha = alpha, .beta = beta});
   };
   const auto [kind, alpha, beta] = activation;
   switch (kind) {
@@ -43,7 +46,8 @@ Expr activate(const GateActivation& activation, Expr x) {
 }
 
 Expr project(Expr x, const Quantized& weights) {
-  return integer_product("IntegerMatMul", quantize_dynamically(x), weights, nullptr, {{"to", Float32}});
+  return integer_product("IntegerMatMul", quantize_dynamically(x), weights, nullptr,
+                         MatMul{.epilogue = {.to = Float32}});
 }
 
 // [steps, batch, 1]: whether each place is within its sequence's length.
@@ -54,8 +58,8 @@ Expr within(Expr lengths, Expr steps) {
 
 class Direction {
  public:
-  Direction(ImportContext& node, int64_t index, const kernels::Cell& cell)
-      : node_(node), index_(index), cell_(cell), attends_(node.op == "AttnLSTM") {}
+  Direction(ImportContext& node, int64_t index, const Recurrent::Activations& activations)
+      : node_(node), index_(index), activations_(activations), attends_(node.op == "AttnLSTM") {}
 
   // Returns the last h, the last c, and every h.
   Values expand(bool backwards) {
@@ -119,7 +123,7 @@ class Direction {
       const Expr present = node_.squeeze(node_.transpose(within(lengths, node_.size_of(memory, 1)), {1, 0, 2}), {2});
       scores = where(inside(present), scores, number_like(scores, -INFINITY));
     }
-    const Expr weights = body_.unsqueeze(body_.emit("Softmax", {scores}, {{"axis", 1}}), {1});
+    const Expr weights = body_.unsqueeze(body_.emit("Softmax", {scores}, Softmax{.axis = 1}), {1});
     const Expr context = body_.squeeze(apply("MatMul", weights, inside(memory)), {1});
     if (!node_.has_input(kMixWeights)) return context;
     return apply("MatMul", body_.concat({h, context}, 1), inside(share(kMixWeights)));
@@ -133,26 +137,26 @@ class Direction {
     if (attends_) {
       sum = body_.emit("MatMul",
                        {body_.concat({sum, argument(2), old_h}, 1), inside(node_.concat({share(kW), share(kR)}, 1))},
-                       {{"transpose_b", true}});
+                       MatMul{.transpose_b = true});
     } else {
       sum = sum + project(old_h, {inside(share(kR)), inside(share(kRScale)), inside(optional_share(kRScale + 1))});
     }
     if (node_.has_input(kBias)) sum = sum + inside(reduce("ReduceSum", node_.reshape(share(kBias), {2, -1}), {0}));
-    const Values sums = body_.emit_all("Split", {sum}, {{"axis", -1}}, 4);
+    const Values sums = body_.emit_all("Split", {sum}, Split{.axis = -1}, 4);
     const auto gate = [&](int64_t index, Expr c) {
       Expr total = body_.expr(sums[index]);
       if (node_.has_input(kPeepholes) && index < 3)
         total = total + c * inside(node_.gather(node_.reshape(share(kPeepholes), {3, -1}), node_.integer(index)));
       if (node_.attributes.has("clip")) {
         const float clip = node_.attributes.real("clip");
-        total = body_.emit("Clip", {total}, {{"alpha", -clip}, {"beta", clip}});
+        total = body_.emit("Clip", {total}, Unary{.alpha = -clip, .beta = clip});
       }
-      return activate(cell_.activations[index / 3], total);
+      return activate(activations_[index / 3], total);
     };
     const Expr input_gate = gate(0, old_c);
     const Expr forget_gate = node_.attributes.flag("input_forget") ? 1 - input_gate : gate(2, old_c);
     const Expr c = forget_gate * old_c + input_gate * gate(3, old_c);
-    const Expr h = gate(1, c) * activate(cell_.activations[2], c);
+    const Expr h = gate(1, c) * activate(activations_[2], c);
     const auto give = [&](Expr fresh, Expr ended) {
       graph_->add_output(has_lengths ? *where(argument(carried + 1), fresh, ended) : *fresh);
     };
@@ -164,7 +168,7 @@ class Direction {
 
   ImportContext& node_;
   int64_t index_;
-  const kernels::Cell& cell_;
+  const Recurrent::Activations& activations_;
   bool attends_;
   std::unique_ptr<Graph> graph_ = std::make_unique<Graph>();
   Builder body_{*graph_, node_.folding, node_.origin};
@@ -172,17 +176,13 @@ class Direction {
 };
 
 void expand_lstm(ImportContext& node) {
-  using enum GateActivation::Kind;
-  node.ignore({"activation_alpha", "activation_beta", "hidden_size"});
-  const size_t way = node.attributes.choice("direction", {"forward", "reverse", "bidirectional"});
-  const size_t directions = way == 2 ? 2 : 1;
-  constexpr kernels::Cell kUsual{.kind = kernels::CellKind::Lstm, .activations = {{{Sigmoid}, {Tanh}, {Tanh}}}};
-  kernels::Cell cells[] = {kUsual, kUsual};
-  read_gate_activations(node.attributes, directions, cells);
+  node.ignore({"hidden_size"});
+  const Recurrent layer = read_recurrence(node.attributes, kernels::CellKind::Lstm);
 
   Values results[3];
-  for (size_t index = 0; index < directions; ++index) {
-    const Values outputs = Direction(node, static_cast<int64_t>(index), cells[index]).expand(way == 1 || index == 1);
+  for (size_t index = 0; index < layer.directions(); ++index) {
+    const bool backwards = layer.direction == Recurrent::Direction::Reverse || index == 1;
+    const Values outputs = Direction(node, static_cast<int64_t>(index), layer.activations[index]).expand(backwards);
     for (size_t slot = 0; slot < 3; ++slot) results[slot].push_back(node.unsqueeze(outputs[slot], {slot == 2 ? 1 : 0}));
   }
   node.set_outputs({node.concat(results[2], 1), node.concat(results[0]), node.concat(results[1])});

@@ -82,7 +82,9 @@ Expr with_first_class(Expr scores, bool are_probabilities) {
   return scores.builder->concat({(are_probabilities ? 1 : 0) - scores, scores}, 1);
 }
 
-Expr best_class(Expr scores) { return scores.builder->emit("ArgMax", {scores}, {{"axis", 1}, {"keepdims", 0}}); }
+Expr best_class(Expr scores) {
+  return scores.builder->emit("ArgMax", {scores}, ArgReduce{.axis = 1, .keeps_axis = false});
+}
 
 Expr class_above(Expr scores, double threshold) {
   Builder& builder = *scores.builder;

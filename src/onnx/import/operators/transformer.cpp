@@ -4,6 +4,7 @@
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/engram.h"
 #include "onnx/import/operators/heads.h"
+#include "ops/rotary.h"
 
 namespace tenrec {
 namespace {
@@ -22,7 +23,7 @@ void set_rotated_output(ImportContext& node, Expr x, bool packed, size_t tables,
     return node.unsqueeze(rows, {packed ? -2 : -3});
   };
   const Expr y = node.emit("Rotary", {x, table(tables), table(tables + 1)},
-                           {{"interleaved", node.attributes.flag("interleaved")}, {"width", width}});
+                           Rotary{.interleaved = node.attributes.flag("interleaved"), .width = width});
   node.set_output(0, packed ? merge_heads(y) : y);
 }
 

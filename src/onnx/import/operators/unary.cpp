@@ -3,12 +3,13 @@
 
 #include "onnx/import/importer_table.h"
 #include "onnx/import/operators/formulas.h"
+#include "ops/elementwise.h"
 
 namespace tenrec {
 namespace {
 
-void become_function(ImportContext& node, std::string_view op, Expr x, double alpha, double beta = 0) {
-  node.become(op, {x}, {{"alpha", alpha}, {"beta", beta}});
+void become_function(ImportContext& node, std::string_view op, Expr x, float alpha, float beta = 0) {
+  node.become(op, {x}, Unary{.alpha = alpha, .beta = beta});
 }
 
 void import_function(ImportContext& node) { node.become(node.op, {node.input(0)}); }
@@ -28,7 +29,8 @@ void import_clip(ImportContext& node) {
   const Expr high = node.optional_input(2);
   const std::optional<double> alpha = low.value == nullptr ? -INFINITY : exact_float(low);
   const std::optional<double> beta = high.value == nullptr ? INFINITY : exact_float(high);
-  if (is_float(x->element()) && alpha && beta) return become_function(node, "Clip", x, *alpha, *beta);
+  if (is_float(x->element()) && alpha && beta)
+    return become_function(node, "Clip", x, static_cast<float>(*alpha), static_cast<float>(*beta));
   if (low.value != nullptr) x = apply("Max", x, low);
   if (high.value != nullptr) x = apply("Min", x, high);
   node.set_output(0, x);
@@ -76,7 +78,7 @@ void import_hard_sigmoid(ImportContext& node) {
                   node.attributes.real("beta", 0.5F));
 }
 
-void import_hard_swish(ImportContext& node) { become_function(node, "HardSwish", node.input(0), 1.0 / 6, 0.5); }
+void import_hard_swish(ImportContext& node) { become_function(node, "HardSwish", node.input(0), 1.0F / 6, 0.5F); }
 
 void import_swish(ImportContext& node) {
   become_function(node, "Silu", node.input(0), node.attributes.real("alpha", 1));

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "ops/window.h"
+
+namespace tenrec {
+
+// MaxPool and AveragePool are channels-last. MaxPoolIndices is channels-first, since its indices say so.
+struct Pool {
+  enum Input : uint8_t { kInput };
+  // A mean divides by the taps that fall on the input, by those on the input or its padding, by all, or not at all.
+  enum class Divisor : uint8_t { InputTaps, PaddedTaps, AllTaps, One };
+
+  Window window;
+  Divisor divisor = Divisor::One;
+  bool column_major = false;  // How the indices count the spatial axes.
+};
+TENREC_FIELDS(Pool, window, divisor, column_major)
+
+}  // namespace tenrec
