@@ -87,6 +87,7 @@ class BoundModel {
   val metadata() const {
     return guarded([&] { return to_js(model_->metadata()); });
   }
+  unsigned table_switch() const { return static_cast<unsigned>(model_->table_switch().value_or(0)); }
   val output(unsigned index) {
     return with_room([&] { return to_js(*model_->output(index)); });
   }
@@ -223,6 +224,7 @@ EMSCRIPTEN_BINDINGS(model) {
       .function("inputs", &BoundModel::inputs)
       .function("outputs", &BoundModel::outputs)
       .function("metadata", &BoundModel::metadata)
+      .function("tableSwitch", &BoundModel::table_switch)
       .function("memory", &BoundModel::memory)
       .function("bindInput", &BoundModel::bind_input)
       .function("run", &BoundModel::run)

@@ -22,7 +22,7 @@ import cases
 import environment
 from recipes.tiny import ARCHITECTURES, Architecture
 
-SOURCES = [Path(__file__), Path(__file__).parent / "recipes/tiny.py", *sorted(environment.REQUIREMENTS.iterdir())]
+SOURCES = [Path(__file__), Path(__file__).parent / "recipes/tiny.py", *sorted(environment.REQUIREMENTS.glob("*.txt"))]
 # The builder doesn't claim fp16 for the CPU, and ONNX Runtime can't decode with what it then writes.
 TARGETS = [("cpu", "fp32"), ("cpu", "int4"), ("webgpu", "fp32"), ("webgpu", "fp16"), ("webgpu", "int4")]
 # The same model for ONNX Runtime's CPU kernels, where they refuse the builder's.

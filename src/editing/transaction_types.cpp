@@ -9,9 +9,10 @@
 namespace tenrec {
 namespace {
 
-// Compared as text, since an unknown dimension equals no other.
+// Compared by their names, since an unknown dimension equals no other.
 bool is_other_shape(const ValueType& type, const Value* old) {
-  return old != nullptr && old->has_rank() && (!type.dims || text("{}", *type.dims) != text("{}", old->dims()));
+  return old != nullptr && old->has_rank() &&
+         (!type.dims || !std::ranges::equal(*type.dims, old->dims(), &Dim::reads_like));
 }
 
 constexpr uint8_t kOtherShape = 1;

@@ -154,10 +154,9 @@ struct DimAlgebra {
                       operand);
     }
     if (operands.size() > kMaxTerms) return Dim::unknown();
-    const std::string name = text("{}", a);
-    const bool share_name = name == text("{}", b);
+    const bool share_name = a.reads_like(b);
     return from_atom(key_of("broadcast", operands),
-                     {share_name ? name : "?", true, share_name && a.is_named(), operands});
+                     {share_name ? text("{}", a) : "?", true, share_name && a.is_named(), operands});
   }
 };
 
@@ -180,6 +179,15 @@ bool Dim::is_named() const {
     }
   }
   return true;
+}
+
+bool Dim::reads_like(Dim other) const {
+  const auto is_named_alike = [](uint32_t a, uint32_t b) { return tables.atoms[a].text == tables.atoms[b].text; };
+  const auto is_alike = [&](const Term& a, const Term& b) {
+    return a.coefficient == b.coefficient && std::ranges::equal(a.atoms, b.atoms, is_named_alike);
+  };
+  return number_ == other.number_ &&
+         std::ranges::equal(tables.polynomials[polynomial_], tables.polynomials[other.polynomial_], is_alike);
 }
 
 std::string_view Dim::name() const {

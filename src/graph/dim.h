@@ -40,6 +40,9 @@ class Dim {
   // Equal just for equal dimensions.
   std::array<int64_t, 2> identity() const { return {number_, polynomial_}; }
 
+  // Whether people would write the two alike, though their symbols may differ.
+  bool reads_like(Dim other) const;
+
   friend bool operator==(const Dim&, const Dim&) = default;
   friend bool conflicts(Dim a, Dim b) { return a.polynomial_ == b.polynomial_ && a.number_ != b.number_; }
 

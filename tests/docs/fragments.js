@@ -33,6 +33,14 @@ export async function variables() {
 
 const classifies = { check: ({ logits }, claim) => claim(Array.from(logits.data, Math.round), [1, 1, 1]) };
 
+const generates = {
+  given() {
+    const shown = [];
+    return { promptIds: [3, 1, 4], shown, show: (token) => shown.push(token) };
+  },
+  check: ({ shown }, claim) => claim(shown.length > 0 && shown.every(Number.isInteger), true),
+};
+
 /**
  * By page and heading. `given()` has more variables for the section's blocks, and `check(scope, claim)` can read the
  * variables of each, once it has run, and calls `claim(actual, expected)`.
@@ -74,6 +82,9 @@ export const sections = {
     check: ({ results }, claim) => claim([...results.y.data], [2, 4, 6]),
   },
 
+  'docs/generating.md: Generating tokens': generates,
+  'docs/generating.md: Encoders and decoders': generates,
+
   'docs/hosts.md: Hosts': { check: ({ model }, claim) => claim(model.engine.build, 'simd') },
 
   'docs/limits.md: Untrusted models': {
@@ -90,14 +101,6 @@ export const sections = {
     // Both ways must end with the same state, and so hear the next frame alike.
     async check({ session, state, model, input, sr }, claim) {
       claim(model.runSync({ input, sr }).output.data, (await session.run({ input, sr, state })).output.data);
-    },
-  },
-
-  "docs/migrating.md: A language model's cache": {
-    given: () => ({ layers: 2, input_ids: ints([5, 7], [1, 2]), attention_mask: ints([1, 1], [1, 2]) }),
-    check({ model }, claim) {
-      const { logits } = model.runSync({ input_ids: ints([9], [1, 1]), attention_mask: ints([1, 1, 1], [1, 3]) });
-      claim([...logits.data], [5, 7, 9]);
     },
   },
 

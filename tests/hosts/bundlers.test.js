@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { launchChromium, needsChromium } from '../support/browser.js';
 import { startServer } from '../support/server.js';
 import { openPage, strictPolicy, testPage } from './pages.js';
-import { assertRan, createProject, tool } from './project.js';
+import { assertGenerated, assertRan, createProject, tool } from './project.js';
 
 const node = process.execPath;
 const downloadLimit = 500_000;
@@ -31,14 +31,23 @@ test('the tarball, in Chromium', needsChromium, async (t) => {
   async function testDownload(t, url, { sent }, { splits = true } = {}) {
     sent.length = 0;
     // A bundle of one file also holds what `load` imports for the option `devices`, and so the editor's patch.
-    await t.test(splits ? 'leaves out tenrec/graph and tenrec/ort' : 'leaves out tenrec/ort', async (t) => {
-      assertRan(await (await openPage(t, browser, url)).run({ threads: 4 }), { threads: 4 });
-      const scripts = sent.filter((file) => file.endsWith('.js')).map((file) => readFileSync(file, 'utf8'));
-      assert.deepEqual(
-        scripts.join().match(splits ? /executionProviders|removeControlEdge/g : /executionProviders/g),
-        null,
-      );
-    });
+    await t.test(
+      splits ? 'leaves out the other entry points' : 'leaves out tenrec/ort and tenrec/generate',
+      async (t) => {
+        assertRan(await (await openPage(t, browser, url)).run({ threads: 4 }), { threads: 4 });
+        const scripts = sent.filter((file) => file.endsWith('.js')).map((file) => readFileSync(file, 'utf8'));
+        assert.deepEqual(
+          scripts
+            .join()
+            .match(
+              splits
+                ? /executionProviders|repetitionPenalty|removeControlEdge/g
+                : /executionProviders|repetitionPenalty/g,
+            ),
+          null,
+        );
+      },
+    );
     const limit = downloadLimit + (splits ? 0 : editorLimit);
     await t.test(`transfers at most ${limit / 1000} KB gzipped besides the model`, (t) => {
       const total = gzippedSize(sent.filter((file) => !file.endsWith('.onnx')));
@@ -58,9 +67,11 @@ test('the tarball, in Chromium', needsChromium, async (t) => {
   }
 
   async function testOtherEntries(t, url) {
-    await t.test('runs tenrec/graph and tenrec/ort', async (t) => {
+    await t.test('runs tenrec/graph, tenrec/ort and tenrec/generate', async (t) => {
       const { run } = await openPage(t, browser, url);
-      assertRan(await run());
+      const summary = await run();
+      assertRan(summary);
+      assertGenerated(summary);
     });
   }
 

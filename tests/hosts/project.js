@@ -11,6 +11,7 @@ import { load, tensor } from 'tenrec';
 import { cacheFolder } from '../../scripts/lib/paths.js';
 import { heavyModel } from '../support/heavy-model.js';
 import { installOnce, packTarballs } from '../support/tarballs.js';
+import { toyDecoder, toyGreedy } from '../support/toy-decoders.js';
 import { runModel } from './app/run-model.js';
 
 const tools = {
@@ -50,6 +51,7 @@ export function createProject(t) {
   cpSync(new URL('app', import.meta.url), folder, { recursive: true });
   mkdirSync(join(folder, 'public'));
   writeFileSync(join(folder, 'public/model.onnx'), heavyModel);
+  writeFileSync(join(folder, 'public/decoder.onnx'), toyDecoder());
   const tarballs = packTarballs(folder);
   const manifest = { private: true, type: 'module', dependencies: { tenrec: tarballs.tenrec } };
   writeFileSync(join(folder, 'package.json'), JSON.stringify(manifest));
@@ -124,3 +126,5 @@ export function assertRan(summary, engine = {}) {
   for (const [name, value] of Object.entries(engine))
     assert.equal(summary[name], value, `${name} of ${JSON.stringify(summary)}`);
 }
+
+export const assertGenerated = ({ tokens }) => assert.deepEqual(tokens, toyGreedy([1], 5));

@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { pinnedNode } from '../../scripts/lib/toolchain.js';
-import { assertRan, createProject, tool } from './project.js';
+import { assertGenerated, assertRan, createProject, tool } from './project.js';
 
 /** These tools' programs come in a package for each platform, of which npm installs the ones that fit. */
 const nativeProgram = (scope, path) => tool(join(scope, readdirSync(tool(scope)).sort()[0], path));
@@ -21,18 +21,20 @@ test('the tarball, outside a browser', async (t) => {
   for (const [name, command] of Object.entries(runtimes)) {
     for (const [way, script] of Object.entries({ import: 'program.js', require: 'program.cjs' })) {
       await t.test(`runs in ${name} by ${way}, with an expansion, and on two threads`, async () => {
-        const [alone, shared] = await summaryFrom(...command, script);
+        const [alone, shared, generated] = await summaryFrom(...command, script);
         assertRan(alone, { threads: 1 });
         assertRan(shared, { threads: 2 });
+        assertGenerated(generated);
       });
     }
   }
 
   await t.test('runs in Node.js from a bundle by esbuild', async () => {
     await run(tool('esbuild/bin/esbuild'), 'program.cjs', '--bundle', '--platform=node', '--outfile=out/program.cjs');
-    const [alone, shared] = await summaryFrom(process.execPath, 'out/program.cjs');
+    const [alone, shared, generated] = await summaryFrom(process.execPath, 'out/program.cjs');
     assertRan(alone, { threads: 1 });
     assertRan(shared, { threads: 2 });
+    assertGenerated(generated);
   });
 
   await t.test('runs and edits in workerd with the precompiled module, by load, loadSync and Graph', async (t) => {

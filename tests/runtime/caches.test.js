@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { tensor } from 'tenrec';
+import { load, tensor } from 'tenrec';
 import { ints, loadGraph, plain } from '../support/graphs.js';
 import { node } from '../support/model-builder.js';
+import { noise } from '../support/tensors.js';
+import { toyMergedDecoder } from '../support/toy-decoders.js';
 
 const state = { present: 'past' };
 const flag = (value) => tensor(Uint8Array.of(value), [], 'bool');
@@ -115,4 +117,22 @@ test("a merged decoder's cache is appended to inside its branch", async () => {
     steps.map(({ op, shapes }) => (op === 'Concat' ? shapes : op)),
     ['[5, 2, 2, 3], [1, 2, 2, 3] -> [6, 2, 2, 3]'],
   );
+});
+
+test("a merged decoder's cross-attention cache outlasts the placeholder of its cached branch", async () => {
+  const pairs = { 'present.0.key': 'past_key_values.0.key', 'present.0.encoder.key': 'past_key_values.0.encoder.key' };
+  const encoded = { encoder_hidden_states: noise([1, 3, 8]), encoder_attention_mask: ints([1, 1, 1], [1, 3]) };
+  const bytes = toyMergedDecoder({ hasEncoder: true });
+  const feedsOf = (ids, isCached) => ({
+    ...encoded,
+    input_ids: ints(ids, [1, ids.length]),
+    use_cache_branch: tensor([isCached]),
+  });
+  for (const options of [{}, { dims: { batch_size: 1 } }, { optimize: false }]) {
+    const model = await load(bytes, { state: pairs, ...options });
+    const whole = model.runSync(feedsOf([1, 2, 3], false), { state: model.createState() }).logits;
+    const [, , last] = [1, 2, 3].map((id) => model.runSync(feedsOf([id], id > 1)).logits);
+    assert.ok(last.data.every((logit, id) => Math.abs(logit - whole.data.at(id - last.data.length)) < 1e-5));
+    model.dispose();
+  }
 });

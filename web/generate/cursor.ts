@@ -14,6 +14,7 @@ export class Cursor {
   readonly #context: Context;
   #read: number[] = [];
   #reading: Partial<Reading> = {};
+  #isLong = false;
 
   constructor(pipeline: Pipeline, context: Context) {
     this.#pipeline = pipeline;
@@ -30,7 +31,9 @@ export class Cursor {
     const { logits } = this.#reading;
     if (logits && common === tokens.length && common === this.#read.length) return logits;
 
-    this.#rewind(Math.min(common, tokens.length - 1));
+    const isLong = this.#pipeline.isLong(tokens.length);
+    this.#rewind(isLong === this.#isLong ? Math.min(common, tokens.length - 1) : 0);
+    this.#isLong = isLong;
     for (let past = this.#read.length; past < tokens.length; past = this.#read.length) {
       const length = await this.#pipeline.nextLength(tokens.length - past, past, context.encoded, signal);
       const ids = tokens.slice(past, past + length);
@@ -43,6 +46,7 @@ export class Cursor {
   clone(): Cursor {
     const clone = new Cursor(this.#pipeline, this.#context);
     clone.#read = this.#read;
+    clone.#isLong = this.#isLong;
     clone.#reading = { ...this.#reading, state: this.#reading.state?.clone() };
     return clone;
   }

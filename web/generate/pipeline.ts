@@ -38,6 +38,7 @@ export class Pipeline {
   readonly #models: Partial<Record<Part, Model>> = {};
   readonly #wirings: Partial<Record<Part, Wiring>> = {};
   #readsSeveral: boolean | undefined;
+  #tableSwitch = Infinity;
 
   constructor(hints: InputHints, lastPart: Part) {
     this.#hints = hints;
@@ -77,6 +78,12 @@ export class Pipeline {
 
   add(part: Part, model: Model): void {
     this.#models[part] = model;
+    this.#tableSwitch = model.call((native) => native.tableSwitch()) || Infinity;
+  }
+
+  /** Whether the model takes other rotations at this length. What it has read with the one kind is no use to the other. */
+  isLong(length: number): boolean {
+    return length > this.#tableSwitch;
   }
 
   get hasEncoder(): boolean {
@@ -114,6 +121,7 @@ export class Pipeline {
   async nextLength(count: number, past: number, encoded: Results, signal?: AbortSignal): Promise<number> {
     const { wiring } = this.#decoder(this.#lastPart);
     if (wiring.changingCount === 0) return count;
+    if (this.isLong(past + count) && !this.isLong(past)) return this.#tableSwitch + 1 - past;
     const hasFirstDecoder = wiring.isMerged || this.#lastPart === 'decoderWithPast';
     const isFirstRead = hasFirstDecoder && past === 0;
     if (count <= (isFirstRead ? chunkLength : 1)) return count;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "onnx/onnx_model.h"
+#include "passes/table_switch.h"
 #include "runtime/model/signature.h"
 #include "runtime/model/state.h"
 #include "runtime/plan/program.h"
@@ -16,6 +17,8 @@ class Model {
  public:
   const Metadata& metadata() const { return metadata_; }
   const Signature& signature() const { return signature_; }
+  // See `find_table_switch`.
+  std::optional<int64_t> table_switch() const { return find_table_switch(graph_); }
   size_t weight_bytes() const { return weight_bytes_; }
   size_t arena_bytes() const { return workspace_.heap_arena.size(); }
 

@@ -46,3 +46,11 @@ export async function runGraph({ Graph, tensor }, source, options) {
   const model = await graph.compile({ ...options, devices: [device] });
   return summarize((await model.run({ x: tensor(pixels, dims) })).d, model.engine);
 }
+
+export async function generateInWorker({ loadGenerator }, source) {
+  const generator = await loadGenerator(source, { worker: true });
+  const tokens = [];
+  for await (const token of generator.createSequence().generate([1], { maxTokens: 5 })) tokens.push(token);
+  generator.dispose();
+  return { tokens };
+}

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { tensor } from 'tenrec';
 import { loadGenerator } from 'tenrec/generate';
 import { buildModel, node } from '../../support/model-builder.js';
-import { noise } from '../../support/tensors.js';
+import { formula, ints, noise } from '../../support/tensors.js';
 import {
   collect,
   positionLimit,
@@ -192,4 +193,39 @@ test('truncate and clone copy no cache', async (t) => {
     await collect(sequence.generate([2], { maxTokens: 3 }));
   }
   assert.ok(generator.memory.heap < heap + cacheBytes / 2, `the heap grew from ${heap} to ${generator.memory.heap}`);
+});
+
+test('a model that changes its tables above some length never mixes the two', async (t) => {
+  const table = (name, value) => ({ nodes: [node('Constant', [], name, { value: tensor([value]) })], outputs: [name] });
+  const constants = { one: ints([1], []), four: ints([4], []), axis: ints([1]), head: tensor([[1, 0]]) };
+  const { nodes, initializers } = formula(
+    `present = Concat(past, Mul(Unsqueeze(Cast(input_ids, to=1), Add(axis, axis)), factor), axis=1);
+     logits = MatMul(ReduceSum(present, axis), head); isLong = Greater(Gather(Shape(attention_mask), one), four)`,
+    constants,
+  );
+  const ids = ['int64', [1, 'length']];
+  const bytes = buildModel({
+    inputs: { input_ids: ids, attention_mask: ['int64', [1, 'total']], past: ['float32', [1, 'before', 1]] },
+    nodes: [
+      ...nodes,
+      node('If', 'isLong', 'factor', { then_branch: table('large', 10), else_branch: table('small', 1) }),
+    ],
+    initializers,
+    outputs: ['logits', 'present'],
+  });
+  const { sequence } = await start(t, {}, bytes);
+  const sums = [];
+  const adjust = (logits) => {
+    sums.push(logits[0]);
+    logits[1] = Infinity;
+  };
+  await collect(sequence.generate([1, 1, 1], { maxTokens: 4, adjust }));
+  for (const [length, prompt] of [
+    [2, [1, 1, 1, 1]],
+    [3, []],
+  ]) {
+    sequence.truncate(length);
+    await collect(sequence.generate(prompt, { maxTokens: 1, adjust }));
+  }
+  assert.deepEqual(sums, [3, 4, 50, 60, 60, 3]);
 });
