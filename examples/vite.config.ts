@@ -1,6 +1,13 @@
 import { defineConfig } from 'vite';
 
-const pages = ['.', 'image-classification', 'semantic-search', 'text-generation', 'voice-detection'];
+const pages = [
+  '.',
+  'image-classification',
+  'semantic-search',
+  'speech-recognition',
+  'text-generation',
+  'voice-detection',
+];
 
 export default defineConfig({
   server: {

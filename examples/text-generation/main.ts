@@ -30,6 +30,8 @@ form.addEventListener('submit', async (event) => {
       showStatus(`${++count} tokens in ${((performance.now() - start) / 1000).toFixed(1)} s`);
       form.scrollIntoView({ block: 'nearest' });
     }
+  } catch (error) {
+    if (!controller.signal.aborted) throw error;
   } finally {
     setBusy(false);
   }

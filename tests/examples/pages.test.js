@@ -11,6 +11,11 @@ import { openExample, serveExamples, servers } from './pages.js';
 
 const tokenizerFiles = ['tokenizer.json', 'tokenizer_config.json'];
 const pathsIn = (folder, files) => Object.fromEntries(files.map((file) => [file, join(folder, file)]));
+const microphonePlaying = (recording) => [
+  '--use-fake-ui-for-media-stream',
+  '--use-fake-device-for-media-stream',
+  `--use-file-for-fake-audio-capture=${recording}`,
+];
 
 async function searchesByMeaning(t, base) {
   const repository = 'Xenova/all-MiniLM-L6-v2';
@@ -69,11 +74,7 @@ async function hearsSpeech(t, base) {
     t,
     `${base}voice-detection/`,
     { 'onnx-community/silero-vad': { 'onnx/model.onnx': join(sharedFolder, 'models/silero-vad/model.onnx') } },
-    [
-      '--use-fake-ui-for-media-stream',
-      '--use-fake-device-for-media-stream',
-      `--use-file-for-fake-audio-capture=${recording}`,
-    ],
+    microphonePlaying(recording),
   );
   await until('button:enabled');
   await page.click('button');
@@ -92,7 +93,7 @@ async function chats(t, base) {
   if (!folder) return;
   const { page, rows, until } = await openExample(t, `${base}text-generation/`, {
     'HuggingFaceTB/SmolLM2-135M-Instruct': {
-      ...pathsIn(folder, ['config.json', ...tokenizerFiles]),
+      ...pathsIn(folder, tokenizerFiles),
       'onnx/model_q4.onnx': join(folder, 'model.onnx'),
     },
   });
@@ -117,10 +118,42 @@ async function chats(t, base) {
   }
 }
 
+async function transcribes(t, base) {
+  const repository = 'Xenova/whisper-tiny';
+  const models = ['onnx/encoder_model.onnx', 'onnx/decoder_model_merged_quantized.onnx'];
+  const files = ['config.json', 'generation_config.json', ...tokenizerFiles, ...models];
+  const folder = await hubFolder(t, repository, files);
+  if (!folder) return;
+  const speech = join(sharedFolder, 'samples/speech.wav');
+  const hub = { [repository]: pathsIn(folder, files) };
+  const { page, failure, rows, until } = await openExample(
+    t,
+    `${base}speech-recognition/`,
+    hub,
+    microphonePlaying(speech),
+  );
+  const done = 'output:has-text("Transcribed")';
+  await until('input:enabled');
+  await page.setInputFiles('input', speech);
+  await until(done);
+  assert.match((await rows())[0], /dripping blood.*thousands of spectators/);
+
+  await page.click('button');
+  await until('output:has-text("Recording")');
+  // The microphone plays in real time.
+  await page.waitForTimeout(6000);
+  await page.click('button');
+  await until(done);
+  assert.match((await rows())[1], /dripping blood/);
+
+  await page.setInputFiles('input', { name: 'notes.wav', mimeType: 'audio/wav', buffer: Buffer.from('not a sound') });
+  assert.match(await failure.innerText(), /Unable to decode/);
+}
+
 async function reportsMissingModels(t, base) {
   const { page, failure } = await openExample(t, base, {});
   const links = await page.locator('a').evaluateAll((anchors) => anchors.map(({ href }) => href));
-  assert.equal(links.length, 4);
+  assert.equal(links.length, 5);
   for (const link of links) {
     await page.goto(link);
     assert.match(await failure.innerText(), /404/);
@@ -138,6 +171,9 @@ for (const [name, serve] of Object.entries(servers)) {
       hearsSpeech(t, base),
     );
     await t.test('generation streams a reply, stops, and remembers the conversation', (t) => chats(t, base));
+    await t.test('recognition transcribes a file and the microphone, and refuses a text', needsShared, (t) =>
+      transcribes(t, base),
+    );
     await t.test('each page in the index says so when the hub lacks its model', (t) => reportsMissingModels(t, base));
   });
 }
