@@ -26,7 +26,8 @@ const manifest = {
   overrides: { sharp: '0.35.4' },
 };
 
-const run = (folder, program, ...args) => execFileSync(program, args, { cwd: folder, encoding: 'utf8' });
+const run = (folder, program, ...args) =>
+  execFileSync(program, args, { cwd: folder, encoding: 'utf8', maxBuffer: Infinity });
 
 function setUp(folder, wanted) {
   installOnce(folder, wanted);

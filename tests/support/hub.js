@@ -12,19 +12,21 @@ function folderFrom(t, ...script) {
   return skip ? t.skip(skip) : folder;
 }
 
-function casesFrom(...args) {
-  const folder = folderFrom(...args);
-  return folder && findCases(folder);
+/** Returns the folder of a recipe, fetching it if need be. Where that can't be done, skips the test `t` instead. */
+export function recipeFolder(t, name) {
+  return folderFrom(t, 'models.py', [name], 'hub', `${name} can't be fetched from the hub`);
 }
 
-/** Returns the case of a recipe, fetching it if need be. Where that can't be done, skips the test `t` instead. */
+/** The case in a recipe's folder. */
 export function hubCase(t, name) {
-  return casesFrom(t, 'models.py', [name], 'hub', `${name} can't be fetched from the hub`)?.[0];
+  const folder = recipeFolder(t, name);
+  return folder && findCases(folder)[0];
 }
 
 /** Returns the cases of scikit-learn's pipelines, training them if need be, or skips the test `t`. */
 export function classicalCases(t) {
-  return casesFrom(t, 'classical_models.py', [], 'classical', "scikit-learn can't be installed");
+  const folder = folderFrom(t, 'classical_models.py', [], 'classical', "scikit-learn can't be installed");
+  return folder && findCases(folder);
 }
 
 /** The folder in the cache that has these files of a repository. If one can't be fetched, skips the test `t` instead. */

@@ -59,6 +59,36 @@ const transcription = (dtype) => (paths, read) =>
     async (transcribe) => (await transcribe(samplesOf(await read(paths.speech)), { language: 'english' })).text,
   );
 
+/**
+ * Generates greedily after each of a few prompts, with no rule applied to the logits. `prepare` resolves to the prompts'
+ * tokens and, for a model that has an encoder, its feeds.
+ */
+const greedyTokens = (modelClass, options, prepare) => async (paths, read) => {
+  const { library, name } = await openTransformers(4, paths.model, paths);
+  const tokenizer = await library.AutoTokenizer.from_pretrained(name);
+  const model = await library[modelClass].from_pretrained(name, { dtype: 'fp32', ...options });
+  const { prompts, feeds } = await prepare({ library, name, tokenizer, paths, read });
+  const row = (values) => new library.Tensor('int64', BigInt64Array.from(values, BigInt), [1, values.length]);
+  const continuations = [];
+  for (const prompt of prompts) {
+    const inputs = feeds
+      ? { ...feeds, decoder_input_ids: prompt }
+      : { input_ids: row(prompt), attention_mask: row(prompt.map(() => 1)) };
+    const rules = { max_new_tokens: 32, do_sample: false, suppress_tokens: null, begin_suppress_tokens: null };
+    const tokens = Array.from((await model.generate({ ...inputs, ...rules })).data, Number);
+    continuations.push({ tokens, promptLength: prompt.length, text: tokenizer.decode(tokens) });
+  }
+  await model.dispose();
+  const plain = ([input, { data, dims, type }]) => [input, { data: Array.from(data, Number), dims, type }];
+  return { continuations, encoderFeeds: feeds && Object.fromEntries(Object.entries(feeds).map(plain)) };
+};
+
+const counting = ({ tokenizer }) => ({
+  prompts: ['One, two, three, four,', 'One, two or three of the animals on the island'].map((text) =>
+    tokenizer.encode(text),
+  ),
+});
+
 /** In a page, kokoro-js downloads a voice from the hub unless this cache has it. */
 async function cacheVoice(voice, folder, read) {
   const url = `https://huggingface.co/onnx-community/Kokoro-82M-v1.0-ONNX/resolve/main/voices/${voice}.bin`;
@@ -96,6 +126,27 @@ export const tasks = {
         return (await generate('One, two, three, four,', options))[0].generated_text;
       },
     ),
+
+  smolLmTokens: greedyTokens('AutoModelForCausalLM', { subfolder: '' }, counting),
+  gpt2Tokens: greedyTokens('AutoModelForCausalLM', {}, counting),
+  translationTokens: greedyTokens('AutoModelForSeq2SeqLM', {}, ({ tokenizer }) => ({
+    feeds: tokenizer(
+      'translate English to German: The small animals on the island sleep all day, and look for food at night.',
+    ),
+    prompts: ['<pad>', '<pad> Den ganzen Tag'].map((text) => tokenizer.encode(text, { add_special_tokens: false })),
+  })),
+  transcriptionTokens: greedyTokens(
+    'AutoModelForSpeechSeq2Seq',
+    {},
+    async ({ library, name, tokenizer, paths, read }) => ({
+      feeds: await (await library.AutoProcessor.from_pretrained(name))(samplesOf(await read(paths.speech))),
+      prompts: ['en', 'de'].map((language) =>
+        tokenizer.encode(`<|startoftranscript|><|${language}|><|transcribe|><|notimestamps|>`, {
+          add_special_tokens: false,
+        }),
+      ),
+    }),
+  ),
 
   onnxruntimeVersions: async () => (await transformers[4]()).env.backends.onnx.versions,
 
