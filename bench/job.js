@@ -96,6 +96,7 @@ async function measure(testCase, job) {
   const { modelBytes, dataSets } = await readCase(testCase);
   if (dataSets.length === 0) throw new Error('the case has no test_data_set folder');
   const [{ feeds, expected }] = dataSets;
+  if (job.task === 'generate') return (await import('./generation/measure.js')).measureGeneration(testCase, feeds, job);
   if (testCase.text && job.task === 'compare') {
     const { measureDecoding } = await import('./decoding.js');
     return measureDecoding(testCase, testCase.text, { modelBytes, feeds, expected }, job);

@@ -11,6 +11,7 @@ import { readOptions } from './options.js';
 import {
   formatColumnTitles,
   formatDecoding,
+  formatGeneration,
   formatProfile,
   formatStart,
   formatSummary,
@@ -41,7 +42,7 @@ function timeNative({ cases, threads, seconds }) {
  */
 async function runOn(host, job, native, top) {
   /** @type {HostResults} */
-  const results = { host: host.name, timings: [], decodings: [], starts: [], failures: [] };
+  const results = { host: host.name, timings: [], decodings: [], generations: [], starts: [], failures: [] };
   console.log(`\n== ${host.name}, ${formatThreads(job.threads)}`);
   if (job.task === 'compare') console.log(formatColumnTitles(native));
   /** @param {Outcome} outcome */
@@ -52,6 +53,9 @@ async function runOn(host, job, native, top) {
     } else if ('steps' in outcome) {
       if (outcome.mismatch) results.failures.push({ model: outcome.model, error: outcome.mismatch });
       console.log(formatProfile(outcome, top));
+    } else if ('sampling' in outcome) {
+      results.generations.push(outcome);
+      console.log(formatGeneration(outcome));
     } else if ('token' in outcome) {
       results.decodings.push(outcome);
       console.log(formatDecoding(outcome));
@@ -80,12 +84,14 @@ await main(async () => {
     threads: job.threads,
     quantised,
     start: job.task === 'start',
+    generation: job.task === 'generate',
     hosts: [],
     native: native ? timeNative(job) : undefined,
   };
   if (job.task === 'compare' || job.task === 'start')
     console.log(`The peer is onnxruntime-web ${results.peerVersion}. Times are medians.`);
   if (job.task === 'scale') console.log('The peer is Tenrec on one thread. Times are medians.');
+  if (job.task === 'generate') job.transformers = (await import('./generation/install.js')).installTransformers();
   for (const host of hosts) {
     results.hosts.push(await runOn(host, job, results.native, top));
     if (json) writeFileSync(json, `${JSON.stringify(results, undefined, 2)}\n`);

@@ -11,8 +11,9 @@ reading a prompt and on decoding.
 
   --quantised      the suite of quantised models instead
   --start          cold starts instead: the time to a first result, memory, and the longest task
+  --generation     tenrec/generate instead: a long prompt, sampling, and transformers.js beside it
   --hosts LIST     from node (the newest found), node20 and the like, chromium, firefox, or all
-                   (default: node,chromium; with --profile, node)
+                   (default: node,chromium; with --profile or --generation, node)
   --threads N      for each engine (default: 1)
   --filter REGEX   only models whose names match
   --seconds S      time for each model after its warm-up (default: 3; with --profile, 0.5)
@@ -51,6 +52,7 @@ function parse() {
       options: {
         quantised: { type: 'boolean', default: false },
         start: { type: 'boolean' },
+        generation: { type: 'boolean' },
         hosts: { type: 'string' },
         threads: { type: 'string', default: '1' },
         filter: { type: 'string', default: '' },
@@ -77,19 +79,24 @@ export async function readOptions() {
     console.log(usage);
     process.exit();
   }
-  const { quantised, start, profile, scaling, native, json } = values;
+  const { quantised, start, generation, profile, scaling, native, json } = values;
   if ((profile || scaling) && (native || json))
     throw new ScriptError('--profile and --scaling go with neither --native nor --json.');
   if (start && (quantised || profile || scaling || native))
     throw new ScriptError('--start goes with none of --quantised, --profile, --scaling and --native.');
-  const suite = start ? 'start' : quantised ? 'quantised' : 'float';
+  if (generation && (start || quantised || profile || scaling || native || values['no-relaxed']))
+    throw new ScriptError(
+      '--generation goes with none of --start, --quantised, --profile, --scaling, --native and --no-relaxed.',
+    );
+  const suite = generation ? 'generation' : start ? 'start' : quantised ? 'quantised' : 'float';
   const seconds = Number(values.seconds ?? (profile ? 0.5 : 3));
   if (!(seconds >= 0)) throw new ScriptError(`--seconds must be a number, zero or more, not "${values.seconds}".`);
-  const hosts = values.hosts === 'all' ? allHosts : (values.hosts ?? (profile ? 'node' : 'node,chromium'));
+  const hosts =
+    values.hosts === 'all' ? allHosts : (values.hosts ?? (profile || generation ? 'node' : 'node,chromium'));
 
   /** @type {import('./types.js').Job} */
   const job = {
-    task: start ? 'start' : profile ? 'profile' : scaling ? 'scale' : 'compare',
+    task: generation ? 'generate' : start ? 'start' : profile ? 'profile' : scaling ? 'scale' : 'compare',
     cases: chooseCases(values.positionals, suite, values.filter),
     threads: count('threads', values.threads),
     relaxed: !values['no-relaxed'],

@@ -45,6 +45,7 @@ const suites = {
     hubModels: ['all-MiniLM-L6-v2', 'resnet50', 'whisper-tiny-encoder', 'piper-ljspeech'],
   },
   quantised: { sharedModels: [], hubModels: [...Object.keys(floatOriginals), ...languageModels] },
+  generation: { sharedModels: [], hubModels: ['smollm2-135m-q4'] },
   start: { sharedModels: ['mnist', 'yolox-nano'], hubModels: ['all-MiniLM-L6-v2', loopedModel] },
 };
 

@@ -2,12 +2,13 @@
 // Results as text for a terminal.
 import { decodingFigures } from './decoding-figures.js';
 import { formatRatio, formatThreads, formatTime } from './format.js';
+import { generationFigures } from './generation/figures.js';
 import { meanRatio, nativeSpeedups, slowest, tenrecSpeedups } from './speedups.js';
 import { blockingFigures, startFigures } from './start/figures.js';
 import { sum } from './statistics.js';
 
 /** @import { ProfileStep } from 'tenrec' */
-/** @import { Decoding, NativeResults, Profile, Speedup, Start, Timing } from './types.js' */
+/** @import { Decoding, Generation, NativeResults, Profile, Speedup, Start, Timing } from './types.js' */
 /** @typedef {{ label: string, firstNode: string, count: number, milliseconds: number }} StepGroup */
 
 /**
@@ -45,15 +46,19 @@ export function formatTiming(timing, threads, native) {
  * @param {{ title: string, describe(subject: Subject): [headline: string, detail?: string] | undefined }[]} figures
  */
 function formatFigures(subject, figures) {
+  const width = Math.max(...figures.map(({ title }) => title.length));
   const lines = figures.flatMap(({ title, describe }) => {
     const [headline, detail] = describe(subject) ?? [];
-    return headline ? `  ${title.padEnd(30)}${headline.padStart(8)}${detail ? `  (${detail})` : ''}` : [];
+    return headline ? `  ${title.padEnd(width)}${headline.padStart(10)}${detail ? `  (${detail})` : ''}` : [];
   });
   return [subject.model, ...lines].join('\n');
 }
 
 /** @param {Decoding} decoding */
 export const formatDecoding = (decoding) => formatFigures(decoding, decodingFigures);
+
+/** @param {Generation} generation */
+export const formatGeneration = (generation) => formatFigures(generation, generationFigures);
 
 /** @param {Start} start */
 export const formatStart = (start) => formatFigures(start, [...startFigures, ...blockingFigures]);

@@ -21,12 +21,14 @@ export interface CaseData {
 
 /** What a host is asked to do. */
 export interface Job {
-  task: 'compare' | 'scale' | 'profile' | 'start';
+  task: 'compare' | 'scale' | 'profile' | 'start' | 'generate';
   cases: Case[];
   threads: number;
   relaxed: boolean;
   /** Time to spend on each model after its warm-up. Slow models overrun it. */
   seconds: number;
+  /** For 'generate', the path or URL of the folder that has transformers.js's bundles. */
+  transformers?: string | undefined;
 }
 
 /** Median times of one run, in milliseconds. */
@@ -51,6 +53,16 @@ export interface Decoding {
   heap: number;
   /** The part of the heap that holds the cache and the prompt's activations. */
   working: number;
+}
+
+/** The median times of `tenrec/generate` and of what it is set against, in milliseconds. */
+export interface Generation {
+  model: string;
+  /** `run` is `model.run` with the cache as `state`, which returns the logits of every position. */
+  prompt: { generate: number; run: number };
+  sampling: Record<'topP' | 'topK', { choice: number; token: number }>;
+  /** `library` is transformers.js on `tenrec/ort`. */
+  token: { generate: number; library: number };
 }
 
 /** Median times, in milliseconds. */
@@ -116,7 +128,7 @@ export interface Failure {
   error: string;
 }
 
-export type Outcome = Timing | Decoding | Profile | Start | Failure;
+export type Outcome = Timing | Decoding | Generation | Profile | Start | Failure;
 
 export interface Host {
   /** With its version, as in "Chromium 156". */
@@ -130,6 +142,7 @@ export interface HostResults {
   host: string;
   timings: Timing[];
   decodings: Decoding[];
+  generations: Generation[];
   starts: Start[];
   failures: Failure[];
 }
@@ -148,6 +161,8 @@ export interface Results {
   quantised: boolean;
   /** Whether these are cold starts. */
   start: boolean;
+  /** Whether these are of `tenrec/generate`. */
+  generation: boolean;
   hosts: HostResults[];
   native: NativeResults | undefined;
 }

@@ -9,7 +9,11 @@ import { emptyPage } from '../../tests/support/browser.js';
 
 // The peer's build with only the wasm backend, which is its smallest and carries no cost for the others.
 export const imports = { 'onnxruntime-web': '/node_modules/onnxruntime-web/dist/ort.wasm.bundle.min.mjs' };
-const pageHtml = `${emptyPage(imports)}<script type="module" src="/bench/hosts/page.js"></script>`;
+const importsOfTransformers = {
+  'onnxruntime-web/webgpu': '/dist/ort/index.js',
+  'onnxruntime-common': '/dist/ort/index.js',
+};
+const pageHtml = `${emptyPage({ ...imports, ...importsOfTransformers })}<script type="module" src="/bench/hosts/page.js"></script>`;
 
 /**
  * The server's side of page.js. The page drives itself, so any browser that can open a URL will do.
@@ -17,11 +21,11 @@ const pageHtml = `${emptyPage(imports)}<script type="module" src="/bench/hosts/p
  * @param {(outcome: Outcome) => void} report
  */
 export function jobRoutes(job, report) {
-  let { cases } = job;
+  let { cases, transformers } = job;
   /** @type {Record<string, RequestListener>} */
   const routes = {
     '/run': (_, response) => response.writeHead(200, { 'Content-Type': 'text/html' }).end(pageHtml),
-    '/job': (_, response) => response.end(JSON.stringify({ ...job, cases })),
+    '/job': (_, response) => response.end(JSON.stringify({ ...job, cases, transformers })),
     '/outcome': async (request, response) => {
       report(/** @type {Outcome} */ (await json(request)));
       response.end();
@@ -47,6 +51,7 @@ export function jobRoutes(job, report) {
       folder: mount(testCase.folder),
       original: testCase.original && mount(testCase.original),
     }));
+    transformers = job.transformers && mount(job.transformers);
     return `${origin}/run`;
   }
   return { routes, offer, ended };

@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { main, ScriptError } from '../../scripts/lib/commands.js';
 import { svgChart } from './chart.js';
+import { generationTable } from './generation.js';
 import { quantisedTables } from './quantised.js';
 import { startTables } from './start.js';
 import { markdownTable } from './table.js';
@@ -52,7 +53,7 @@ await main(() => {
   const runs = positionals.map(readResults);
   if (runs.length === 0) throw new ScriptError(usage);
 
-  const floatRuns = runs.filter(({ quantised, start }) => !quantised && !start);
+  const floatRuns = runs.filter(({ quantised, start, generation }) => !quantised && !start && !generation);
   const [first] = floatRuns;
   if (first?.hosts[0]) {
     const image = `![Tenrec's speed-up over onnxruntime-web on each model](${chartFile})`;
@@ -63,4 +64,6 @@ await main(() => {
   if (quantisedRuns.length > 0) replaceSection(values.page, 'quantised', quantisedRuns.map(quantisedTables));
   const startRuns = runs.filter(({ start }) => start);
   if (startRuns.length > 0) replaceSection(values.page, 'start', startRuns.map(startTables));
+  const generationRuns = runs.filter(({ generation }) => generation);
+  if (generationRuns.length > 0) replaceSection(values.page, 'generation', generationRuns.map(generationTable));
 });

@@ -8,7 +8,8 @@ import { root } from '../../scripts/lib/paths.js';
 
 const floatSection = 'Before\n<!-- results:start -->\nstale\n<!-- results:end -->\nAfter\n';
 const quantisedSection = '<!-- quantised:start -->\n<!-- quantised:end -->\n';
-const emptyPage = `${floatSection}<!-- start:start -->\n<!-- start:end -->\n${quantisedSection}`;
+const otherSections = ['start', 'generation'].map((name) => `<!-- ${name}:start -->\n<!-- ${name}:end -->\n`).join('');
+const emptyPage = floatSection + otherSections + quantisedSection;
 
 /** Runs the report on two models' results, with `changes` made to them, and returns how it ended and a reader of its files. */
 function report(t, failures, changes) {
@@ -106,5 +107,22 @@ test('the report gives cold starts their own section, with the longest tasks of 
     `| small | Node.js 26 | ${figures} |`,
     `| large | Node.js 26 | ${figures} |`,
     '| large | Node.js 26 | **150** (peer 900) | **25.0** (peer 500) | **12.0** |',
+  ]);
+});
+
+test('the report gives generation its own section', (t) => {
+  const generation = {
+    model: 'decoder',
+    prompt: { generate: 4000, run: 6000 },
+    sampling: { topP: { choice: 0.5, token: 25 }, topK: { choice: 0.25, token: 25 } },
+    token: { generate: 40, library: 44 },
+  };
+  const hosts = [{ host: 'Node.js 26', generations: [generation], failures: [] }];
+  const { status, stderr, read } = report(t, [], { generation: true, hosts });
+  assert.equal(status, 0, stderr);
+  const page = read('page.md');
+  assert.ok(page.startsWith(floatSection));
+  assert.deepEqual(page.match(/^\| decoder.*/gm), [
+    '| decoder | Node.js 26 | **1.50x** (4000 / 6000) | **2.0%** (0.500 / 25.0) | **1.0%** (0.250 / 25.0) | **10.0%** (44.0 / 40.0) |',
   ]);
 });
