@@ -7,7 +7,8 @@
 
 namespace tenrec {
 
-// What runs core operators. A back end may queue its steps and transfers, as long as they take effect in order.
+// What runs core operators. A back end may queue its steps and transfers, as long as they take effect in order. What is
+// queued may outlive its Step and its plan, and memory may be released before it has run.
 class Backend {
  public:
   // Where its tensors lie, or null for the heap. Their elements may have other sizes there.

@@ -10,6 +10,7 @@ namespace tenrec {
 // Bytes that tell nodes apart, for finding equal ones through a hash table.
 class NodeKey {
  public:
+  NodeKey() = default;
   // The operator, its parameters or attributes, and the small constants. `add_input` adds what identifies each other
   // input. It stays empty for a node that is like no other, as its results are random or its attributes too large to
   // compare.

@@ -24,8 +24,8 @@ std::optional<double> Value::scalar() {
   return static_cast<double>(data().to_ints()[0]);
 }
 
-bool could_be_shape(const Value& value) {
-  if (!value.has_rank() || !is_integer(value.element())) return false;
+bool has_few_elements(const Value& value) {
+  if (!value.has_rank()) return false;
   const Dim count = product(value.dims());
   return count.is_number() && count.number() <= int64_t{2 * kMaxRank};
 }

@@ -77,8 +77,9 @@ class Value {
 // Null stands for an absent input or output.
 using Values = SmallVector<Value*>;
 
-// Whether it is known to be a few integers, as a shape or a list of axes is.
-bool could_be_shape(const Value& value);
+// Whether it is known to have no more elements than a shape or a list of pads may.
+bool has_few_elements(const Value& value);
+inline bool could_be_shape(const Value& value) { return is_integer(value.element()) && has_few_elements(value); }
 
 // Moves the edge to another value, or to none, in O(1).
 void relink(Use& use, Value* value);

@@ -52,13 +52,13 @@ Value* fuse_bias(Match& match) {
 }
 
 // The input that a product is proportional to.
-size_t scaled_slot(const Node& product) {
+size_t proportional_input(const Node& product) {
   if (product.is("MatMulNBits")) return MatMulNBits::kScales;
   return kWeights;
 }
 
 Value* scale_weights(Match& match, const Node& product, Value* factors) {
-  const Expr weights = match.expr(product.input(scaled_slot(product)));
+  const Expr weights = match.expr(product.input(proportional_input(product)));
   const Ints& shape = weights->initializer.shape();
   const int64_t channels = factors->dims()[0].number();
   if (product.is("MatMul")) {
@@ -92,11 +92,11 @@ Value* fuse_scale(Match& match) {
     inputs = product.inputs_with(IntegerProduct::kWeightScale,
                                  scales == nullptr ? factors : match.expr(scales) * match.expr(factors));
   } else {
-    const Value& weights = *product.input(scaled_slot(product));
+    const Value& weights = *product.input(proportional_input(product));
     Value* factors = per_channel(match, product, *given);
     if (factors == nullptr || !weights.is_constant() || weights.uses().size() > 1 || weights.initializer.count() == 0)
       return nullptr;
-    inputs[scaled_slot(product)] = scale_weights(match, product, factors);
+    inputs[proportional_input(product)] = scale_weights(match, product, factors);
   }
   if (bias != nullptr) inputs[kBias] = match.expr(bias) * match.reshape(given, {-1});
   return match.rebuild(product, inputs, parameters);

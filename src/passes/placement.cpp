@@ -21,7 +21,7 @@ bool works_on_numbers(const Node& node) {
          std::all_of(node.outputs().begin(), node.outputs().end(), is_numbers);
 }
 
-// The CPU works these out while it plans, for nothing.
+// The CPU works these out while it plans, for nothing. They may pass through bools and floats.
 bool is_shape_arithmetic(const Node& node, const SmallVector<bool>& known_to_plans) {
   if (node.definition->has(OpDef::kShapeOnly)) return true;
   const Values inputs = node.inputs();
@@ -30,7 +30,7 @@ bool is_shape_arithmetic(const Node& node, const SmallVector<bool>& known_to_pla
   };
   return std::all_of(inputs.begin(), inputs.end(), is_known) &&
          std::all_of(node.outputs().begin(), node.outputs().end(),
-                     [](const Value* output) { return could_be_shape(*output); });
+                     [](const Value* output) { return has_few_elements(*output); });
 }
 
 void assign(Graph& graph, Backend& backend);

@@ -27,6 +27,7 @@ std::byte* MockBackend::allocate(size_t bytes) {
   const uintptr_t address = std::exchange(next_address_, next_address_ + bytes + 1);
   blocks_[address].resize(bytes);
   ++live_blocks_;
+  ++counts.allocations;
   return reinterpret_cast<std::byte*>(address);
 }
 
@@ -118,7 +119,6 @@ void MockBackend::download(ElementType type, size_t count, const std::byte* from
 
 bool MockBackend::run() {
   if (!queue_.empty() && random_() % 2 == 0) return false;
-  counts.waits += std::ranges::any_of(queue_, &Job::is_download) ? 1 : 0;
   while (!queue_.empty()) {
     const Job job = std::move(queue_.front());
     queue_.pop_front();

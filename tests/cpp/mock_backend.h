@@ -15,10 +15,10 @@ namespace tenrec {
 class MockBackend final : public Backend, private Memory {
  public:
   struct Counts {
+    size_t allocations = 0;
     size_t steps = 0;
     size_t uploads = 0;
     size_t downloads = 0;
-    size_t waits = 0;  // The calls of `run` that had downloads to finish.
   };
 
   // It supports the nodes that `accepts` does.

@@ -12,7 +12,7 @@ import { toFeed } from './tensor-contents.js';
 type Dims = readonly number[];
 
 /** For each output, so that memory is bounded without any help from the collector. */
-const mostChains = 2;
+const mostLineages = 2;
 
 const sameDims = (a: Dims, b: Dims) => a.length === b.length && a.every((size, axis) => size === b[axis]);
 
@@ -32,7 +32,7 @@ function startOf({ type, dims: whole, data }: PlainTensor, dims: Dims): PlainTen
 }
 
 /** Results of which each is the one before and more rows. Only the longest is stored, as the others are its start. */
-class Chain {
+class Lineage {
   dims: Dims = [];
   /** How many of its tensors may yet want their elements. */
   unread = 0;
@@ -66,7 +66,7 @@ class Chain {
 
 interface Link {
   pair: Pair;
-  chain: Chain;
+  lineage: Lineage;
   type: NumericType;
   dims: Dims;
 }
@@ -76,7 +76,7 @@ interface Pair {
   input: number;
   output: number;
   /** The oldest first. */
-  places: { number: number; chain?: WeakRef<Chain> }[];
+  places: { number: number; lineage?: WeakRef<Lineage> }[];
 }
 
 /** The tensors whose elements no program has seen, and so none has changed. */
@@ -99,7 +99,7 @@ export class RetainedCaches {
     this.#model = model;
     const indexIn = (values: Model['inputs'], wanted: string) => values.findIndex(({ name }) => name === wanted);
     for (const [index, [output, input]] of caches.entries()) {
-      const places = Array.from({ length: mostChains }, (_, place) => ({ number: index * mostChains + place }));
+      const places = Array.from({ length: mostLineages }, (_, place) => ({ number: index * mostLineages + place }));
       const pair = { input: indexIn(model.inputs, input), output: indexIn(model.outputs, output), places };
       this.#byInput.set(input, pair);
       this.#byOutput.set(output, pair);
@@ -114,13 +114,13 @@ export class RetainedCaches {
         return link ? [[name, link] as const] : [];
       }),
     );
-    const fed = new Map<Pair, Chain>();
-    const retained = ({ pair, chain, dims }: Link) =>
+    const fed = new Map<Pair, Lineage>();
+    const retained = ({ pair, lineage, dims }: Link) =>
       new RetainedFeed(() => {
-        // An earlier run may have made the chain longer, or moved it out.
-        if (chain.number === undefined || !sameDims(dims, chain.dims)) return chain.read(dims);
-        fed.set(pair, chain);
-        return chain.number;
+        // An earlier run may have made the lineage longer, or moved it out.
+        if (lineage.number === undefined || !sameDims(dims, lineage.dims)) return lineage.read(dims);
+        fed.set(pair, lineage);
+        return lineage.number;
       });
     const feeds = Object.fromEntries(
       this.#model.inputs.map(({ name, dims }) => [
@@ -134,42 +134,42 @@ export class RetainedCaches {
     };
     const attempt = () => this.#model.run<Record<string, Tensor>>(feeds as Feeds, { ...options, take: take as Take });
     // The program may dispose of its tensors while the run waits.
-    for (const { chain } of links.values()) chain.unread++;
+    for (const { lineage } of links.values()) lineage.unread++;
     try {
       return await attempt().catch((error) => {
         if (Object(error).code !== 'out-of-memory' || !this.moveOut()) throw error;
         return attempt();
       });
     } finally {
-      for (const { chain } of links.values()) chain.unread--;
+      for (const { lineage } of links.values()) lineage.unread--;
     }
   }
 
   /** Copies out all that tensors may still want, and frees its room. False if there was nothing. */
   moveOut(): boolean {
-    const places = [...this.#byInput.values()].flatMap((pair) => pair.places).filter(({ chain }) => chain);
+    const places = [...this.#byInput.values()].flatMap((pair) => pair.places).filter(({ lineage }) => lineage);
     for (const place of places) {
-      place.chain?.deref()?.moveOut();
-      place.chain = undefined;
+      place.lineage?.deref()?.moveOut();
+      place.lineage = undefined;
     }
     if (places.length > 0) this.#model.call((native) => native.releaseRetained());
     return places.length > 0;
   }
 
   /** The output as a tensor whose elements stay in the engine, if they are worth keeping there. */
-  #take(pair: Pair, fed: Chain | undefined): Tensor | undefined {
+  #take(pair: Pair, fed: Lineage | undefined): Tensor | undefined {
     const { input, output, places } = pair;
     const described = this.#model.call((native) => native.describeRetainable(output, input));
     if (!described) return undefined;
     const continued = places.find(({ number }) => number === fed?.number);
     const place = continued ?? (places[0] as Pair['places'][number]);
-    if (!continued) place.chain?.deref()?.moveOut();
-    const chain = (continued && fed) || new Chain(this.#model, place.number, input);
+    if (!continued) place.lineage?.deref()?.moveOut();
+    const lineage = (continued && fed) || new Lineage(this.#model, place.number, input);
     this.#model.call((native) => native.retain(place.number, output));
-    if (!continued) place.chain = new WeakRef(chain);
+    if (!continued) place.lineage = new WeakRef(lineage);
     pair.places = [...places.filter((other) => other !== place), place];
-    chain.dims = described.dims;
-    return tensorOf({ pair, chain, type: described.type, dims: described.dims });
+    lineage.dims = described.dims;
+    return tensorOf({ pair, lineage, type: described.type, dims: described.dims });
   }
 }
 
@@ -179,12 +179,12 @@ function linkOf(given: Tensor | undefined, pair: Pair): Link | undefined {
 }
 
 function tensorOf(link: Link): Tensor {
-  const { chain, type, dims } = link;
-  chain.unread++;
+  const { lineage, type, dims } = link;
+  lineage.unread++;
   const made = lazyTensor(type, dims, {
-    read: () => chain.read(dims).data,
+    read: () => lineage.read(dims).data,
     forget() {
-      chain.unread--;
+      lineage.unread--;
       untouched.delete(made);
     },
   });

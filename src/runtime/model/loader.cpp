@@ -144,8 +144,9 @@ std::unique_ptr<Model> Loader::step() {
     if (!pipeline_->step()) pipeline_.reset();
   } else if (!packer_) {
     place_and_segment();
-  } else if (!packer_->step()) {
-    return finish();
+  } else if (model_->workspace_.run_backend()) {
+    if (is_packed_) return finish();
+    is_packed_ = !packer_->step();
   }
   return nullptr;
 }

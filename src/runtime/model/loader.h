@@ -22,6 +22,8 @@ class Loader {
 
   // Gives the model after the last step, and null before.
   std::unique_ptr<Model> step();
+  // Whether the last step found the back end busy with weights. The host then waits before the next.
+  bool awaits_backend() const { return model_ != nullptr && model_->workspace_.awaits_backend; }
   // About what the heap must hold besides once the next step is done, as far as that is known.
   uint64_t later_bytes() const;
 
@@ -46,6 +48,7 @@ class Loader {
   std::optional<GraphImporter> importer_;
   std::optional<Pipeline> pipeline_;
   std::optional<Packer> packer_;
+  bool is_packed_ = false;
 };
 
 // All the steps at once.

@@ -128,7 +128,7 @@ void Model::drop_download() {
   if (workspace_.backend == nullptr) return;
   workspace_.backend->abandon();
   workspace_.awaits_backend = false;
-  download_.clear();
+  download_.reset();
 }
 
 void Model::abandon() {
@@ -158,22 +158,35 @@ void Model::free_idle_memory() {
   for (Tensor& result : workspace_.host_call->outputs) result.clear();
 }
 
-// State is downloaded, and a cache put in order, only for a host that asks for it.
-bool Model::encode_as_declared(const Port& port, const Tensor& held, HostValue& encoded) {
-  if (port.backend != nullptr) {
-    if (download_.is_none()) {
-      download_ = Tensor::uninitialized(held.type(), held.shape());
-      port.backend->download(held.type(), held.count(), held.address(), download_.data());
+// False until it has arrived.
+bool Model::download(const Port& port, const State* state, const Tensor& held) {
+  try {
+    if (download_ && (download_->port != &port || download_->state != state)) {
+      if (!port.backend->run()) return false;
+      download_.reset();
     }
-    if (!port.backend->run()) return false;
+    if (!download_) {
+      download_.emplace(&port, state, Tensor::uninitialized(held.type(), held.shape()));
+      port.backend->download(held.type(), held.count(), held.address(), download_->target.data());
+    }
+    return port.backend->run();
+  } catch (...) {
+    drop_download();
+    throw;
   }
-  encoded.encode(port.as_declared(port.backend == nullptr ? held : std::exchange(download_, {})));
+}
+
+// State is downloaded, and a cache put in order, only for a host that asks for it.
+bool Model::encode_as_declared(const Port& port, const State* state, const Tensor& held, HostValue& encoded) {
+  if (port.backend != nullptr && !download(port, state, held)) return false;
+  encoded.encode(port.as_declared(port.backend == nullptr ? held : std::exchange(download_, {})->target));
   return true;
 }
 
 const HostValue* Model::output(size_t index) {
   const Port& port = signature_.outputs.at(index);
-  const bool is_ready = port.is_held_as_declared() || encode_as_declared(port, results_[index], outputs_[index]);
+  const bool is_ready =
+      port.is_held_as_declared() || encode_as_declared(port, nullptr, results_[index], outputs_[index]);
   return is_ready ? &outputs_[index] : nullptr;
 }
 
@@ -208,7 +221,7 @@ const HostValue& Model::read_retained(size_t input, const Tensor& value) {
 
 const HostValue* Model::read_state(State& state, size_t input) {
   const Tensor& held = state.value(feedback_of(input), {});
-  return encode_as_declared(signature_.inputs[input], held, state_read_) ? &state_read_ : nullptr;
+  return encode_as_declared(signature_.inputs[input], &state, held, state_read_) ? &state_read_ : nullptr;
 }
 
 }  // namespace tenrec

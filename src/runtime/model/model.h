@@ -47,7 +47,7 @@ class Model {
   void free_idle_memory();
   // Moves the state on after a run that is done and had no profiler. The host takes the outputs first, which may fail.
   void advance(State& state) { state.advance(results_); }
-  // Good until the next run. Null while a back end is sending it: the host then waits, and asks for the same again.
+  // Good until the next run. Null while a back end is sending it: the host then waits, and asks again.
   const HostValue* output(size_t index);
   // The shape of an output of a run that is done, if `input` can take it as the engine holds it and that is likely to
   // pay: it is the first value of a cache, or the one that was fed and more rows.
@@ -78,7 +78,8 @@ class Model {
   void gather_inputs(State& state);
   bool run_program();
   Progress stop();
-  bool encode_as_declared(const Port& port, const Tensor& held, HostValue& encoded);
+  bool download(const Port& port, const State* state, const Tensor& held);
+  bool encode_as_declared(const Port& port, const State* state, const Tensor& held, HostValue& encoded);
   void drop_download();
 
   Metadata metadata_;
@@ -96,7 +97,13 @@ class Model {
   std::vector<Tensor> results_;
   std::vector<HostValue> outputs_;
   HostValue state_read_;
-  Tensor download_;  // The state that the host has asked a back end for.
+  // The state that the host has asked a back end for.
+  struct Download {
+    const Port* port;
+    const State* state;
+    Tensor target;
+  };
+  std::optional<Download> download_;
   std::vector<HostValue> host_arguments_;
   std::vector<HostValue> host_results_;
   bool is_program_done_ = false;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "cpu/backend.h"
 #include "graph/node_key.h"
 
@@ -78,8 +77,9 @@ uint64_t Packer::unread_bytes(const Node& node) {
   for (const Value* input : node.inputs()) {
     if (input == nullptr || !input->is_constant() || !input->initializer.is_deferred() || input->backend != nullptr)
       continue;
-    const std::string storage = text("{}", reinterpret_cast<uintptr_t>(input->initializer.storage_id()));
-    if (counted_weights_.try_emplace(storage, 0).second) bytes += input->initializer.bytes();
+    NodeKey key;
+    key.add_address(input->initializer.storage_id());
+    if (counted_weights_.try_emplace(key.bytes, 0).second) bytes += input->initializer.bytes();
   }
   return bytes;
 }

@@ -15,9 +15,9 @@ bool Layout::has_room_for(const Preparation& preparation, size_t instruction, co
 }
 
 void Layout::bind(FunctionRef<std::byte*(const Base&)> address_of) {
-  bool has_moved = base_addresses_.empty();
+  bool has_moved = !std::exchange(is_bound_, true);
   if (has_moved) {
-    for (const Base& base : bases) base_addresses_.push_back(address_of(base));
+    std::transform(bases.begin(), bases.end(), base_addresses_.begin(), address_of);
   } else {
     for (const size_t number : moving_bases) {
       std::byte* const address = address_of(bases[number]);
@@ -26,7 +26,6 @@ void Layout::bind(FunctionRef<std::byte*(const Base&)> address_of) {
   }
   if (!has_moved) return;
 
-  addresses_.resize(locations_.size());
   std::byte** address = addresses_.data();
   std::byte* const* const starts = base_addresses_.data();
   for (const Location& location : locations_) *address++ = starts[location.base] + location.offset;

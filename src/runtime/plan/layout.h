@@ -29,9 +29,9 @@ class Layout {
   bool has_room_for(const Preparation& preparation, size_t instruction, const Work& before) const;
 
   // Turns the locations into the addresses of the entries' operands. It asks for the constants' bases only the first
-  // time, and after `unbind`.
+  // time, and after `unbind`. It allocates nothing.
   void bind(FunctionRef<std::byte*(const Base&)> address_of);
-  void unbind() { base_addresses_.clear(); }
+  void unbind() { is_bound_ = false; }
 
   std::vector<Entry> entries;
   SmallVector<Base> bases;
@@ -47,6 +47,7 @@ class Layout {
   SmallVector<size_t> scratch_room_;  // By instruction.
   SmallVector<std::byte*> base_addresses_;
   SmallVector<std::byte*> addresses_;
+  bool is_bound_ = false;
 };
 
 }  // namespace tenrec

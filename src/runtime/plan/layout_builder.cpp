@@ -50,6 +50,8 @@ class LayoutBuilder {
     for (const SegmentCode::Output& output : code_.outputs) memory_.mark_result(region_of(output.id));
     memory_.finish();
     layout_.bases = memory_.bases;
+    layout_.base_addresses_.resize(layout_.bases.size());
+    layout_.addresses_.resize(regions_.size());
     for (const Region& region : regions_) layout_.locations_.push_back(memory_.locate(region));
     for (size_t step = 0; step < layout_.entries.size(); ++step)
       layout_.entries[step].operands.wider_row_stride = memory_.row_stride_of(step);

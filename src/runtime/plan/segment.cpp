@@ -56,7 +56,12 @@ void Segment::allocate(const Plan& plan, std::span<const Tensor> registers, Work
   }
   for (const size_t number : layout.moving_bases) {
     const Base& base = layout.bases[number];
-    if (base.kind == Base::Kind::Result) results_[base.index].renew_bytes(base.bytes, base.memory);
+    if (base.kind != Base::Kind::Result) continue;
+    if (base.memory != nullptr && results_[base.index].is_shared()) {
+      other_results_.resize(results_.size());
+      std::swap(results_[base.index], other_results_[base.index]);
+    }
+    results_[base.index].renew_bytes(base.bytes, base.memory);
   }
   for (const Layout::Cache& cache : layout.caches) {
     const Tensor& longer = plan.preparation.tensors[cache.id];
@@ -81,6 +86,7 @@ void Segment::forget_runs() {
   // Even the lists go, since a few bytes high in the heap would keep the room around them apart.
   plans_ = decltype(plans_)();
   results_ = decltype(results_)();
+  other_results_ = decltype(results_)();
 }
 
 bool Segment::run_entries(const Plan& plan, Workspace& workspace) {

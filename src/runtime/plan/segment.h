@@ -33,6 +33,8 @@ class Segment {
   std::vector<std::unique_ptr<Plan>> plans_;  // The most recently used first.
   // The storage of outputs. It is used again on the next run, unless something still shares it.
   std::vector<Tensor> results_;
+  // State on a back end holds on to its result, so those take turns with these.
+  std::vector<Tensor> other_results_;
   const Layout::Entry* next_entry_ = nullptr;
 };
 

@@ -39,6 +39,13 @@ TEST_CASE_FIXTURE(Placed, "shape arithmetic stays on the CPU and needs no transf
   CHECK(order() == "Upload Tanh* Shape Mul Div Reshape* Exp* Download");
 }
 
+TEST_CASE_FIXTURE(Placed, "so does shape arithmetic in floats") {
+  const Expr y = builder.emit("Tanh", {x});
+  const Expr shape = builder.cast(builder.cast(builder.shape_of(y), ElementType::Float32) * 1.0, ElementType::Int64);
+  graph.add_output(*builder.emit("Expand", {y, shape}));
+  CHECK(order() == "Upload Tanh* Shape Cast Mul Cast Expand* Download");
+}
+
 TEST_CASE_FIXTURE(Placed, "a constant belongs to the back end that reads it") {
   const Expr product = x * 2.0;
   graph.add_output(*product);

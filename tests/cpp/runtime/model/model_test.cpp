@@ -8,6 +8,7 @@
 
 #include "allocations.h"
 #include "files.h"
+#include "mock_backend.h"
 #include "onnx/read/reader.h"
 #include "runtime/model/loader.h"
 
@@ -63,6 +64,54 @@ TEST_CASE("a cache seldom moves as it grows") {
   }
   CHECK(state.value(0, {}).shape() == Ints{10'000, 4});
   CHECK(moves < 12);
+}
+
+// Each of its two states becomes its own cosine.
+struct OnBackend {
+  OnBackend() {
+    auto source = std::make_unique<OnnxModel>();
+    Graph& graph = source->graph;
+    for (const auto& [name, size] : {std::pair("short", 20), std::pair("long", 40)}) {
+      Value& input = graph.add_input({.element = ElementType::Float32, .dims = Dims{size}}, name);
+      Node& next = graph.add_node("Cos", {&input}, {&graph.add_value(text("next {}", name))});
+      next.version = 21;
+      graph.add_output(*next.output());
+    }
+    model =
+        load_model(std::move(source), {.state = {{"next short", "short"}, {"next long", "long"}}, .backend = &backend});
+    state.emplace(model->signature());
+  }
+
+  void run() {
+    for (auto progress = model->run(*state); progress == Model::Progress::AwaitsBackend;)
+      progress = model->resume(Pacer());
+    model->advance(*state);
+  }
+
+  MockBackend backend{[](const Node&) { return true; }};
+  std::unique_ptr<Model> model;
+  std::optional<State> state;
+};
+
+TEST_CASE_FIXTURE(OnBackend, "a warm run with state on a back end allocates and transfers nothing there") {
+  for (int count = 0; count < 3; ++count) run();
+  const MockBackend::Counts warm = backend.counts;
+  for (int count = 0; count < 5; ++count) run();
+  CHECK(backend.counts.steps == warm.steps + 10);
+  CHECK(backend.counts.allocations == warm.allocations);
+  CHECK(backend.counts.uploads == warm.uploads);
+  CHECK(backend.counts.downloads == 0);
+}
+
+TEST_CASE_FIXTURE(OnBackend, "a host that stops waiting for one state and asks for another gets that") {
+  run();
+  for (int attempt = 0; attempt < 10; ++attempt) {
+    model->read_state(*state, 0);
+    const HostValue* value = nullptr;
+    while (value == nullptr) value = model->read_state(*state, 1);
+    CHECK(value->shape() == Ints{40});
+    CHECK(reinterpret_cast<const float*>(value->address())[39] == doctest::Approx(1));
+  }
 }
 
 }  // namespace
