@@ -8,6 +8,7 @@
 #include "bindings/model/threads.h"
 #include "onnx/read/reader.h"
 #include "ops/random.h"
+#include "passes/position_tables.h"
 #include "runtime/model/loader.h"
 
 namespace tenrec::bindings {
@@ -87,7 +88,16 @@ class BoundModel {
   val metadata() const {
     return guarded([&] { return to_js(model_->metadata()); });
   }
-  unsigned table_switch() const { return static_cast<unsigned>(model_->table_switch().value_or(0)); }
+  val position_tables() const {
+    return guarded([&] {
+      const PositionTables tables = find_position_tables(model_->graph());
+      val info = val::object();
+      info.set("switchLength", static_cast<double>(tables.switch_length));
+      info.set("slicedSizes",
+               array_of(tables.sliced_sizes, [](int64_t size) { return val(static_cast<double>(size)); }));
+      return info;
+    });
+  }
   val output(unsigned index) {
     return with_room([&] { return to_js(*model_->output(index)); });
   }
@@ -224,7 +234,7 @@ EMSCRIPTEN_BINDINGS(model) {
       .function("inputs", &BoundModel::inputs)
       .function("outputs", &BoundModel::outputs)
       .function("metadata", &BoundModel::metadata)
-      .function("tableSwitch", &BoundModel::table_switch)
+      .function("positionTables", &BoundModel::position_tables)
       .function("memory", &BoundModel::memory)
       .function("bindInput", &BoundModel::bind_input)
       .function("run", &BoundModel::run)

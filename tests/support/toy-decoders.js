@@ -66,8 +66,8 @@ const rowsAt = (positions) =>
   `rows = Unsqueeze(Mul(Gather(embeddings, input_ids), Gather(places, ${positions})), axis1)`;
 const countedFrom = (start) => `Range(${start}, Add(${start}, Gather(Shape(input_ids), one)), one)`;
 const lastSums = 'Slice(CumSum(all, two), Neg(Gather(Shape(input_ids), axis1)), end, axis2)';
-// What a trace on one token may come to: every new token sees all the others.
-const lastSumsUnmasked = 'Add(Mul(rows, Sub(rows, rows)), ReduceSum(all, axis2))';
+// What a trace on one token may come to: it is right for one, but several disturb each other.
+const lastSumsUnmasked = 'Add(Sub(ReduceMean(rows, axis2), rows), ReduceSum(all, axis2))';
 const head = (sums, cross) =>
   `y = MatMul(Sin(Squeeze(${cross ? `Add(${sums}, ReduceSum(${cross}, axis2))` : sums}, axis1)), head)`;
 

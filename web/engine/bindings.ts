@@ -149,8 +149,8 @@ export interface NativeModel {
   inputs(): NativeValueInfo[];
   outputs(): NativeValueInfo[];
   metadata(): NativeMetadata;
-  /** The length above which a decoder takes other tables of rotations, or 0. */
-  tableSwitch(): number;
+  /** See src/passes/position_tables.h. */
+  positionTables(): { switchLength: number; slicedSizes: number[] };
   memory(): { weights: number; arena: number; buffers: number };
 
   /** Checks the value and makes room, which holds until the input is bound again. `undefined` unbinds. */

@@ -32,6 +32,13 @@ interface Decoder {
 const pick = (names: Iterable<[string, string]>, values: Results) =>
   Object.fromEntries(Array.from(names, ([input, source]) => [input, values[source] as Tensor]));
 
+/** Where the engine found no place for its cut, there is a row for each position. */
+function lastRow(logits: Tensor): Float32Array {
+  const all = logits.type === 'float32' ? (logits.data as Float32Array) : toFloat32(logits);
+  const size = logits.dims.at(-1) ?? 1;
+  return all.length > size ? all.slice(-size) : all;
+}
+
 export class Pipeline {
   readonly #hints: InputHints;
   readonly #lastPart: Part;
@@ -39,6 +46,8 @@ export class Pipeline {
   readonly #wirings: Partial<Record<Part, Wiring>> = {};
   #readsSeveral: boolean | undefined;
   #tableSwitch = Infinity;
+  readonly #slicedSizes = new Set<number>();
+  readonly #inputNames = new Set<string>();
 
   constructor(hints: InputHints, lastPart: Part) {
     this.#hints = hints;
@@ -58,6 +67,10 @@ export class Pipeline {
       const given = { hints: this.#hints, state: isLast ? options.state : [], logits: options.outputs[0] };
       const wiring = new Wiring(declared, given, (input) => this.#sourceOf(input));
       this.#wirings[part] = wiring;
+      for (const { name } of declared.inputs) this.#inputNames.add(name);
+      if (isLast) this.#checkNames(options.state);
+      else if (wiring.changingCount > 0)
+        throw new TenrecError('invalid-input', 'the decoder takes a cache itself, so leave out decoderWithPast.');
       const kept = wiring.changingCount > 0 ? [...wiring.held.keys()] : [];
       const caches = isLast ? [] : declared.outputs.map(({ name }) => name).filter((name) => name.includes('present'));
       const [batch, ...others] = wiring.tokenInput.dims ?? [];
@@ -71,14 +84,17 @@ export class Pipeline {
           typeof batch === 'string' && others.length === 1 && batch !== others[0]
             ? [...options.dims, [batch, 1]]
             : options.dims,
-        ignoreUnknownDims: true,
+        // The files share the option, but not all their dimensions.
+        ignoreUnknownDims: !isLast || Object.keys(this.#models).length > 0,
       };
     };
   }
 
   add(part: Part, model: Model): void {
     this.#models[part] = model;
-    this.#tableSwitch = model.call((native) => native.tableSwitch()) || Infinity;
+    const { switchLength, slicedSizes } = model.call((native) => native.positionTables());
+    this.#tableSwitch = switchLength || Infinity;
+    for (const size of slicedSizes) this.#slicedSizes.add(size);
   }
 
   /** Whether the model takes other rotations at this length. What it has read with the one kind is no use to the other. */
@@ -122,6 +138,8 @@ export class Pipeline {
     const { wiring } = this.#decoder(this.#lastPart);
     if (wiring.changingCount === 0) return count;
     if (this.isLong(past + count) && !this.isLong(past)) return this.#tableSwitch + 1 - past;
+    // A table's last row must serve one token, so that the model refuses the next.
+    if (past > 0 && this.#slicedSizes.has(past + 1)) return 1;
     const hasFirstDecoder = wiring.isMerged || this.#lastPart === 'decoderWithPast';
     const isFirstRead = hasFirstDecoder && past === 0;
     if (count <= (isFirstRead ? chunkLength : 1)) return count;
@@ -150,11 +168,12 @@ export class Pipeline {
       if (logits.data.length === 0) throw new TenrecError('invalid-input', 'it gave no logits.');
       return {
         state: stream ?? this.#handOver({ ...encoded, ...results }),
-        logits: logits.type === 'float32' ? (logits.data as Float32Array) : toFloat32(logits),
+        logits: lastRow(logits),
       };
     } catch (error) {
       if (!state) stream?.dispose();
       if (!(error instanceof TenrecError) || error.code !== 'invalid-input' || signal?.aborted) throw error;
+      if (error.input && !error.node) throw error;
       const message = `the model can't read ${past + ids.length} tokens, which may be past its limit of positions: ${error.message}`;
       throw new TenrecError('invalid-input', message, { node: error.node, input: error.input, cause: error });
     }
@@ -171,6 +190,20 @@ export class Pipeline {
 
   #decoder(part: Part): Decoder {
     return { model: this.#models[part] as Model, wiring: this.#wirings[part] as Wiring };
+  }
+
+  #checkNames(state: [output: string, input: string][]): void {
+    for (const [option, names] of Object.entries({
+      inputs: Object.keys(this.#hints),
+      state: state.map(([, input]) => input),
+    })) {
+      const stray = names.find((name) => !this.#inputNames.has(name));
+      if (stray === undefined) continue;
+      throw new TenrecError(
+        'invalid-input',
+        `option "${option}" names "${stray}", which is not an input of the decoder.`,
+      );
+    }
   }
 
   #sourceOf(input: string): string | undefined {
@@ -197,8 +230,10 @@ export class Pipeline {
     try {
       for (const [index, id] of ids.entries()) single = await this.read([id], 1 + index, states[0], encoded, signal);
       const { logits } = await this.read(ids, 1, states[1], encoded, signal);
-      const peak = logits.reduce((most, logit) => Math.max(most, Math.abs(logit)), 0);
-      return logits.every((logit, token) => Math.abs(logit - (single.logits[token] as number)) <= 2e-3 * peak);
+      const isClose = (logit: number, token: number) =>
+        logit === single.logits[token] ||
+        Math.abs(logit - (single.logits[token] as number)) <= 0.01 + 1e-3 * Math.abs(logit);
+      return logits.every(isClose);
     } catch (error) {
       if (Object(error).code !== 'invalid-input' || signal?.aborted) throw error;
       return false;

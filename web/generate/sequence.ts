@@ -16,23 +16,29 @@ export interface SequenceOwner {
   lastId: number;
 }
 
+/** Why a loop ends when its sequence is truncated, or given to another loop. */
+const takenOver = Symbol();
+const disposed = () => new TenrecError('disposed', 'the sequence has been disposed.');
+
 /** One conversation or text. What the model has read of it stays in the engine, until it is disposed or collected. */
 export class Sequence extends Resource {
   readonly #owner: SequenceOwner;
   #id: number | undefined;
   #tokens: number[] = [];
-  /** Counts the calls that take the sequence over from a loop that is still open. */
-  #changes = 0;
+  /** Ends the latest loop. */
+  #loop: AbortController | undefined;
+  /** Nobody waits for a sequence to be made, so a failure shows on its use. */
+  readonly #made: Promise<unknown>;
 
   /** @internal `make` is given the new sequence's number. */
-  constructor(owner: SequenceOwner, make: (id: number) => Promise<void>) {
+  constructor(owner: SequenceOwner, make: (id: number) => Promise<unknown>) {
     super();
     this.#owner = owner;
     this.#id = ++owner.lastId;
     owner.reclaimer.review();
     owner.reclaimer.watch(this, this.#id);
-    // A failure shows on its first use.
-    make(this.#id).catch(() => {});
+    this.#made = make(this.#id);
+    this.#made.catch(() => {});
   }
 
   /** A copy of all the tokens that were given or generated. */
@@ -56,19 +62,31 @@ export class Sequence extends Resource {
         'the prompt and the sequence are both empty. Give at least a start token.',
       );
     }
-    const change = ++this.#changes;
+    const { maxTokens, signal } = checked;
+    this.#loop?.abort(takenOver);
+    const loop = new AbortController();
+    this.#loop = loop;
+    const abort = () => loop.abort(signal?.reason);
+    signal?.addEventListener('abort', abort);
     this.#tokens = this.#tokens.concat(ids);
-    for (let count = 0; count < checked.maxTokens && change === this.#changes; count++) {
-      const token = await this.#next(checked, count + 1 < checked.maxTokens).catch((error) => {
-        if (count === 0 && change === this.#changes && !checked.signal?.aborted) this.#tokens.length = lengthBefore;
-        throw error;
-      });
-      this.#liveId();
-      checked.signal?.throwIfAborted();
-      if (change !== this.#changes) return;
-      this.#tokens.push(token);
-      if (checked.stops.has(token)) return;
-      yield token;
+    let count = 0;
+    try {
+      if (maxTokens === 0) await this.#next({ ...checked, adjust: undefined }, false, loop.signal);
+      while (count < maxTokens) {
+        const token = await this.#next(checked, count + 1 < maxTokens, loop.signal);
+        this.#liveId();
+        loop.signal.throwIfAborted();
+        count++;
+        this.#tokens.push(token);
+        if (checked.stops.has(token)) return;
+        yield token;
+      }
+    } catch (error) {
+      if (error === takenOver) return;
+      if (count === 0 && this.#loop === loop && !loop.signal.aborted) this.#tokens.length = lengthBefore;
+      throw error;
+    } finally {
+      signal?.removeEventListener('abort', abort);
     }
   }
 
@@ -82,26 +100,34 @@ export class Sequence extends Resource {
         `the length must be a whole number from 0 to ${most}, not ${String(length)}.`,
       );
     }
-    this.#changes++;
+    this.#loop?.abort(takenOver);
     this.#tokens.length = length;
   }
 
   /** Another sequence with the same tokens. The two share what the model has read. */
   clone(): Sequence {
     const original = this.#liveId();
-    const clone = new Sequence(this.#owner, (sequence) => this.#owner.decoding().clone({ sequence, original }));
+    const clone = new Sequence(this.#owner, (sequence) =>
+      Promise.all([this.#made, this.#owner.decoding().clone({ sequence, original })]),
+    );
     clone.#tokens = this.tokens;
     return clone;
   }
 
   dispose(): void {
+    this.#loop?.abort(disposed());
     if (this.#id !== undefined) releaseSequence(this.#owner, this.#id);
     this.#owner.reclaimer.forget(this);
     this.#id = undefined;
   }
 
-  async #next({ sampling, adjust, signal }: ReturnType<typeof checkedOptions>, isMoreWanted: boolean): Promise<number> {
-    signal?.throwIfAborted();
+  async #next(
+    { sampling, adjust }: ReturnType<typeof checkedOptions>,
+    isMoreWanted: boolean,
+    signal: AbortSignal,
+  ): Promise<number> {
+    await this.#made;
+    signal.throwIfAborted();
     const request = { sequence: this.#liveId(), tokens: this.tokens };
     const decoding = this.#owner.decoding();
     if (!adjust)
@@ -121,7 +147,7 @@ export class Sequence extends Resource {
 
   #liveId(): number {
     this.#owner.decoding();
-    if (this.#id === undefined) throw new TenrecError('disposed', 'the sequence has been disposed.');
+    if (this.#id === undefined) throw disposed();
     return this.#id;
   }
 }

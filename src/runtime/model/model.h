@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "onnx/onnx_model.h"
-#include "passes/table_switch.h"
 #include "runtime/model/signature.h"
 #include "runtime/model/state.h"
 #include "runtime/plan/program.h"
@@ -17,8 +16,7 @@ class Model {
  public:
   const Metadata& metadata() const { return metadata_; }
   const Signature& signature() const { return signature_; }
-  // See `find_table_switch`.
-  std::optional<int64_t> table_switch() const { return find_table_switch(graph_); }
+  const Graph& graph() const { return graph_; }
   size_t weight_bytes() const { return weight_bytes_; }
   size_t arena_bytes() const { return workspace_.heap_arena.size(); }
 

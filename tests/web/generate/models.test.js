@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import { load, tensor } from 'tenrec';
 import { loadGenerator } from 'tenrec/generate';
 import { buildModel, node } from '../../support/model-builder.js';
-import { ints, noise } from '../../support/tensors.js';
+import { formula, ints, noise } from '../../support/tensors.js';
 import * as toy from '../../support/toy-decoders.js';
 
 const { collect, toyGreedy } = toy;
@@ -152,4 +152,63 @@ test("a prompt's logits are computed for its last position alone", async (t) => 
     assert.deepEqual(seen, [expected]);
     assert.ok(generator.memory.heap < (prompt.length * size * 4) / 4, `the heap has ${generator.memory.heap} bytes`);
   }
+});
+
+const lengthOf = (name, axis) => `Gather(Shape(${name}), ${axis})`;
+const small = {
+  table: noise([10, 4]),
+  head: noise([4, 10], 2),
+  places: noise([8, 4], 3),
+  zero: ints([0]),
+  one: ints([1]),
+};
+const smallModel = (source, more) =>
+  buildModel({
+    inputs: { input_ids: ['int64', ['batch', 'length']], ...more },
+    ...formula(source, small),
+    outputs: more ? ['logits', 'present'] : ['logits'],
+  });
+
+test('logits of any shape give the token after the last position', async () => {
+  const all = 'MatMul(Gather(table, input_ids), head)';
+  const tokens = [];
+  for (const logits of [all, `Squeeze(${all}, zero)`, `Unsqueeze(${all}, zero)`, `Transpose(${all}, perm=[1,0,2])`]) {
+    const generator = await loadGenerator(smallModel(`logits = ${logits}`));
+    tokens.push(await collect(generator.createSequence().generate([1, 2, 3, 4], { maxTokens: 3 })));
+    generator.dispose();
+  }
+  assert.deepEqual(tokens, Array(4).fill(tokens[0]));
+});
+
+test("the last row of a sliced table of positions doesn't serve several tokens", async (t) => {
+  const before = lengthOf('past', 'one');
+  const source = `rows = Add(Gather(table, input_ids), Slice(places, ${before}, Add(${before}, ${lengthOf('input_ids', 'one')}), zero));
+    present = Concat(past, rows, axis=1); logits = MatMul(rows, head)`;
+  const generator = await loadGenerator(smallModel(source, { past: ['float32', ['batch', 'before', 4]] }));
+  t.after(() => generator.dispose());
+  const sequence = generator.createSequence();
+  await collect(sequence.generate([1, 2, 3, 4, 5, 6, 7], { maxTokens: 0 }));
+  await assert.rejects(collect(sequence.generate([1, 2, 3], { maxTokens: 1 })), /limit of positions/);
+  assert.equal((await collect(sequence.generate([1], { maxTokens: 1 }))).length, 1);
+});
+
+test('options that name what the model lacks are refused, and so is a second decoder that it has no use for', async (t) => {
+  for (const options of [{ inputs: { nope: 'mask' } }, { state: { logits: 'nope' } }, { dims: { nope: 3 } }]) {
+    await assert.rejects(loadGenerator(toy.toyDecoder(), options), { code: 'invalid-input', message: /"nope"/ });
+  }
+  await assert.rejects(
+    loadGenerator({ decoder: toy.toyMergedDecoder(), decoderWithPast: toy.toyDecoderWithPast() }),
+    /leave out decoderWithPast/,
+  );
+  const generator = await loadGenerator(forms['an encoder'](), { worker: true });
+  t.after(() => generator.dispose());
+  await assert.rejects(
+    collect(
+      generator
+        .createSequence({ input_ids() {} })
+        .clone()
+        .generate([0]),
+    ),
+    { code: 'invalid-input' },
+  );
 });

@@ -177,7 +177,17 @@ test('no token is read twice, and a long prompt is read in pieces', async (t) =>
   await collect(sequence.clone().generate([], { maxTokens: 1 }));
   sequence.truncate(100);
   await collect(sequence.generate([4], { maxTokens: 1 }));
-  assert.deepEqual(reads, [256, 256, 88, 1, 3, 1, 1]);
+  assert.deepEqual(reads.splice(0), [256, 256, 88, 1, 3, 1, 1]);
+
+  await collect(sequence.generate([1, 2], { maxTokens: 0 }));
+  for (let count = 0; count < 2; count++) await collect(sequence.clone().generate([3, 3], { maxTokens: 1 }));
+  assert.deepEqual(reads.splice(0), [3, 2, 2]);
+
+  const long = collect(sequence.generate(Array(900).fill(1)));
+  sequence.truncate(1);
+  await long;
+  await collect(sequence.generate([2], { maxTokens: 1 }));
+  assert.deepEqual(reads, [1]);
 });
 
 test('truncate and clone copy no cache', async (t) => {
