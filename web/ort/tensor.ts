@@ -1,4 +1,5 @@
 import { TenrecError } from '../base/error.js';
+import { host } from '../base/host.js';
 import type { ImageSource } from '../image/pixels.js';
 import {
   type ElementType,
@@ -30,6 +31,8 @@ interface Located {
 function refuseLocation(location: unknown): never {
   throw new TenrecError('unsupported', `Tenrec runs on the CPU, and has no tensors at the location "${location}".`);
 }
+
+const disposed = () => new TenrecError('disposed', 'the tensor has been disposed.');
 
 class CpuTensor {
   readonly type: ElementType;
@@ -68,7 +71,7 @@ class CpuTensor {
   static fromMLTensor = () => refuseLocation('ml-tensor');
 
   get data(): Data {
-    if (!this.cpuData) throw new TenrecError('disposed', 'the tensor has been disposed.');
+    if (!this.cpuData) throw disposed();
     return this.cpuData;
   }
 
@@ -129,17 +132,33 @@ export function lazyTensor(type: ElementType, dims: Dims, source: { read(): Data
     pending?.forget();
     [pending, data] = [undefined, value];
   }
-  const made = Object.assign(new CpuTensor(type, new storageOf[type as NumericType].array(0)), {
-    dims: [...dims],
-    size: elementCount(dims),
-  });
-  return Object.defineProperty(made, 'cpuData', {
-    get() {
-      if (pending) settle(toContents(type, pending.read(), dims).data);
-      return data;
-    },
-    set: settle,
+  function contents(): Data {
+    if (pending) settle(toContents(type, pending.read(), dims).data);
+    if (!data) throw disposed();
+    return data;
+  }
+  const empty = new storageOf[type as NumericType].array(0);
+  const made = Object.assign(new CpuTensor(type, empty), { dims: [...dims], size: elementCount(dims) });
+  // Under Node.js, transformers.js asks of every feed whether its `cpuData` is a Float16Array.
+  const unread = () => (host.isOrtForNode ? standIn(empty, contents) : contents());
+  // Defined anew it comes after `data`, so that a copy of the tensor has read the elements by then.
+  Reflect.deleteProperty(made, 'cpuData');
+  return Object.defineProperties(made, {
+    data: { get: contents, set: settle },
+    cpuData: { get: () => (pending ? unread() : data), set: settle, enumerable: true, configurable: true },
   }) as unknown as Tensor;
+}
+
+/** Answers `instanceof` as `empty` does, and is otherwise the array that `contents` returns. */
+function standIn(empty: object, contents: () => object): object {
+  return new Proxy(empty, {
+    get(_, key) {
+      const value = Reflect.get(contents(), key);
+      return typeof value === 'function' && key !== 'constructor' ? value.bind(contents()) : value;
+    },
+    set: (_, key, value) => Reflect.set(contents(), key, value),
+    has: (_, key) => key in contents(),
+  });
 }
 
 /** onnxruntime's Tensor. */

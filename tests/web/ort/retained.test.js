@@ -48,6 +48,20 @@ test('a cache that is only fed back is not copied out', async (t) => {
   assert.equal(caches.at(-1).data.length, bytesOfLast / 4);
 });
 
+test("asking for the class of a cache's cpuData copies nothing, and any other use of it finds the elements", async (t) => {
+  const width = 2 ** 14;
+  const { grow } = await start(t, width);
+  const caches = await grow(...Array(100).fill(1));
+  const before = process.memoryUsage().arrayBuffers;
+  assert.ok(caches.every(({ cpuData }) => cpuData instanceof Float32Array));
+  assert.ok(process.memoryUsage().arrayBuffers - before < 100 * 2 * width * 4);
+
+  const { cpuData } = caches[1];
+  cpuData[1] = 5;
+  assert.deepEqual([cpuData.length, ...cpuData.subarray(0, 3)], [2 * width, 1, 5, 1]);
+  assert.equal(caches[1].data[1], 5);
+});
+
 test('every earlier cache keeps its elements, and can be continued', async (t) => {
   const { append, grow } = await start(t);
   const caches = await grow(1, 2, 3, 4);
