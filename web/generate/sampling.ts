@@ -12,10 +12,12 @@ export interface Sampling {
   seed: number;
 }
 
-/** The tokens that are left out for being unlikely have less than e^-14 of the probability between them. */
-const negligible = 14;
+/** The tokens that are left out for being unlikely have less than this share of the probability between them. */
+const negligible = 1e-6;
 const stepsPerUnit = 32;
-const exponentials = Float32Array.from({ length: 40 * stepsPerUnit }, (_, step) => Math.exp(-step / stepsPerUnit));
+// Far beyond what is negligible, so that the test against it is one that the processor predicts.
+const steps = 64 * stepsPerUnit;
+const exponentials = Float64Array.from({ length: steps }, (_, step) => Math.exp(-step / stepsPerUnit));
 
 /** e^-gap, to six digits, at a fraction of the cost of `Math.exp`. */
 function weightOf(gap: number): number {
@@ -95,6 +97,18 @@ function cutOff(weights: Float32Array, wanted: number, byNumber: boolean): numbe
   return 0;
 }
 
+/** The weight of the tokens below `floor`, which are too unlikely for the table's steps of 3% to matter. */
+function weightBelow(logits: Float32Array, floor: number, peak: number, scale: number): number {
+  const perStep = scale * stepsPerUnit;
+  let total = 0;
+  for (let token = 0; token < logits.length; token++) {
+    const logit = logits[token] as number;
+    const step = (peak - logit) * perStep + 0.5;
+    if (logit < floor && step < steps) total += exponentials[step | 0] as number;
+  }
+  return total;
+}
+
 /** The tokens that are still in the running, with weights in proportion to their probabilities. */
 class Candidates {
   total = 0;
@@ -102,13 +116,12 @@ class Candidates {
   #tokens = new Int32Array(0);
   #weights = new Float32Array(0);
 
-  gather(logits: Float32Array, floor: number, peak: number, temperature: number): void {
+  gather(logits: Float32Array, floor: number, peak: number, scale: number): void {
     if (this.#tokens.length < logits.length) {
       this.#tokens = new Int32Array(logits.length);
       this.#weights = new Float32Array(logits.length);
     }
     const [tokens, weights] = [this.#tokens, this.#weights];
-    const scale = Math.min(1 / temperature, Number.MAX_VALUE);
     let [count, total] = [0, 0];
     for (let token = 0; token < logits.length; token++) {
       const logit = logits[token] as number;
@@ -167,14 +180,24 @@ export function sample(logits: Float32Array, sampling: Sampling, position: numbe
   const peak = logits[best] as number;
   if (temperature === 0 || topK === 1 || peak === Infinity) return best;
 
-  const hasTopK = topK < logits.length;
-  const likely = Math.max(peak - temperature * (Math.log(logits.length) + negligible), -Number.MAX_VALUE);
-  candidates.gather(logits, hasTopK ? Math.max(likely, floorOfLargest(logits, topK)) : likely, peak, temperature);
-  if (hasTopK) candidates.keepLargest(topK, true);
+  const scale = Math.min(1 / temperature, Number.MAX_VALUE);
+  const floorOf = (weight: number) => Math.max(peak + temperature * Math.log(weight), -Number.MAX_VALUE);
+  // The peak weighs 1, so the tokens that weigh less than `share / logits.length` have less than that share.
+  const floorLeavingOut = (share: number) => floorOf(share / logits.length);
+  const likely = floorLeavingOut(negligible);
+  let rest = 0;
+  if (topK < logits.length) {
+    candidates.gather(logits, Math.max(likely, floorOfLargest(logits, topK)), peak, scale);
+    candidates.keepLargest(topK, true);
+  } else if (topP < 1) {
+    const floor = Math.max(likely, floorLeavingOut((1 - topP) / 2));
+    candidates.gather(logits, floor, peak, scale);
+    rest = weightBelow(logits, floor, peak, scale);
+  } else candidates.gather(logits, Math.max(likely, floorOf(minP / 2)), peak, scale);
   if (topP < 1) {
-    const { total, count } = candidates;
+    const total = candidates.total + rest;
     // All that weigh less than this come to less than what topP leaves out.
-    candidates.dropBelow(((1 - topP) * total) / count / 2);
+    candidates.dropBelow(((1 - topP) * total - rest) / candidates.count / 2);
     candidates.keepLargest(topP * total, false);
   }
   if (minP > 0) candidates.dropBelow(minP);

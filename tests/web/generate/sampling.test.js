@@ -51,6 +51,13 @@ for (const settings of [
   });
 }
 
+test('tokens too unlikely to be drawn still count towards topP', () => {
+  // The tail is 4% of the whole, and without it the first token alone would reach topP.
+  const logits = Float32Array.from({ length: 1002 }, (_, token) => Math.log([0.885, 0.075][token] ?? 0.00004));
+  const drawn = Array.from({ length: 500 }, (_, position) => sample(logits, { ...defaults, topP: 0.9 }, position));
+  assert.deepEqual(new Set(drawn), new Set([0, 1]));
+});
+
 test('ties, masks, NaN and extreme temperatures give a token that may be drawn', () => {
   const drawn = (logits, settings) =>
     new Set(
