@@ -37,7 +37,7 @@ test('wherever the shared heap stops growing, the call is out-of-memory and othe
   async function edit(keep) {
     const graph = keep(await Graph.load(file));
     let [last] = graph.outputs;
-    for (let index = 0; index < 150; index++) {
+    for (let index = 0; index < 200; index++) {
       [last] = graph.add('Neg', [last], {}, { name: `${index}`.padEnd(2000, '.') }).outputs;
     }
     graph.output('z', last);
