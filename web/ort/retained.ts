@@ -6,7 +6,8 @@ import type { Model, RunOptions } from '../running/model.js';
 import type { Take } from '../running/outputs.js';
 import { elementCount, type NumericType, type TypedArray } from '../tensors/element-types.js';
 import type { Tensor as PlainTensor } from '../tensors/tensor.js';
-import { lazyTensor, type Tensor } from './tensor.js';
+import { lazyTensor } from './lazy-tensor.js';
+import type { Tensor } from './tensor.js';
 import { toFeed } from './tensor-contents.js';
 
 type Dims = readonly number[];

@@ -1,13 +1,6 @@
 import { TenrecError } from '../base/error.js';
-import { host } from '../base/host.js';
 import type { ImageSource } from '../image/pixels.js';
-import {
-  type ElementType,
-  elementCount,
-  type NumericType,
-  storageOf,
-  type TensorDataOf,
-} from '../tensors/element-types.js';
+import { type ElementType, elementCount, type TensorDataOf } from '../tensors/element-types.js';
 import {
   imageToTensor,
   type TensorFromImageOptions,
@@ -32,7 +25,7 @@ function refuseLocation(location: unknown): never {
   throw new TenrecError('unsupported', `Tenrec runs on the CPU, and has no tensors at the location "${location}".`);
 }
 
-const disposed = () => new TenrecError('disposed', 'the tensor has been disposed.');
+export const disposedError = () => new TenrecError('disposed', 'the tensor has been disposed.');
 
 class CpuTensor {
   readonly type: ElementType;
@@ -71,7 +64,7 @@ class CpuTensor {
   static fromMLTensor = () => refuseLocation('ml-tensor');
 
   get data(): Data {
-    if (!this.cpuData) throw disposed();
+    if (!this.cpuData) throw disposedError();
     return this.cpuData;
   }
 
@@ -123,43 +116,6 @@ class CpuTensor {
 
 /** In onnxruntime 1.14 `data` was a plain field, and programs of that time copy tensors with `Object.assign`. */
 const ownData = { ...Object.getOwnPropertyDescriptor(CpuTensor.prototype, 'data'), enumerable: true };
-
-/** A tensor that fetches its elements when they are first wanted. `forget` is called once it has no more use for them. */
-export function lazyTensor(type: ElementType, dims: Dims, source: { read(): Data; forget(): void }): Tensor {
-  let pending: typeof source | undefined = source;
-  let data: Data | undefined;
-  function settle(value: Data | undefined): void {
-    pending?.forget();
-    [pending, data] = [undefined, value];
-  }
-  function contents(): Data {
-    if (pending) settle(toContents(type, pending.read(), dims).data);
-    if (!data) throw disposed();
-    return data;
-  }
-  const empty = new storageOf[type as NumericType].array(0);
-  const made = Object.assign(new CpuTensor(type, empty), { dims: [...dims], size: elementCount(dims) });
-  // Under Node.js, transformers.js asks of every feed whether its `cpuData` is a Float16Array.
-  const unread = () => (host.isOrtForNode ? standIn(empty, contents) : contents());
-  // Defined anew it comes after `data`, so that a copy of the tensor has read the elements by then.
-  Reflect.deleteProperty(made, 'cpuData');
-  return Object.defineProperties(made, {
-    data: { get: contents, set: settle },
-    cpuData: { get: () => (pending ? unread() : data), set: settle, enumerable: true, configurable: true },
-  }) as unknown as Tensor;
-}
-
-/** Answers `instanceof` as `empty` does, and is otherwise the array that `contents` returns. */
-function standIn(empty: object, contents: () => object): object {
-  return new Proxy(empty, {
-    get(_, key) {
-      const value = Reflect.get(contents(), key);
-      return typeof value === 'function' && key !== 'constructor' ? value.bind(contents()) : value;
-    },
-    set: (_, key, value) => Reflect.set(contents(), key, value),
-    has: (_, key) => key in contents(),
-  });
-}
 
 /** onnxruntime's Tensor. */
 export const Tensor = CpuTensor as unknown as types.TensorConstructor;
