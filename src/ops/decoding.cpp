@@ -42,7 +42,8 @@ void evaluate_bifurcation(DynamicContext& context) {
             source.size());
     for (const int64_t prediction : predictions) {
       tokens.push_back(prediction);
-      if (place == std::ssize(source) || source[place++] != prediction) break;
+      if (place == std::ssize(source) || source[place] != prediction) break;
+      ++place;
     }
   }
   context.outputs[0] = Tensor::of_ints(tokens);

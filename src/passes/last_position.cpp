@@ -20,7 +20,7 @@ bool has_positions(const Value* value) { return value != nullptr && value->has_r
 bool is_product_of_rows(const Node& node) {
   using enum IntegerProduct::Input;
   const auto* matmul = node.parameters.find<MatMul>();
-  if (!(matmul != nullptr || node.is("MatMulNBits")) || !has_positions(node.input(kInput))) return false;
+  if ((matmul == nullptr && !node.is("MatMulNBits")) || !has_positions(node.input(kInput))) return false;
   if (node.input(kResidual) != nullptr) return false;
   if (matmul == nullptr) return true;
   const auto has_rank = [&](size_t slot, size_t rank) {
@@ -32,7 +32,8 @@ bool is_product_of_rows(const Node& node) {
 // Whether all its inputs either have the positions as their second axis, or are the same for every position.
 bool is_elementwise_by_rows(const Node& node) {
   for (const Value* input : node.inputs()) {
-    if (input != nullptr && !(has_positions(input) || (input->has_rank() && input->rank() <= 1))) return false;
+    const bool is_shared = input == nullptr || (input->has_rank() && input->rank() <= 1);
+    if (!is_shared && !has_positions(input)) return false;
   }
   return node.definition->has(OpDef::kElementwise);
 }

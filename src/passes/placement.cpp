@@ -48,7 +48,7 @@ void assign_subgraphs(const Node& node, Backend& backend) {
   for (const Subgraph& branch : node.subgraphs) {
     for (size_t slot = 0; const Value* result : branch.graph->outputs()) {
       Value& output = *node.output(slot);
-      must_be_in_heap[slot] = must_be_in_heap[slot] || !(is_numbers(result) || produced_by(result, "Fail") != nullptr);
+      if (!is_numbers(result) && produced_by(result, "Fail") == nullptr) must_be_in_heap[slot] = true;
       if (must_be_in_heap[slot++]) {
         output.backend = nullptr;
       } else if (result->backend != nullptr) {
