@@ -12,8 +12,6 @@ const mostBytes = 4096 * mebibyte;
 const spareBytes = 16 * mebibyte;
 const workerStackBytes = mebibyte / 4;
 const threadsWithSpareStacks = 16;
-/** For the padding of weights, and the gaps between them. */
-const roomToSpare = 1.04;
 const leastReservation = 256 * mebibyte;
 
 /**
@@ -23,6 +21,11 @@ const leastReservation = 256 * mebibyte;
 function leastGrowth(size: number, count: number): number {
   const share = count < 7 ? 0.02 : count < 11 ? 0.2 : 1;
   return Math.max(size * share, Math.min(page * 4 ** count, size, 32 * mebibyte));
+}
+
+/** Allows for the padding of weights and the gaps between them, which are a smaller share of larger weights. */
+function withRoomToSpare(bytes: number): number {
+  return bytes + Math.min(0.04 * bytes, 32 * mebibyte);
 }
 
 export interface HeapNeeds {
@@ -98,7 +101,7 @@ export class Heap {
     const { size } = this;
     const step = leastGrowth(size, this.#growths++);
     const generous = Math.min(
-      Math.max(bytes + (this.bytesToCome ?? 0) * roomToSpare, size + step),
+      Math.max(bytes + withRoomToSpare(this.bytesToCome ?? 0), size + step),
       this.#maximum - (this.#maximum % page),
     );
     return [Math.max(generous, bytes), bytes].some((target) => {
