@@ -89,7 +89,7 @@ bool fold_into_producer(Rewriter& rewriter, Node& node, size_t slot) {
       product->outputs().size() != 1 || node.input(slot)->uses().size() != 1 || !proofs.infer(*product).is_imported)
     return false;
   const Value& weights = *product->input(1);
-  const bool makes_copy = !node.is("Add") && !(proofs.is_fixed(weights) && weights.uses().size() == 1);
+  const bool makes_copy = !node.is("Add") && (!proofs.is_fixed(weights) || weights.uses().size() != 1);
   if (makes_copy && proofs.elements(&weights).bytes() > kLargestGrowth) return false;
   const std::optional<Absorption> absorption = absorb(proofs, *product, node);
   if (!absorption) return false;
