@@ -265,6 +265,7 @@ val to_js(const ProfileEntry& entry) {
   info.set("op", entry.op);
   info.set("shapes", entry.shapes);
   info.set("milliseconds", entry.milliseconds);
+  if (entry.is_queued) info.set("onGpu", true);
   return info;
 }
 

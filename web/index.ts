@@ -8,7 +8,7 @@ import type { Model } from './running/model.js';
 import type { WorkerModel } from './worker/model.js';
 
 export { type ErrorCode, TenrecError } from './base/error.js';
-export type { ProfileStep } from './engine/bindings.js';
+export type { Placement, ProfileStep } from './engine/bindings.js';
 export { compileEngine, type EngineBuild, type EngineOptions } from './engine/engine-module.js';
 export type { Bytes } from './files/memory-files.js';
 export type { LoadProgress } from './files/progress.js';
@@ -16,6 +16,7 @@ export type { Source } from './files/sources.js';
 export type { CustomOp, ExpandingOp, LoadOptions, LoadSyncOptions, WorkerLoadOptions } from './graph/load-options.js';
 export type { CompiledPart, Device } from './graph/partition.js';
 export type { Attributes, AttributeValue } from './running/attributes.js';
+export type { BackendName } from './running/backend.js';
 export type { HostOp } from './running/custom-ops.js';
 export type { Feeds } from './running/inputs.js';
 export type { Metadata } from './running/metadata.js';

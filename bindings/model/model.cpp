@@ -3,6 +3,7 @@
 #include <emscripten/bind.h>
 
 #include "base/thread_pool.h"
+#include "bindings/backend/placement_report.h"
 #include "bindings/conversions.h"
 #include "bindings/model/script_operators.h"
 #include "bindings/model/threads.h"
@@ -65,6 +66,12 @@ class BoundModel {
       set_entropy(val::global("Math").call<double>("random"));
       LoadOptions load_options = to_load_options(options);
       if (!options["operators"].isUndefined()) load_options.host_operators = &operators_.emplace(options["operators"]);
+      if (const val script = options["backend"]; !script.isUndefined()) {
+        load_options.placement = {.backend = &backend_.emplace(script),
+                                  .is_thrifty = script["isThrifty"].isTrue(),
+                                  .must_pay = script["mustPay"].isTrue(),
+                                  .holds_state = script["holdsState"].isTrue()};
+      }
       loader_.emplace(std::move(source_), load_options);
     });
   }
@@ -87,6 +94,9 @@ class BoundModel {
   }
   val metadata() const {
     return guarded([&] { return to_js(model_->metadata()); });
+  }
+  val placement() const {
+    return guarded([&] { return report_placement(model_->graph(), backend_ ? &*backend_ : nullptr); });
   }
   val position_tables() const {
     return guarded([&] {
@@ -215,6 +225,7 @@ class BoundModel {
   std::optional<OnnxReader> reader_;
   std::unique_ptr<OnnxModel> source_;
   std::optional<ScriptOperators> operators_;
+  std::optional<ScriptBackend> backend_;
   std::optional<Loader> loader_;
   std::unique_ptr<Model> model_;
   std::vector<std::unique_ptr<State>> states_;
@@ -234,6 +245,7 @@ EMSCRIPTEN_BINDINGS(model) {
       .function("inputs", &BoundModel::inputs)
       .function("outputs", &BoundModel::outputs)
       .function("metadata", &BoundModel::metadata)
+      .function("placement", &BoundModel::placement)
       .function("positionTables", &BoundModel::position_tables)
       .function("memory", &BoundModel::memory)
       .function("bindInput", &BoundModel::bind_input)

@@ -47,6 +47,7 @@ async function embedWorkers(dist, platform) {
   const prefix = join(dist, `bundled/embedded-${platform === 'node' ? 'node' : 'web'}`);
   writeModule(`${prefix}-workers.js`, { pool, model: await withPool('model-worker.js') });
   writeModule(`${prefix}-generator.js`, { script: await withPool('generator-worker.js') });
+  writeModule(`${prefix}-gpu.js`, { script: await withPool('gpu-worker.js') });
 }
 
 /** @param {string} dist The folder of the compiled ES modules and the engines. */

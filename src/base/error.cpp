@@ -12,6 +12,7 @@ const char* code_name(ErrorCode code) {
     case ErrorCode::InvalidGraph: return "invalid-graph";
     case ErrorCode::Limit: return "limit";
     case ErrorCode::OutOfMemory: return "out-of-memory";
+    case ErrorCode::EngineFailed: return "engine-failed";
   }
   std::unreachable();
 }

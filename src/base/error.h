@@ -8,7 +8,15 @@
 
 namespace tenrec {
 
-enum class ErrorCode : uint8_t { InvalidModel, Unsupported, InvalidInput, InvalidGraph, Limit, OutOfMemory };
+enum class ErrorCode : uint8_t {
+  InvalidModel,
+  Unsupported,
+  InvalidInput,
+  InvalidGraph,
+  Limit,
+  OutOfMemory,
+  EngineFailed
+};
 
 // The code as JavaScript sees it, such as "invalid-model".
 const char* code_name(ErrorCode code);

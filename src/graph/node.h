@@ -39,6 +39,17 @@ struct Origin {
   void blame(Error& error) const;
 };
 
+// Why placement has left a node on the CPU.
+enum class CpuReason : uint8_t {
+  None,
+  ShapeArithmetic,
+  SizesItsOutputs,
+  NotNumbers,
+  Unsupported,
+  SavesTransfer,
+  LittleWork,
+};
+
 class Node {
  public:
   using Successors = IntrusiveList<ControlEdge, &ControlEdge::from_link>;
@@ -81,6 +92,7 @@ class Node {
   const OpDef* definition = nullptr;
   Origin origin;
   Backend* backend = nullptr;  // What runs it, if placement has taken it off the CPU.
+  CpuReason cpu_reason = CpuReason::None;
 
   // An imported node has parameters if its definition names a struct of them, and otherwise attributes.
   Attributes attributes;

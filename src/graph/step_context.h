@@ -32,6 +32,7 @@ struct Operands {
   size_t input_count = 0;
   std::byte* scratch_address = nullptr;
   size_t wider_row_stride = 0;
+  const Origin* origin = nullptr;  // What to blame for an error that comes after the step has returned.
 };
 
 // One node's work for one set of shapes. It allocates nothing, and may throw for bad data, such as an index.
@@ -41,6 +42,7 @@ using Step = Function<void(const Operands&)>;
 struct StepNeeds {
   size_t scratch_bytes = 0;
   bool accepts_row_stride = false;
+  bool works_in_place = true;  // Where its operator does.
 };
 
 // For `prepare`.

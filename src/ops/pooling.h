@@ -1,5 +1,9 @@
 #pragma once
 
+#include <vector>
+
+#include "graph/concrete_node.h"
+#include "kernels/sampling/separable_filter.h"
 #include "ops/window.h"
 
 namespace tenrec {
@@ -15,5 +19,8 @@ struct Pool {
   bool column_major = false;  // How the indices count the spatial axes.
 };
 TENREC_FIELDS(Pool, window, divisor, column_major)
+
+// The inputs that each output combines, along each axis of the input. Only spatial axes have a table that isn't empty.
+std::vector<kernels::FilterAxis> window_tables(const ConcreteNode& pool, size_t first_spatial_axis);
 
 }  // namespace tenrec

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <vector>
+
 #include "graph/concrete_node.h"
+#include "kernels/sampling/separable_filter.h"
 
 namespace tenrec {
 
@@ -50,5 +53,7 @@ struct ResizedAxis {
 
 // One for each axis of the input, which must not be empty.
 SmallVector<ResizedAxis> resized_axes(const ConcreteNode& concrete);
+// The inputs that each output combines, along each axis. The table of an axis that stays as it is is empty.
+std::vector<kernels::FilterAxis> resize_tables(const ConcreteNode& concrete);
 
 }  // namespace tenrec

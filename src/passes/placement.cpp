@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/operator.h"
+#include "passes/round_trips.h"
 #include "passes/transfers.h"
 
 namespace tenrec {
@@ -33,15 +34,21 @@ bool is_shape_arithmetic(const Node& node, const SmallVector<bool>& known_to_pla
                      [](const Value* output) { return has_few_elements(*output); });
 }
 
-void assign(Graph& graph, Backend& backend);
+CpuReason obstacle(const Node& node, const Backend& backend) {
+  if (node.definition->evaluate != nullptr) return CpuReason::SizesItsOutputs;
+  if (!works_on_numbers(node)) return CpuReason::NotNumbers;
+  return node.backend != nullptr || backend.supports(node) ? CpuReason::None : CpuReason::Unsupported;
+}
+
+void assign(Graph& graph, const Placement& placement);
 
 // Captured values stay where they are, and so does a result that some branch leaves on the back end.
-void assign_subgraphs(const Node& node, Backend& backend) {
+void assign_subgraphs(const Node& node, const Placement& placement) {
   for (const Subgraph& subgraph : node.subgraphs) {
     const Values& inputs = subgraph.graph->inputs();
     for (size_t last = 1; last <= node.capture_count; ++last)
       inputs[inputs.size() - last]->backend = node.input(node.input_count() - last)->backend;
-    assign(*subgraph.graph, backend);
+    assign(*subgraph.graph, placement);
   }
   if (!node.definition->has(OpDef::kBranches)) return;
   SmallVector<bool> must_be_in_heap(node.outputs().size());
@@ -52,44 +59,58 @@ void assign_subgraphs(const Node& node, Backend& backend) {
       if (must_be_in_heap[slot++]) {
         output.backend = nullptr;
       } else if (result->backend != nullptr) {
-        output.backend = &backend;
+        output.backend = placement.backend;
       }
     }
   }
 }
 
 // The graph's inputs have their places.
-void assign(Graph& graph, Backend& backend) {
+void assign(Graph& graph, const Placement& placement) {
   SmallVector<bool> known_to_plans(graph.value_id_limit());
   for (const Value* input : graph.inputs())
-    known_to_plans[input->id()] = input->backend == nullptr && could_be_shape(*input);
+    known_to_plans[input->id()] = placement.is_thrifty && input->backend == nullptr && could_be_shape(*input);
   for (Node& node : graph.nodes()) {
     const bool is_planned = is_shape_arithmetic(node, known_to_plans);
     if (node.definition->has(OpDef::kView)) {
       node.backend = node.input(0)->backend;
     } else {
-      const bool is_pinned = is_planned || node.definition->evaluate != nullptr || !works_on_numbers(node);
-      node.backend = !is_pinned && backend.supports(node) ? &backend : nullptr;
+      const bool is_given_back = node.cpu_reason >= CpuReason::SavesTransfer;
+      if (!is_given_back)
+        node.cpu_reason = is_planned ? CpuReason::ShapeArithmetic : obstacle(node, *placement.backend);
+      node.backend = node.cpu_reason == CpuReason::None ? placement.backend : nullptr;
     }
     for (Value* output : node.outputs()) {
       output->backend = node.backend;
       known_to_plans[output->id()] = is_planned;
     }
-    assign_subgraphs(node, backend);
+    assign_subgraphs(node, placement);
   }
 }
 
 }  // namespace
 
-void place(Graph& graph, Backend& backend, std::span<const Feedback> feedbacks) {
-  assign(graph, backend);
+bool place(Graph& graph, const Placement& placement, std::span<const Feedback> feedbacks) {
+  assign(graph, placement);
+  if (placement.is_thrifty) {
+    give_back_islands(graph);
+    assign(graph, placement);
+  }
+  if (placement.must_pay && !pays_for_round_trips(graph)) {
+    give_back_all(graph);
+    assign(graph, placement);
+    return false;
+  }
   const Values outputs = graph.outputs();
   SmallVector<Backend*> places(outputs.size());
-  for (const auto [output, input] : feedbacks)
-    graph.inputs()[input]->backend = places[output] = outputs[output]->backend;
-  // Views of the state, and subgraphs that capture it, follow it.
-  if (!feedbacks.empty()) assign(graph, backend);
+  if (placement.holds_state && !feedbacks.empty()) {
+    for (const auto [output, input] : feedbacks)
+      graph.inputs()[input]->backend = places[output] = outputs[output]->backend;
+    // Views of the state, and subgraphs that capture it, follow it.
+    assign(graph, placement);
+  }
   insert_transfers(graph, places);
+  return true;
 }
 
 }  // namespace tenrec

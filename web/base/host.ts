@@ -36,11 +36,14 @@ export const host: {
   startWorker?: StartWorker;
   startModelWorker?: StartModelWorker;
   startGeneratorWorker?: StartModelWorker;
+  /** Takes the script, if that is embedded. */
+  gpuWorkerStarter?(script: string | undefined): StartModelWorker;
   cores?: number;
   /** These stand in for the package's files, where a bundler has left them behind. The engine is the plain SIMD one. */
   readEmbeddedEngine?(shared: boolean): Promise<Uint8Array<ArrayBuffer>>;
   workerScripts?: WorkerScripts;
   generatorScript?: string;
+  readGpuScript?(): Promise<string>;
   /** Takes the embedded engine for one thread. */
   editorFromEmbedded?(engine: Promise<Uint8Array>): Promise<BufferSource>;
   /** Whether `tenrec/ort` stands in for onnxruntime-node, and not for onnxruntime-web. */

@@ -1,10 +1,14 @@
 /** Of `load`, `loadSync`, `compileEngine`, `Graph.load` and `graph.compile`. */
 export const loadOptionNames = {
   adapt: 'internal',
+  backend: true,
   cache: true,
   devices: true,
   dims: true,
   externalData: true,
+  gpu: true,
+  gpuFallback: 'internal',
+  gpuTuning: 'internal',
   ignoreUnknownDims: 'internal',
   maxMemory: true,
   module: true,

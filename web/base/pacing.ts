@@ -52,18 +52,27 @@ export function atOnce<Result>(steps: Steps<Result>): Result {
   }
 }
 
-/** Returns what takes steps, and gives way after each slice of time. An abort is thrown where they had stopped. */
+/** Returns what takes steps, and gives way after each slice of time. An abort or a rejection is thrown where they had stopped. */
 export function inSlices(signal: AbortSignal | undefined): <Result>(steps: Steps<Result>) => Promise<Result> {
   // Its steps are shorter than a run's, and each pause costs a little.
   const loadSlice = 2 * slice;
   let end = clock() + loadSlice;
   return async (steps) => {
-    for (let next = steps.next(); ; next = signal?.aborted ? steps.throw(signal.reason) : steps.next()) {
-      if (next.done) return next.value;
-      if (next.value) await next.value;
-      if (!canGiveWay || clock() < end) continue;
-      await new Promise<void>((resolve) => giveWay(resolve));
-      end = clock() + loadSlice;
+    let next = steps.next();
+    while (!next.done) {
+      try {
+        if (next.value) await next.value;
+        if (canGiveWay && clock() >= end) {
+          await new Promise<void>((resolve) => giveWay(resolve));
+          end = clock() + loadSlice;
+        }
+        if (signal?.aborted) throw signal.reason;
+      } catch (error) {
+        next = steps.throw(error);
+        continue;
+      }
+      next = steps.next();
     }
+    return next.value;
   };
 }

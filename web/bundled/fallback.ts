@@ -32,7 +32,8 @@ async function readEngine(shared: boolean): Promise<Uint8Array<ArrayBuffer>> {
   return bytes.subarray(0, unshared.length);
 }
 
-export function useEmbeddedFiles(scripts: WorkerScripts): void {
+export function useEmbeddedFiles(scripts: WorkerScripts, importGpu: () => Promise<{ script: string }>): void {
   host.readEmbeddedEngine = readEngine;
   host.workerScripts = scripts;
+  host.readGpuScript = async () => (await importGpu()).script;
 }

@@ -4,6 +4,7 @@ import type { ErrorCode } from '../base/error.js';
 import type { ByteSource } from '../base/open-file.js';
 import type { ElementType, NumericType } from '../tensors/element-types.js';
 import type { TensorInfo } from '../tensors/tensor.js';
+import type { NativeBackend } from './backend.js';
 
 export interface Bindings {
   /** Replaced when the heap grows. */
@@ -42,6 +43,7 @@ export interface NativeOptions {
   /** An output of shape [batch, positions, features], of which only the last position is wanted. */
   lastPositionOf?: string;
   operators?: NativeOperators | undefined;
+  backend?: NativeBackend | undefined;
 }
 
 export interface NativeValueInfo {
@@ -72,6 +74,16 @@ export interface ProfileStep {
   op: string;
   shapes: string;
   milliseconds: number;
+  /** Present on a step that the GPU runs. */
+  onGpu?: true;
+}
+
+/** Where a model's steps run. Views and shape arithmetic are no steps, and each branch and loop body counts once. */
+export interface Placement {
+  readonly gpu: number;
+  readonly cpu: number;
+  /** Why each of the CPU's steps is there, if the model was offered a GPU. */
+  readonly onCpu: readonly { readonly node: string; readonly op: string; readonly reason: string }[];
 }
 
 /** The engine fills in `address`, where the bytes lie as in ONNX's raw data. */
@@ -130,6 +142,7 @@ export const Progress = {
   done: 2,
   overdue: 3,
   awaitsHost: 4,
+  awaitsBackend: 5,
 } as const;
 export type Progress = (typeof Progress)[keyof typeof Progress];
 
@@ -149,6 +162,7 @@ export interface NativeModel {
   inputs(): NativeValueInfo[];
   outputs(): NativeValueInfo[];
   metadata(): NativeMetadata;
+  placement(): Placement;
   /** See src/passes/position_tables.h. */
   positionTables(): { switchLength: number; slicedSizes: number[] };
   memory(): { weights: number; arena: number; buffers: number };

@@ -6,7 +6,7 @@ import { chooseThreads } from '../engine/threads.js';
 import type { Source } from '../files/sources.js';
 import type { AnyLoadOptions, LoadOptions } from '../graph/load-options.js';
 import { loadDirectly } from '../loading/load.js';
-import { type DirectOptions, needsGraph, toNativeOptions } from '../loading/options.js';
+import { type DirectOptions, needsGraph, toGpuRequest, toNativeOptions } from '../loading/options.js';
 import type { Model } from '../running/model.js';
 import { Channel, listenTo } from '../worker/channel.js';
 import { sendModel } from '../worker/file-sender.js';
@@ -68,7 +68,12 @@ export function inWorker(hints: InputHints, lastPart: Part): Backing {
     },
     async load(part, source, options) {
       if (!channel.status) await channel.call('open', { hints, lastPart });
-      await sendModel(source, options, toNativeOptions(options), chooseThreads(options), async (compiling) => {
+      const settings = {
+        options: toNativeOptions(options),
+        threadUse: chooseThreads(options),
+        gpu: toGpuRequest(options),
+      };
+      await sendModel(source, options, settings, async (compiling) => {
         await channel.call('start', { ...(await compiling), part });
         return channel;
       });

@@ -24,7 +24,7 @@ export function serveGenerator(post: Post): (call: Call) => void {
     },
     start(compiling) {
       part = compiling.part;
-      files.start(compiling, pipeline.adapterFor(part));
+      return files.start(compiling, pipeline.adapterFor(part));
     },
     vocabularySize: () => pipeline.vocabularySize,
   };

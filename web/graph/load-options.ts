@@ -3,7 +3,7 @@ import type { EngineOptions } from '../engine/engine-module.js';
 import type { ThreadOptions } from '../engine/threads.js';
 import type { Bytes } from '../files/memory-files.js';
 import type { FileOptions } from '../files/model-files.js';
-import type { CompileOptions } from '../loading/options.js';
+import type { BackendOptions, CompileOptions } from '../loading/options.js';
 import type { Attributes } from '../running/attributes.js';
 import type { HostOp, MaybePromise, OperatorName } from '../running/custom-ops.js';
 import type { Graph } from './graph.js';
@@ -26,11 +26,11 @@ export interface ModelOptions extends CompileOptions {
   devices?: readonly Device[];
 }
 
-export interface LoadOptions extends ModelOptions, EngineOptions, FileOptions {
+export interface LoadOptions extends ModelOptions, BackendOptions, EngineOptions, FileOptions {
   worker?: false;
 }
 
-export interface WorkerLoadOptions extends Omit<LoadOptions, 'worker' | 'ops' | 'devices'> {
+export interface WorkerLoadOptions extends Omit<LoadOptions, 'worker' | 'ops' | 'devices' | 'gpu'> {
   /** Compiles and runs the model in a worker of its own. */
   worker: true;
 }

@@ -1,7 +1,8 @@
-import { refuseOption } from '../base/error.js';
+import { refuseOption, TenrecError } from '../base/error.js';
 import { classOf } from '../base/wording.js';
 import type { EngineOptions } from '../engine/engine-module.js';
 import type { FileOptions } from '../files/model-files.js';
+import type { BackendName, GpuRequest, GpuTuning } from '../running/backend.js';
 import type { Adapt, CheckedOptions } from '../running/compiler.js';
 import type { HostOp } from '../running/custom-ops.js';
 
@@ -24,6 +25,17 @@ export interface CompileOptions {
   maxMemory?: number;
 }
 
+export interface BackendOptions {
+  /** 'webgpu' takes any adapter. 'auto' takes a hardware one, if the model has enough work for it, and else the CPU. */
+  backend?: BackendName | 'auto';
+  /** The application's own device, in place of the one that models share. It makes 'webgpu' the default. */
+  gpu?: GPUDevice;
+  /** @internal In place of what `backend` says. */
+  gpuFallback?: GpuRequest['fallback'];
+  /** @internal */
+  gpuTuning?: GpuTuning;
+}
+
 /** The options that may need the Graph API. graph/load-options.ts has their types, which mention its classes. */
 export interface Extensions {
   ops?: readonly object[];
@@ -31,7 +43,7 @@ export interface Extensions {
 }
 
 /** For a load that doesn't need the Graph API. */
-export interface DirectOptions extends CompileOptions, EngineOptions, FileOptions {
+export interface DirectOptions extends CompileOptions, BackendOptions, EngineOptions, FileOptions {
   ops?: readonly HostOp[];
   worker?: boolean;
 }
@@ -94,4 +106,15 @@ export function toNativeOptions(options: CompileOptions & Extensions): CheckedOp
     overridable: [...overridable],
     state: Object.entries(state),
   };
+}
+
+/** Checks the options, and tells what they ask of the GPU, if anything. */
+export function toGpuRequest(options: BackendOptions & { worker?: boolean }): GpuRequest | undefined {
+  const { gpu, backend = gpu ? 'webgpu' : 'cpu', gpuFallback, gpuTuning, worker } = options;
+  if (!['cpu', 'webgpu', 'auto'].includes(backend)) refuseOption('backend', '"cpu", "webgpu" or "auto"');
+  if (gpu !== undefined && !isFunction(Object(gpu).createBuffer)) refuseOption('gpu', 'a GPUDevice');
+  if (backend === 'cpu') return undefined;
+  if (gpu && worker)
+    throw new TenrecError('unsupported', 'option "gpu" is a device, which can\'t be sent to a worker.');
+  return { fallback: gpuFallback ?? (backend === 'auto' ? 'if-faster' : 'never'), device: gpu, tuning: gpuTuning };
 }

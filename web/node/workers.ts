@@ -35,3 +35,11 @@ host.startModelWorker = (onMessage, onFailure) => {
     : new Worker(new URL('./model-worker.js', import.meta.url), { execArgv: [] });
   return listenTo(worker, onMessage as (reply: unknown) => void, onFailure);
 };
+
+host.gpuWorkerStarter = (script) => (onMessage, onFailure) => {
+  const options = { workerData: { dawn: globalThis.navigator?.gpu && 'webgpu' }, execArgv: [] };
+  const worker = script
+    ? new Worker(script, { ...options, eval: true })
+    : new Worker(new URL('./gpu-worker.js', import.meta.url), options);
+  return listenTo(worker, onMessage as (reply: unknown) => void, onFailure);
+};

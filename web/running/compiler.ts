@@ -1,4 +1,4 @@
-import type { TenrecError } from '../base/error.js';
+import { TenrecError } from '../base/error.js';
 import type { ByteSource, OpenFile } from '../base/open-file.js';
 import { atOnce, type inSlices, type Steps } from '../base/pacing.js';
 import type { NativeModel, NativeOptions } from '../engine/bindings.js';
@@ -9,6 +9,7 @@ import { takeSpare } from '../engine/spare-heaps.js';
 import type { ThreadUse } from '../engine/threads.js';
 import { unreadFile } from '../files/memory-files.js';
 import type { ModelReader, RemoteReader } from '../files/model-files.js';
+import type { BackendChoice } from './backend.js';
 import { type HostOp, HostOps } from './custom-ops.js';
 import { Model } from './model.js';
 
@@ -17,6 +18,17 @@ export type CheckedOptions = Omit<NativeOptions, 'threads'>;
 export type Declared = ReturnType<NativeModel['declared']>;
 /** Settles the options once the model's inputs and outputs are known. */
 export type Adapt = (declared: Declared, options: CheckedOptions) => CheckedOptions;
+
+interface Extras {
+  adapt?: Adapt | undefined;
+  /** If a GPU was asked for. */
+  choice?: BackendChoice | undefined;
+  /** Whether the CPU serves if the GPU can't take the model. */
+  mayFallBack?: boolean;
+}
+
+/** What the CPU might not meet. */
+const faultsOfGpus: readonly string[] = ['limit', 'out-of-memory', 'engine-failed'];
 
 interface Own {
   engine: Engine;
@@ -30,6 +42,11 @@ export class Compiler {
   readonly #options: CheckedOptions;
   readonly #operators: HostOps | undefined;
   readonly #adapt: Adapt | undefined;
+  readonly #mayFallBack: boolean;
+  #choice: BackendChoice;
+  /** Reads the same files into a new engine. */
+  #readAgain: (() => Steps<unknown>) | undefined;
+  readonly #attached = new Map<string, OpenFile>();
   /** From reading until the model has them. */
   #own: Own | undefined;
   #unread: TenrecError | undefined;
@@ -39,13 +56,15 @@ export class Compiler {
     threadUse: ThreadUse,
     options: CheckedOptions,
     ops: readonly HostOp[],
-    adapt?: Adapt,
+    { adapt, choice = {}, mayFallBack = false }: Extras = {},
   ) {
     buildOf(module);
     this.#module = module;
     this.#threadUse = threadUse;
     this.#options = options;
     this.#adapt = adapt;
+    this.#choice = choice;
+    this.#mayFallBack = mayFallBack;
     this.#operators = ops.length > 0 ? new HostOps(ops) : undefined;
   }
 
@@ -72,6 +91,7 @@ export class Compiler {
   }
 
   *#read(file: OpenFile, hasExternalData = false): Steps<string[]> {
+    this.#readAgain = () => this.#read(file, hasExternalData);
     const needs = {
       shared: hasLabel(this.#module, 'threads'),
       threads: this.#threadUse.threads,
@@ -79,7 +99,7 @@ export class Compiler {
       fileBytes: hasExternalData ? undefined : file.size,
     };
     const kind = JSON.stringify([needs.shared, needs.threads, needs.maxMemory]);
-    const purpose = kind + file.size + JSON.stringify(this.#options);
+    const purpose = kind + file.size + JSON.stringify(this.#options) + Boolean(this.#choice.backend);
     const heap = (hasExternalData ? undefined : yield* takeSpare(purpose, kind)) ?? new Heap(needs);
     heap.purpose = purpose;
     heap.beginLoad();
@@ -97,24 +117,52 @@ export class Compiler {
   }
 
   #attach(location: string, file: OpenFile): void {
+    this.#attached.set(location, file);
     this.#call((model) => model.attach(location, this.#watched(file)));
   }
 
   *#finish(): Steps<Model> {
+    const { backend } = this.#choice;
+    try {
+      return yield* this.#compile();
+    } catch (error) {
+      if (!backend || !this.#mayFallBack || !(error instanceof TenrecError && faultsOfGpus.includes(error.code)))
+        throw error;
+      backend.dispose();
+      this.#choice = { reason: `the GPU could not take the model: ${error.message.replace(/\.$/, '')}` };
+    }
+    this.close();
+    yield* (this.#readAgain as () => Steps<unknown>)();
+    for (const [location, file] of this.#attached) this.#attach(location, file);
+    return yield* this.#compile();
+  }
+
+  *#compile(): Steps<Model> {
     const { engine, heap } = this.#own as Own;
+    const { backend } = this.#choice;
     const adapted = this.#adapt?.(
       this.#call((model) => model.declared()),
       this.#options,
     );
-    const options = { ...(adapted ?? this.#options), threads: engine.threadUse.threads, operators: this.#operators };
+    const options = {
+      ...(adapted ?? this.#options),
+      threads: engine.threadUse.threads,
+      operators: this.#operators,
+      backend,
+    };
     yield;
     this.#call((model) => model.beginCompiling(options));
     for (let bytes = 0; bytes >= 0; bytes = this.#call((model) => model.compileStep())) {
       heap.bytesToCome = bytes;
-      yield;
+      yield backend?.arrival;
     }
     heap.bytesToCome = undefined;
-    const model = new Model(engine, options, this.#operators?.calls ?? []);
+    if (backend?.mustPay && this.#call((model) => model.placement()).gpu === 0) {
+      backend.dispose();
+      this.#choice = { reason: 'the model has too little work for the GPU to pay for a round trip' };
+    }
+    yield this.#choice.backend?.finishLoading();
+    const model = new Model(engine, options, this.#operators?.calls ?? [], this.#choice);
     this.#own = undefined;
     return model;
   }

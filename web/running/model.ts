@@ -9,12 +9,14 @@ import {
   type NativeOptions,
   type NativeValueInfo,
   ownState,
+  type Placement,
   type ProfileStep,
 } from '../engine/bindings.js';
 import type { Engine } from '../engine/engine.js';
 import type { EngineBuild } from '../engine/engine-module.js';
 import type { ThreadUse } from '../engine/threads.js';
 import type { Tensor } from '../tensors/tensor.js';
+import type { BackendChoice, BackendName, ModelBackend } from './backend.js';
 import type { HostCall } from './custom-ops.js';
 import { type Feeds, Inputs } from './inputs.js';
 import { type Metadata, toMetadata } from './metadata.js';
@@ -34,13 +36,18 @@ export interface ValueInfo {
 
 export interface EngineInfo extends ThreadUse {
   readonly build: EngineBuild;
+  readonly backend: BackendName;
+  /** Why `backend: 'auto'` chose the CPU. */
+  readonly backendReason?: string;
 }
 
-/** In bytes. The heap holds the other two. */
+/** In bytes. The heap holds the weights and the arena of the CPU's steps. */
 export interface MemoryUse {
   heap: number;
   weights: number;
   arena: number;
+  /** All the model's buffers there, if it is on the GPU. */
+  gpu?: number;
 }
 
 /** Values by the names of the outputs. For a model that returns more than tensors, give `run` a type of your own. */
@@ -77,6 +84,7 @@ interface Live {
   engine: Engine;
   outputs: Outputs;
   runner: Runner;
+  backend: ModelBackend | undefined;
 }
 
 function toValueInfo({ name, type, dims }: NativeValueInfo): ValueInfo {
@@ -97,22 +105,25 @@ export class Model extends Resource {
   readonly metadata: Metadata;
   /** @internal Releases what else the model owns. */
   declare onDispose?: () => void;
+  readonly #backendInfo: Pick<EngineInfo, 'backend' | 'backendReason'>;
   #engineInfo: EngineInfo;
+  #placement: Placement | undefined;
   /** The only way to the heap, so that dropping it frees the heap. */
   #live: Live | undefined;
   readonly #stateOwner: StateOwner;
 
   /** @internal */
-  constructor(engine: Engine, options: NativeOptions, calls: readonly HostCall[]) {
+  constructor(engine: Engine, options: NativeOptions, calls: readonly HostCall[], { backend, reason }: BackendChoice) {
     super();
     const inputs = new Inputs(engine);
     const outputs = new Outputs(engine, options.outputs);
     this.inputs = inputs.infos.map((info) => ({ ...toValueInfo(info), ...(info.optional && { optional: true }) }));
     this.outputs = outputs.infos.map(toValueInfo);
     this.metadata = toMetadata(engine.call((model) => model.metadata()));
-    this.#engineInfo = { build: engine.build, ...engine.threadUse };
+    this.#backendInfo = { backend: backend ? 'webgpu' : 'cpu', ...(reason && { backendReason: reason }) };
+    this.#engineInfo = { build: engine.build, ...this.#backendInfo, ...engine.threadUse };
     if (engine.threadUse.threads > 1) retireWhenCollected(this, engine);
-    this.#live = { engine, outputs, runner: new Runner(engine, inputs, outputs, calls) };
+    this.#live = { engine, outputs, backend, runner: new Runner(engine, inputs, outputs, calls, backend) };
     const { maxMemory } = options;
     this.#stateOwner = {
       engine: () => this.#use().engine,
@@ -129,14 +140,20 @@ export class Model extends Resource {
   }
 
   get engine(): EngineInfo {
-    if (this.#live) this.#engineInfo = { build: this.#live.engine.build, ...this.#live.engine.threadUse };
+    if (this.#live)
+      this.#engineInfo = { build: this.#live.engine.build, ...this.#backendInfo, ...this.#live.engine.threadUse };
     return this.#engineInfo;
   }
 
+  get placement(): Placement {
+    this.#placement ??= this.call((model) => model.placement());
+    return this.#placement;
+  }
+
   get memory(): MemoryUse {
-    const { engine } = this.#use();
+    const { engine, backend } = this.#use();
     const { weights, arena } = engine.call((model) => model.memory());
-    return { heap: engine.heap.byteLength, weights, arena };
+    return { heap: engine.heap.byteLength, weights, arena, ...(backend && { gpu: backend.bytes }) };
   }
 
   /** @internal */
@@ -177,8 +194,11 @@ export class Model extends Resource {
   /** Runs once, without moving the state on, and times each step. */
   async profile(feeds: Feeds, options?: Pick<RunOptions, 'state' | 'signal'>): Promise<ProfileStep[]> {
     checkSignal(options?.signal);
-    const { engine, runner } = this.#use();
-    const finish = () => engine.call((model) => model.profile());
+    const { engine, runner, backend } = this.#use();
+    const finish = () => {
+      const steps = engine.call((model) => model.profile());
+      return backend?.withTimes(steps) ?? steps;
+    };
     return runner.run({ ...this.#request(feeds, options), profiles: true, finish }, options?.signal);
   }
 
@@ -187,10 +207,11 @@ export class Model extends Resource {
     return this.#stateOwner.withRoom(() => State.create(this.#stateOwner, initial ?? {}));
   }
 
-  /** Releases the model's heap, and its states with it. Results stay valid, and runs that haven't ended are rejected. */
+  /** Releases the model's heap and GPU buffers, and its states with them. Results stay valid, and runs that haven't ended are rejected. */
   dispose(): void {
     this.#live?.runner.rejectAll(new TenrecError('disposed', 'the model was disposed before the run ended.'));
     this.#live?.engine.retire(!this.#live.runner.isInScript);
+    this.#live?.backend?.dispose();
     forgotten?.unregister(this);
     this.#live = undefined;
     this.onDispose?.();

@@ -3,6 +3,7 @@ import { beginSlice, canGiveWay, clock, giveWay, slice } from '../base/pacing.js
 import { Progress } from '../engine/bindings.js';
 import type { Engine } from '../engine/engine.js';
 import type { Tensor } from '../tensors/tensor.js';
+import type { ModelBackend } from './backend.js';
 import type { HostCall } from './custom-ops.js';
 import type { Feeds, Inputs } from './inputs.js';
 import type { Outputs } from './outputs.js';
@@ -25,7 +26,7 @@ interface Job {
   readonly request: RunRequest<unknown>;
   /** undefined before it has begun. */
   progress: Progress | undefined;
-  /** Whether it waits for the promise of an operator or a device. */
+  /** Whether it waits for the GPU, or for the promise of an operator or a device. */
   isWaiting: boolean;
   resolve(result: unknown): void;
   reject(error: unknown): void;
@@ -41,6 +42,7 @@ export class Runner {
   readonly #inputs: Inputs;
   readonly #outputs: Outputs;
   readonly #calls: readonly HostCall[];
+  readonly #backend: ModelBackend | undefined;
   readonly #hasState: boolean;
   /** The first has the engine. */
   readonly #jobs: Job[] = [];
@@ -54,11 +56,12 @@ export class Runner {
   /** The engine stops for time only in a long stretch of its own steps, which scripts and short runs never make. */
   #turnEnd = 0;
 
-  constructor(engine: Engine, inputs: Inputs, outputs: Outputs, calls: readonly HostCall[]) {
+  constructor(engine: Engine, inputs: Inputs, outputs: Outputs, calls: readonly HostCall[], backend?: ModelBackend) {
     this.#engine = engine;
     this.#inputs = inputs;
     this.#outputs = outputs;
     this.#calls = calls;
+    this.#backend = backend;
     this.#hasState = inputs.infos.some(({ state }) => state);
   }
 
@@ -69,6 +72,7 @@ export class Runner {
   /** Earlier runs that haven't ended are finished first. */
   runSync<Result>(request: RunRequest<Result>): Result {
     this.#refuseReentry();
+    if (this.#backend) throw new TenrecError('unsupported', 'a model on the GPU has no runSync. Use run.');
     if (this.#jobs.length > 0) this.#finishWhile(() => this.#jobs.length > 0, 'runSync');
     try {
       for (let progress = this.#begin(request, false); !isDone(progress); progress = this.#proceed(request, false)) {
@@ -162,12 +166,16 @@ export class Runner {
     this.#isScheduled = true;
     const work = () => {
       this.#isScheduled = false;
-      beginSlice();
-      this.#turnEnd = clock() + slice;
-      this.#work(canGiveWay);
+      this.#workAfresh();
     };
     if (canGiveWay) giveWay(work);
     else Promise.resolve().then(work);
+  }
+
+  #workAfresh(): void {
+    beginSlice();
+    this.#turnEnd = clock() + slice;
+    this.#work(canGiveWay);
   }
 
   /** Goes on until the jobs are done, one awaits a promise, or the slice is over. */
@@ -182,6 +190,10 @@ export class Runner {
           this.#serve(job);
           continue;
         }
+        if (job.progress === Progress.awaitsBackend && this.#backend?.arrival) {
+          this.#awaitBackend(job, this.#backend.arrival);
+          continue;
+        }
         job.progress =
           job.progress === undefined ? this.#begin(job.request, yields) : this.#proceed(job.request, yields);
         if (job.progress === Progress.overdue) this.#turnEnd = -1;
@@ -192,6 +204,14 @@ export class Runner {
         this.#fail(job, error);
       }
     }
+  }
+
+  #awaitBackend(job: Job, arrival: Promise<void>): void {
+    job.isWaiting = true;
+    arrival.then(() => {
+      job.isWaiting = false;
+      if (this.#jobs[0] === job) this.#workAfresh();
+    });
   }
 
   #serve(job: Job): void {
@@ -263,6 +283,7 @@ export class Runner {
   #proceed(request: RunRequest<unknown>, yields: boolean): Progress {
     const state = request.state();
     try {
+      if (!this.#hasBegun) this.#backend?.time(request.profiles);
       const progress = this.#engine.call((model) =>
         this.#hasBegun ? model.resume(yields) : model.run(state, yields, request.profiles),
       );

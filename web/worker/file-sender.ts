@@ -3,13 +3,18 @@ import { TenrecError } from '../base/error.js';
 import type { OpenFile } from '../base/open-file.js';
 import { compileEngine, type EngineOptions } from '../engine/engine-module.js';
 import { heaps } from '../engine/heap-count.js';
-import type { ThreadUse } from '../engine/threads.js';
 import { inMemory } from '../files/memory-files.js';
 import { type FileOptions, type RemoteReader, readModel } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
-import type { CheckedOptions } from '../running/compiler.js';
 import type { Channel } from './channel.js';
-import { buffersIn, type Compiling, type Description, type FileService, type PostedFile } from './protocol.js';
+import {
+  buffersIn,
+  type Compiling,
+  type Description,
+  type FileService,
+  type PostedFile,
+  type Settings,
+} from './protocol.js';
 
 type FileChannel = Pick<Channel<FileService>, 'call'>;
 
@@ -42,8 +47,7 @@ function remoteReader(channel: FileChannel): RemoteReader<Description> {
 export function sendModel(
   source: Source,
   options: EngineOptions & FileOptions,
-  checked: CheckedOptions,
-  threadUse: ThreadUse,
+  settings: Settings,
   start: (compiling: Promise<Compiling>) => Promise<FileChannel>,
 ): Promise<Description> {
   for (const name of ['ops', 'devices']) {
@@ -53,7 +57,7 @@ export function sendModel(
   }
   return readModel(source, options, async () => {
     const heapCount = heaps.count;
-    const compiling = compileEngine(options).then((module) => ({ module, threadUse, options: checked, heapCount }));
+    const compiling = compileEngine(options).then((module) => ({ ...settings, module, heapCount }));
     // The worker may fail first.
     compiling.catch(() => {});
     return remoteReader(await start(compiling));

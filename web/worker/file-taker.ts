@@ -1,10 +1,12 @@
 // The worker's side of loading a model.
-import { causedBy } from '../base/error.js';
+import { causedBy, TenrecError } from '../base/error.js';
 import { host } from '../base/host.js';
 import type { OpenFile } from '../base/open-file.js';
+import { inSlices } from '../base/pacing.js';
 import { heaps } from '../engine/heap-count.js';
 import { openChunks } from '../files/memory-files.js';
-import type { ModelReader } from '../files/model-files.js';
+import type { ModelReader, RemoteReader } from '../files/model-files.js';
+import { noWebGpu, type OpenGpu } from '../running/backend.js';
 import { type Adapt, Compiler } from '../running/compiler.js';
 import type { Model } from '../running/model.js';
 import type { Compiling, FileService, PostedFile } from './protocol.js';
@@ -13,25 +15,40 @@ import type { Compiling, FileService, PostedFile } from './protocol.js';
 export class FileTaker {
   readonly service: FileService;
   readonly #files: OpenFile[] = [];
-  #reader!: ModelReader<Model>;
+  #reader!: ModelReader<Model> | RemoteReader<Model>;
+  readonly #openGpu: OpenGpu | undefined;
 
-  constructor(onModel: (model: Model) => void) {
+  constructor(onModel: (model: Model) => void, openGpu?: OpenGpu) {
+    this.#openGpu = openGpu;
     this.service = {
       read: async (file) => this.#reader.read(await this.#open(file)),
       attach: async ({ location, file }) => this.#reader.attach(location, await this.#open(file)),
-      finish: () => {
-        const model = this.#reader.finish();
+      finish: async () => {
+        const model = await this.#reader.finish();
         onModel(model);
         for (const file of this.#files) file.close?.();
-        const { inputs, outputs, metadata } = model;
-        return { inputs, outputs, metadata, chunks: this.#files.splice(0).map(({ chunks }) => chunks ?? []) };
+        const { inputs, outputs, metadata, placement } = model;
+        return {
+          inputs,
+          outputs,
+          metadata,
+          placement,
+          chunks: this.#files.splice(0).map(({ chunks }) => chunks ?? []),
+        };
       },
     };
   }
 
-  start({ module, threadUse, options, heapCount }: Compiling, adapt?: Adapt): void {
+  async start({ module, threadUse, options, gpu, heapCount }: Compiling, adapt?: Adapt): Promise<void> {
     heaps.count = heapCount;
-    this.#reader = new Compiler(module, threadUse, options, [], adapt).unpaced();
+    if (gpu?.fallback === 'never' && !this.#openGpu) throw new TenrecError('unsupported', 'this worker has no WebGPU.');
+    const choice = gpu && ((await this.#openGpu?.(gpu)) ?? noWebGpu);
+    const compiler = new Compiler(module, threadUse, options, [], {
+      adapt,
+      choice,
+      mayFallBack: gpu?.fallback !== 'never',
+    });
+    this.#reader = choice?.backend ? compiler.pacedBy(inSlices(undefined)) : compiler.unpaced();
   }
 
   async #open(posted: PostedFile): Promise<OpenFile> {

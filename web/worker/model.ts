@@ -5,13 +5,11 @@ import { Resource } from '../base/disposable.js';
 import { TenrecError } from '../base/error.js';
 import { host, type StartModelWorker } from '../base/host.js';
 import { checkOptionNames } from '../base/option-names.js';
-import type { ProfileStep } from '../engine/bindings.js';
+import type { Placement, ProfileStep } from '../engine/bindings.js';
 import type { EngineOptions } from '../engine/engine-module.js';
 import { startScript } from '../engine/script-worker.js';
-import type { ThreadUse } from '../engine/threads.js';
 import type { FileOptions } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
-import type { CheckedOptions } from '../running/compiler.js';
 import type { Feeds } from '../running/inputs.js';
 import type { Metadata } from '../running/metadata.js';
 import {
@@ -25,7 +23,7 @@ import {
 import { copyFeeds } from '../running/values.js';
 import { Channel, listenTo } from './channel.js';
 import { sendModel } from './file-sender.js';
-import type { Description, Status } from './protocol.js';
+import type { Description, Settings, Status } from './protocol.js';
 import { WorkerState, type WorkerStateOwner } from './state.js';
 
 export interface WorkerRunOptions extends Omit<RunOptions, 'state'> {
@@ -38,16 +36,18 @@ export class WorkerModel extends Resource {
   readonly inputs: readonly ValueInfo[];
   readonly outputs: readonly ValueInfo[];
   readonly metadata: Metadata;
+  readonly placement: Placement;
   readonly #channel: Channel;
   readonly #stateOwner: WorkerStateOwner = { channel: () => this.#use(), lastId: 0 };
   #isDisposed = false;
 
   /** @internal */
-  constructor(channel: Channel, { inputs, outputs, metadata }: Description) {
+  constructor(channel: Channel, { inputs, outputs, metadata, placement }: Description) {
     super();
     this.inputs = inputs;
     this.outputs = outputs;
     this.metadata = metadata;
+    this.placement = placement;
     this.#channel = channel;
     channel.releaseWith(this);
   }
@@ -116,18 +116,22 @@ const startWebWorker: StartModelWorker = (onMessage, onFailure) => {
 export async function loadInWorker(
   source: Source,
   options: EngineOptions & FileOptions,
-  checked: CheckedOptions,
-  threadUse: ThreadUse,
+  settings: Settings,
+  findStarter?: () => Promise<StartModelWorker | undefined>,
 ): Promise<WorkerModel> {
   let channel: Channel | undefined;
+  let hasFailed = false;
   try {
-    const description = await sendModel(source, options, checked, threadUse, async (compiling) => {
-      channel = new Channel(host.startModelWorker ?? startWebWorker);
+    const description = await sendModel(source, options, settings, async (compiling) => {
+      const starter = findStarter && (await findStarter());
+      if (hasFailed) throw new TenrecError('disposed', 'the load has ended.');
+      channel = new Channel(starter ?? host.startModelWorker ?? startWebWorker);
       await channel.call('start', await compiling);
       return channel;
     });
     return new WorkerModel(channel as Channel, description);
   } catch (error) {
+    hasFailed = true;
     channel?.close();
     throw error;
   }

@@ -5,6 +5,7 @@ import type { Usage } from '../base/reclaimer.js';
 import type { ProfileStep } from '../engine/bindings.js';
 import type { ThreadUse } from '../engine/threads.js';
 import type { Locations } from '../files/model-files.js';
+import type { GpuRequest } from '../running/backend.js';
 import type { CheckedOptions } from '../running/compiler.js';
 import type { Feeds } from '../running/inputs.js';
 import type { Model, Results } from '../running/model.js';
@@ -12,7 +13,7 @@ import type { Model, Results } from '../running/model.js';
 /** A file on disk, which the worker opens for itself, or one in memory. */
 export type PostedFile = { name: string; path: string } | { name: string; chunks: Uint8Array[] };
 
-export type Description = Pick<Model, 'inputs' | 'outputs' | 'metadata'>;
+export type Description = Pick<Model, 'inputs' | 'outputs' | 'metadata' | 'placement'>;
 export type Status = Pick<Model, 'engine' | 'memory'> & { stateUsage: Usage };
 
 export interface PostedRun {
@@ -21,10 +22,14 @@ export interface PostedRun {
   state?: number;
 }
 
-export interface Compiling {
-  module: WebAssembly.Module;
+export interface Settings {
   threadUse: ThreadUse;
   options: CheckedOptions;
+  gpu?: GpuRequest | undefined;
+}
+
+export interface Compiling extends Settings {
+  module: WebAssembly.Module;
   heapCount: number;
 }
 
@@ -32,12 +37,12 @@ export interface FileService {
   read(file: PostedFile): Promise<Locations>;
   attach(argument: { location: string; file: PostedFile }): Promise<void>;
   /** Gives back the chunks of each file, in the order in which they came. */
-  finish(argument: undefined): Description & { chunks: Uint8Array[][] };
+  finish(argument: undefined): Promise<Description & { chunks: Uint8Array[][] }>;
 }
 
 /** The worker takes calls one at a time, in order. The caller numbers the states, so it needn't wait for one. */
 export interface Service extends FileService {
-  start(compiling: Compiling): void;
+  start(compiling: Compiling): Promise<void>;
   run(run: PostedRun, signal: AbortSignal): Promise<Results>;
   profile(run: PostedRun, signal: AbortSignal): Promise<ProfileStep[]>;
   createState(argument: { state: number; initial: Feeds }): void;

@@ -1,15 +1,13 @@
 // The worker's side of a model that is loaded with `worker: true`.
 import { outcomeOf } from '../base/outcome.js';
+import type { OpenGpu } from '../running/backend.js';
 import type { Model } from '../running/model.js';
 import type { State } from '../running/state.js';
 import { FileTaker } from './file-taker.js';
-import type { Call, Service } from './protocol.js';
+import type { Call, FileService, Service } from './protocol.js';
 import { type Post, serve } from './serving.js';
 
 let model: Model;
-const files = new FileTaker((loaded) => {
-  model = loaded;
-});
 /** A state that could not be made or reset throws the reason on each use, since nobody waited to hear it. */
 const states = new Map<number, () => State>();
 
@@ -17,9 +15,7 @@ const setState = (id: number, make: () => State) => void states.set(id, outcomeO
 const stateOf = (id: number) => (states.get(id) as () => State)();
 const chosenState = (id: number | undefined) => (id === undefined ? undefined : stateOf(id));
 
-const service: Service = {
-  ...files.service,
-  start: (compiling) => files.start(compiling),
+const running: Omit<Service, keyof FileService | 'start'> = {
   run: ({ feeds, outputs, state }, signal) => model.run(feeds, { outputs, state: chosenState(state), signal }),
   profile: ({ feeds, state }, signal) => model.profile(feeds, { state: chosenState(state), signal }),
   createState: ({ state, initial }) => setState(state, () => model.createState(initial)),
@@ -39,4 +35,10 @@ const service: Service = {
 };
 
 /** Returns what takes the worker's messages. */
-export const serveModel = (post: Post): ((call: Call) => void) => serve(service, () => model, post);
+export function serveModel(post: Post, openGpu?: OpenGpu): (call: Call) => void {
+  const files = new FileTaker((loaded) => {
+    model = loaded;
+  }, openGpu);
+  const service: Service = { ...files.service, ...running, start: (compiling) => files.start(compiling) };
+  return serve(service, () => model, post);
+}

@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/checked.h"
-#include "base/small_vector.h"
+#include "base/function.h"
 
 namespace tenrec {
 namespace {
@@ -59,29 +59,75 @@ class FreeList {
 
 size_t padded_size(const LiveRange& range) { return round_up(std::max<size_t>(range.bytes, 1), kBufferAlignment); }
 
-}  // namespace
-
-size_t lay_out_arena(std::span<LiveRange*> ranges) {
+// Goes through the ranges in order of time.
+void sweep(std::span<LiveRange*> ranges, FunctionRef<void(LiveRange&)> begin, FunctionRef<void(LiveRange&)> finish) {
   // Heaps serve for both orders, since std::sort is many times their size.
   const auto starts_later = [](const LiveRange* a, const LiveRange* b) {
     return a->first != b->first ? a->first > b->first : a->bytes < b->bytes;
   };
   const auto ends_later = [](const LiveRange* a, const LiveRange* b) { return a->last > b->last; };
   std::make_heap(ranges.begin(), ranges.end(), starts_later);
-  FreeList memory;
   SmallVector<LiveRange*, 16> live;
   for (auto end = ranges.end(); end != ranges.begin(); --end) {
     std::pop_heap(ranges.begin(), end, starts_later);
     LiveRange& range = **(end - 1);
     for (; !live.empty() && live[0]->last < range.first; live.pop_back()) {
-      memory.give_back(live[0]->offset, padded_size(*live[0]));
+      finish(*live[0]);
       std::pop_heap(live.begin(), live.end(), ends_later);
     }
-    range.offset = memory.take(padded_size(range));
+    begin(range);
     live.push_back(&range);
     std::push_heap(live.begin(), live.end(), ends_later);
   }
+}
+
+class BufferList {
+ public:
+  size_t take(size_t bytes) {
+    // A small tensor in a large buffer would soon call for a second large one.
+    const uint64_t largest = 4 * uint64_t{bytes} + (64 << 10);
+    size_t best = free_.size();
+    const auto misfit = [&](size_t index) {
+      const uint64_t size = sizes[free_[index]];
+      return size >= bytes ? size - bytes : largest + bytes - size;
+    };
+    for (size_t index = 0; index < free_.size(); ++index) {
+      if (sizes[free_[index]] <= largest && (best == free_.size() || misfit(index) < misfit(best))) best = index;
+    }
+    if (best == free_.size()) {
+      free_.push_back(sizes.size());
+      sizes.push_back(0);
+    }
+    const size_t buffer = free_[best];
+    free_.erase(best);
+    sizes[buffer] = std::max(sizes[buffer], bytes);
+    return buffer;
+  }
+
+  void give_back(size_t buffer) { free_.push_back(buffer); }
+
+  SmallVector<size_t> sizes;
+
+ private:
+  SmallVector<size_t> free_;
+};
+
+}  // namespace
+
+size_t lay_out_arena(std::span<LiveRange*> ranges) {
+  FreeList memory;
+  sweep(
+      ranges, [&](LiveRange& range) { range.offset = memory.take(padded_size(range)); },
+      [&](LiveRange& range) { memory.give_back(range.offset, padded_size(range)); });
   return memory.size();
+}
+
+SmallVector<size_t> lay_out_buffers(std::span<LiveRange*> ranges) {
+  BufferList buffers;
+  sweep(
+      ranges, [&](LiveRange& range) { range.offset = buffers.take(padded_size(range)); },
+      [&](LiveRange& range) { buffers.give_back(range.offset); });
+  return buffers.sizes;
 }
 
 }  // namespace tenrec

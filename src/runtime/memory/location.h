@@ -11,7 +11,7 @@ namespace tenrec {
 struct Base {
   enum class Kind : uint8_t {
     Nothing,   // For absent operands.
-    Arena,     // Temporaries. There is one for each memory.
+    Arena,     // Temporaries: the heap's arena, or buffer number `index` of a back end's.
     Input,     // The segment's input number `index`.
     Constant,  // The plan's tensor number `index`: a weight, or something computed while planning.
     Result,    // The segment's result storage number `index`, which outlives its run.

@@ -1,6 +1,7 @@
 #include "runtime/memory/memory_plan.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tenrec {
 
@@ -107,13 +108,19 @@ void MemoryPlan::merge_blocks() {
 }
 
 void MemoryPlan::add_arena(Memory* memory) {
+  const auto is_in_arena = [&](const Block& block) {
+    return !block.parent.exists() && block.kind == Kind::Arena && block.memory == memory;
+  };
   SmallVector<LiveRange*> ranges;
   for (Block& block : blocks_) {
-    if (block.parent.exists() || block.kind != Kind::Arena || block.memory != memory) continue;
-    block.base = bases.size();
-    ranges.push_back(&block.range);
+    if (is_in_arena(block)) ranges.push_back(&block.range);
   }
-  add_base({.kind = Kind::Arena, .memory = memory, .bytes = lay_out_arena(ranges)});
+  const SmallVector<size_t> sizes =
+      memory == nullptr ? SmallVector<size_t>(1, lay_out_arena(ranges)) : lay_out_buffers(ranges);
+  for (Block& block : blocks_) {
+    if (is_in_arena(block)) block.base = bases.size() + (memory == nullptr ? 0 : std::exchange(block.range.offset, 0));
+  }
+  for (size_t index = 0; index < sizes.size(); ++index) add_base({Kind::Arena, index, memory, sizes[index]});
 }
 
 void MemoryPlan::finish() {

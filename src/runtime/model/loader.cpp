@@ -41,6 +41,7 @@ Loader::Loader(std::unique_ptr<OnnxModel> source, const LoadOptions& options)
     : source_(std::move(source)),
       model_(new Model(*source_, options)),
       optimize_(options.optimize),
+      placement_(options.placement),
       last_position_of_(options.last_position_of),
       budget_(source_->size_with_external_data()),
       session_(std::in_place, *source_, options.host_operators) {
@@ -118,7 +119,8 @@ void Loader::grow_in_place(const std::vector<Feedback>& feedbacks) {
 void Loader::place_and_segment() {
   Graph& graph = model_->graph_;
   Signature& signature = model_->signature_;
-  if (Backend* backend = model_->workspace_.backend) place(graph, *backend, signature.feedbacks);
+  if (placement_.backend != nullptr && !place(graph, placement_, signature.feedbacks))
+    model_->workspace_.backend = nullptr;
   for (const auto [output, input] : signature.feedbacks)
     signature.inputs[input].backend = signature.outputs[output].backend = graph.inputs()[input]->backend;
 #ifndef NDEBUG

@@ -38,6 +38,7 @@ class Loader {
   std::unique_ptr<OnnxModel> source_;
   std::unique_ptr<Model> model_;
   bool optimize_;
+  Placement placement_;
   std::string last_position_of_;
   DeferredFolds deferred_folds_;
   FoldingBudget budget_;

@@ -17,7 +17,7 @@ Model::Model(const OnnxModel& source, const LoadOptions& options)
       held_(signature_.inputs.size()),
       results_(signature_.outputs.size()),
       outputs_(signature_.outputs.size()) {
-  workspace_.backend = options.backend;
+  workspace_.backend = options.placement.backend;
 }
 
 const HostValue& Model::bind_input(size_t index, HostValue value) {
@@ -144,7 +144,7 @@ void Model::forget_runs() {
   abandon();
   program_->forget_runs();
   workspace_.heap_arena = Buffer();
-  workspace_.backend_arena = Buffer();
+  workspace_.backend_arena.clear();
   workspace_.profiler.reset();
   outputs_are_known_ = false;
   for (HostValue& output : outputs_) output = HostValue();

@@ -25,7 +25,7 @@ struct LoadOptions {
   NamedFeedbacks caches;         // Those that the host feeds back itself. They too may be held so as to grow in place.
   std::string last_position_of;  // An output of which no other position is wanted.
   HostOperators* host_operators = nullptr;
-  Backend* backend = nullptr;  // Runs what it can in place of the CPU. It must outlive the model and its states.
+  Placement placement{};
 };
 
 // An input or output of a loaded model.

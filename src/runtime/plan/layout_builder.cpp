@@ -108,8 +108,8 @@ class LayoutBuilder {
   }
 
   MemoryPlan::Sharing sharing_of(const Instruction& instruction, const Work& work) const {
-    MemoryPlan::Sharing sharing{.overwritable = work.aliases.overwritable,
-                                .accepts_row_stride = work.needs.accepts_row_stride};
+    MemoryPlan::Sharing sharing{.accepts_row_stride = work.needs.accepts_row_stride};
+    if (work.needs.works_in_place) sharing.overwritable = work.aliases.overwritable;
     for (Aliases::Part part : work.aliases.parts) {
       part.offset *= preparation_.tensors[instruction.outputs()[0]].element_bytes();
       // A view may have other rows than those that its producer would be told the stride of.
@@ -124,12 +124,13 @@ class LayoutBuilder {
     for (const TensorId id : instruction.operands) bytes = std::max(bytes, bytes_of(id));
     const bool downloads = instruction.node->is("Download");
     if (downloads && !layout_.entries.empty()) layout_.entries.back().awaits_backend = false;
-    layout_.entries.push_back({.instruction = &instruction,
-                               .work = &preparation_.work[number],
-                               .operands = {.input_count = instruction.node->input_count()},
-                               .scratch = regions_.size(),
-                               .bytes = bytes,
-                               .awaits_backend = downloads});
+    layout_.entries.push_back(
+        {.instruction = &instruction,
+         .work = &preparation_.work[number],
+         .operands = {.input_count = instruction.node->input_count(), .origin = &instruction.node->origin},
+         .scratch = regions_.size(),
+         .bytes = bytes,
+         .awaits_backend = downloads});
   }
 
   Layout& layout_;

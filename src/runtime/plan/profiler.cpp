@@ -11,7 +11,8 @@ void Profiler::end_step(const Node& node, std::span<const Tensor* const> inputs,
     if (input != nullptr) shapes += text(shapes.empty() ? "{}" : ", {}", input->shape());
   }
   for (const Tensor& output : outputs) shapes += text(&output == outputs.data() ? " -> {}" : ", {}", output.shape());
-  entries.push_back({node.origin.name, node.is("Host") ? node.origin.op : node.op, shapes, milliseconds});
+  entries.push_back({node.origin.name, node.is("Host") ? node.origin.op : node.op, shapes, milliseconds,
+                     node.backend != nullptr && !node.is("Upload")});
 }
 
 }  // namespace tenrec

@@ -13,6 +13,7 @@ struct ProfileEntry {
   std::string op;      // The core operator, which may stand for several of the file's nodes.
   std::string shapes;  // Such as "[1, 3], [3, 4] -> [1, 4]".
   double milliseconds = 0;
+  bool is_queued = false;  // It is a back end's, which alone knows how long it takes.
 };
 
 class Profiler {

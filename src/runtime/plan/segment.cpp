@@ -52,7 +52,7 @@ void Segment::allocate(const Plan& plan, std::span<const Tensor> registers, Work
   if (results_.empty()) results_.resize(code.outputs.size());
   for (const size_t number : layout.moving_bases) {
     const Base& base = layout.bases[number];
-    if (base.kind == Base::Kind::Arena) workspace.reserve_arena(base.memory, base.bytes);
+    if (base.kind == Base::Kind::Arena) workspace.reserve_arena(base);
   }
   for (const size_t number : layout.moving_bases) {
     const Base& base = layout.bases[number];
@@ -77,7 +77,7 @@ void Segment::start(std::span<const Tensor> registers, Workspace& workspace) {
   allocate(plan, registers, workspace);
   plan.layout.bind([&](const Base& base) -> std::byte* {
     if (base.kind == Base::Kind::Nothing) return nullptr;
-    return base.kind == Base::Kind::Arena ? workspace.arena(base.memory).data() : tensor_at(base, registers).address();
+    return base.kind == Base::Kind::Arena ? workspace.arena(base).data() : tensor_at(base, registers).address();
   });
   next_entry_ = plan.layout.entries.data();
 }

@@ -12,7 +12,7 @@ namespace {
 struct Placed {
   // The operators in order, with a star for those on the back end.
   std::string order(std::span<const Feedback> feedbacks = {}) {
-    place(graph, backend, feedbacks);
+    place(graph, placement, feedbacks);
     verify(graph);
     std::string names;
     for (const Node& node : graph.nodes()) names += (names.empty() ? "" : " ") + node.op + (node.backend ? "*" : "");
@@ -20,6 +20,7 @@ struct Placed {
   }
 
   MockBackend backend{[](const Node& node) { return !node.is("Sin"); }};
+  Placement placement{&backend};
   Graph graph;
   Builder builder{graph};
   Expr x = builder.expr(&graph.add_input({ElementType::Float32, Dims{Dim::symbol("batch"), 4}}));
@@ -51,6 +52,30 @@ TEST_CASE_FIXTURE(Placed, "a constant belongs to the back end that reads it") {
   graph.add_output(*product);
   CHECK(order() == "Upload Mul* Download");
   CHECK(product->producer()->input(1)->backend == &backend);
+}
+
+TEST_CASE_FIXTURE(Placed, "light work between the CPU and the CPU makes no detour") {
+  placement.is_thrifty = true;
+  const Expr y = builder.emit("Sin", {builder.emit("Tanh", {builder.emit("Exp", {x})})});
+  graph.add_output(*builder.emit("MatMul", {y, builder.emit("Neg", {y})}));
+  CHECK(order() == "Exp Tanh Sin Upload Neg* MatMul* Download");
+}
+
+TEST_CASE_FIXTURE(Placed, "light work after the last round trip stays on the CPU") {
+  placement.is_thrifty = true;
+  const Expr y = builder.emit("Exp", {builder.emit("MatMul", {x, x})});
+  graph.add_output(*builder.emit("Neg", {builder.emit("Sin", {y})}));
+  CHECK(order() == "Upload MatMul* Exp* Download Sin Neg");
+}
+
+TEST_CASE_FIXTURE(Placed, "a back end that must pay gets a large product and not a small one") {
+  placement.must_pay = true;
+  int64_t side = 0;
+  SUBCASE("small") { side = 64; }
+  SUBCASE("large") { side = 1024; }
+  Value* const square = &graph.add_input({ElementType::Float32, Dims{side, side}});
+  graph.add_output(*builder.emit("MatMul", {square, square}));
+  CHECK(order() == (side == 64 ? "MatMul" : "Upload MatMul* Download"));
 }
 
 TEST_CASE_FIXTURE(Placed, "state stays where it is computed") {

@@ -77,8 +77,8 @@ struct OnBackend {
       next.version = 21;
       graph.add_output(*next.output());
     }
-    model =
-        load_model(std::move(source), {.state = {{"next short", "short"}, {"next long", "long"}}, .backend = &backend});
+    model = load_model(std::move(source),
+                       {.state = {{"next short", "short"}, {"next long", "long"}}, .placement = {&backend}});
     state.emplace(model->signature());
   }
 

@@ -1,0 +1,2 @@
+// The build writes this module.
+export declare const script: string;
