@@ -7,6 +7,7 @@ import { checkConformance } from './lib/conformance.js';
 import { findOnnxTestData } from './lib/onnx-test-data.js';
 import { root } from './lib/paths.js';
 import { skip } from './lib/skips.js';
+import { softwareGpu } from './lib/software-gpu.js';
 import { nativeToolchain, pinnedNode } from './lib/toolchain.js';
 
 /** Suites that test other programs, so that the version of Node.js which drives them doesn't matter. */
@@ -16,6 +17,7 @@ const outerSuites = [
   'browser',
   'docs',
   'examples',
+  'gpu',
   'hosts',
   'hub',
   'libraries',
@@ -99,10 +101,11 @@ const steps = {
   ...Object.fromEntries(
     outerSuites.map((suite) => [
       suite,
-      () =>
+      async () =>
         runTests(
           process.execPath,
           testFiles((folder) => folder === suite),
+          suite === 'gpu' ? await softwareGpu() : undefined,
         ),
     ]),
   ),

@@ -2,7 +2,7 @@ import { refuseOption, TenrecError } from '../base/error.js';
 import { classOf } from '../base/wording.js';
 import type { EngineOptions } from '../engine/engine-module.js';
 import type { FileOptions } from '../files/model-files.js';
-import type { BackendName, GpuRequest, GpuTuning } from '../running/backend.js';
+import type { BackendName, GpuDevice, GpuRequest, GpuTuning } from '../running/backend.js';
 import type { Adapt, CheckedOptions } from '../running/compiler.js';
 import type { HostOp } from '../running/custom-ops.js';
 
@@ -29,7 +29,7 @@ export interface BackendOptions {
   /** 'webgpu' takes any adapter. 'auto' takes a hardware one, if the model has enough work for it, and else the CPU. */
   backend?: BackendName | 'auto';
   /** The application's own device, in place of the one that models share. It makes 'webgpu' the default. */
-  gpu?: GPUDevice;
+  gpu?: GpuDevice;
   /** @internal In place of what `backend` says. */
   gpuFallback?: GpuRequest['fallback'];
   /** @internal */

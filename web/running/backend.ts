@@ -2,6 +2,9 @@
 import type { NativeBackend } from '../engine/backend.js';
 import type { ProfileStep } from '../engine/bindings.js';
 
+/** `GPUDevice`, for a program whose types have WebGPU. */
+export type GpuDevice = typeof globalThis extends { GPUDevice: { prototype: infer Device } } ? Device : object;
+
 export type BackendName = 'cpu' | 'webgpu';
 
 export interface ModelBackend extends NativeBackend {
@@ -43,7 +46,7 @@ export interface GpuTuning {
 export interface GpuRequest {
   /** Whether the CPU may serve: never, only if there is no hardware adapter or it fails, or also for little work. */
   fallback: 'never' | 'if-needed' | 'if-faster';
-  device?: GPUDevice;
+  device?: GpuDevice;
   tuning?: GpuTuning;
 }
 
