@@ -1,12 +1,14 @@
 // Usage: npm run size
-// Prints each engine's gzipped size, and fails if one that runs models is over the limit. The editor has none.
+// Prints the gzipped size of each engine and of the GPU's code, and fails if one is over its limit. The editor has none.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { buildPackage, packageFolder } from './lib/build.js';
 import { main, ScriptError } from './lib/commands.js';
+import { measureGpuCode } from './lib/gpu-code.js';
 
-const limit = 420_000;
+const engineLimit = 420_000;
+const gpuLimit = 60_000;
 
 await main(async () => {
   await buildPackage();
@@ -14,7 +16,10 @@ await main(async () => {
   for (const file of readdirSync(packageFolder).filter((name) => name.endsWith('.wasm'))) {
     const size = gzipSync(readFileSync(join(packageFolder, file)), { level: 9 }).length;
     console.log(`${file}: ${size} bytes gzipped`);
-    if (size > limit && file !== 'editor.wasm') tooLarge.push(file);
+    if (size > engineLimit && file !== 'editor.wasm') tooLarge.push(`${file} is over ${engineLimit} bytes.`);
   }
-  if (tooLarge.length > 0) throw new ScriptError(`Over the limit of ${limit} bytes: ${tooLarge.join(', ')}.`);
+  const { unbundled, minified } = await measureGpuCode(packageFolder);
+  console.log(`The GPU's code: ${unbundled} bytes gzipped as shipped, and ${minified} once minified`);
+  if (Math.max(unbundled, minified) > gpuLimit) tooLarge.push(`The GPU's code is over ${gpuLimit} bytes.`);
+  if (tooLarge.length > 0) throw new ScriptError(tooLarge.join(' '));
 });

@@ -6,6 +6,7 @@ import { compactModules } from './compact.js';
 import { dependencyProgram, installDependencies } from './dependencies.js';
 import { buildEmbedded } from './embedded.js';
 import { editorFiles, engineFiles } from './engine-files.js';
+import { joinGpuModules } from './gpu-code.js';
 import { root } from './paths.js';
 import { nativeToolchain, wasmToolchain } from './toolchain.js';
 
@@ -58,9 +59,15 @@ function isPackageFresh() {
     ...engineBuilds.map((build) => join(wasmFolder, `engine-${build}.wasm`)),
     join(wasmFolder, 'editor.wasm'),
     ...['tsconfig.json', 'package-lock.json'].map((file) => join(root, file)),
-    ...['build.js', 'commonjs.js', 'compact.js', 'embedded.js', 'engine-files.js', 'engine-patch.js'].map((file) =>
-      join(root, 'scripts/lib', file),
-    ),
+    ...[
+      'build.js',
+      'commonjs.js',
+      'compact.js',
+      'embedded.js',
+      'engine-files.js',
+      'engine-patch.js',
+      'gpu-code.js',
+    ].map((file) => join(root, 'scripts/lib', file)),
   ];
   const built = statSync(stampFile).mtimeMs;
   return sources.every((source) => statSync(source).mtimeMs < built);
@@ -77,6 +84,7 @@ async function assemblePackage() {
   writeFileSync(join(packageFolder, 'engine/glue.js'), sharedGlue());
   await buildCommonJs(packageFolder);
   await buildEmbedded(packageFolder);
+  await joinGpuModules(packageFolder);
   await compactModules(packageFolder);
   // npx sets this only the first time that it runs in a clone.
   chmodSync(commandLine, 0o755);

@@ -1,8 +1,9 @@
 // Writes the modules that hold the engines and the workers' scripts, for web/bundled.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
+import { ScriptError } from './commands.js';
 import { makePatch } from './engine-patch.js';
 
 /** @param {Uint8Array} bytes */
@@ -18,36 +19,79 @@ function writeModule(path, values) {
 }
 
 /**
+ * Gives a worker the pool's script, since a model in a worker has threads of its own.
+ * @param {string | undefined} pool
+ * @returns {import('esbuild').Plugin}
+ */
+const withPool = (pool) => ({
+  name: 'with-pool',
+  setup(build) {
+    build.onLoad({ filter: /base[\\/]host\.js$/ }, ({ path }) => ({
+      contents: `${readFileSync(path, 'utf8')}\nhost.workerScripts = ${JSON.stringify({ pool })};`,
+    }));
+  },
+});
+
+/**
+ * Bundles two workers' modules as three scripts: what they share, and for each the rest, which must follow that.
+ * @param {import('esbuild').BuildOptions} options
+ * @param {Record<'model' | 'gpu', string>} entryPoints
+ */
+async function bundleInParts(options, entryPoints) {
+  const { build, transform } = await import('esbuild');
+  const { outputFiles = [] } = await build({
+    ...options,
+    entryPoints,
+    format: 'esm',
+    splitting: true,
+    outdir: 'parts',
+  });
+  /** @type {(name: string, options: import('esbuild').TransformOptions) => Promise<string>} */
+  const part = async (name, options) => {
+    const [file, other] = outputFiles.filter(({ path }) => basename(path).startsWith(name));
+    if (!file || other) throw new ScriptError(`The workers' scripts don't have exactly one part named ${name}.`);
+    return (await transform(file.text, { ...options, minify: true })).code;
+  };
+  const rest = async (/** @type {string} */ name) =>
+    `(require=>{${await part(name, { format: 'cjs' })}})(name=>name[0]=="."?shared:require(name));`;
+  return {
+    shared: await part('chunk', { format: 'iife', globalName: 'shared' }),
+    model: await rest('model'),
+    gpu: await rest('gpu'),
+  };
+}
+
+/**
  * @param {string} dist
  * @param {'browser' | 'node'} platform
  */
 async function embedWorkers(dist, platform) {
   // A fresh clone loads this file before it has installed its dependencies.
   const { build } = await import('esbuild');
-  const bundle = async (/** @type {string} */ contents) => {
-    const { outputFiles } = await build({
-      stdin: { contents, resolveDir: dist },
-      platform,
-      bundle: true,
-      minify: true,
-      write: false,
-      ignoreAnnotations: true,
-      // These scripts look for no file.
-      define: { 'import.meta.url': 'undefined' },
-    });
-    return outputFiles[0]?.text;
+  /** @satisfies {import('esbuild').BuildOptions} */
+  const options = {
+    platform,
+    bundle: true,
+    minify: true,
+    write: /** @type {const} */ (false),
+    ignoreAnnotations: true,
+    // These scripts look for no file.
+    define: { 'import.meta.url': 'undefined' },
   };
-  const folder = platform === 'node' ? './node' : '.';
-  const pool = await bundle(`import '${folder}/pool-worker.js';`);
-  // A model in a worker has threads of its own.
-  const withPool = (/** @type {string} */ script) =>
-    bundle(
-      `import '${folder}/${script}'; import { host } from './base/host.js'; host.workerScripts = ${JSON.stringify({ pool })};`,
-    );
+  const script = (/** @type {string} */ name) => join(dist, platform === 'node' ? 'node' : '', `${name}-worker.js`);
+  /** @type {(name: string, plugins?: import('esbuild').Plugin[]) => Promise<string | undefined>} */
+  const bundle = async (name, plugins) =>
+    (await build({ ...options, entryPoints: [script(name)], plugins })).outputFiles[0]?.text;
+
+  const pool = await bundle('pool');
+  const plugins = [withPool(pool)];
+  // A bundle of one file has both of these, and needs what they share only once.
+  const entryPoints = { model: script('model'), gpu: script('gpu') };
+  const { shared, model, gpu } = await bundleInParts({ ...options, plugins }, entryPoints);
   const prefix = join(dist, `bundled/embedded-${platform === 'node' ? 'node' : 'web'}`);
-  writeModule(`${prefix}-workers.js`, { pool, model: await withPool('model-worker.js') });
-  writeModule(`${prefix}-generator.js`, { script: await withPool('generator-worker.js') });
-  writeModule(`${prefix}-gpu.js`, { script: await withPool('gpu-worker.js') });
+  writeModule(`${prefix}-workers.js`, { pool, shared, model });
+  writeModule(`${prefix}-gpu.js`, { script: gpu });
+  writeModule(`${prefix}-generator.js`, { script: await bundle('generator', plugins) });
 }
 
 /** @param {string} dist The folder of the compiled ES modules and the engines. */

@@ -1,3 +1,4 @@
-// The build writes this module. See scripts/lib/embedded.js.
-export const pool: string;
-export const model: string;
+// The build writes this module.
+export declare const pool: string;
+export declare const shared: string;
+export declare const model: string;

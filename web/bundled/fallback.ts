@@ -1,6 +1,6 @@
 // Serves a bundler that ignores `new URL(file, import.meta.url)`, as esbuild does, and so leaves the engines and the
 // workers' scripts behind. They then come from JavaScript modules, which every bundler follows.
-import { host, type WorkerScripts } from '../base/host.js';
+import { host } from '../base/host.js';
 
 /**
  * Where the bundler has put an engine, if it took the files along. It then rewrites the first of these expressions, and
@@ -32,8 +32,12 @@ async function readEngine(shared: boolean): Promise<Uint8Array<ArrayBuffer>> {
   return bytes.subarray(0, unshared.length);
 }
 
-export function useEmbeddedFiles(scripts: WorkerScripts, importGpu: () => Promise<{ script: string }>): void {
+/** The script of a model's worker, with the GPU's code or without, starts with `shared`. */
+export function useEmbeddedFiles(
+  { pool, shared, model }: Record<'pool' | 'shared' | 'model', string>,
+  importGpu: () => Promise<{ script: string }>,
+): void {
   host.readEmbeddedEngine = readEngine;
-  host.workerScripts = scripts;
-  host.readGpuScript = async () => (await importGpu()).script;
+  host.workerScripts = { pool, model: shared + model };
+  host.readGpuScript = async () => shared + (await importGpu()).script;
 }

@@ -8,12 +8,12 @@ import { chooseThreads, type ThreadOptions } from '../engine/threads.js';
 import type { Bytes } from '../files/memory-files.js';
 import { readModel, readModelSync } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
-import { type BackendChoice, noWebGpu } from '../running/backend.js';
+import type { BackendChoice } from '../running/backend.js';
 import { Compiler } from '../running/compiler.js';
 import type { HostOp } from '../running/custom-ops.js';
 import type { Model } from '../running/model.js';
 import { loadInWorker, type WorkerModel } from '../worker/model.js';
-import { importGpu } from './gpu.js';
+import { chooseBackend, findGpuWorker } from './gpu.js';
 import {
   type BackendOptions,
   type CompileOptions,
@@ -46,7 +46,7 @@ export async function loadDirectly(source: Source, options: DirectOptions): Prom
   const threadUse = chooseThreads(options);
   const request = toGpuRequest(options);
   if (options.worker) {
-    const starter = request && (async () => (await importGpu(request))?.gpuWorkerStarter());
+    const starter = request && (() => findGpuWorker(request));
     return loadInWorker(source, options, { options: nativeOptions, threadUse, gpu: request }, starter);
   }
   const ops = [...(options.ops ?? [])];
@@ -55,7 +55,7 @@ export async function loadDirectly(source: Source, options: DirectOptions): Prom
   let model: Model | undefined;
   try {
     model = await readModel(source, options, async (signal) => {
-      choosing = request && importGpu(request).then((gpu) => gpu?.openGpu(request) ?? noWebGpu);
+      choosing = request && chooseBackend(request);
       const [module, choice] = await Promise.all([compileEngine(options), choosing]);
       const mayFallBack = request?.fallback !== 'never';
       compiler = new Compiler(module, threadUse, nativeOptions, ops, { adapt: options.adapt, choice, mayFallBack });

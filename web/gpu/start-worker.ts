@@ -1,9 +1,7 @@
-// What a page imports when it first asks for the GPU.
+// All that a page imports for a model on the GPU in a worker. The kernels come with the worker's script.
 import { host, type StartModelWorker } from '../base/host.js';
 import { startScript } from '../engine/script-worker.js';
 import { listenTo } from '../worker/channel.js';
-
-export { openGpu } from './open.js';
 
 /** A model's worker that has the GPU's code too. */
 export async function gpuWorkerStarter(): Promise<StartModelWorker> {
