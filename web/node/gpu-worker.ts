@@ -1,21 +1,26 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { openGpu } from '../gpu/open.js';
-import type { OpenGpu } from '../running/backend.js';
 import { serveModel } from '../worker/service.js';
+import { closeDawn, openDawn } from './dawn.js';
 import './files.js';
+import type { GpuWorkerData } from './gpu-threads.js';
 import './workers.js';
 
-/** Not a literal, so that bundlers leave the package alone. */
-const dawn: string = workerData.dawn;
+const { dawn, hasEnded }: GpuWorkerData = workerData;
 
-/** No object of WebGPU can be sent to a worker. So where the program has set `navigator.gpu`, this makes its own. */
-const openWithDawn: OpenGpu = async (request) => {
-  const found = dawn && (await import(/* webpackIgnore: true */ /* @vite-ignore */ dawn).catch(() => undefined));
-  if (found) Object.defineProperty(globalThis, 'navigator', { value: { gpu: found.create([]) } });
-  return openGpu(request);
-};
-
-parentPort?.on(
-  'message',
-  serveModel((reply, transfer) => parentPort?.postMessage(reply, transfer), openWithDawn),
+const receive = serveModel(
+  (reply, transfer) => parentPort?.postMessage(reply, transfer),
+  async (request) => {
+    if (dawn) await openDawn(dawn);
+    return openGpu(request);
+  },
 );
+
+async function end(): Promise<void> {
+  await closeDawn();
+  Atomics.store(hasEnded, 0, 1);
+  Atomics.notify(hasEnded, 0);
+  process.exit();
+}
+
+parentPort?.on('message', (call) => (call === 'end' ? end() : receive(call)));

@@ -2,6 +2,7 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { host, type StartModelWorker } from '../base/host.js';
+import { startGpuThread } from './gpu-threads.js';
 
 host.cores = availableParallelism();
 
@@ -36,10 +37,5 @@ host.startModelWorker = (onMessage, onFailure) => {
   return listenTo(worker, onMessage as (reply: unknown) => void, onFailure);
 };
 
-host.gpuWorkerStarter = (script) => (onMessage, onFailure) => {
-  const options = { workerData: { dawn: globalThis.navigator?.gpu && 'webgpu' }, execArgv: [] };
-  const worker = script
-    ? new Worker(script, { ...options, eval: true })
-    : new Worker(new URL('./gpu-worker.js', import.meta.url), options);
-  return listenTo(worker, onMessage as (reply: unknown) => void, onFailure);
-};
+host.gpuWorkerStarter = (script) => (onMessage, onFailure) =>
+  startGpuThread(script, (worker) => listenTo(worker, onMessage as (reply: unknown) => void, onFailure));
