@@ -1,5 +1,7 @@
 // Chooses what runs a session, from `executionProviders` and the backends that have been registered.
 import { causedBy, refuseOption, TenrecError } from '../base/error.js';
+import { chooseBackend } from '../loading/gpu.js';
+import type { GpuRequest } from '../running/backend.js';
 
 interface Registration<Backend> {
   backend: Backend;
@@ -10,12 +12,26 @@ interface Registration<Backend> {
 /** That of onnxruntime-web's own engine, so that other backends rank as they do there. */
 const builtInPriority = 10;
 
+/** XNNPACK is onnxruntime-web 1.14's other provider for the CPU. */
+const cpuNames = ['cpu', 'wasm', 'xnnpack'];
+
+export type GpuFallback = GpuRequest['fallback'];
+
+async function hasGpu(fallback: GpuFallback): Promise<boolean> {
+  const choice = await chooseBackend({ fallback }).catch(() => undefined);
+  choice?.backend?.dispose();
+  return choice?.backend !== undefined;
+}
+
 export class Backends<Backend extends { init(name: string): Promise<void> }> {
   readonly #builtIn: Registration<Backend>;
+  readonly #makeBuiltIn: (gpu?: GpuFallback) => Backend;
+  /** The built-in 'webgpu' is not here. It serves only by name, and gives way to any backend registered as that. */
   readonly #registrations: Map<string, Registration<Backend>>;
 
-  constructor(builtIn: Backend) {
-    this.#builtIn = { backend: builtIn, priority: builtInPriority };
+  constructor(makeBuiltIn: (gpu?: GpuFallback) => Backend) {
+    this.#makeBuiltIn = makeBuiltIn;
+    this.#builtIn = { backend: makeBuiltIn(), priority: builtInPriority };
     this.#registrations = new Map(['cpu', 'wasm'].map((name) => [name, this.#builtIn]));
   }
 
@@ -30,10 +46,12 @@ export class Backends<Backend extends { init(name: string): Promise<void> }> {
   }
 
   list(): { name: string; bundled: boolean }[] {
-    return Array.from(this.#registrations, ([name, registration]) => ({
+    const listed = Array.from(this.#registrations, ([name, registration]) => ({
       name,
       bundled: registration === this.#builtIn,
     }));
+    const offersGpu = globalThis.navigator?.gpu && !this.#registrations.has('webgpu');
+    return offersGpu ? [...listed, { name: 'webgpu', bundled: true }] : listed;
   }
 
   /** The first of the providers that exists and starts. */
@@ -41,9 +59,10 @@ export class Backends<Backend extends { init(name: string): Promise<void> }> {
     if (!Array.isArray(providers)) refuseOption('executionProviders', 'an array of names');
     const asked: string[] = providers.map((provider) => provider?.name ?? provider);
     let failure: TenrecError | undefined;
-    for (const name of asked.length > 0 ? asked : this.#namesByPriority()) {
-      // XNNPACK is onnxruntime-web 1.14's other provider for the CPU.
-      const registration = this.#registrations.get(name) ?? (name === 'xnnpack' && this.#builtIn);
+    for (const [index, name] of (asked.length > 0 ? asked : this.#namesByPriority()).entries()) {
+      const registration = this.#find(name);
+      const onGpu = !registration && name === 'webgpu' && (await this.#onGpu(asked.slice(index + 1)));
+      if (onGpu) return onGpu;
       if (!registration) continue;
       try {
         registration.started ??= registration.backend.init(name);
@@ -53,8 +72,21 @@ export class Backends<Backend extends { init(name: string): Promise<void> }> {
         failure ??= causedBy(error, 'engine-failed', `backend "${name}" could not start`);
       }
     }
-    const message = `executionProviders has only ${asked.join(', ')}, but Tenrec runs on the CPU. Add "wasm" or "cpu".`;
+    const message = `executionProviders has only ${asked.join(', ')}, which Tenrec lacks. Add "webgpu", "wasm" or "cpu".`;
     throw failure ?? new TenrecError('unsupported', message);
+  }
+
+  #find(name: string): Registration<Backend> | undefined {
+    return this.#registrations.get(name) ?? (cpuNames.includes(name) ? this.#builtIn : undefined);
+  }
+
+  /** A software adapter is slower than the CPU, so it serves only a list that doesn't offer that. */
+  async #onGpu(later: string[]): Promise<Backend | undefined> {
+    const fallback = later.some((name) => cpuNames.includes(name)) ? 'if-needed' : 'never';
+    const next = later.map((name) => this.#find(name)).find(Boolean);
+    // The load itself falls back to the CPU, or says why there is no GPU.
+    const isSettled = !next || next === this.#builtIn;
+    return isSettled || (await hasGpu(fallback)) ? this.#makeBuiltIn(fallback) : undefined;
   }
 
   /** Among equals, the last to be registered comes first. */

@@ -11,6 +11,7 @@ import type { Model, ValueInfo } from '../running/model.js';
 import { checkTarget } from '../running/outputs.js';
 import { asStored, isElementType, type NumericType, type TypedArray } from '../tensors/element-types.js';
 import type { WorkerModel } from '../worker/model.js';
+import type { GpuFallback } from './backends.js';
 import { type HeededOptions, toLoadOptions } from './load-options.js';
 import { findCaches, RetainedCaches } from './retained.js';
 import type { Tensor } from './tensor.js';
@@ -65,13 +66,15 @@ export class TenrecHandler {
   /** Present while profiling. */
   #steps: ProfileStep[] | undefined;
 
-  static async create(source: Source, options: HeededOptions = {}): Promise<TenrecHandler> {
+  static async create(source: Source, options: HeededOptions = {}, gpu?: GpuFallback): Promise<TenrecHandler> {
     let caches: [string, string][] = [];
     const adapt: Adapt = (declared, checked) => {
       caches = findCaches(declared);
       return { ...checked, caches };
     };
-    const handler = new TenrecHandler(await loadDirectly(source, { ...toLoadOptions(options), adapt }), caches);
+    const backend = gpu ? 'webgpu' : 'cpu';
+    const model = await loadDirectly(source, { ...toLoadOptions(options), backend, gpuFallback: gpu, adapt });
+    const handler = new TenrecHandler(model, caches);
     if (options.enableProfiling) handler.startProfiling();
     return handler;
   }

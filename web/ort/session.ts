@@ -26,7 +26,7 @@ export declare namespace InferenceSession {
 
   /** Options other than these are accepted and have no effect. */
   interface SessionOptions {
-    /** Must be empty, or have 'cpu', 'wasm' or a registered backend. */
+    /** The first that can serve does: 'webgpu', 'wasm', 'cpu' or a registered backend. Without any, it is the CPU. */
     executionProviders?: readonly ExecutionProviderConfig[];
     /** 'disabled' runs the graph as imported, and the other levels all optimise fully. */
     graphOptimizationLevel?: 'disabled' | 'basic' | 'extended' | 'layout' | 'all';
@@ -87,10 +87,10 @@ export interface Backend {
   ): Promise<InferenceSessionHandler>;
 }
 
-const backends = new Backends<Backend>({
+const backends = new Backends<Backend>((gpu) => ({
   init: async () => {},
-  createInferenceSessionHandler: (model, options) => TenrecHandler.create(model, options),
-});
+  createInferenceSessionHandler: (model, options) => TenrecHandler.create(model, options, gpu),
+}));
 
 /** onnxruntime 1.14 has a shorter name for it. */
 const handlerMakerOf = (backend: Backend): Backend['createInferenceSessionHandler'] =>

@@ -13,10 +13,8 @@ test('any list of providers with the CPU in it serves, and one without is refuse
   for (const providers of [[], ['cpu'], ['xnnpack'], ['webgpu', 'wasm'], [{ name: 'cuda' }, { name: 'cpu' }]]) {
     assert.deepEqual((await create(providers)).inputNames, ['x']);
   }
-  await assert.rejects(
-    create(['webgpu', { name: 'webnn' }]),
-    tenrecError('unsupported', /only webgpu, webnn.*Add "wasm"/),
-  );
+  await assert.rejects(create(['cuda', { name: 'webnn' }]), tenrecError('unsupported', /only cuda, webnn.*"wasm"/));
+  await assert.rejects(create(['webgpu', { name: 'webnn' }]), tenrecError('unsupported', /"webgpu" is not available/));
   await assert.rejects(create('wasm'), tenrecError('invalid-input', /must be an array/));
 });
 
@@ -41,6 +39,15 @@ test("a backend that can't start gives way to the next", async () => {
   );
   assert.deepEqual((await create(['broken', 'cpu'])).inputNames, ['x']);
   await assert.rejects(create(['broken']), tenrecError('engine-failed', /"broken" could not start: no device/));
+});
+
+test('without WebGPU the next in the list serves, and any backend that is registered as webgpu takes its place', async () => {
+  const named = (name) => ({ init() {}, createInferenceSessionHandler: () => ({ inputNames: [name] }) });
+  registerBackend('next', named('next'), -1);
+  assert.deepEqual((await create(['webgpu', 'next', 'wasm'])).inputNames, ['next']);
+  assert.deepEqual((await create(['webgpu', 'next'])).inputNames, ['next']);
+  registerBackend('webgpu', named('own'), -1);
+  assert.deepEqual((await create(['webgpu', 'wasm'])).inputNames, ['own']);
 });
 
 test("the last backend of the highest priority is the default, also one with onnxruntime 1.14's method", async () => {
