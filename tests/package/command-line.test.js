@@ -77,6 +77,11 @@ test('the command line, from the installed tarball', { concurrency: 2 }, async (
 
   await Promise.all([
     t.test('runs the commands of docs/cli.md, which has every option and exit code', checkPage),
+    t.test('says how to get WebGPU', async () => {
+      const args = ['run', 'models/digits.onnx', '--backend'];
+      await assert.rejects(tenrec(...args, 'webgpu'), { code: 5, stderr: /npm install webgpu/ });
+      assert.match((await tenrec(...args, 'auto')).engine.backendReason, /npm install webgpu/);
+    }),
     t.test('has every command work on the embedded model', () => checkModel(findCases(join(folder, 'cases'))[0])),
     t.test('has every command work on each real model', needsShared, async (t) => {
       for (const model of sharedModels()) await t.test(model.name, () => checkModel(model));

@@ -1,8 +1,9 @@
 // Cases in ONNX's test layout: a folder with a model and test_data_set_N/{input,output}_K.pb.
 import { readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { load, type Model, type Value, type ValueInfo } from 'tenrec';
+import { type LoadOptions, load, type Model, type Value, type ValueInfo } from 'tenrec';
 import { readValue } from 'tenrec/graph';
+import { runnerOf } from './backend.js';
 import { difference, type Tolerance } from './comparison.js';
 import { fail, reasonOf } from './failure.js';
 import { blaming, readFile, statOf } from './files.js';
@@ -77,7 +78,7 @@ async function checkDataSet(model: Model, folder: string, name: string, toleranc
   const feeds = Object.fromEntries(await readValues(dataSet, 'input', model.inputs));
   const expected = await readValues(dataSet, 'output', model.outputs);
   if (expected.length === 0) fail('invalid-input', `${dataSet} has no output_0.pb to compare with.`);
-  const results = await blaming(name, () => model.runSync<Record<string, Value>>(feeds));
+  const results = await blaming(name, () => runnerOf<Record<string, Value>>(model)(feeds));
   for (const [output, value] of expected) {
     const found = difference(results[output] as Value, value, tolerance);
     if (found) fail('test-failed', `${name}: output "${output}" ${found}.`);
@@ -88,10 +89,10 @@ async function checkDataSet(model: Model, folder: string, name: string, toleranc
 export async function checkCase(
   folder: string,
   overrides: Partial<Tolerance>,
-  threads: number | undefined,
+  options: Pick<LoadOptions, 'threads' | 'backend'>,
 ): Promise<void> {
   const tolerance = { ...defaultTolerance, ...(await toleranceIn(folder)), ...overrides };
-  const model = await load(modelIn(folder), { threads });
+  const model = await load(modelIn(folder), options);
   try {
     for (const name of list(folder).filter(isDataSet)) await checkDataSet(model, folder, name, tolerance);
   } finally {

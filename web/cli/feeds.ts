@@ -2,6 +2,7 @@
 import { basename, extname } from 'node:path';
 import type { Feeds, Model, Value, ValueInfo } from 'tenrec';
 import { readTensorName, readValue } from 'tenrec/graph';
+import { runnerOf } from './backend.js';
 import type { Arguments, Options } from './command.js';
 import { isElementType } from './element-types.js';
 import { convert, isTensor } from './elements.js';
@@ -168,7 +169,7 @@ export async function runOnce(model: Model, args: Arguments, terminal: Terminal)
   async function run(feeds: Feeds) {
     terminal.progress('Running');
     const start = performance.now();
-    const results = model.runSync(feeds);
+    const results = await runnerOf(model)(feeds);
     milliseconds = performance.now() - start;
     return results;
   }

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type LoadProgress, load, type Model, TenrecError } from 'tenrec';
 import { externalFilesOf, Graph } from 'tenrec/graph';
+import { placementSection, prepareBackend } from './backend.js';
 import type { Arguments, Options } from './command.js';
 import { fail, listNames } from './failure.js';
 import { statOf } from './files.js';
@@ -74,13 +75,14 @@ export async function openGraph(args: Arguments, terminal: Terminal): Promise<{ 
 export interface OpenModel {
   model: Model;
   /** What `--json` says of the load. */
-  facts: { model: string; engine: Model['engine']; loadMilliseconds: number };
+  facts: { model: string; engine: Model['engine']; placement: Model['placement']; loadMilliseconds: number };
   heading: Line[];
 }
 
 export async function openModel(args: Arguments, terminal: Terminal): Promise<OpenModel> {
   const source = sourceOf(args);
-  const options = { dims: dimsOf(args), threads: threadsOf(args) };
+  const { backend, lack } = await prepareBackend(args);
+  const options = { dims: dimsOf(args), threads: threadsOf(args), backend };
   terminal.progress('Reading');
   const start = performance.now();
   const model = await load(source, { ...options, onProgress: (progress) => showDownload(terminal, progress) }).catch(
@@ -92,11 +94,18 @@ export async function openModel(args: Arguments, terminal: Terminal): Promise<Op
     },
   );
   const loadMilliseconds = performance.now() - start;
-  const { engine } = model;
+  const engine = { ...model.engine, ...(lack && { backendReason: lack }) };
   const build = engine.build === 'relaxed' ? 'relaxed SIMD' : 'SIMD';
+  const gpu = engine.backend === 'webgpu' ? 'WebGPU · ' : '';
   const heading = [
     bold(shownSourceOf(args)),
-    dim(`Loaded in ${formatTime(loadMilliseconds)} · ${build} · ${counted(engine.threads, 'thread')}`),
+    dim(`Loaded in ${formatTime(loadMilliseconds)} · ${gpu}${build} · ${counted(engine.threads, 'thread')}`),
+    ...(engine.backendReason ? [dim(`On the CPU, since ${engine.backendReason}.`)] : []),
+    ...placementSection(model),
   ];
-  return { model, facts: { model: shownSourceOf(args), engine, loadMilliseconds }, heading };
+  return {
+    model,
+    facts: { model: shownSourceOf(args), engine, placement: model.placement, loadMilliseconds },
+    heading,
+  };
 }

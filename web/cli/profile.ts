@@ -51,15 +51,17 @@ export function profileSections(steps: readonly ProfileStep[], width: number): L
   if (others.length > 0) operatorRows.push([...timeCells(totalOf(others)), dim(counted(others.length, 'other'))]);
 
   const slowest = slowestFirst(steps).slice(0, shownRows);
-  const room = width - 24 - Math.max(...slowest.map(({ op }) => op.length));
+  const usesGpu = steps.some(({ onGpu }) => onGpu);
+  const room = width - (usesGpu ? 29 : 24) - Math.max(...slowest.map(({ op }) => op.length));
   const nameWidth = Math.min(
     Math.max(...slowest.map(({ node }) => node.length)),
     Math.max(16, Math.min(48, room >> 1)),
   );
   const shapeWidth = Math.max(16, room - nameWidth);
   const showsInputs = slowest.every(({ shapes }) => shapes.length <= shapeWidth);
-  const stepRows = slowest.map(({ node, op, shapes, milliseconds }) => [
+  const stepRows = slowest.map(({ node, op, shapes, milliseconds, onGpu }) => [
     ...timeCells(milliseconds),
+    ...(usesGpu ? [dim(onGpu ? 'GPU' : 'CPU')] : []),
     op,
     shorten(node, nameWidth),
     dim(showsInputs ? shapes : shorten(shapes.replace(/.*->/, '->'), shapeWidth)),
@@ -74,11 +76,11 @@ export function profileSections(steps: readonly ProfileStep[], width: number): L
 export function toTrace(steps: readonly ProfileStep[], model: string): unknown {
   const track = { pid: 1, tid: 1 };
   let end = 0;
-  const events = steps.map(({ node, op, shapes, milliseconds }) => {
+  const events = steps.map(({ node, op, shapes, milliseconds, onGpu }) => {
     const ts = end;
     // In eighths the sums are exact, and a viewer finds no step that overlaps the next.
     end += Math.round(milliseconds * 8000) / 8;
-    return { name: op, cat: 'step', ph: 'X', ts, dur: end - ts, ...track, args: { node, shapes } };
+    return { name: op, cat: 'step', ph: 'X', ts, dur: end - ts, ...track, args: { node, shapes, onGpu } };
   });
   const traceEvents = [
     { name: 'process_name', ph: 'M', ...track, args: { name: model } },

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { backendOption, runnerOf } from '../backend.js';
 import type { Command } from '../command.js';
 import { feedOptions, runOnce } from '../feeds.js';
 import { refuseOverwriting, writeFiles } from '../files.js';
@@ -29,7 +30,8 @@ async function repeat(
       nextShow = performance.now() + turnMilliseconds;
     }
     const before = performance.now();
-    action();
+    const running = action();
+    if (running instanceof Promise) await running;
     times.push(performance.now() - before);
   }
   return Float64Array.from(times).sort();
@@ -52,9 +54,14 @@ export const bench: Command = {
     runs: { value: 'COUNT', help: 'Measure this many runs instead' },
     profile: { help: 'Show the time by operator and by node' },
     trace: { value: 'FILE', help: "Write a run's steps for Chrome's trace viewer" },
+    ...backendOption,
     ...threadsOption,
   },
-  examples: ['bench model.onnx --threads 1', 'bench model.onnx --dim batch=8 --profile --trace trace.json'],
+  examples: [
+    'bench model.onnx --threads 1',
+    'bench model.onnx --backend webgpu',
+    'bench model.onnx --dim batch=8 --profile --trace trace.json',
+  ],
 
   async run(args, terminal) {
     if (args.has('time') && args.has('runs')) args.refuse('give --time or --runs, and not both');
@@ -64,7 +71,8 @@ export const bench: Command = {
     const first = await runOnce(model, args, terminal);
     if (trace) refuseOverwriting([trace], [...first.paths, ...(await localFiles(sourceOf(args)))]);
 
-    const action = () => model.runSync(first.feeds);
+    const runModel = runnerOf(model);
+    const action = () => runModel(first.feeds);
     const showAs = (activity: string) => (share: number, count: number) =>
       terminal.progress(activity, share, counted(count, 'run'));
     const warmUp = budget * warmUpShare;
@@ -92,6 +100,7 @@ export const bench: Command = {
       ['Weights', formatBytes(memory.weights)],
       ['Arena', formatBytes(memory.arena)],
       ['Whole heap', formatBytes(memory.heap)],
+      ...(memory.gpu === undefined ? [] : [['On the GPU', formatBytes(memory.gpu)]]),
     ];
     terminal.print([
       ...heading,

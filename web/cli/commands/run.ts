@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Tensor, Value } from 'tenrec';
+import { backendOption } from '../backend.js';
 import type { Command } from '../command.js';
 import { elementsOf, isTensor } from '../elements.js';
 import { feedOptions, runOnce, valueSection } from '../feeds.js';
@@ -63,6 +64,7 @@ export const run: Command = {
     ...dimOption,
     output: { short: 'o', value: 'FOLDER', help: 'Write each output there, as a .npy file' },
     top: { value: 'COUNT', help: 'List the largest elements of each output' },
+    ...backendOption,
     ...threadsOption,
   },
   examples: [

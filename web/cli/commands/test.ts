@@ -1,5 +1,6 @@
 import { basename, relative, resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { backendOption, prepareBackend } from '../backend.js';
 import { checkCase, defaultTolerance, findCases } from '../cases.js';
 import type { Arguments, Command } from '../command.js';
 import { type FailureReport, fail, reportOf } from '../failure.js';
@@ -38,6 +39,7 @@ export const test: Command = {
     filter: { value: 'PATTERN', help: "A regular expression for the cases' names" },
     rtol: { value: 'NUMBER', help: `Relative tolerance (default: the case's, or ${defaultTolerance.rtol})` },
     atol: { value: 'NUMBER', help: `Absolute tolerance (default: the case's, or ${defaultTolerance.atol})` },
+    ...backendOption,
     ...threadsOption,
   },
   examples: ['test cases/resnet', 'test cases --filter conv --rtol 0.01'],
@@ -48,13 +50,14 @@ export const test: Command = {
     );
     const threads = threadsOf(args);
     const cases = chooseCases(args);
+    const { backend } = await prepareBackend(args);
     const start = performance.now();
     const results: { name: string; folder: string; passed: boolean; milliseconds: number; error?: FailureReport }[] =
       [];
     for (const { name, folder } of cases) {
       terminal.progress('Testing', results.length / cases.length, `${results.length + 1} of ${cases.length}: ${name}`);
       const before = performance.now();
-      const error = await checkCase(folder, overrides, threads).then(() => undefined, reportOf);
+      const error = await checkCase(folder, overrides, { threads, backend }).then(() => undefined, reportOf);
       const milliseconds = performance.now() - before;
       results.push({ name, folder, passed: !error, milliseconds, error });
       if (error) terminal.print([[red('✗'), ` ${name}`], dim(`  ${error.message}`)]);
