@@ -23,12 +23,18 @@ async function onPage(t, options) {
 }
 
 test('an isolated page shares work with a worker, for the same result', needsChromium, async (t) => {
-  assert.deepEqual(await onPage(t, { isolated: true }), { agrees: true, build: 'relaxed', threads: 2, workers: 1 });
+  assert.deepEqual(await onPage(t, { isolated: true }), {
+    agrees: true,
+    build: 'relaxed',
+    backend: 'cpu',
+    threads: 2,
+    workers: 1,
+  });
 });
 
 test('a page that is not isolated runs on one thread, and says why', needsChromium, async (t) => {
   const { reason, ...result } = await onPage(t, { isolated: false });
-  assert.deepEqual(result, { agrees: true, build: 'relaxed', threads: 1, workers: 0 });
+  assert.deepEqual(result, { agrees: true, build: 'relaxed', backend: 'cpu', threads: 1, workers: 0 });
   assert.match(reason, /not cross-origin isolated/);
 });
 
