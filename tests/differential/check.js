@@ -10,7 +10,7 @@ import { RandomGraph } from '../support/random/graph.js';
 import { moves } from '../support/random/moves.js';
 import { checkUndisturbed, disturb } from './disturbances.js';
 
-const close = { rtol: 2e-4, atol: 1e-4, ofPeak: true };
+export const close = { rtol: 2e-4, atol: 1e-4, ofPeak: true };
 const identical = { rtol: 0, atol: 0 };
 
 /** One seed in so many gives a graph that is large enough for threads. */
@@ -53,7 +53,7 @@ async function withModel(bytes, options, use) {
 }
 
 /** The results of each run, with the state fed back by hand. That also completes the case's feeds. */
-function runByHand(model, { feeds, feedbacks }) {
+export function runByHand(model, { feeds, feedbacks }) {
   return feeds.map((given, run) => {
     const results = model.runSync(given);
     for (const [output, input] of run + 1 < feeds.length ? feedbacks : []) feeds[run + 1][input] = results[output];
@@ -84,7 +84,7 @@ function runWithState(model, { feeds, feedbacks, outputs, runs, again }) {
   return [...results, ...again.map((run) => advance(clone, run))];
 }
 
-function compare(what, actual, expected, tolerance) {
+export function compare(what, actual, expected, tolerance) {
   for (const [index, results] of actual.entries()) {
     const mismatch = outputsMismatch(results, expected[index], tolerance);
     if (mismatch) throw new Error(`${what}, in run ${index}: ${mismatch}`);
@@ -196,7 +196,7 @@ async function checkCase(test) {
   ];
 }
 
-async function describe({ bytes, feeds }) {
+export async function describe({ bytes, feeds }) {
   const shapesOf = (given) => Object.entries(given).map(([name, { dims }]) => `${name} [${dims}]`);
   const text = await Graph.load(bytes).then(String, (error) => `The graph can't be read: ${error.message}`);
   return [text, ...feeds.map((given, run) => `run ${run}: ${shapesOf(given).join(', ')}`)].join('\n');

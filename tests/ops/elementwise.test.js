@@ -115,6 +115,11 @@ test("ONNX Runtime's GELU operators follow their formulas", async () => {
   await checkOperator('com.microsoft.QuickGelu', [f32([2])], {}, f32([2 / (1 + Math.exp(-1.702 * 2))]));
 });
 
+test('Acosh of any number below 1 is NaN', async () => {
+  const { y } = await runGraph(formula('Acosh(x)'), { x: f32([0.5, -3, -65519, -1e6, -1e20]) });
+  assert.ok(y.data.every(Number.isNaN));
+});
+
 test('a softmax that is written out survives exponentials that are subnormal', async () => {
   const source = formula('e = Exp(x); Div(e, ReduceSum(e))');
   const { y } = await runGraph(source, { x: f32([-90, -91, -92]) });

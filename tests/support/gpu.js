@@ -48,3 +48,6 @@ export async function countCalls(action) {
   }
   return counts;
 }
+
+/** tests/slow/gpu.test.js sets this. Otherwise the longest tests take a sample. */
+export const isThorough = Boolean(process.env.TENREC_THOROUGH);

@@ -17,11 +17,14 @@ export const loadGraph = (description, feeds, options) => load(modelOf(descripti
 
 export const runGraph = (description, feeds, options) => runModel(modelOf(description, feeds), feeds, options);
 
+/** What `runModel` adds to each load. With it, on-gpu.js has the tests of operators run there. */
+export const usualOptions = {};
+
 /** Loads a model, runs it once, and frees it. */
 export async function runModel(source, feeds, options) {
-  const model = await load(source, options);
+  const model = await load(source, { ...usualOptions, ...options });
   try {
-    return model.runSync(feeds);
+    return await model.run(feeds);
   } finally {
     model.dispose();
   }

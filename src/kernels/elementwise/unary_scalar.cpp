@@ -43,7 +43,8 @@ double apply_unary(const Unary& function, double x) {
     case UnaryOp::Sinh: return std::sinh(x);
     case UnaryOp::Cosh: return std::cosh(x);
     case UnaryOp::Asinh: return std::asinh(x);
-    case UnaryOp::Acosh: return std::acosh(x);
+    // musl's gives a number for some large negative ones.
+    case UnaryOp::Acosh: return x < 1 ? NAN : std::acosh(x);
     case UnaryOp::Atanh: return std::atanh(x);
   }
   return x;

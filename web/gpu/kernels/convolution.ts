@@ -184,7 +184,7 @@ function planAsProduct(step: ConvStep, filter: Filter): void {
     depth,
     addressing: isPointwise
       ? denseAddressing({ batch: [], leftStrides: [], rightStrides: [], strides: [depth, 1] })
-      : { source: windowSource(filter.isTransposed), uniforms },
+      : { source: windowSource(filter.isTransposed), uniforms, hasPadding: true },
     x: step.input(inputSlot, lanesIf(areFours(filter.inputs))),
     w: step.arranged(weightSlot, filter.matrices, 4),
     strides: [width, 1],

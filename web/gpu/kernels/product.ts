@@ -20,6 +20,8 @@ import { enoughThreads, type ProductSizes, type TileName, tiles } from './tiles.
 export interface Addressing {
   source: string;
   uniforms: Uniforms;
+  /** Whether there are zeros within the depth too. */
+  hasPadding?: boolean;
 }
 
 export interface Product extends ProductSizes {
@@ -50,8 +52,8 @@ fn starts_of(matrix: i32) -> vec2i {
   return vec2i(starts[0], starts[1]);
 }
 fn find_row(start: i32, row: i32) -> Row { return start + row * p.left_row_stride; }
-fn tap_at(matrix: i32, k: i32) -> Tap { return select(-1, k * p.left_depth_stride, k < p.depth); }
-fn left_index(row: Row, tap: Tap) -> i32 { return select(row + tap, -1, tap < 0); }
+fn tap_at(matrix: i32, k: i32) -> Tap { return select(k * p.left_depth_stride, -1, may_overshoot && k >= p.depth); }
+fn left_index(row: Row, tap: Tap) -> i32 { return select(row + tap, -1, may_overshoot && tap < 0); }
 fn output_at(matrix: i32, row: i32) -> vec2i { return vec2i((matrix * p.rows + row) * p.columns, 0); }`;
 
 /** For a left operand that is strided matrices, and a dense output. */
@@ -73,7 +75,8 @@ alias Taps = Tap;
 fn taps_at(matrix: i32, k: i32) -> Taps { return tap_at(matrix, k); }
 fn left(row: Row, tap: Tap) -> vec4f {
   let at = left_index(row, tap);
-  return select(x(max(at, 0)), vec4f(), at < 0);
+  if (may_overshoot || has_padding) && at < 0 { return vec4f(); }
+  return x(at);
 }`;
 
 const narrowLeft = /* wgsl */ `
@@ -114,10 +117,13 @@ export function tiledProduct(product: Product, name: TileName): Dispatch {
       ...epilogue.uniforms,
     },
     source: /* wgsl */ `${addressing.source}${epilogue.source}${x.lanes === 4 ? wideLeft : narrowLeft}
+const may_overshoot = ${tile.overshoots || x.lanes !== 4};
+const has_padding = ${addressing.hasPadding === true};
 fn row_at(start: i32, row: i32) -> Row { return find_row(start, min(row, p.rows - 1)); }
 fn right(start: i32, k: i32, column: i32) -> vec4f {
-  let at = start + min(k, p.depth - 1) * p.right_depth_stride;
-  return select(vec4f(), ${w.lanes === 4 ? wideRight : narrowRight}, k < p.depth);
+  if may_overshoot && k >= p.depth { return vec4f(); }
+  let at = start + k * p.right_depth_stride;
+  return ${w.lanes === 4 ? wideRight : narrowRight};
 }
 fn store(matrix: i32, row: i32, column: i32, sums: vec4f) {
   let first = output_at(matrix, row);

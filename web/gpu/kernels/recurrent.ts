@@ -130,6 +130,7 @@ fn main(group: i32, thread: i32) {
   let sequence = group % p.batch;
   var length = select(p.steps, bitcast<i32>(extra(p.lengths, sequence)), p.lengths >= 0);
   if u32(length) > u32(p.steps) { report(widen(length), p.steps); length = 0; }
+  let has_state = length > 0 || p.lengths < 0;
   let own = group * p.units;
   ${eachUnit()} {
     states[unit] = select(final_h(own + unit), extra(p.first_h, own + unit), p.first == 0);
@@ -165,8 +166,8 @@ fn main(group: i32, thread: i32) {
     now = room - now;
   }
   ${eachUnit()} {
-    set_final_h(own + unit, select(0.0, states[now + unit], length > 0));
-    ${op === 'LSTM' ? 'set_final_c(own + unit, select(0.0, states[2 * room + unit], length > 0));' : ''}
+    set_final_h(own + unit, select(0.0, states[now + unit], has_state));
+    ${op === 'LSTM' ? 'set_final_c(own + unit, select(0.0, states[2 * room + unit], has_state));' : ''}
   }
 }`;
 }

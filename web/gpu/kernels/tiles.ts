@@ -20,6 +20,8 @@ export interface ProductSizes {
 
 export interface Tile {
   source: string;
+  /** Whether it reads four steps of the depth that all lie past its end. */
+  overshoots: boolean;
   /** How many rows and columns a workgroup covers. */
   cover(sizes: ProductSizes): { rows: number; columns: number; uniforms: Uniforms };
 }
@@ -60,6 +62,7 @@ fn main(group: i32, thread: i32) {
 }`;
   return {
     source,
+    overshoots: false,
     cover({ matrices, rows: height, columns, depth }) {
       const [rowTiles, columnTiles] = [divideUp(height, rows), divideUp(columns, 4)];
       const wanted = powerOfTwoFrom(Math.min(enoughThreads / (matrices * rowTiles * columnTiles), depth / 64));
@@ -106,7 +109,7 @@ fn main(group: i32, thread: i32) {
   }
   ${eachSum((row, vector, sum) => `store(matrix, first_row + ${row * down} + down, first_column + 4 * (${vector * across} + across), ${sum});`)}
 }`;
-  return { source, cover: () => ({ rows, columns: 64, uniforms: {} }) };
+  return { source, overshoots: true, cover: () => ({ rows, columns: 64, uniforms: {} }) };
 }
 
 export const tiles = {
