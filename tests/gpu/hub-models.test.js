@@ -2,9 +2,10 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { load, tensor } from 'tenrec';
+import { Graph } from 'tenrec/graph';
+import { outputsMismatch } from '../support/compare.js';
 import { runCase } from '../support/case-runner.js';
 import { countCalls, isThorough } from '../support/gpu.js';
-import { runModel } from '../support/graphs.js';
 import { hubCase, hubFolder } from '../support/hub.js';
 import { ints, noise } from '../support/tensors.js';
 
@@ -31,12 +32,6 @@ test('all-MiniLM-L6-v2 reads back once, and compiles no shader for a new length'
   assert.deepEqual([createShaderModule, mapAsync], [0, lengths.length]);
 });
 
-/** The root mean square of each 50 ms. */
-const envelopeOf = ({ data }) =>
-  Array.from({ length: Math.floor(data.length / 1200) }, (_, frame) =>
-    Math.hypot(...data.subarray(1200 * frame, 1200 * (frame + 1))),
-  );
-
 if (isThorough) {
   for (const name of ['resnet50', 'whisper-tiny-encoder', 'piper-ljspeech']) {
     test(`${name} gives its expected outputs`, async (t) => {
@@ -45,21 +40,27 @@ if (isThorough) {
     });
   }
 
-  // Its samples follow the phase of rounding noise, so no two engines give the same ones.
-  test("Kokoro speaks with the CPU's length and loudness", async (t) => {
+  // It takes the phase of a spectrum's rounding noise, in which no two engines agree. So each side of that is compared alone.
+  test("Kokoro gives the CPU's results up to its spectrum, and from there on", async (t) => {
     const folder = await hubFolder(t, 'onnx-community/Kokoro-82M-v1.0-ONNX', ['onnx/model.onnx']);
     if (!folder) return;
-    const style = tensor(
-      noise([256]).data.map((value) => value / 10),
-      [1, 256],
-    );
+    const style = tensor(noise([256]).data.map((value) => value / 10), [1, 256]);
     const feeds = { input_ids: ints([0, 50, 83, 54, 156, 57, 135, 0], [1, 8]), style, speed: tensor([1]) };
-    const speak = async (options) => (await runModel(join(folder, 'onnx/model.onnx'), feeds, options)).waveform;
-    const [expected, actual] = [await speak(), await speak(webgpu)];
-    assert.deepEqual(actual.dims, expected.dims);
-    const [wanted, found] = [expected, actual].map(envelopeOf);
-    const error = Math.hypot(...found.map((level, frame) => level - wanted[frame])) / Math.hypot(...wanted);
-    t.diagnostic(`The envelopes differ by ${(100 * error).toFixed(1)}%.`);
-    assert.ok(error < 0.06);
+    const graph = await Graph.load(join(folder, 'onnx/model.onnx'));
+    t.after(() => graph.dispose());
+    async function compare(options, tolerance) {
+      const results = [];
+      for (const where of [{}, webgpu]) {
+        const model = await graph.compile({ ...options, ...where });
+        results.push(await model.run(feeds).finally(() => model.dispose()));
+      }
+      assert.ifError(outputsMismatch(results[1], results[0], tolerance));
+      return results[0];
+    }
+    const [source] = [...graph.nodes].find(({ op }) => op === 'STFT').inputs;
+    const tolerance = { rtol: 2e-3, atol: 0, ofPeak: true };
+    const before = await compare({ outputs: [source.name] }, tolerance);
+    graph.replaceUses(source, graph.constant(before[source.name]));
+    await compare({}, tolerance);
   });
 }
