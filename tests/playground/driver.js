@@ -60,7 +60,7 @@ function controlsOf(page) {
 export async function startPlayground() {
   const site = mkdtempSync(join(tmpdir(), 'tenrec-playground-'));
   await build({ root: join(root, 'examples/playground'), logLevel: 'error', build: { outDir: site } });
-  const browser = await launchChromium();
+  const browser = await launchChromium({ webGpu: true });
 
   /** Opens the site under a sub-path. The test fails if the page throws, or asks anything of another origin. */
   async function visit(t, { isolated, routes, ...pageOptions } = {}) {

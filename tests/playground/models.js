@@ -1,6 +1,7 @@
 // The models that the playground is given.
 import { tensor } from 'tenrec';
 import { buildModel, node } from '../support/model-builder.js';
+import { noise } from '../support/tensors.js';
 
 const named = (name, ...description) => ({ ...node(...description), name });
 
@@ -82,3 +83,12 @@ export const countingModel = buildModel({
   ],
   outputs: ['count'],
 });
+
+/** Its product is for the GPU, and its NonZero for the CPU. */
+export const mixedModel = () =>
+  buildModel({
+    inputs: { x: ['float32', [64, 512]] },
+    initializers: { w: noise([512, 512]) },
+    nodes: [node('MatMul', ['x', 'w'], 'product'), { ...node('NonZero', 'product', 'y'), name: 'find' }],
+    outputs: ['y'],
+  });

@@ -70,6 +70,23 @@ describe('the playground', needsChromium, () => {
     await shows(details, '[3, 3]');
   });
 
+  test('runs on the back end that is chosen, and says why a step is on the CPU', async (t) => {
+    const { page, open, button, radio, list, status, ranksFirst, isSelected } = await site.visit(t);
+    await radio('Auto').check();
+    await shows(page, /It runs on the CPU, since .* software/);
+    await radio('WebGPU').check();
+    await shows(status, /a run, on WebGPU/);
+    await button('Write 5').click();
+    await ranksFirst(5);
+
+    await open('mixed.onnx', models.mixedModel());
+    await button('Time').click();
+    await shows(page, /\d+ steps? on the GPU, and 1 on the CPU/);
+    await shows(list('Steps on the CPU'), /NonZero × 1\w+/);
+    await list('Steps on the CPU').getByRole('button').click();
+    await isSelected('NonZero');
+  });
+
   test('runs a model from a file, with the sizes, picture and normalisation that are chosen', async (t) => {
     const { page, open, enter, drop, card, details, boxes, button } = await site.visit(t);
     await open('colour.onnx', models.colourModel());

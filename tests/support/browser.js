@@ -11,7 +11,12 @@ export const chromiumPath =
 export const needsChromium = { skip: !chromiumPath && 'Chromium is not on PATH, and TENREC_CHROMIUM is not set' };
 
 export const chromiumOptions = { executablePath: chromiumPath, args: ['--disable-gpu', '--disable-quic'] };
-export const launchChromium = () => chromium.launch(chromiumOptions);
+/** With `webGpu` it has a software adapter, SwiftShader. Without, it has `navigator.gpu` but no adapter. */
+export const launchChromium = ({ webGpu = false } = {}) =>
+  chromium.launch({
+    ...chromiumOptions,
+    args: [...chromiumOptions.args, ...(webGpu ? ['--enable-unsafe-webgpu'] : [])],
+  });
 
 const supportImports = {
   tenrec: '/dist/index.js',
@@ -32,13 +37,13 @@ export function emptyPage(imports) {
 /**
  * Opens an empty page, on which `page.evaluate` can import 'tenrec' and any module of the repository by its path.
  * Returns `{ page, version, origin, mount, close }`. `imports` adds to the page's import map; for the other options
- * and `mount`, see `startServer`.
+ * and `mount`, see `startServer` and `launchChromium`.
  */
-export async function openChromium({ imports, isolated, routes } = {}) {
+export async function openChromium({ imports, isolated, routes, webGpu } = {}) {
   if (!chromiumPath) throw new Error('Chromium is not on PATH. Install it, or set TENREC_CHROMIUM to its path.');
   const sendPage = (_, response) => response.writeHead(200, { 'Content-Type': 'text/html' }).end(emptyPage(imports));
 
-  const browser = await launchChromium();
+  const browser = await launchChromium({ webGpu });
   const server = await startServer({ isolated, routes: { '/': sendPage, ...routes } });
   async function close() {
     await browser.close();

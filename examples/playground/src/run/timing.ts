@@ -41,11 +41,13 @@ async function meanProfile(model: Model, feeds: Feeds): Promise<ProfileStep[]> {
 
 /** Finds the median time of a run, after the engine has warmed up. */
 export async function timeModel(model: Model, feeds: Feeds): Promise<Timing> {
-  function timeBatch() {
+  const isOnGpu = model.engine.backend === 'webgpu';
+  async function timeBatch() {
     const start = performance.now();
     let runs = 0;
     do {
-      model.runSync(feeds);
+      if (isOnGpu) await model.run(feeds);
+      else model.runSync(feeds);
       runs++;
     } while (performance.now() - start < batchMilliseconds);
     return { runs, milliseconds: (performance.now() - start) / runs };

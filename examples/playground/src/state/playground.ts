@@ -62,7 +62,8 @@ export class Playground {
       previous?.explorer.close();
       previous?.runs.close();
       const id = (previous?.id ?? 0) + 1;
-      this.session.value = { ...model, id, name, explorer: new Explorer(model.description), runs: new Runs(model) };
+      const runs = new Runs(model, previous?.runs.backend.value);
+      this.session.value = { ...model, id, name, explorer: new Explorer(model.description), runs };
     });
   }
 }

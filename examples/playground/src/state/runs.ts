@@ -1,10 +1,10 @@
-import { computed, signal } from '@preact/signals';
+import { computed, type Signal, signal } from '@preact/signals';
 import type { Tensor, ValueInfo } from 'tenrec';
 import type { OpenedModel } from '../model/description.js';
 import { Remote } from '../remote.js';
 import { openDimensions, type Sizes, sizeForPicture, withSizes } from '../run/dimensions.js';
 import { guessSettings, type InputSettings, layoutsOf, pictureAxes } from '../run/input-settings.js';
-import type { Measurement, Outcome, RunProgress, RunRequest, RunResult } from '../run/protocol.js';
+import type { Backend, Measurement, Outcome, RunProgress, RunRequest, RunResult } from '../run/protocol.js';
 import type { Summary } from '../run/summary.js';
 import { Task } from './task.js';
 
@@ -16,6 +16,7 @@ const runner = () =>
 /** A model's inputs, and what came of them. Each change of an input runs the model again. */
 export class Runs {
   readonly canRun: boolean;
+  readonly backend: Signal<Backend>;
   readonly running = new Task();
   readonly sizes = signal<Sizes>(new Map());
   readonly outcome = signal<Outcome | undefined>(undefined);
@@ -48,7 +49,8 @@ export class Runs {
   readonly #inspector = runner();
   #needsTiming = false;
 
-  constructor(model: OpenedModel) {
+  constructor(model: OpenedModel, backend: Backend = 'cpu') {
+    this.backend = signal(backend);
     this.#model = model;
     this.canRun = model.description.unsupported.length === 0;
     this.run();
@@ -62,6 +64,12 @@ export class Runs {
     this.#settings.value = new Map(this.#settings.value).set(input, { ...this.settingsOf(input), ...changes });
     // Timing would hold up the answers to a moving pen.
     this.run({ isTimed: changes.strokes === undefined });
+  }
+
+  setBackend(backend: Backend): void {
+    this.backend.value = backend;
+    this.measurement.value = undefined;
+    this.run();
   }
 
   /** Without a size, it is guessed. */
@@ -149,12 +157,12 @@ export class Runs {
     });
   }
 
-  #request(): Pick<RunRequest, 'files' | 'inputs'> {
+  #request(): Pick<RunRequest, 'files' | 'inputs' | 'backend'> {
     const inputs = this.#model.description.inputs.map((input) => {
       const settings = this.settingsOf(input);
       const sized = settings.shape ? { ...input, dims: settings.shape } : withSizes(input, this.sizes.value);
       return { input: sized, settings };
     });
-    return { files: this.#model.files, inputs };
+    return { files: this.#model.files, inputs, backend: this.backend.value };
   }
 }

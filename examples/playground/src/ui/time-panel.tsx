@@ -2,7 +2,9 @@ import { useState } from 'preact/hooks';
 import type { ProfileStep } from 'tenrec';
 import { counted, formatBytes, formatShare, formatTime } from '../format.js';
 import { BarList } from './bar-list.js';
-import { Facts, Section, Segments } from './controls.js';
+import { Facts, Failure, Section, Segments } from './controls.js';
+import { PlacementSection } from './placement-section.js';
+import { BackendSection } from './run/backend-section.js';
 import { RunBar } from './run/run-bar.js';
 import type { PanelProps } from './workspace.js';
 
@@ -47,9 +49,11 @@ function TimeChart({ steps, session, reveal }: PanelProps & { steps: readonly Pr
 export function TimePanel({ session, reveal }: PanelProps) {
   const measurement = session.runs.measurement.value;
   const reason = measurement?.engine.reason;
+  const isOnGpu = measurement?.engine.backend === 'webgpu';
   return (
     <>
       <div class="panel">
+        <BackendSection runs={session.runs} />
         {measurement ? (
           <>
             <Section title="On this device">
@@ -58,22 +62,24 @@ export function TimePanel({ session, reveal }: PanelProps) {
                 facts={[
                   ['A run', formatTime(measurement.milliseconds)],
                   ['Compiling', formatTime(measurement.loadMilliseconds)],
-                  ['Memory', formatBytes(measurement.memory.heap)],
+                  ['Memory', formatBytes(measurement.memory.heap + (measurement.memory.gpu ?? 0))],
                 ]}
               />
               <p class="hint">
-                The median of {counted(measurement.runs, 'run')}, with{' '}
+                The median of {counted(measurement.runs, 'run')}, with {isOnGpu && 'WebGPU, and for the rest '}
                 {measurement.engine.build === 'relaxed' ? 'relaxed SIMD' : 'SIMD'} on{' '}
                 {counted(measurement.engine.threads, 'thread')}
                 {reason && `, since ${reason}`}.
               </p>
             </Section>
+            {isOnGpu && <PlacementSection placement={measurement.placement} session={session} reveal={reveal} />}
             <TimeChart steps={measurement.steps} session={session} reveal={reveal} />
           </>
         ) : (
           <p class="empty">Times appear here once the model has run.</p>
         )}
       </div>
+      <Failure task={session.runs.running} title="The model did not run" />
       <RunBar runs={session.runs} />
     </>
   );

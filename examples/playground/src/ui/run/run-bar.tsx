@@ -9,9 +9,11 @@ function Status({ runs }: { runs: Runs }) {
   if (wasCancelled.value) return <>Cancelled</>;
   if (failure.value !== undefined || !runs.canRun) return <>No result</>;
   if (!measurement) return null;
+  const { backend, threads } = measurement.engine;
   return (
     <>
-      <b>{formatTime(measurement.milliseconds)}</b> a run, on {counted(measurement.engine.threads, 'thread')}
+      <b>{formatTime(measurement.milliseconds)}</b> a run, on{' '}
+      {backend === 'webgpu' ? 'WebGPU' : counted(threads, 'thread')}
     </>
   );
 }

@@ -5,6 +5,7 @@ import type { Runs } from '../../state/runs.js';
 import { Alert, Failure, Section, Signature, TextField } from '../controls.js';
 import { SummaryView } from '../summary-view.js';
 import type { PanelProps } from '../workspace.js';
+import { BackendSection } from './backend-section.js';
 import { InputCard } from './input-card.js';
 import { RunBar } from './run-bar.js';
 
@@ -78,6 +79,7 @@ export function RunPanel({ session, reveal }: PanelProps) {
             );
           })}
         </Section>
+        <BackendSection runs={runs} />
       </div>
       <Failure task={runs.running} title="The model did not run" />
       <RunBar runs={runs} />
