@@ -16,3 +16,8 @@ export function formatRatio(ratio) {
 export function formatThreads(threads) {
   return threads === 1 ? '1 thread' : `${threads} threads`;
 }
+
+/** @param {import('./types.js').Adapter} adapter */
+export function formatAdapter({ name, isHardware }) {
+  return isHardware ? name : `${name}, a software adapter`;
+}

@@ -93,6 +93,7 @@ async function profile({ name, model, feeds, mismatchOf }, job) {
  * @param {Job} job
  */
 async function measure(testCase, job) {
+  if (job.task === 'gpu') return (await import('./gpu/measure.js')).measureOnDawn(testCase, job);
   const { modelBytes, dataSets } = await readCase(testCase);
   if (dataSets.length === 0) throw new Error('the case has no test_data_set folder');
   const [{ feeds, expected }] = dataSets;

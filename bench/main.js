@@ -6,12 +6,14 @@ import { join } from 'node:path';
 import { main, ScriptError } from '../scripts/lib/commands.js';
 import { root } from '../scripts/lib/paths.js';
 import { runPython } from '../scripts/lib/python.js';
-import { formatThreads } from './format.js';
+import { formatAdapter, formatThreads } from './format.js';
 import { readOptions } from './options.js';
 import {
   formatColumnTitles,
   formatDecoding,
   formatGeneration,
+  formatGpuContest,
+  formatGpuMeans,
   formatProfile,
   formatStart,
   formatSummary,
@@ -42,8 +44,17 @@ function timeNative({ cases, threads, seconds }) {
  */
 async function runOn(host, job, native, top) {
   /** @type {HostResults} */
-  const results = { host: host.name, timings: [], decodings: [], generations: [], starts: [], failures: [] };
+  const results = {
+    host: host.name,
+    timings: [],
+    decodings: [],
+    generations: [],
+    starts: [],
+    contests: [],
+    failures: [],
+  };
   console.log(`\n== ${host.name}, ${formatThreads(job.threads)}`);
+  if (host.adapter) console.log(`The adapter is ${formatAdapter(host.adapter)}.`);
   if (job.task === 'compare') console.log(formatColumnTitles(native));
   /** @param {Outcome} outcome */
   const report = (outcome) => {
@@ -59,6 +70,11 @@ async function runOn(host, job, native, top) {
     } else if ('token' in outcome) {
       results.decodings.push(outcome);
       console.log(formatDecoding(outcome));
+    } else if ('backend' in outcome) {
+      const { fault } = outcome.tenrec;
+      if (fault) results.failures.push({ model: outcome.model, error: fault });
+      results.contests.push(outcome);
+      console.log(formatGpuContest(outcome));
     } else if ('firstResult' in outcome) {
       results.starts.push(outcome);
       console.log(formatStart(outcome));
@@ -71,24 +87,32 @@ async function runOn(host, job, native, top) {
     ? (await import('./start/measure.js')).measureStarts(host, job, report)
     : host.run(job, report));
   if (results.timings.length > 0) console.log(formatSummary(results.timings, native));
+  if (results.contests.length > 1) console.log(formatGpuMeans(results.contests));
   return results;
 }
 
 await main(async () => {
-  const { job, hosts, quantised, native, json, top } = await readOptions();
+  const { job, hosts, serve, quantised, native, json, top } = await readOptions();
+  const peerVersion = JSON.parse(readFileSync(join(root, 'node_modules/onnxruntime-web/package.json'), 'utf8')).version;
+  if (serve) {
+    const { origin } = await (await import('./serve/server.js')).servePage(job, peerVersion);
+    console.log(`Open ${origin}/ in the browser that you want to measure. Ctrl+C stops the server.`);
+    return;
+  }
   /** @type {Results} */
   const results = {
     date: new Date().toISOString().slice(0, 10),
     hardware: cpus()[0]?.model.trim() ?? process.arch,
-    peerVersion: JSON.parse(readFileSync(join(root, 'node_modules/onnxruntime-web/package.json'), 'utf8')).version,
+    peerVersion,
     threads: job.threads,
     quantised,
     start: job.task === 'start',
     generation: job.task === 'generate',
+    adapter: hosts[0]?.adapter,
     hosts: [],
     native: native ? timeNative(job) : undefined,
   };
-  if (job.task === 'compare' || job.task === 'start')
+  if (['compare', 'start', 'gpu'].includes(job.task))
     console.log(`The peer is onnxruntime-web ${results.peerVersion}. Times are medians.`);
   if (job.task === 'scale') console.log('The peer is Tenrec on one thread. Times are medians.');
   if (job.task === 'generate') job.transformers = (await import('./generation/install.js')).installTransformers();

@@ -1,6 +1,7 @@
 // @ts-check
 import { parseArgs } from 'node:util';
 import { ScriptError } from '../scripts/lib/commands.js';
+import { dawnHost } from './hosts/dawn.js';
 import { nodeHost } from './hosts/node.js';
 import { chooseCases } from './suite.js';
 
@@ -12,6 +13,8 @@ reading a prompt and on decoding.
   --quantised      the suite of quantised models instead
   --start          cold starts instead: the time to a first result, memory, and the longest task
   --generation     tenrec/generate instead: a long prompt, sampling, and transformers.js beside it
+  --gpu            WebGPU instead, in Node.js with Dawn: counts of calls, and times. Without a GPU, on lavapipe
+  --serve          serve a page that times both engines on the CPU and on WebGPU, in whatever browser opens it
   --hosts LIST     from node (the newest found), node20 and the like, chromium, firefox, or all
                    (default: node,chromium; with --profile or --generation, node)
   --threads N      for each engine (default: 1)
@@ -53,6 +56,8 @@ function parse() {
         quantised: { type: 'boolean', default: false },
         start: { type: 'boolean' },
         generation: { type: 'boolean' },
+        gpu: { type: 'boolean' },
+        serve: { type: 'boolean' },
         hosts: { type: 'string' },
         threads: { type: 'string', default: '1' },
         filter: { type: 'string', default: '' },
@@ -72,6 +77,16 @@ function parse() {
   }
 }
 
+/**
+ * @param {Record<string, unknown>} values
+ * @param {string} option
+ * @param {string[]} others
+ */
+function refuseTogether(values, option, others) {
+  const other = others.find((name) => values[name]);
+  if (values[option] && other) throw new ScriptError(`--${option} doesn't go with --${other}.`);
+}
+
 /** Reads the command line, and finds the hosts and cases that it names. */
 export async function readOptions() {
   const values = parse();
@@ -79,7 +94,7 @@ export async function readOptions() {
     console.log(usage);
     process.exit();
   }
-  const { quantised, start, generation, profile, scaling, native, json } = values;
+  const { quantised, start, generation, gpu, serve, profile, scaling, native, json } = values;
   if ((profile || scaling) && (native || json))
     throw new ScriptError('--profile and --scaling go with neither --native nor --json.');
   if (start && (quantised || profile || scaling || native))
@@ -88,7 +103,10 @@ export async function readOptions() {
     throw new ScriptError(
       '--generation goes with none of --start, --quantised, --profile, --scaling, --native and --no-relaxed.',
     );
-  const suite = generation ? 'generation' : start ? 'start' : quantised ? 'quantised' : 'float';
+  const cpuOptions = ['quantised', 'start', 'generation', 'profile', 'scaling', 'native', 'hosts'];
+  refuseTogether(values, 'gpu', cpuOptions);
+  refuseTogether(values, 'serve', [...cpuOptions, 'gpu', 'json']);
+  const suite = gpu || serve ? 'gpu' : generation ? 'generation' : start ? 'start' : quantised ? 'quantised' : 'float';
   const seconds = Number(values.seconds ?? (profile ? 0.5 : 3));
   if (!(seconds >= 0)) throw new ScriptError(`--seconds must be a number, zero or more, not "${values.seconds}".`);
   const hosts =
@@ -96,7 +114,7 @@ export async function readOptions() {
 
   /** @type {import('./types.js').Job} */
   const job = {
-    task: generation ? 'generate' : start ? 'start' : profile ? 'profile' : scaling ? 'scale' : 'compare',
+    task: gpu ? 'gpu' : generation ? 'generate' : start ? 'start' : profile ? 'profile' : scaling ? 'scale' : 'compare',
     cases: chooseCases(values.positionals, suite, values.filter),
     threads: count('threads', values.threads),
     relaxed: !values['no-relaxed'],
@@ -104,7 +122,8 @@ export async function readOptions() {
   };
   return {
     job,
-    hosts: await Promise.all(hosts.split(',').map(hostNamed)),
+    hosts: serve ? [] : gpu ? [await dawnHost()] : await Promise.all(hosts.split(',').map(hostNamed)),
+    serve,
     quantised,
     native,
     json,

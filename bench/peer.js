@@ -1,5 +1,5 @@
 // @ts-check
-// onnxruntime-web on its wasm backend, with default settings. Works in Node.js and in browsers.
+// onnxruntime-web with default settings, in its wasm build unless another is given. Works in Node.js and in browsers.
 import * as ort from 'onnxruntime-web';
 
 /** @import { Tensor } from 'tenrec' */
@@ -11,18 +11,22 @@ const errorsOnly = 3;
  * @param {Uint8Array | string} model Its bytes, path or URL.
  * @param {number} threads
  * @param {ort.InferenceSession.SessionOptions} [options]
+ * @param {typeof ort} [build]
  */
-export function loadPeer(model, threads, options) {
-  ort.env.wasm.numThreads = threads;
-  ort.env.logLevel = 'error';
+export function loadPeer(model, threads, options, build = ort) {
+  build.env.wasm.numThreads = threads;
+  build.env.logLevel = 'error';
   // Its overloads take either, but not their union.
-  return ort.InferenceSession.create(/** @type {string} */ (model), { logSeverityLevel: errorsOnly, ...options });
+  return build.InferenceSession.create(/** @type {string} */ (model), { logSeverityLevel: errorsOnly, ...options });
 }
 
-/** @param {Record<string, Tensor>} feeds */
-export function toPeerFeeds(feeds) {
+/**
+ * @param {Record<string, Tensor>} feeds
+ * @param {typeof ort} [build]
+ */
+export function toPeerFeeds(feeds, build = ort) {
   /** @param {Tensor} tensor */
   const convert = ({ type, data, dims }) =>
-    new ort.Tensor(/** @type {ort.Tensor.Type} */ (type), /** @type {ort.Tensor.DataType} */ (data), dims);
+    new build.Tensor(/** @type {ort.Tensor.Type} */ (type), /** @type {ort.Tensor.DataType} */ (data), dims);
   return Object.fromEntries(Object.entries(feeds).map(([name, tensor]) => [name, convert(tensor)]));
 }

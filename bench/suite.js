@@ -29,6 +29,23 @@ const sharedFloatModels = [
   'yolox-nano',
 ];
 
+const sharedGpuModels = [
+  'basic-pitch',
+  'deeplabv3',
+  'deimv2-atto',
+  'magika',
+  'mnist',
+  'openseeface-landmarks',
+  'ppocr-det',
+  'ppocr-rec',
+  'squeezenet-fp16',
+  'super-resolution',
+  'ultraface-rfb-320',
+  'yolox-nano',
+];
+/** They are fetched on request, and the means shouldn't depend on whether they were. */
+const extraGpuModels = ['all-MiniLM-L6-v2'];
+
 /** @type {Record<string, string>} */
 const floatOriginals = {
   'all-MiniLM-L6-v2-int8': 'all-MiniLM-L6-v2',
@@ -47,6 +64,7 @@ const suites = {
   quantised: { sharedModels: [], hubModels: [...Object.keys(floatOriginals), ...languageModels] },
   generation: { sharedModels: [], hubModels: ['smollm2-135m-q4'] },
   start: { sharedModels: ['mnist', 'yolox-nano'], hubModels: ['all-MiniLM-L6-v2', loopedModel] },
+  gpu: { sharedModels: sharedGpuModels, hubModels: extraGpuModels },
 };
 
 /** @param {string} name */
@@ -85,7 +103,13 @@ function annotate(testCase) {
   const original = floatOriginals[testCase.name];
   const textFile = join(testCase.folder, 'tokens.json');
   const text = existsSync(textFile) ? JSON.parse(readFileSync(textFile, 'utf8')) : undefined;
-  return { ...testCase, original: original && folderOf(original), text, loops: testCase.name === loopedModel };
+  return {
+    ...testCase,
+    original: original && folderOf(original),
+    text,
+    loops: testCase.name === loopedModel,
+    isExtra: extraGpuModels.includes(testCase.name),
+  };
 }
 
 /**

@@ -3,12 +3,13 @@
 import { decodingFigures } from './decoding-figures.js';
 import { formatRatio, formatThreads, formatTime } from './format.js';
 import { generationFigures } from './generation/figures.js';
+import { countFigures, faultsOf, meanOf, timeFigures } from './gpu/figures.js';
 import { meanRatio, nativeSpeedups, slowest, tenrecSpeedups } from './speedups.js';
 import { blockingFigures, startFigures } from './start/figures.js';
 import { sum } from './statistics.js';
 
 /** @import { ProfileStep } from 'tenrec' */
-/** @import { Decoding, Generation, NativeResults, Profile, Speedup, Start, Timing } from './types.js' */
+/** @import { Contest, Decoding, Generation, NativeResults, Profile, Speedup, Start, Timing } from './types.js' */
 /** @typedef {{ label: string, firstNode: string, count: number, milliseconds: number }} StepGroup */
 
 /**
@@ -62,6 +63,18 @@ export const formatGeneration = (generation) => formatFigures(generation, genera
 
 /** @param {Start} start */
 export const formatStart = (start) => formatFigures(start, [...startFigures, ...blockingFigures]);
+
+const gpuFigures = [...countFigures, ...timeFigures];
+
+/** @param {Contest} contest */
+export const formatGpuContest = (contest) =>
+  [formatFigures(contest, gpuFigures), ...faultsOf(contest).map((fault) => `  ${fault}`)].join('\n');
+
+/** @param {Contest[]} contests */
+export function formatGpuMeans(contests) {
+  const figures = gpuFigures.map((figure) => ({ title: figure.title, describe: () => meanOf(figure, contests) }));
+  return formatFigures({ model: `Geometric means of ${contests.filter(({ isExtra }) => !isExtra).length}` }, figures);
+}
 
 /**
  * @param {Timing[]} timings At least one.

@@ -10,6 +10,8 @@ export interface Case {
   text?: number[] | undefined;
   /** Whether a cold start goes on to measure how long the model holds the thread. */
   loops?: boolean;
+  /** Whether the means of `--gpu` leave it out. */
+  isExtra?: boolean;
 }
 
 /** A case's model and first data set. */
@@ -21,7 +23,7 @@ export interface CaseData {
 
 /** What a host is asked to do. */
 export interface Job {
-  task: 'compare' | 'scale' | 'profile' | 'start' | 'generate';
+  task: 'compare' | 'scale' | 'profile' | 'start' | 'generate' | 'gpu';
   cases: Case[];
   threads: number;
   relaxed: boolean;
@@ -122,17 +124,61 @@ export interface Start {
   blocking?: Record<Engine, Blocking>;
 }
 
+export type Backend = 'cpu' | 'webgpu';
+
+export interface Adapter {
+  name: string;
+  isHardware: boolean;
+}
+
+/** Calls of WebGPU. `shaders` counts from a fresh device to the first result, and the others one warm run. */
+export interface Calls {
+  shaders: number;
+  dispatches: number;
+  readbacks: number;
+  buffers: number;
+  bindGroups: number;
+  pipelines: number;
+}
+
+/** One engine's part in a contest, with times in milliseconds. An engine that throws has only its `fault`. */
+export interface Showing {
+  /** From the start of loading, which includes fetching and compiling the engine. */
+  firstResult?: number;
+  /** The median. */
+  warm?: number;
+  calls?: Calls;
+  /** What it threw, or how its outputs differ from the expected ones. */
+  fault?: string | undefined;
+}
+
+/** Both engines on one model and one back end, from a fresh start. */
+export interface Contest extends Record<Engine, Showing> {
+  model: string;
+  backend: Backend;
+  isExtra?: boolean | undefined;
+  /** How many of Tenrec's steps run where. */
+  placement?: { gpu: number; cpu: number } | undefined;
+}
+
+/** What the page of `--serve` is given. The cases' folders are paths on its server. */
+export interface Offer extends Pick<Job, 'cases' | 'threads' | 'relaxed' | 'seconds'> {
+  peerVersion: string;
+}
+
 /** A model that didn't load, didn't run, or gave wrong outputs. */
 export interface Failure {
   model: string;
   error: string;
 }
 
-export type Outcome = Timing | Decoding | Generation | Profile | Start | Failure;
+export type Outcome = Timing | Decoding | Generation | Profile | Start | Contest | Failure;
 
 export interface Host {
   /** With its version, as in "Chromium 156". */
   name: string;
+  /** For a host of `--gpu`. */
+  adapter?: Adapter;
   /** Reports one outcome for each case, as it comes. */
   run(job: Job, report: (outcome: Outcome) => void): Promise<void>;
   openFresh?(): Promise<Fresh>;
@@ -144,6 +190,7 @@ export interface HostResults {
   decodings: Decoding[];
   generations: Generation[];
   starts: Start[];
+  contests: Contest[];
   failures: Failure[];
 }
 
@@ -163,6 +210,8 @@ export interface Results {
   start: boolean;
   /** Whether these are of `tenrec/generate`. */
   generation: boolean;
+  /** If these are of WebGPU, what ran it. */
+  adapter: Adapter | undefined;
   hosts: HostResults[];
   native: NativeResults | undefined;
 }

@@ -17,9 +17,10 @@ function installations() {
 
 /**
  * @param {number | undefined} major The version to use, or undefined for the newest.
+ * @param {NodeJS.ProcessEnv} [env] For the process that runs a job.
  * @returns {Host}
  */
-export function nodeHost(major) {
+export function nodeHost(major, env) {
   const node = installations().find((candidate) => major === undefined || candidate.major === major);
   if (!node) throw new ScriptError(`Node.js ${major} is not on PATH.`);
   const name = `Node.js ${node.major}`;
@@ -27,7 +28,7 @@ export function nodeHost(major) {
     name,
     openFresh: async () => freshProcesses(node.path),
     async run(job, report) {
-      const child = fork(new URL('node-child.js', import.meta.url), { execPath: node.path });
+      const child = fork(new URL('node-child.js', import.meta.url), { execPath: node.path, env });
       child.on('message', (outcome) => report(/** @type {Outcome} */ (outcome)));
       child.send(job);
       const [code, signal] = await once(child, 'close');

@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util';
 import { main, ScriptError } from '../../scripts/lib/commands.js';
 import { svgChart } from './chart.js';
 import { generationTable } from './generation.js';
+import { gpuTables } from './gpu.js';
 import { quantisedTables } from './quantised.js';
 import { startTables } from './start.js';
 import { markdownTable } from './table.js';
@@ -53,7 +54,9 @@ await main(() => {
   const runs = positionals.map(readResults);
   if (runs.length === 0) throw new ScriptError(usage);
 
-  const floatRuns = runs.filter(({ quantised, start, generation }) => !quantised && !start && !generation);
+  const floatRuns = runs.filter(
+    ({ quantised, start, generation, adapter }) => !quantised && !start && !generation && !adapter,
+  );
   const [first] = floatRuns;
   if (first?.hosts[0]) {
     const image = `![Tenrec's speed-up over onnxruntime-web on each model](${chartFile})`;
@@ -66,4 +69,6 @@ await main(() => {
   if (startRuns.length > 0) replaceSection(values.page, 'start', startRuns.map(startTables));
   const generationRuns = runs.filter(({ generation }) => generation);
   if (generationRuns.length > 0) replaceSection(values.page, 'generation', generationRuns.map(generationTable));
+  const gpuSections = runs.flatMap((run) => (run.adapter ? gpuTables(run, run.adapter) : []));
+  if (gpuSections.length > 0) replaceSection(values.page, 'webgpu', gpuSections);
 });

@@ -8,7 +8,9 @@ import { root } from '../../scripts/lib/paths.js';
 
 const floatSection = 'Before\n<!-- results:start -->\nstale\n<!-- results:end -->\nAfter\n';
 const quantisedSection = '<!-- quantised:start -->\n<!-- quantised:end -->\n';
-const otherSections = ['start', 'generation'].map((name) => `<!-- ${name}:start -->\n<!-- ${name}:end -->\n`).join('');
+const otherSections = ['start', 'generation', 'webgpu']
+  .map((name) => `<!-- ${name}:start -->\n<!-- ${name}:end -->\n`)
+  .join('');
 const emptyPage = floatSection + otherSections + quantisedSection;
 
 /** Runs the report on two models' results, with `changes` made to them, and returns how it ended and a reader of its files. */
@@ -124,5 +126,49 @@ test('the report gives generation its own section', (t) => {
   assert.ok(page.startsWith(floatSection));
   assert.deepEqual(page.match(/^\| decoder.*/gm), [
     '| decoder | Node.js 26 | **1.50x** (4000 / 6000) | **2.0%** (0.500 / 25.0) | **1.0%** (0.250 / 25.0) | **10.0%** (44.0 / 40.0) |',
+  ]);
+});
+
+/** The page that the report writes for three models on an adapter. The peer is wrong on one and can't run another. */
+function gpuPage(t, adapter) {
+  const showing = (warm, dispatches, shaders) => ({
+    firstResult: 100 * warm,
+    warm,
+    calls: { dispatches, shaders, readbacks: 1, buffers: 0, bindGroups: dispatches, pipelines: 0 },
+  });
+  const tenrec = showing(1, 10, 4);
+  const contests = [
+    { model: 'extra', isExtra: true, tenrec, peer: showing(50, 500, 50) },
+    { model: 'first', tenrec, peer: showing(2, 20, 4) },
+    { model: 'second', tenrec, peer: { ...showing(8, 80, 16), fault: 'wrong output: "y" differs' } },
+    { model: 'third', tenrec, peer: { fault: 'Error: no kernel' } },
+  ].map((contest) => ({ ...contest, backend: 'webgpu', placement: { gpu: 10, cpu: 2 } }));
+  const { status, stderr, read } = report(t, [], { adapter, hosts: [{ host: 'Node.js 26', contests, failures: [] }] });
+  assert.equal(status, 0, stderr);
+  assert.ok(read('page.md').startsWith(floatSection));
+  return read('page.md');
+}
+
+test("for a software adapter the report gives counts and the peer's faults, and no times", (t) => {
+  const page = gpuPage(t, { name: 'llvmpipe', isHardware: false });
+  assert.match(page, /has not been timed on hardware.*on llvmpipe, a software adapter/s);
+  assert.doesNotMatch(page, /, ms/);
+  assert.deepEqual(page.match(/^\| [^|]*\| [^|]*/gm).slice(2), [
+    '| first | **0.50x** (10 / 20) ',
+    '| second | **0.13x** (10 / 80) ',
+    '| third | **n/a** (10 / -) ',
+    '| **Geometric mean** | **0.25x** (2 of 3 models) ',
+    '| extra | **0.02x** (10 / 500) ',
+  ]);
+  assert.match(page, /^- second: `onnxruntime-web: wrong output.*\n- third: `onnxruntime-web: Error: no kernel`/m);
+});
+
+test('for a hardware adapter the report gives times too', (t) => {
+  const page = gpuPage(t, { name: 'a graphics card', isHardware: true });
+  assert.doesNotMatch(page, /not been timed|software/);
+  assert.match(page, /on a graphics card\./);
+  assert.deepEqual(page.match(/^\| first.*/gm), [
+    '| first | **2.00x** (100 / 200) | **2.00x** (1.00 / 2.00) |',
+    '| first | **0.50x** (10 / 20) | **1.00x** (1 / 1) | **1.00x** (4 / 4) | **0, 10, 0** (peer 0, 20, 0) | **2** (of 12) |',
   ]);
 });
