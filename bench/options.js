@@ -19,7 +19,7 @@ reading a prompt and on decoding.
                    (default: node,chromium; with --profile or --generation, node)
   --threads N      for each engine (default: 1)
   --filter REGEX   only models whose names match
-  --seconds S      time for each model after its warm-up (default: 3; with --profile, 0.5)
+  --seconds S      time for each model after its warm-up (default: 3; on lavapipe, 1; with --profile, 0.5)
   --no-relaxed     keep Tenrec from using relaxed SIMD
   --scaling        take Tenrec on one thread as the peer
   --native         add native ONNX Runtime, by way of Python
@@ -107,7 +107,8 @@ export async function readOptions() {
   refuseTogether(values, 'gpu', cpuOptions);
   refuseTogether(values, 'serve', [...cpuOptions, 'gpu', 'json']);
   const suite = gpu || serve ? 'gpu' : generation ? 'generation' : start ? 'start' : quantised ? 'quantised' : 'float';
-  const seconds = Number(values.seconds ?? (profile ? 0.5 : 3));
+  const dawn = gpu ? await dawnHost() : undefined;
+  const seconds = Number(values.seconds ?? (profile ? 0.5 : dawn && !dawn.adapter?.isHardware ? 1 : 3));
   if (!(seconds >= 0)) throw new ScriptError(`--seconds must be a number, zero or more, not "${values.seconds}".`);
   const hosts =
     values.hosts === 'all' ? allHosts : (values.hosts ?? (profile || generation ? 'node' : 'node,chromium'));
@@ -122,7 +123,7 @@ export async function readOptions() {
   };
   return {
     job,
-    hosts: serve ? [] : gpu ? [await dawnHost()] : await Promise.all(hosts.split(',').map(hostNamed)),
+    hosts: serve ? [] : dawn ? [dawn] : await Promise.all(hosts.split(',').map(hostNamed)),
     serve,
     quantised,
     native,

@@ -68,12 +68,15 @@ function showResults() {
 async function measure(testCase, backend) {
   const title = `${progress.value + 1} of ${progress.max}: ${testCase.name} on ${backendNames[backend]}`;
   say(title);
+  const { signal } = stopper;
   /** @param {keyof typeof engineNames | 'warm'} stage */
-  const onStage = (stage) =>
-    say(`${title}, ${stage === 'warm' ? 'warm runs' : `${engineNames[stage]}'s first result`}`);
+  function onStage(stage) {
+    // A removed frame may still settle a few promises.
+    if (!signal.aborted) say(`${title}, ${stage === 'warm' ? 'warm runs' : `${engineNames[stage]}'s first result`}`);
+  }
   const located = { ...testCase, folder: location.origin + testCase.folder };
   try {
-    return await holdInFrame(stopper.signal, located, { ...terms, backend }, { onStage });
+    return await holdInFrame(signal, located, { ...terms, backend }, { onStage });
   } catch (error) {
     const failed = { fault: `not measured (${error})` };
     return { model: testCase.name, backend, tenrec: failed, peer: failed };

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
@@ -9,34 +9,17 @@ import { after, before, test } from 'node:test';
 import { chromium } from 'playwright-core';
 import { root } from '../../scripts/lib/paths.js';
 import { chromiumOptions, needsChromium } from '../support/browser.js';
-import { buildModel, buildTensor, node } from '../support/model-builder.js';
-import { noise } from '../support/tensors.js';
+import { writeProductCase } from './product-case.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'tenrec-serve-'));
 let server;
 let address;
 let browser;
 
-/** A product with the identity matrix, whose expected output is right if `outputSeed` is 1. */
-function writeCase(name, outputSeed) {
-  const dims = [128, 128];
-  const data = Float32Array.from({ length: 128 * 128 }, (_, index) => Number(index % 129 === 0));
-  const model = buildModel({
-    inputs: { x: ['float32', dims] },
-    initializers: { w: { type: 'float32', dims, data } },
-    nodes: [node('MatMul', ['x', 'w'], 'y')],
-    outputs: { y: ['float32', dims] },
-  });
-  mkdirSync(join(folder, name, 'test_data_set_0'), { recursive: true });
-  writeFileSync(join(folder, name, 'model.onnx'), model);
-  writeFileSync(join(folder, name, 'notes.txt'), 'not for the page');
-  writeFileSync(join(folder, name, 'test_data_set_0/input_0.pb'), buildTensor(noise(dims, 1)));
-  writeFileSync(join(folder, name, 'test_data_set_0/output_0.pb'), buildTensor(noise(dims, outputSeed)));
-}
-
 before(async () => {
-  writeCase('right', 1);
-  writeCase('wrong', 2);
+  writeProductCase(join(folder, 'right'));
+  writeProductCase(join(folder, 'wrong'), 2);
+  writeFileSync(join(folder, 'right/notes.txt'), 'not for the page');
   const command = [join(root, 'bench/main.js'), '--serve', '--seconds=0', folder];
   server = spawn(process.execPath, command, { stdio: ['ignore', 'pipe', 'inherit'] });
   [address] = /http:\S+/.exec(await once(server.stdout, 'data'));
