@@ -6,9 +6,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { after, before, test } from 'node:test';
-import { chromium } from 'playwright-core';
 import { root } from '../../scripts/lib/paths.js';
-import { chromiumOptions, needsChromium } from '../support/browser.js';
+import { launchChromium, needsChromium } from '../support/browser.js';
 import { writeProductCase } from './product-case.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'tenrec-serve-'));
@@ -33,7 +32,7 @@ after(async () => {
 
 /** Opens the page, runs one model, and returns the page and the cells of its table. */
 async function runOnPage(model, prepare = () => {}) {
-  browser ??= await chromium.launch({ ...chromiumOptions, args: [...chromiumOptions.args, '--enable-unsafe-webgpu'] });
+  browser ??= await launchChromium({ webGpu: true });
   const page = await browser.newPage({ permissions: ['clipboard-read', 'clipboard-write'] });
   await page.addInitScript(prepare);
   await page.goto(address);
