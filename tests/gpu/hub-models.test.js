@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { load, tensor } from 'tenrec';
 import { Graph } from 'tenrec/graph';
-import { outputsMismatch } from '../support/compare.js';
 import { runCase } from '../support/case-runner.js';
+import { outputsMismatch } from '../support/compare.js';
 import { countCalls, isThorough } from '../support/gpu.js';
 import { hubCase, hubFolder } from '../support/hub.js';
 import { ints, noise } from '../support/tensors.js';
@@ -44,7 +44,10 @@ if (isThorough) {
   test("Kokoro gives the CPU's results up to its spectrum, and from there on", async (t) => {
     const folder = await hubFolder(t, 'onnx-community/Kokoro-82M-v1.0-ONNX', ['onnx/model.onnx']);
     if (!folder) return;
-    const style = tensor(noise([256]).data.map((value) => value / 10), [1, 256]);
+    const style = tensor(
+      noise([256]).data.map((value) => value / 10),
+      [1, 256],
+    );
     const feeds = { input_ids: ints([0, 50, 83, 54, 156, 57, 135, 0], [1, 8]), style, speed: tensor([1]) };
     const graph = await Graph.load(join(folder, 'onnx/model.onnx'));
     t.after(() => graph.dispose());

@@ -3,6 +3,7 @@ import { execFile } from 'node:child_process';
 import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { build } from 'esbuild';
 import { load } from 'tenrec';
 import { root } from '../../scripts/lib/paths.js';
 import { outputsMismatch } from '../support/compare.js';
@@ -21,15 +22,28 @@ async function inWorker(t, options) {
 }
 
 /** Runs a program that has Dawn, `load` and the model, and resolves to what it prints. */
-async function outputOf(body, env) {
-  const program = `
+async function outputOf(body, { env, isBundled } = {}) {
+  const contents = `
     import { load } from 'tenrec';
     import './tests/support/gpu.js';
     import { heavyFeeds, heavyModel } from './tests/support/heavy-model.js';
     const inWorker = (backend = 'webgpu') => load(heavyModel, { worker: true, threads: 1, backend });
     ${body}`;
+  // The repository's tsconfig.json would lead to the sources, and its package.json drop the import of Dawn.
+  const asPublished = { tsconfigRaw: {}, ignoreAnnotations: true };
+  const bundling = {
+    ...asPublished,
+    bundle: true,
+    write: false,
+    format: 'esm',
+    platform: 'node',
+    external: ['webgpu', 'protobufjs'],
+  };
+  const bundle = isBundled && (await build({ stdin: { contents, resolveDir: root }, ...bundling })).outputFiles[0].text;
   const options = { cwd: root, env: { ...process.env, ...env }, timeout: 60_000 };
-  return (await promisify(execFile)(process.execPath, ['--input-type=module', '--eval', program], options)).stdout;
+  const running = promisify(execFile)(process.execPath, ['--input-type=module'], options);
+  running.child.stdin.end(bundle || contents);
+  return (await running).stdout;
 }
 
 test("a model in a worker runs on that worker's GPU, and carries on after an abort", async (t) => {
@@ -66,6 +80,12 @@ test('a program ends cleanly with a model that it has not disposed of, also by p
   assert.equal(await outputOf(exit), 'bye\n');
 });
 
+test("a bundle that has left the worker's file behind runs on the GPU too", async () => {
+  const body =
+    'const model = await inWorker(); console.log(model.engine.backend, ...(await model.run(heavyFeeds)).y.dims);';
+  assert.equal(await outputOf(body, { isBundled: true }), `webgpu ${expected.y.dims.join(' ')}\n`);
+});
+
 test("'auto' leaves a software adapter alone", async (t) => {
   const model = await inWorker(t, { backend: 'auto' });
   assert.equal(model.engine.backend, 'cpu');
@@ -83,5 +103,5 @@ test("without navigator.gpu, 'webgpu' is unsupported and 'auto' takes the CPU", 
 test("without an adapter, 'webgpu' is unsupported and 'auto' takes the CPU", async () => {
   const body = `
     console.log(await inWorker().catch(({ code }) => code), (await inWorker('auto')).engine.backendReason);`;
-  assert.equal(await outputOf(body, { VK_ICD_FILENAMES: 'none' }), 'unsupported WebGPU has no adapter here\n');
+  assert.equal(await outputOf(body, { env: { VK_ICD_FILENAMES: 'none' } }), 'unsupported WebGPU has no adapter here\n');
 });

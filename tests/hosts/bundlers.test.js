@@ -12,11 +12,13 @@ const node = process.execPath;
 const downloadLimit = 500_000;
 /** What the editor may add to a bundle of one file. */
 const editorLimit = 100_000;
+/** And the GPU's code, which it has twice: as modules for the page, and as text for a worker. */
+const gpuLimit = 60_000;
 const gzippedSize = (files) => files.reduce((sum, file) => sum + gzipSync(readFileSync(file), { level: 9 }).length, 0);
 
 test('the tarball, in Chromium', needsChromium, async (t) => {
   const { folder, run, start } = createProject(t);
-  const browser = await launchChromium();
+  const browser = await launchChromium({ webGpu: true });
   t.after(() => browser.close());
 
   /** Serves a folder of the project as an isolated site. */
@@ -48,7 +50,7 @@ test('the tarball, in Chromium', needsChromium, async (t) => {
         );
       },
     );
-    const limit = downloadLimit + (splits ? 0 : editorLimit);
+    const limit = downloadLimit + (splits ? 0 : editorLimit + gpuLimit);
     await t.test(`transfers at most ${limit / 1000} KB gzipped besides the model`, (t) => {
       const total = gzippedSize(sent.filter((file) => !file.endsWith('.onnx')));
       t.diagnostic(

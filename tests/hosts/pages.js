@@ -1,16 +1,25 @@
 // What every page that runs a model must do, however it was built.
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
-import { assertRan, eventually } from './project.js';
+import { assertRan, assertRunsOnGpu, eventually } from './project.js';
 
 export const strictPolicy = { 'Content-Security-Policy': "script-src 'self' 'wasm-unsafe-eval'" };
 
-/** Opens a page with a cache of its own. `run(options)` runs the model there, and `requests` lists what it asked for. */
-export async function openPage(t, browser, url) {
+/**
+ * Opens a page with a cache of its own. `run(options)` runs the model there, and `requests` lists what it asked for.
+ * With `keepsScripts`, `scripts` has a promise of the text of each script among those.
+ */
+export async function openPage(t, browser, url, { keepsScripts = false } = {}) {
   const context = await browser.newContext();
   t.after(() => context.close());
   const requests = [];
   context.on('request', (request) => requests.push(request.url()));
+  const scripts = [];
+  context.on('request', (request) => {
+    // What a worker gets by importScripts has the type 'other'.
+    if (keepsScripts && ['script', 'other'].includes(request.resourceType()) && request.url().startsWith('http'))
+      scripts.push(fetch(request.url()).then((response) => response.text()));
+  });
   const page = await context.newPage();
   const errors = [];
   page.on('pageerror', (error) => errors.push(error));
@@ -19,7 +28,7 @@ export async function openPage(t, browser, url) {
     assert.deepEqual(errors, []);
     return page.evaluate(() => 'run' in globalThis);
   });
-  return { page, requests, run: (options) => page.evaluate((options) => globalThis.run(options), options) };
+  return { page, requests, scripts, run: (options) => page.evaluate((options) => globalThis.run(options), options) };
 }
 
 /** A worker in the pool never returns to its event loop. One that failed has gone, and one that is idle answers. */
@@ -67,6 +76,23 @@ export async function testPage(t, browser, url, { embedded = false, splits = tru
     const { run, requests } = await openPage(t, browser, url);
     assertRan(await run({ worker: true, threads: 2 }), { build, threads: 2 });
     assert.equal(enginesIn(requests).length, embedded ? 0 : 1, requests.join('\n'));
+  });
+
+  await t.test('runs on the GPU, also in a worker, and only then downloads its code', async (t) => {
+    const { page, run, scripts } = await openPage(t, browser, url, { keepsScripts: true });
+    const hasShaders = async () => (await Promise.all(scripts.splice(0))).some((text) => text.includes('@compute'));
+    assertRan(await run({ threads: 1 }), { backend: 'cpu' });
+    assertRan(await run({ threads: 1, worker: true }), { backend: 'cpu' });
+    await page.evaluate(() => Object.defineProperty(navigator, 'gpu', { value: undefined, configurable: true }));
+    for (const worker of [false, true])
+      assertRan(await run({ threads: 1, backend: 'auto', worker }), { backend: 'cpu' });
+    assert.equal(await hasShaders(), !splits);
+
+    await page.evaluate(() => delete navigator.gpu);
+    for (const worker of [true, false]) {
+      await assertRunsOnGpu(run, { worker });
+      if (worker) assert.equal(await hasShaders(), splits);
+    }
   });
 
   await t.test(embedded ? 'runs on one thread' : 'runs on one thread, after a start that failed', async (t) => {

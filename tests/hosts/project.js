@@ -10,9 +10,10 @@ import { promisify } from 'node:util';
 import { load, tensor } from 'tenrec';
 import { cacheFolder } from '../../scripts/lib/paths.js';
 import { heavyModel } from '../support/heavy-model.js';
+import { buildModel, node } from '../support/model-builder.js';
 import { installOnce, packTarballs } from '../support/tarballs.js';
 import { toyDecoder, toyGreedy } from '../support/toy-decoders.js';
-import { runModel } from './app/run-model.js';
+import { dims, runModel } from './app/run-model.js';
 
 const tools = {
   '@arethetypeswrong/cli': '0.18.5',
@@ -28,6 +29,9 @@ const tools = {
   webpack: '5.114.2',
   workerd: '1.20261211.1',
 };
+
+/** A software adapter takes seconds to compile a larger one. */
+const lightModel = buildModel({ inputs: { x: ['float32', dims] }, nodes: [node('Abs', 'x', 'd')], outputs: ['d'] });
 
 const toolFolder = join(cacheFolder, 'hosts');
 
@@ -51,6 +55,7 @@ export function createProject(t) {
   cpSync(new URL('app', import.meta.url), folder, { recursive: true });
   mkdirSync(join(folder, 'public'));
   writeFileSync(join(folder, 'public/model.onnx'), heavyModel);
+  writeFileSync(join(folder, 'public/light.onnx'), lightModel);
   writeFileSync(join(folder, 'public/decoder.onnx'), toyDecoder());
   const tarballs = packTarballs(folder);
   const manifest = { private: true, type: 'module', dependencies: { tenrec: tarballs.tenrec } };
@@ -125,6 +130,15 @@ export function assertRan(summary, engine = {}) {
   });
   for (const [name, value] of Object.entries(engine))
     assert.equal(summary[name], value, `${name} of ${JSON.stringify(summary)}`);
+}
+
+const expectedOfLight = await runModel({ load, tensor }, lightModel, { threads: 1 });
+
+/** Asserts that `run` gives the light model's values from the GPU. */
+export async function assertRunsOnGpu(run, options) {
+  const onGpu = { file: '/light.onnx', backend: 'webgpu', threads: 1, gpuTuning: { isEager: true } };
+  const { values, backend, gpuSteps } = await run({ ...onGpu, ...options });
+  assert.deepEqual([values, backend, gpuSteps], [expectedOfLight.values, 'webgpu', 1]);
 }
 
 export const assertGenerated = ({ tokens }) => assert.deepEqual(tokens, toyGreedy([1], 5));

@@ -19,9 +19,9 @@ const models = [];
 
 const expansion = { name: 'Tanh', expand: (graph, inputs) => graph.add('Tanh', inputs).outputs };
 
-/** With `expands`, an operator is expanded, for which `load` needs the editor. */
-export async function runModel({ load, tensor }, source, { expands, ...options } = {}) {
-  const model = await load(source, expands ? { ...options, ops: [expansion] } : options);
+/** With `expands`, an operator is expanded, for which `load` needs the editor. `file` replaces the source. */
+export async function runModel({ load, tensor }, source, { expands, file = source, ...options } = {}) {
+  const model = await load(file, expands ? { ...options, ops: [expansion] } : options);
   models.push(model);
   const feeds = { x: tensor(pixels, dims) };
   if (model.engine.threads > 1) {
@@ -29,7 +29,7 @@ export async function runModel({ load, tensor }, source, { expands, ...options }
     await model.run(feeds);
     await new Promise((resume) => setTimeout(resume, 500));
   }
-  return summarize((await model.run(feeds)).d, model.engine);
+  return summarize((await model.run(feeds)).d, { ...model.engine, gpuSteps: model.placement.gpu });
 }
 
 /** Opens the model as a graph, and compiles that with a device for one of its nodes. */
