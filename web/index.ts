@@ -1,10 +1,16 @@
 import { causedBy } from './base/error.js';
 import type { Bytes } from './files/memory-files.js';
 import type { Source } from './files/sources.js';
-import type { AnyLoadOptions, LoadOptions, LoadSyncOptions, WorkerLoadOptions } from './graph/load-options.js';
+import type {
+  AnyLoadOptions,
+  GpuStateOptions,
+  LoadOptions,
+  LoadSyncOptions,
+  WorkerLoadOptions,
+} from './graph/load-options.js';
 import { loadDirectly, loadDirectlySync, needsLowering } from './loading/load.js';
 import type { DirectOptions } from './loading/options.js';
-import type { Model } from './running/model.js';
+import type { Model, Results } from './running/model.js';
 import type { WorkerModel } from './worker/model.js';
 
 export { type ErrorCode, TenrecError } from './base/error.js';
@@ -18,7 +24,7 @@ export type { CompiledPart, Device } from './graph/partition.js';
 export type { Attributes, AttributeValue } from './running/attributes.js';
 export type { BackendName } from './running/backend.js';
 export type { HostOp } from './running/custom-ops.js';
-export type { Feeds } from './running/inputs.js';
+export type { Feeds, GpuFeeds } from './running/inputs.js';
 export type { Metadata } from './running/metadata.js';
 export type {
   EngineInfo,
@@ -32,17 +38,19 @@ export type {
 export type { State } from './running/state.js';
 export type { Value, ValueMap } from './running/values.js';
 export type { ElementType, TensorDataOf } from './tensors/element-types.js';
+export type { GpuTensor } from './tensors/gpu-tensor.js';
 export { type TensorSource, tensor } from './tensors/make-tensor.js';
-export type { Tensor, TensorInfo } from './tensors/tensor.js';
+export type { GpuFeed, Tensor, TensorInfo } from './tensors/tensor.js';
 export { toFloat32 } from './tensors/to-float32.js';
 export type { WorkerModel, WorkerRunOptions } from './worker/model.js';
 export type { WorkerState } from './worker/state.js';
 
 /** Loads an ONNX model. The engine compiles while the model downloads. */
+export function load(source: Source, options: GpuStateOptions): Promise<Model<Results | Promise<Results>>>;
 export function load(source: Source, options?: LoadOptions): Promise<Model>;
 export function load(source: Source, options: WorkerLoadOptions): Promise<WorkerModel>;
 export function load(source: Source, options?: AnyLoadOptions): Promise<Model | WorkerModel>;
-export async function load(source: Source, options?: AnyLoadOptions): Promise<Model | WorkerModel> {
+export async function load(source: Source, options?: AnyLoadOptions): Promise<Model<unknown> | WorkerModel> {
   if (!needsLowering(options ?? {})) return loadDirectly(source, (options ?? {}) as DirectOptions);
   // A page downloads the Graph API only if it has devices or expansions.
   const { Graph } = await import('./graph/graph.js').catch((error) => {

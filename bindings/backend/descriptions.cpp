@@ -3,7 +3,9 @@
 #include <cstring>
 
 #include "bindings/conversions.h"
+#include "cpu/deferred_fold.h"
 #include "ops/addressing.h"
+#include "ops/cache.h"
 #include "ops/convolution.h"
 #include "ops/indexing.h"
 #include "ops/movement.h"
@@ -75,7 +77,7 @@ val describe_value(const Value* value) {
   val described = val::object();
   described.set("type", copied(value->element()));
   described.set("storage", copied(storage_type(value->element())));
-  described.set("isConstant", value->is_constant());
+  described.set("isConstant", value->is_constant() && value->backend != nullptr);
   if (value->has_rank()) described.set("declared", copied(sizes_of(value->dims())));
   return described;
 }
@@ -110,6 +112,7 @@ val describe_geometry(const ConcreteNode& concrete) {
   if (node.parameters.find<Gather>() != nullptr || node.parameters.find<Scatter>() != nullptr || node.is("GatherND"))
     return copied(addressing_of(concrete));
   if (node.parameters.find<Conv>() != nullptr) return copied(pads_before(concrete));
+  if (node.is("WriteCache")) return copied(concrete.input(KvCache::kLengths).to_ints());
   if (node.is("Pad")) return copied(sizes_of(pads_of(concrete)));
   if (node.is("Resize") || node.parameters.find<Pool>() != nullptr)
     return array_of(node.is("Resize") ? resize_tables(concrete) : window_tables(concrete, 1), describe_table);
@@ -122,6 +125,28 @@ val describe_geometry(const ConcreteNode& concrete) {
 
 }  // namespace
 
+StoredWeight as_stored(const Node& node, size_t slot) {
+  StoredWeight weight{node.input(slot)->initializer};
+  while (const DeferredFold* deferred = DeferredFold::of(weight.tensor)) {
+    const Node& fold = deferred->node();
+    const Tensor& operand = fold.input(0)->initializer;
+    const bool is_matrix = node.is("MatMul") && slot == Product::kWeights && weight.tensor.rank() == 2;
+    if (fold.is("Cast") && weight.tensor.type() == ElementType::Float32 && is_stored_as_float32(operand.type())) {
+      weight.tensor = operand.reshaped(weight.tensor.shape());
+    } else if (is_matrix && fold.is("Transpose") && operand.rank() == 2 && operand.dim(0) == weight.tensor.dim(1) &&
+               fold.as<Transpose>().permutation_for(2) == Ints{1, 0}) {
+      weight = {operand, !weight.is_transposed};
+    } else {
+      break;
+    }
+  }
+  return weight;
+}
+
+bool is_half(const Tensor& weight) {
+  return weight.storage() == Storage::File && weight.type() == ElementType::Float16;
+}
+
 val describe_node(const Node& node) {
   FieldCopier parameters;
   node.parameters.visit(parameters);
@@ -129,6 +154,13 @@ val describe_node(const Node& node) {
   described.set("op", node.op);
   described.set("parameters", parameters.result);
   described.set("inputs", array_of(node.inputs(), describe_value));
+  for (unsigned slot = 0; slot < node.input_count(); ++slot) {
+    if (node.input(slot) == nullptr || !node.input(slot)->initializer.is_deferred()) continue;
+    const auto [tensor, is_transposed] = as_stored(node, slot);
+    val input = described["inputs"][slot];
+    input.set("isHalf", is_half(tensor));
+    input.set("isTransposed", is_transposed);
+  }
   described.set("outputs", array_of(node.outputs(), describe_value));
   return described;
 }

@@ -5,6 +5,7 @@
 
 #include "bindings/backend/descriptions.h"
 #include "bindings/conversions.h"
+#include "tensor/encoding.h"
 
 namespace tenrec::bindings {
 namespace {
@@ -28,6 +29,26 @@ val view_of(ElementType type, size_t count, const std::byte* elements) {
   return val(emscripten::typed_memory_view(count * element_size(type), reinterpret_cast<const uint8_t*>(elements)));
 }
 
+// Hands a weight to the script. One that is still in its file goes in pieces, so that the heap never holds all of it.
+struct WeightStream {
+  static constexpr size_t kPieceBytes = 4 << 20;
+
+  // Returns whether there is more.
+  bool send_piece() {
+    const size_t bytes = weight.count() * encoded_bits(weight.type()) / 8;
+    const bool is_cut = is_half(weight) || (weight.storage() == Storage::File && is_stored_as_encoded(weight.type()));
+    const auto length = static_cast<int64_t>(std::min(bytes - sent, kPieceBytes));
+    const Tensor piece = (is_cut ? weight.view(ElementType::Uint8, {length}, sent) : weight).loaded();
+    sent += piece.bytes();
+    receiver.call<void>("take", view_of(piece.type(), piece.count(), piece.data()));
+    return is_cut && sent < bytes;
+  }
+
+  Tensor weight;
+  val receiver;
+  size_t sent = 0;
+};
+
 val storage_name(ElementType type) { return val(std::string(name_of(storage_type(type)))); }
 
 }  // namespace
@@ -42,12 +63,21 @@ std::optional<size_t> ScriptBackend::packed_bytes(const Node& node) const {
 void ScriptBackend::pack(PackContext& context) {
   const val node = describe_node(context.node);
   auto packed = std::make_unique<ScriptWeights>();
+  std::vector<WeightStream> streams;
   for_each(script_.call<val>("slotsToPack", node), [&](const val& slot) {
-    const Tensor weight = context.consume(slot.as<unsigned>()).loaded();
-    packed->weights.set(slot,
-                        script_.call<val>("pack", node, slot, view_of(weight.type(), weight.count(), weight.data())));
+    context.consume(slot.as<unsigned>());
+    const Tensor weight = as_stored(context.node, slot.as<unsigned>()).tensor;
+    if (weight.is_deferred()) sent_.push_back(weight);
+    const val receiver =
+        script_.call<val>("pack", node, slot, number_of(weight.is_deferred() ? weight.storage_id() : nullptr));
+    packed->weights.set(slot, receiver["packed"]);
+    if (!receiver["take"].isUndefined()) streams.push_back({weight, receiver});
   });
   context.result = std::move(packed);
+  context.go_on = [streams = std::move(streams)]() mutable {
+    if (!streams.empty() && !streams.back().send_piece()) streams.pop_back();
+    return !streams.empty();
+  };
 }
 
 Step ScriptBackend::prepare(StepContext& context) {
@@ -81,13 +111,15 @@ bool ScriptBackend::run() {
 
 void ScriptBackend::abandon() { script_.call<void>("abandon"); }
 
-void ScriptBackend::upload(ElementType type, size_t count, const std::byte* from, std::byte* to) {
+void ScriptBackend::upload(const Transfer& transfer) {
+  const auto [type, count, from, to, port] = transfer;
   const val name = storage_name(type);
-  script_.call<void>("upload", name, view_of(type, count, from), number_of(to));
+  script_.call<void>("upload", name, view_of(type, count, from), number_of(to), static_cast<int>(port));
 }
 
-void ScriptBackend::download(ElementType type, size_t count, const std::byte* from, std::byte* to) {
-  script_.call<void>("download", storage_name(type), count, number_of(from), number_of(to));
+void ScriptBackend::download(const Transfer& transfer) {
+  const auto [type, count, from, to, port] = transfer;
+  script_.call<void>("download", storage_name(type), count, number_of(from), number_of(to), static_cast<int>(port));
 }
 
 std::byte* ScriptBackend::allocate(size_t bytes) {

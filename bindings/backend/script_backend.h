@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include <emscripten/val.h>
 
 #include "graph/backend.h"
@@ -14,6 +16,8 @@ class ScriptBackend final : public Backend, private Memory {
 
   // Why it doesn't support a node, or undefined.
   emscripten::val refusal(const Node& node) const;
+  // Once the model is loaded.
+  void forget_files() { sent_.clear(); }
 
   Memory* memory() override { return this; }
   bool supports(const Node& node) const override { return refusal(node).isUndefined(); }
@@ -22,8 +26,8 @@ class ScriptBackend final : public Backend, private Memory {
   Step prepare(StepContext& context) override;
   bool run() override;
   void abandon() override;
-  void upload(ElementType type, size_t count, const std::byte* from, std::byte* to) override;
-  void download(ElementType type, size_t count, const std::byte* from, std::byte* to) override;
+  void upload(const Transfer& transfer) override;
+  void download(const Transfer& transfer) override;
 
  private:
   std::byte* allocate(size_t bytes) override;
@@ -31,6 +35,8 @@ class ScriptBackend final : public Backend, private Memory {
   size_t element_size(ElementType type) const override;
 
   emscripten::val script_;
+  // The script knows a weight that it has had by its storage's address, which must not be used again meanwhile.
+  std::vector<Tensor> sent_;
 };
 
 }  // namespace tenrec::bindings

@@ -10,6 +10,7 @@
 #include "onnx/read/reader.h"
 #include "ops/random.h"
 #include "passes/position_tables.h"
+#include "passes/transfers.h"
 #include "runtime/model/loader.h"
 
 namespace tenrec::bindings {
@@ -30,6 +31,8 @@ unsigned progress_of(FunctionRef<Model::Progress()> run) {
   });
   return status;
 }
+
+val once_there(const HostValue* value) { return value == nullptr ? val() : to_js(*value); }
 
 // A Model, with its states under numbers. web/ declares the same methods as NativeModel.
 class BoundModel {
@@ -69,8 +72,7 @@ class BoundModel {
       if (const val script = options["backend"]; !script.isUndefined()) {
         load_options.placement = {.backend = &backend_.emplace(script),
                                   .is_thrifty = script["isThrifty"].isTrue(),
-                                  .must_pay = script["mustPay"].isTrue(),
-                                  .holds_state = script["holdsState"].isTrue()};
+                                  .must_pay = script["mustPay"].isTrue()};
       }
       loader_.emplace(std::move(source_), load_options);
     });
@@ -81,6 +83,7 @@ class BoundModel {
       if (model_ == nullptr) return;
       loader_.reset();
       operators_.reset();
+      if (backend_) backend_->forget_files();
       add_state(State(model_->signature()));
     });
     return loader_ ? static_cast<double>(loader_->later_bytes()) : -1;
@@ -98,6 +101,7 @@ class BoundModel {
   val placement() const {
     return guarded([&] { return report_placement(model_->graph(), backend_ ? &*backend_ : nullptr); });
   }
+  bool is_only_uploaded(unsigned input) const { return sole_upload_of(*model_->graph().inputs()[input]) != nullptr; }
   val position_tables() const {
     return guarded([&] {
       const PositionTables tables = find_position_tables(model_->graph());
@@ -109,7 +113,7 @@ class BoundModel {
     });
   }
   val output(unsigned index) {
-    return with_room([&] { return to_js(*model_->output(index)); });
+    return with_room([&] { return once_there(model_->output(index)); });
   }
 
   val memory() const {
@@ -177,7 +181,7 @@ class BoundModel {
     return guarded([&] { return to_js(states_[state]->write(model_->feedback_of(input), to_host_value(described))); });
   }
   val read_state(unsigned state, unsigned input) {
-    return guarded([&] { return to_js(*model_->read_state(*states_[state], input)); });
+    return guarded([&] { return once_there(model_->read_state(*states_[state], input)); });
   }
 
   val describe_retainable(unsigned output, unsigned input) const {
@@ -246,6 +250,7 @@ EMSCRIPTEN_BINDINGS(model) {
       .function("outputs", &BoundModel::outputs)
       .function("metadata", &BoundModel::metadata)
       .function("placement", &BoundModel::placement)
+      .function("isOnlyUploaded", &BoundModel::is_only_uploaded)
       .function("positionTables", &BoundModel::position_tables)
       .function("memory", &BoundModel::memory)
       .function("bindInput", &BoundModel::bind_input)

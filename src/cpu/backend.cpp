@@ -30,12 +30,10 @@ class CpuBackend final : public Backend {
   bool run() override { return true; }
   void abandon() override {}
 
-  void upload(ElementType type, size_t count, const std::byte* from, std::byte* to) override {
-    std::memcpy(to, from, count * element_size(type));
+  void upload(const Transfer& transfer) override {
+    std::memcpy(transfer.to, transfer.from, transfer.count * element_size(transfer.type));
   }
-  void download(ElementType type, size_t count, const std::byte* from, std::byte* to) override {
-    upload(type, count, from, to);
-  }
+  void download(const Transfer& transfer) override { upload(transfer); }
 };
 
 constinit CpuBackend cpu;

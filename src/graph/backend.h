@@ -7,6 +7,18 @@
 
 namespace tenrec {
 
+struct Transfer {
+  static constexpr int64_t kNoPort = -1;
+
+  ElementType type;
+  size_t count;
+  const std::byte* from;
+  std::byte* to;
+  // The number of the model's input or output, if nothing else needs that in the heap. A back end may then use its own
+  // memory in the heap's place, as the host has told it to.
+  int64_t port = kNoPort;
+};
+
 // What runs core operators. A back end may queue its steps and transfers, as long as they take effect in order. What is
 // queued may outlive its Step and its plan, and memory may be released before it has run.
 class Backend {
@@ -29,9 +41,9 @@ class Backend {
   // Of what is queued, no download is to be written and no error reported.
   virtual void abandon() = 0;
 
-  // Each converts `count` elements. `upload` reads the heap at once, and `download` writes it in `run`.
-  virtual void upload(ElementType type, size_t count, const std::byte* from, std::byte* to) = 0;
-  virtual void download(ElementType type, size_t count, const std::byte* from, std::byte* to) = 0;
+  // Each converts the elements. `upload` reads the heap at once, and `download` writes it in `run`.
+  virtual void upload(const Transfer& transfer) = 0;
+  virtual void download(const Transfer& transfer) = 0;
 
  protected:
   ~Backend() = default;

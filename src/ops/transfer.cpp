@@ -5,20 +5,20 @@
 namespace tenrec {
 namespace {
 
-Step prepare_upload(StepContext& context) {
-  return [backend = context.node.output()->backend, type = context.output().type(),
-          count = context.output().count()](const Operands& io) { backend->upload(type, count, io.in(0), io.out()); };
-}
-
-Step prepare_download(StepContext& context) {
-  return [backend = context.node.input(0)->backend, type = context.output().type(),
-          count = context.output().count()](const Operands& io) { backend->download(type, count, io.in(0), io.out()); };
+Step prepare_transfer(StepContext& context) {
+  const bool uploads = context.node.is("Upload");
+  return [uploads, backend = (uploads ? context.node.output() : context.node.input(0))->backend,
+          type = context.output().type(), count = context.output().count(),
+          port = context.attributes.integer("port", Transfer::kNoPort)](const Operands& io) {
+    const Transfer transfer{type, count, io.in(0), io.out(), port};
+    uploads ? backend->upload(transfer) : backend->download(transfer);
+  };
 }
 
 // Neither can be done while planning, as if they were impure.
 constexpr OpDef kOps[] = {
-    {.name = "Upload", .flags = OpDef::kImpure, .infer = infer_like_input, .prepare = prepare_upload},
-    {.name = "Download", .flags = OpDef::kImpure, .infer = infer_like_input, .prepare = prepare_download},
+    {.name = "Upload", .flags = OpDef::kImpure, .infer = infer_like_input, .prepare = prepare_transfer},
+    {.name = "Download", .flags = OpDef::kImpure, .infer = infer_like_input, .prepare = prepare_transfer},
 };
 
 }  // namespace

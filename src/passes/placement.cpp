@@ -103,13 +103,18 @@ bool place(Graph& graph, const Placement& placement, std::span<const Feedback> f
   }
   const Values outputs = graph.outputs();
   SmallVector<Backend*> places(outputs.size());
-  if (placement.holds_state && !feedbacks.empty()) {
-    for (const auto [output, input] : feedbacks)
-      graph.inputs()[input]->backend = places[output] = outputs[output]->backend;
+  if (!feedbacks.empty()) {
+    for (const auto [output, input] : feedbacks) {
+      Value& state = *graph.inputs()[input];
+      // Floats that only feed themselves, such as an encoder's results, are there to be multiplied.
+      const bool is_held = outputs[output] == &state && is_numbers(&state) && is_float(state.element());
+      state.backend = places[output] = is_held ? placement.backend : outputs[output]->backend;
+    }
     // Views of the state, and subgraphs that capture it, follow it.
     assign(graph, placement);
   }
   insert_transfers(graph, places);
+  number_ports(graph);
   return true;
 }
 

@@ -108,4 +108,26 @@ void insert_transfers(Graph& graph, std::span<Backend* const> output_places) {
   for (size_t id = 0; id < originals; ++id) free_if_unused(graph.value_with_id(id));
 }
 
+Node* sole_upload_of(const Value& input) {
+  Node* upload = nullptr;
+  for (const Use& use : input.uses()) {
+    if (use.node == nullptr || (!use.node->is("Upload") && !use.node->definition->has(OpDef::kShapeOnly)))
+      return nullptr;
+    if (use.node->is("Upload")) upload = use.node;
+  }
+  return upload;
+}
+
+void number_ports(Graph& graph) {
+  for (int64_t port = 0; const Value* input : graph.inputs()) {
+    if (Node* upload = sole_upload_of(*input)) upload->attributes.set({"port", port});
+    ++port;
+  }
+  for (int64_t port = 0; const Value* output : graph.outputs()) {
+    Node* download = produced_by(output, "Download");
+    if (download != nullptr && output->uses().size() == 1) download->attributes.set({"port", port});
+    ++port;
+  }
+}
+
 }  // namespace tenrec

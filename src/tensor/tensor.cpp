@@ -158,7 +158,9 @@ Ints Tensor::to_ints() const {
 Tensor Tensor::growable(ElementType type, const Ints& shape, Memory* memory) {
   // Each element is copied about four times as the tensor grows, and a quarter of the memory is spare at most.
   const auto bytes = static_cast<int64_t>(outline(type, shape, memory).bytes());
-  Tensor room = outline(ElementType::Uint8, {bytes + bytes / 4 + kLeastRoom});
+  // A back end has more to make anew for storage that has moved, so there it moves less often.
+  const int64_t spare = memory == nullptr ? bytes / 4 + kLeastRoom : bytes / 2 + 32 * kLeastRoom;
+  Tensor room = outline(ElementType::Uint8, {bytes + spare});
   room.allocate(memory);
   room.block_->taken_until = room.address_ + bytes;
   return room.view(type, shape);

@@ -106,15 +106,16 @@ void MockBackend::execute(const Kernel& kernel, const std::vector<std::byte*>& a
   }
 }
 
-void MockBackend::upload(ElementType type, size_t count, const std::byte* from, std::byte* to) {
+void MockBackend::upload(const Transfer& transfer) {
   ++counts.uploads;
-  const std::vector<std::byte> copy(from, from + count * tenrec::element_size(type));
-  queue_.push_back({[=, this] { write(type, count, copy.data(), to); }});
+  const std::vector<std::byte> copy(transfer.from,
+                                    transfer.from + transfer.count * tenrec::element_size(transfer.type));
+  queue_.push_back({[=, this] { write(transfer.type, transfer.count, copy.data(), transfer.to); }});
 }
 
-void MockBackend::download(ElementType type, size_t count, const std::byte* from, std::byte* to) {
+void MockBackend::download(const Transfer& transfer) {
   ++counts.downloads;
-  queue_.push_back({[=, this] { read(type, count, from, to); }, true});
+  queue_.push_back({[=, this] { read(transfer.type, transfer.count, transfer.from, transfer.to); }, true});
 }
 
 bool MockBackend::run() {

@@ -31,8 +31,8 @@ class MockBackend final : public Backend, private Memory {
   Step prepare(StepContext& context) override;
   bool run() override;
   void abandon() override;
-  void upload(ElementType type, size_t count, const std::byte* from, std::byte* to) override;
-  void download(ElementType type, size_t count, const std::byte* from, std::byte* to) override;
+  void upload(const Transfer& transfer) override;
+  void download(const Transfer& transfer) override;
 
   // Those that haven't been released.
   size_t count_blocks() const { return live_blocks_; }

@@ -6,6 +6,7 @@ import { Graph } from 'tenrec/graph';
 import { runCase } from '../support/case-runner.js';
 import { outputsMismatch } from '../support/compare.js';
 import { countCalls, isThorough } from '../support/gpu.js';
+import { runModel } from '../support/graphs.js';
 import { hubCase, hubFolder } from '../support/hub.js';
 import { ints, noise } from '../support/tensors.js';
 
@@ -40,8 +41,8 @@ if (isThorough) {
     });
   }
 
-  // It takes the phase of a spectrum's rounding noise, in which no two engines agree. So each side of that is compared alone.
-  test("Kokoro gives the CPU's results up to its spectrum, and from there on", async (t) => {
+  // It sums its pitch into a phase, and takes the spectrum of that, in whose rounding noise no two engines agree.
+  test("Kokoro gives the CPU's results up to its pitch, and from its spectrum on", async (t) => {
     const folder = await hubFolder(t, 'onnx-community/Kokoro-82M-v1.0-ONNX', ['onnx/model.onnx']);
     if (!folder) return;
     const style = tensor(
@@ -58,11 +59,12 @@ if (isThorough) {
         results.push(await model.run(feeds).finally(() => model.dispose()));
       }
       assert.ifError(outputsMismatch(results[1], results[0], tolerance));
-      return results[0];
     }
-    const [source] = [...graph.nodes].find(({ op }) => op === 'STFT').inputs;
-    const tolerance = { rtol: 2e-3, atol: 0, ofPeak: true };
-    const before = await compare({ outputs: [source.name] }, tolerance);
+    const inputsOf = (wanted) => [...graph.nodes].filter(({ op }) => op === wanted).map(({ inputs }) => inputs[0]);
+    const tolerance = { rtol: 1e-3, atol: 0, ofPeak: true };
+    await compare({ outputs: inputsOf('CumSum').map(({ name }) => name) }, tolerance);
+    const [source] = inputsOf('STFT');
+    const before = await runModel(graph.toOnnx(), feeds, { outputs: [source.name] });
     graph.replaceUses(source, graph.constant(before[source.name]));
     await compare({}, tolerance);
   });

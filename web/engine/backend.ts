@@ -17,25 +17,32 @@ export interface NativeStep {
   release(): void;
 }
 
+export interface WeightReceiver<Packed> {
+  packed: Packed;
+  /** Gets the weight's bytes, piece after piece. Without it, they aren't needed. */
+  take?(piece: Uint8Array): void;
+}
+
 /** `Node` and `Packed` are the back end's own view of what the engine describes, and of what it hands back. */
 export interface NativeBackend<Node = never, Packed = unknown> {
-  /** These three are Placement in src/passes/placement.h. */
+  /** These two are Placement in src/passes/placement.h. */
   readonly isThrifty: boolean;
   readonly mustPay: boolean;
-  readonly holdsState: boolean;
 
   /** Why it can't run the node. */
   refusal(node: Node): string | undefined;
   slotsToPack(node: Node): number[];
-  pack(node: Node, slot: number, weight: Uint8Array): Packed;
+  /** Weights with one `identity` have the same bytes, unless it is 0. */
+  pack(node: Node, slot: number, identity: number): WeightReceiver<Packed>;
   prepare(node: Node, packed: readonly Packed[]): NativeStep;
 
   /** 0 if there is no room. */
   allocate(bytes: number): number;
   release(address: number): void;
-  upload(type: NumericType, elements: Uint8Array, to: number): void;
+  /** For `port`, see Transfer in src/graph/backend.h. */
+  upload(type: NumericType, elements: Uint8Array, to: number, port: number): void;
   /** `to` is in the heap. */
-  download(type: NumericType, count: number, from: number, to: number): void;
+  download(type: NumericType, count: number, from: number, to: number, port: number): void;
   /** Whether all that was queued is done, and the downloads are in the heap. */
   run(heap: Uint8Array): boolean | BackendFailure;
   abandon(): void;

@@ -163,6 +163,8 @@ export interface NativeModel {
   outputs(): NativeValueInfo[];
   metadata(): NativeMetadata;
   placement(): Placement;
+  /** Whether the CPU reads none of an input's elements. */
+  isOnlyUploaded(input: number): boolean;
   /** See src/passes/position_tables.h. */
   positionTables(): { switchLength: number; slicedSizes: number[] };
   memory(): { weights: number; arena: number; buffers: number };
@@ -182,8 +184,8 @@ export interface NativeModel {
   hostArguments(): Described[];
   /** Makes room for a result of the host's function. */
   answer(output: number, value: Described): Described;
-  /** Holds until the next run. */
-  output(index: number): Described;
+  /** Holds until the next run. It is undefined while the GPU is sending it, as is `readState`. */
+  output(index: number): Described | undefined;
   profile(): ProfileStep[];
 
   createState(): number;
@@ -193,7 +195,7 @@ export interface NativeModel {
   truncateState(state: number, from: number, to: number): number;
   deleteState(state: number): void;
   writeState(state: number, input: number, value: Described): Described;
-  readState(state: number, input: number): Described;
+  readState(state: number, input: number): Described | undefined;
 
   /** After a run: the output, if it is worth keeping for that input. It is a cache's first value, or its input's and more. */
   describeRetainable(output: number, input: number): DescribedNumbers | undefined;

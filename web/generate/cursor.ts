@@ -1,6 +1,7 @@
 import type { Feeds } from '../running/inputs.js';
 import type { Results } from '../running/model.js';
 import type { Pipeline, Reading } from './pipeline.js';
+import { draw, type Sampling } from './sampling.js';
 
 /** An encoder's input, and its results once it has run. Clones share one. */
 interface Context {
@@ -13,7 +14,8 @@ export class Cursor {
   readonly #pipeline: Pipeline;
   readonly #context: Context;
   #read: number[] = [];
-  #reading: Partial<Reading> = {};
+  /** With what a token in it was sampled. */
+  #reading: Partial<Reading> & { sampling?: string } = {};
   #isLong = false;
 
   constructor(pipeline: Pipeline, context: Context) {
@@ -21,15 +23,18 @@ export class Cursor {
     this.#context = context;
   }
 
-  /** The logits of the token after these, which the caller must not change. */
-  async predict(tokens: number[], signal?: AbortSignal): Promise<Float32Array> {
+  /** The logits of the token after these, which the caller must not change. With `sampling`, a GPU gives the token itself. */
+  async predict(tokens: number[], signal?: AbortSignal, sampling?: Sampling): Promise<Float32Array | number> {
     const context = this.#context;
     context.encoded ??= await this.#pipeline.encode(context.feeds ?? {}, signal);
     context.feeds = undefined;
     let common = 0;
     while (common < tokens.length && tokens[common] === this.#read[common]) common++;
-    const { logits } = this.#reading;
-    if (logits && common === tokens.length && common === this.#read.length) return logits;
+    const { next } = this.#reading;
+    const key = JSON.stringify(sampling);
+    const serves = typeof next === 'object' || (next !== undefined && this.#reading.sampling === key);
+    if (serves && common === tokens.length && common === this.#read.length) return next;
+    const choice = sampling && { ...sampling, earlier: tokens, draw: draw(sampling.seed, tokens.length) };
 
     const isLong = this.#pipeline.isLong(tokens.length);
     this.#rewind(isLong === this.#isLong ? Math.min(common, tokens.length - 1) : 0);
@@ -37,10 +42,12 @@ export class Cursor {
     for (let past = this.#read.length; past < tokens.length; past = this.#read.length) {
       const length = await this.#pipeline.nextLength(tokens.length - past, past, context.encoded, signal);
       const ids = tokens.slice(past, past + length);
-      this.#reading = await this.#pipeline.read(ids, past, this.#reading.state, context.encoded, signal);
+      const reading = await this.#pipeline.read(ids, past, this.#reading.state, context.encoded, signal, choice);
+      // The choice was made for the last position.
+      this.#reading = { ...reading, sampling: past + length === tokens.length ? key : 'none' };
       this.#read = tokens.slice(0, past + length);
     }
-    return this.#reading.logits as Float32Array;
+    return this.#reading.next as Reading['next'];
   }
 
   clone(): Cursor {

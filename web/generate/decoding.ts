@@ -5,7 +5,7 @@ import { canGiveWay, clock, giveWay, slice } from '../base/pacing.js';
 import type { Feeds } from '../running/inputs.js';
 import { Cursor } from './cursor.js';
 import type { Pipeline } from './pipeline.js';
-import { penalised, type Sampling, sample } from './sampling.js';
+import { checkedToken, penalised, type Sampling, sample } from './sampling.js';
 
 interface Request {
   sequence: number;
@@ -36,14 +36,18 @@ export function decodingWith(pipeline: Pipeline): Decoding {
     return orAbort(result, signal);
   }
 
-  async function predict({ sequence, tokens }: Request, signal?: AbortSignal): Promise<Float32Array> {
+  async function predict(
+    { sequence, tokens }: Request,
+    signal?: AbortSignal,
+    sampling?: Sampling,
+  ): Promise<Float32Array | number> {
     // A run gives way only if it is long, and a loop of short ones would keep timers and the page from their turn.
     if (canGiveWay && clock() > turnEnd) {
       await new Promise<void>(giveWay);
       turnEnd = clock() + slice;
     }
     signal?.throwIfAborted();
-    return cursorOf(sequence).predict(tokens, signal);
+    return cursorOf(sequence).predict(tokens, signal, sampling);
   }
 
   return {
@@ -69,18 +73,23 @@ export function decodingWith(pipeline: Pipeline): Decoding {
         cursors.delete(sequence);
         getCursor?.().dispose();
       }),
-    predict: (request, signal) => inTurn(async () => (await predict(request, signal)).slice(), signal),
+    predict: (request, signal) =>
+      inTurn(async () => ((await predict(request, signal)) as Float32Array).slice(), signal),
     async next(request, signal) {
       const { sequence, tokens, sampling, readsAhead } = request;
       const { repetitionPenalty } = sampling;
-      const logits = await inTurn(() => predict(request, signal), signal);
-      const token = sample(
-        repetitionPenalty === 1 ? logits : penalised(logits, tokens, repetitionPenalty),
-        sampling,
-        tokens.length,
-      );
+      const next = await inTurn(() => predict(request, signal, sampling), signal);
+      const token =
+        typeof next === 'number'
+          ? checkedToken(next)
+          : sample(
+              repetitionPenalty === 1 ? next : penalised(next, tokens, repetitionPenalty),
+              sampling,
+              tokens.length,
+            );
       // If this fails, so will the call that needs it.
-      if (readsAhead) inTurn(() => predict({ sequence, tokens: [...tokens, token] })).catch(() => {});
+      if (readsAhead)
+        inTurn(() => predict({ sequence, tokens: [...tokens, token] }, undefined, sampling)).catch(() => {});
       return token;
     },
   };

@@ -1,5 +1,6 @@
 // The one to three models of a generator, and how tokens go through them.
 import { TenrecError } from '../base/error.js';
+import type { TokenChoice } from '../running/backend.js';
 import { outputFeeding } from '../running/cache-names.js';
 import type { Adapt } from '../running/compiler.js';
 import type { Feeds } from '../running/inputs.js';
@@ -21,8 +22,11 @@ const chunkLength = 256;
 /** What a sequence has read. Without a state, the next read starts from its first token. */
 export interface Reading {
   state: State | undefined;
-  logits: Float32Array;
+  /** The logits of the next token, or that token where the GPU has chosen it. */
+  next: Float32Array | number;
 }
+
+export type Choice = Omit<TokenChoice, 'size'>;
 
 interface Decoder {
   model: Model;
@@ -156,6 +160,7 @@ export class Pipeline {
     state: State | undefined,
     encoded: Results,
     signal?: AbortSignal,
+    wanted?: Choice,
   ): Promise<Reading> {
     const { model, wiring } = this.#decoder(state ? this.#lastPart : 'decoder');
     const feeds = wiring.feeds(ids, past);
@@ -163,12 +168,14 @@ export class Pipeline {
     if (!isCached) Object.assign(feeds, pick(wiring.held, encoded));
     const stream = isCached ? (state ?? model.createState(pick(wiring.held, encoded))) : undefined;
     try {
-      const results = await model.run(feeds, { state: stream, signal });
+      const size = this.vocabularySize;
+      const choice = wanted && size ? { ...wanted, size } : undefined;
+      const results = await model.run(feeds, { state: stream, signal, choice });
       const logits = results[wiring.logits] as Tensor;
       if (logits.data.length === 0) throw new TenrecError('invalid-input', 'it gave no logits.');
       return {
         state: stream ?? this.#handOver({ ...encoded, ...results }),
-        logits: lastRow(logits),
+        next: logits.type === 'int32' && logits.dims.length === 0 ? (logits.data[0] as number) : lastRow(logits),
       };
     } catch (error) {
       if (!state) stream?.dispose();
@@ -229,11 +236,12 @@ export class Pipeline {
     const states = [single.state, single.state?.clone()];
     try {
       for (const [index, id] of ids.entries()) single = await this.read([id], 1 + index, states[0], encoded, signal);
-      const { logits } = await this.read(ids, 1, states[1], encoded, signal);
+      const [expected, logits] = [single, await this.read(ids, 1, states[1], encoded, signal)].map(
+        ({ next }) => next as Float32Array,
+      );
       const isClose = (logit: number, token: number) =>
-        logit === single.logits[token] ||
-        Math.abs(logit - (single.logits[token] as number)) <= 0.01 + 1e-3 * Math.abs(logit);
-      return logits.every(isClose);
+        logit === expected?.[token] || Math.abs(logit - (expected?.[token] as number)) <= 0.01 + 1e-3 * Math.abs(logit);
+      return logits?.every(isClose) === true;
     } catch (error) {
       if (Object(error).code !== 'invalid-input' || signal?.aborted) throw error;
       return false;

@@ -33,8 +33,14 @@ function mix(bits: number): number {
 }
 
 /** From 0 to below 1. It goes by the position, so that a loop which stops and goes on draws the same. */
-function draw(seed: number, position: number): number {
+export function draw(seed: number, position: number): number {
   return (mix(mix(mix(seed) + Math.floor(seed / 2 ** 32)) + Math.imul(position + 1, 0x9e3779b9)) >>> 0) / 2 ** 32;
+}
+
+/** A negative one stands for none. */
+export function checkedToken(token: number): number {
+  if (token < 0) throw new TenrecError('invalid-input', 'no token can follow: every logit is -Infinity or NaN.');
+  return token;
 }
 
 /** NaN is never the largest. */
@@ -45,8 +51,7 @@ function argMax(logits: Float32Array): number {
     const logit = logits[token] as number;
     if (logit > peak) [best, peak] = [token, logit];
   }
-  if (best < 0) throw new TenrecError('invalid-input', 'no token can follow: every logit is -Infinity or NaN.');
-  return best;
+  return checkedToken(best);
 }
 
 /** A number that at least `count` logits reach, and seldom many more: the least of the peaks of that many parts. */

@@ -24,5 +24,7 @@ export async function openGpu(request: GpuRequest): Promise<BackendChoice> {
   }
   if (needsHardware && !gpu.isHardware) return { reason: softwareOnly };
   const tile = tuning?.tile ?? (gpu.isHardware || tuning?.isHardware ? await tileFor(gpu) : usualTile);
-  return { backend: new GpuBackend(gpu, request, { tile, isForced: tuning?.tile !== undefined }) };
+  const hasPackedDots =
+    tuning?.hasPackedDots ?? globalThis.navigator?.gpu?.wgslLanguageFeatures?.has('packed_4x8_integer_dot_product');
+  return { backend: new GpuBackend(gpu, request, { tile, isForced: tuning?.tile !== undefined, hasPackedDots }) };
 }

@@ -30,7 +30,11 @@ export class PreparedStep implements NativeStep {
 
   constructor(context: StepContext, node: SizedNode, packed: readonly (Packed | undefined)[]) {
     this.#context = context;
-    this.#step = new Step(node, packed, { tuning: context.tuning, hold: (words) => this.#hold(words) });
+    this.#step = new Step(node, packed, {
+      tuning: context.tuning,
+      pageBytes: context.memory.pageBytes,
+      hold: (words) => this.#hold(words),
+    });
     try {
       operators.get(node.op)?.plan(this.#step);
     } catch (error) {

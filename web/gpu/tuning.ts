@@ -4,7 +4,7 @@ import type { Gpu } from './device/gpu.js';
 import { Memory } from './device/memory.js';
 import { Queue } from './device/queue.js';
 import { epilogue } from './kernels/epilogue.js';
-import { denseAddressing, type Product, tiledProduct } from './kernels/product.js';
+import { denseAddressing, type Product, stridedWeights, tiledProduct } from './kernels/product.js';
 import { largeTiles, type TileName } from './kernels/tiles.js';
 
 /** Like a layer of a real model, and yet a few milliseconds on a phone. */
@@ -22,10 +22,9 @@ function sampleProduct(memory: Memory): Product {
   const matrix = (count: number) => ({ place: memory.allocate(4 * count), count, type: 'f32', lanes: 4 }) as const;
   return {
     ...sizes,
-    addressing: denseAddressing({ batch: [], leftStrides: [], rightStrides: [], strides: [depth, 1] }),
+    addressing: denseAddressing({ batch: [], leftStrides: [], rightStrides: [], strides: [depth, 1], width: columns }),
     x: matrix(rows * depth),
-    w: matrix(depth * columns),
-    strides: [columns, 1],
+    weights: stridedWeights(matrix(depth * columns), [columns, 1]),
     epilogue: epilogue(4, { y: matrix(rows * columns) }),
   };
 }
@@ -45,7 +44,9 @@ export async function fastestTile(gpu: Gpu): Promise<TileName> {
     for (let round = 0; round < rounds; round++) for (const bound of candidates) queue.step(bound, 0);
     if (await queue.settle()) return usualTile;
     const times = largeTiles.map((_, tile) =>
-      Math.min(...queue.times.filter((_, step) => step % largeTiles.length === tile)),
+      Math.min(
+        ...queue.times.filter((_, step) => step % largeTiles.length === tile).map(({ milliseconds }) => milliseconds),
+      ),
     );
     const least = Math.min(...times);
     const work = repeats * sizes.rows * sizes.columns * sizes.depth;

@@ -30,6 +30,9 @@ export interface LoadOptions extends ModelOptions, BackendOptions, EngineOptions
   worker?: false;
 }
 
+/** With these a state may be on the GPU, and so its `read` may give a promise. */
+export type GpuStateOptions = LoadOptions & { state: object } & ({ backend: 'webgpu' | 'auto' } | { gpu: object });
+
 export interface WorkerLoadOptions extends Omit<LoadOptions, 'worker' | 'ops' | 'devices' | 'gpu'> {
   /** Compiles and runs the model in a worker of its own. */
   worker: true;

@@ -2,9 +2,10 @@ import { refuseOption, TenrecError } from '../base/error.js';
 import { classOf } from '../base/wording.js';
 import type { EngineOptions } from '../engine/engine-module.js';
 import type { FileOptions } from '../files/model-files.js';
-import type { BackendName, GpuDevice, GpuRequest, GpuTuning } from '../running/backend.js';
+import type { BackendName, GpuRequest, GpuTuning } from '../running/backend.js';
 import type { Adapt, CheckedOptions } from '../running/compiler.js';
 import type { HostOp } from '../running/custom-ops.js';
+import type { GpuDevice } from '../tensors/tensor.js';
 
 export interface CompileOptions {
   /** Fixes symbolic dimensions: `{ batch: 1 }`. */

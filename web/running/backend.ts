@@ -1,21 +1,61 @@
 // A model's view of the GPU, which needs none of the GPU's code.
 import type { NativeBackend } from '../engine/backend.js';
-import type { ProfileStep } from '../engine/bindings.js';
-
-/** `GPUDevice`, for a program whose types have WebGPU. */
-export type GpuDevice = typeof globalThis extends { GPUDevice: { prototype: infer Device } } ? Device : object;
+import type { NativeValueInfo, ProfileStep } from '../engine/bindings.js';
+import type { Engine } from '../engine/engine.js';
+import type { GpuDevice } from '../tensors/tensor.js';
+import type { Feeds, GpuFeeds } from './inputs.js';
+import type { Take } from './outputs.js';
+import type { Value } from './values.js';
 
 export type BackendName = 'cpu' | 'webgpu';
 
+/** How to pick a token from a model's first output, which is logits; see generate/sampling.ts. */
+export interface TokenChoice {
+  /** Of the vocabulary. */
+  size: number;
+  temperature: number;
+  topK: number;
+  topP: number;
+  minP: number;
+  repetitionPenalty: number;
+  /** The tokens that the penalty is for. */
+  earlier: readonly number[];
+  /** From 0 to below 1. */
+  draw: number;
+}
+
+export interface RunWishes {
+  engine: Engine;
+  inputs: readonly NativeValueInfo[];
+  outputs: readonly NativeValueInfo[];
+  feeds: GpuFeeds;
+  keepOnGpu?: readonly string[] | undefined;
+  /** Where the GPU has the logits, their result is then the token, as an int32 scalar. */
+  choice?: TokenChoice | undefined;
+}
+
+/** A run of which some inputs or outputs stay on the GPU. */
+export interface DivertedRun {
+  feeds: Feeds;
+  /** Those that the CPU needs too, once they have been read. */
+  lateFeeds: Promise<Feeds> | undefined;
+  /** Each time that the run starts. */
+  begin(): void;
+  take: Take;
+  finish(results: Record<string, Value>): void;
+}
+
 export interface ModelBackend extends NativeBackend {
+  readonly device: GpuDevice;
   /** The bytes of all its buffers. */
   readonly bytes: number;
   /** After `run` has returned false, this resolves when it is worth another call. */
   readonly arrival: Promise<void> | undefined;
   /** Resolves once the weights are there, and rejects with a TenrecError. */
   finishLoading(): Promise<void>;
-  /** Says whether the next run is to be timed. */
-  time(isWanted: boolean): void;
+  divert(wishes: RunWishes): DivertedRun | undefined;
+  /** Before each run. */
+  begin(isTimed: boolean): void;
   /** Fills in the times of its own steps. */
   withTimes(steps: ProfileStep[]): ProfileStep[];
   dispose(): void;
@@ -38,6 +78,7 @@ export interface GpuTuning {
   tile?: string;
   /** In place of the device's limit for a binding. */
   pageBytes?: number;
+  hasPackedDots?: boolean;
   /** Treats a software adapter as hardware. */
   isHardware?: boolean;
 }

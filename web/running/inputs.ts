@@ -2,11 +2,16 @@ import { TenrecError } from '../base/error.js';
 import { describe, formatDims, formatNames } from '../base/wording.js';
 import type { NativeValueInfo } from '../engine/bindings.js';
 import type { Engine } from '../engine/engine.js';
+import type { NumericType } from '../tensors/element-types.js';
+import type { GpuFeed } from '../tensors/tensor.js';
 import type { HeapTensor } from './heap-tensor.js';
 import { type Value, writeValue } from './values.js';
 
 /** Values by the names of the model's inputs. */
 export type Feeds = Readonly<Record<string, Value | undefined>>;
+
+/** A model on the GPU takes GPU tensors too. */
+export type GpuFeeds = Readonly<Record<string, Value | GpuFeed | undefined>>;
 
 /** A feed that the engine may still have from an earlier run. */
 export class RetainedFeed {
@@ -15,6 +20,15 @@ export class RetainedFeed {
 
   constructor(resolve: () => number | Value) {
     this.resolve = resolve;
+  }
+}
+
+/** A feed whose elements the GPU has, and the engine never reads. */
+export class ShapeOnlyFeed {
+  readonly described: { type: NumericType; dims: readonly number[] };
+
+  constructor(type: NumericType, dims: readonly number[]) {
+    this.described = { type, dims };
   }
 }
 
@@ -71,6 +85,10 @@ export class Inputs {
     // A binding that fails may have released the last one, or taken its place.
     slot.place = undefined;
     slot.isBound = true;
+    if (value instanceof ShapeOnlyFeed) {
+      this.#engine.call((model) => model.bindInput(slot.index, value.described));
+      return;
+    }
     const resolved = value instanceof RetainedFeed ? value.resolve() : value;
     if (value instanceof RetainedFeed && typeof resolved === 'number') {
       this.#engine.call((model) => model.bindRetained(resolved, slot.index));

@@ -15,15 +15,15 @@ import {
 import type { Engine } from '../engine/engine.js';
 import type { EngineBuild } from '../engine/engine-module.js';
 import type { ThreadUse } from '../engine/threads.js';
-import type { Tensor } from '../tensors/tensor.js';
-import type { BackendChoice, BackendName, ModelBackend } from './backend.js';
+import type { GpuDevice, Tensor } from '../tensors/tensor.js';
+import type { BackendChoice, BackendName, DivertedRun, ModelBackend, TokenChoice } from './backend.js';
 import type { HostCall } from './custom-ops.js';
-import { type Feeds, Inputs } from './inputs.js';
+import { type Feeds, type GpuFeeds, Inputs } from './inputs.js';
 import { type Metadata, toMetadata } from './metadata.js';
 import { Outputs, type Take, type Targets } from './outputs.js';
 import { Runner, type RunRequest } from './runner.js';
 import { State, type StateOwner } from './state.js';
-import { readValue, type Value } from './values.js';
+import { copyFeeds, readValue, type Value } from './values.js';
 
 export interface ValueInfo {
   readonly name: string;
@@ -57,13 +57,17 @@ interface CommonRunOptions {
   /** Returns only these outputs. */
   outputs?: readonly string[];
   /** The stream that this run continues. Without it, the model's own state serves. */
-  state?: State;
+  state?: State<unknown>;
   /** @internal */
   take?: Take;
 }
 
 export interface RunOptions extends CommonRunOptions {
   signal?: AbortSignal;
+  /** These outputs come as GPU tensors, which the caller disposes of. */
+  keepOnGpu?: readonly string[];
+  /** @internal */
+  choice?: TokenChoice | undefined;
 }
 
 export interface RunSyncOptions extends CommonRunOptions {
@@ -73,7 +77,9 @@ export interface RunSyncOptions extends CommonRunOptions {
 
 /** @internal */
 export const runOptionNames: OptionNames<RunOptions & RunSyncOptions> = {
+  choice: 'internal',
   into: true,
+  keepOnGpu: true,
   outputs: true,
   signal: true,
   state: true,
@@ -82,6 +88,7 @@ export const runOptionNames: OptionNames<RunOptions & RunSyncOptions> = {
 
 interface Live {
   engine: Engine;
+  inputs: Inputs;
   outputs: Outputs;
   runner: Runner;
   backend: ModelBackend | undefined;
@@ -93,13 +100,13 @@ function toValueInfo({ name, type, dims }: NativeValueInfo): ValueInfo {
 
 let forgotten: FinalizationRegistry<Engine> | undefined;
 
-function retireWhenCollected(model: Model, engine: Engine): void {
+function retireWhenCollected(model: Model<unknown>, engine: Engine): void {
   forgotten ??= new FinalizationRegistry((orphan) => orphan.retire(false));
   forgotten.register(model, engine, model);
 }
 
-/** A loaded model. It owns one instance of the engine, and so one heap. */
-export class Model extends Resource {
+/** A loaded model. It owns one instance of the engine, and so one heap. `StateValues` is what a state's `read` gives. */
+export class Model<StateValues = Results> extends Resource {
   readonly inputs: readonly ValueInfo[];
   readonly outputs: readonly ValueInfo[];
   readonly metadata: Metadata;
@@ -108,6 +115,8 @@ export class Model extends Resource {
   readonly #backendInfo: Pick<EngineInfo, 'backend' | 'backendReason'>;
   #engineInfo: EngineInfo;
   #placement: Placement | undefined;
+  /** The latest run that has yet to take its turn, since GPU tensors are being read for it or for one before it. */
+  #waitingRun: Promise<unknown> | undefined;
   /** The only way to the heap, so that dropping it frees the heap. */
   #live: Live | undefined;
   readonly #stateOwner: StateOwner;
@@ -123,18 +132,25 @@ export class Model extends Resource {
     this.#backendInfo = { backend: backend ? 'webgpu' : 'cpu', ...(reason && { backendReason: reason }) };
     this.#engineInfo = { build: engine.build, ...this.#backendInfo, ...engine.threadUse };
     if (engine.threadUse.threads > 1) retireWhenCollected(this, engine);
-    this.#live = { engine, outputs, backend, runner: new Runner(engine, inputs, outputs, calls, backend) };
+    this.#live = { engine, inputs, outputs, backend, runner: new Runner(engine, inputs, outputs, calls, backend) };
     const { maxMemory } = options;
     this.#stateOwner = {
       engine: () => this.#use().engine,
       finishRunsOf: (state) => this.#use().runner.finishRunsOf(state),
       rejectRunsOf: (state) => this.#live?.runner.rejectRunsOf(state),
       withRoom: (action) => this.#use().runner.withRoom(action),
+      inTurn:
+        backend &&
+        (async (stream, fetch) => {
+          const request = { ...this.#request({}, { state: stream }), isFetch: true, fetch, finish() {} };
+          return this.#use().runner.run(request);
+        }),
       isAlive: () => this.#live?.engine.hasCrashed === false,
       inputs: inputs.infos,
       usage: () => {
         const { weights, arena, buffers } = this.#use().engine.call((model) => model.memory());
-        return { bytes: buffers - weights - arena, limit: (maxMemory || 2 ** 32) - weights - arena };
+        const onGpu = this.#live?.backend?.bytes ?? 0;
+        return { bytes: buffers + onGpu - weights - arena, limit: (maxMemory || 2 ** 32) + onGpu - weights - arena };
       },
     };
   }
@@ -143,6 +159,11 @@ export class Model extends Resource {
     if (this.#live)
       this.#engineInfo = { build: this.#live.engine.build, ...this.#backendInfo, ...this.#live.engine.threadUse };
     return this.#engineInfo;
+  }
+
+  /** The device that it runs on, and that its GPU tensors must be on. */
+  get gpu(): GpuDevice | undefined {
+    return this.#use().backend?.device;
   }
 
   get placement(): Placement {
@@ -179,9 +200,9 @@ export class Model extends Resource {
    * Runs the model, after any runs that haven't ended. A long run gives way to the event loop between its steps. The
    * inputs are read before this returns, so the caller may reuse them at once.
    */
-  async run<Values = Results>(feeds: Feeds, options?: RunOptions): Promise<Values> {
+  async run<Values = Results>(feeds: GpuFeeds, options?: RunOptions): Promise<Values> {
     checkSignal(options?.signal);
-    const start = () => this.#use().runner.run(this.#request<Values>(feeds, options), options?.signal);
+    const start = () => this.#start<Values>(feeds, options);
     // Dropped states are freed in a task, which a loop over short runs would never reach.
     const waiting = this.#stateOwner.reclaimer?.waiting;
     return waiting ? new Promise<Values>((resolve) => resolve(start())).finally(() => waiting) : start();
@@ -192,18 +213,18 @@ export class Model extends Resource {
   }
 
   /** Runs once, without moving the state on, and times each step. */
-  async profile(feeds: Feeds, options?: Pick<RunOptions, 'state' | 'signal'>): Promise<ProfileStep[]> {
+  async profile(feeds: GpuFeeds, options?: Pick<RunOptions, 'state' | 'signal'>): Promise<ProfileStep[]> {
     checkSignal(options?.signal);
-    const { engine, runner, backend } = this.#use();
+    const { engine, backend } = this.#use();
     const finish = () => {
       const steps = engine.call((model) => model.profile());
       return backend?.withTimes(steps) ?? steps;
     };
-    return runner.run({ ...this.#request(feeds, options), profiles: true, finish }, options?.signal);
+    return this.#start(feeds, options, { profiles: true, fetch: undefined, finish });
   }
 
   /** Makes the state of one more stream. What `initial` doesn't give, by input name, starts as zeros or empty. */
-  createState(initial?: Feeds): State {
+  createState(initial?: Feeds): State<StateValues> {
     return this.#stateOwner.withRoom(() => State.create(this.#stateOwner, initial ?? {}));
   }
 
@@ -217,9 +238,50 @@ export class Model extends Resource {
     this.onDispose?.();
   }
 
-  #request<Values>(feeds: Feeds, options: CommonRunOptions | undefined, into?: Targets): RunRequest<Values> {
+  #start<Values>(
+    feeds: GpuFeeds,
+    options: RunOptions | undefined,
+    changes?: Partial<RunRequest<Values>>,
+  ): Values | Promise<Values> {
+    const { engine, inputs, outputs, backend } = this.#use();
+    if (!backend && options?.keepOnGpu?.length)
+      throw new TenrecError('unsupported', 'option "keepOnGpu" needs a model on the GPU.');
+    const wishes = backend && {
+      engine,
+      feeds,
+      inputs: inputs.infos,
+      outputs: outputs.infos,
+      keepOnGpu: options?.keepOnGpu,
+      choice: options?.choice,
+    };
+    const diverted = wishes && backend.divert(wishes);
+    const request = this.#request<Values>(diverted?.feeds ?? (feeds as Feeds), options, undefined, diverted);
+    if (changes) Object.assign(request, changes);
+    if (!diverted?.lateFeeds && !this.#waitingRun) return this.#use().runner.run(request, options?.signal);
+
+    // Those that are called later wait too, to keep their order.
+    const copies = copyFeeds(request.feeds);
+    const started = Promise.allSettled([diverted?.lateFeeds, this.#waitingRun]).then(async () => {
+      const late = await diverted?.lateFeeds;
+      checkSignal(options?.signal);
+      return [this.#use().runner.run({ ...request, feeds: { ...copies, ...late } }, options?.signal)] as const;
+    });
+    this.#waitingRun = started;
+    return started
+      .finally(() => {
+        if (this.#waitingRun === started) this.#waitingRun = undefined;
+      })
+      .then(([result]) => result);
+  }
+
+  #request<Values>(
+    feeds: Feeds,
+    options: CommonRunOptions | undefined,
+    into?: Targets,
+    diverted?: DivertedRun,
+  ): RunRequest<Values> {
     checkOptionNames(options, runOptionNames);
-    const { outputs } = this.#use();
+    const { outputs, backend } = this.#use();
     const given = options?.state;
     const state = () => {
       this.#use();
@@ -232,7 +294,13 @@ export class Model extends Resource {
       stream: given,
       state,
       profiles: false,
-      finish: () => outputs.read(selection, into, options?.take) as Values,
+      begin: diverted?.begin,
+      fetch: backend && (() => outputs.fetch(selection)),
+      finish() {
+        const results = outputs.read(selection, into, diverted?.take ?? options?.take);
+        diverted?.finish(results);
+        return results as Values;
+      },
     };
   }
 

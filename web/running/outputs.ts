@@ -1,6 +1,6 @@
 import { refuseOption, TenrecError } from '../base/error.js';
 import { classOf, describe, formatDims, formatNames } from '../base/wording.js';
-import type { NativeValueInfo } from '../engine/bindings.js';
+import type { Described, NativeValueInfo } from '../engine/bindings.js';
 import type { Engine } from '../engine/engine.js';
 import type { TypedArray } from '../tensors/element-types.js';
 import type { Tensor } from '../tensors/tensor.js';
@@ -89,6 +89,16 @@ export class Outputs {
     for (const slot of this.#slots) slot.place = undefined;
   }
 
+  /** Asks for the state that is selected, which may be on the GPU. Returns whether all of it is here. */
+  fetch({ slots }: Selection): boolean {
+    return slots.every((slot) => {
+      if (!slot.info.state || slot.place) return true;
+      const described = this.#engine.call((model) => model.output(slot.index));
+      if (described && isNumbers(described)) slot.place = new HeapTensor(this.#engine, described);
+      return described !== undefined;
+    });
+  }
+
   read({ slots, blank }: Selection, targets: Targets | undefined, take?: Take): Record<string, Value> {
     const results = { ...blank };
     for (const slot of slots) {
@@ -112,7 +122,7 @@ export class Outputs {
   }
 
   #describe(index: number) {
-    return this.#engine.call((model) => model.output(index));
+    return this.#engine.call((model) => model.output(index)) as Described;
   }
 
   #find(name: string): Slot {

@@ -16,6 +16,12 @@ export interface RunRequest<Result> {
   /** The number of the state. It throws if that, or the model, has been disposed since the run began. */
   state(): number;
   profiles: boolean;
+  /** It runs nothing, and only fetches. */
+  isFetch?: boolean;
+  /** Each time that the run starts. */
+  begin?: (() => void) | undefined;
+  /** Asks the GPU for what `finish` needs besides the usual outputs. Returns whether all of that is here. */
+  fetch?: (() => boolean) | undefined;
   /** Reads what the caller gets out of the engine. */
   finish(): Result;
   /** What `finish` gave. */
@@ -53,6 +59,8 @@ export class Runner {
   #canMakeRoom = false;
   /** Whether the engine has a place in that run. It loses it when room is made, and the run starts over. */
   #hasBegun = false;
+  /** Whether the engine has come to its end. */
+  #hasEnded = false;
   /** The engine stops for time only in a long stretch of its own steps, which scripts and short runs never make. */
   #turnEnd = 0;
 
@@ -243,7 +251,9 @@ export class Runner {
   }
 
   #begin(request: RunRequest<unknown>, yields: boolean): Progress {
-    this.#canMakeRoom = this.#hasRun;
+    this.#hasEnded = request.isFetch === true;
+    this.#canMakeRoom = this.#hasRun && !request.isFetch;
+    if (request.isFetch) return this.#proceed(request, yields);
     this.#hasRun = true;
     this.#hasBegun = false;
     try {
@@ -265,6 +275,7 @@ export class Runner {
   /** Empties the heap of all but the weights and the states. */
   #makeRoom(keepsInputs: boolean): void {
     this.#hasBegun = false;
+    this.#hasEnded &&= this.#jobs[0]?.request.isFetch === true;
     this.#outputs.forgetPlaces();
     const putBack = this.#inputs.takeOut(keepsInputs);
     this.#engine.call((model) => model.makeRoom());
@@ -274,7 +285,7 @@ export class Runner {
   /** The state moves on last, so that it stays as it was if the results can't be delivered. */
   #finish(request: RunRequest<unknown>): void {
     request.result = this.#asScript(request.finish);
-    if (!this.#hasState || request.profiles) return;
+    if (!this.#hasState || request.profiles || request.isFetch) return;
     const state = request.state();
     this.#engine.call((model) => model.advance?.(state));
   }
@@ -283,19 +294,30 @@ export class Runner {
   #proceed(request: RunRequest<unknown>, yields: boolean): Progress {
     const state = request.state();
     try {
-      if (!this.#hasBegun) this.#backend?.time(request.profiles);
-      const progress = this.#engine.call((model) =>
-        this.#hasBegun ? model.resume(yields) : model.run(state, yields, request.profiles),
-      );
-      this.#hasBegun = true;
-      if (progress === Progress.done) this.#outputs.forgetPlaces();
-      if (progress !== Progress.unchanged) this.#engine.startWorkersIfWanted();
-      if (isDone(progress)) this.#finish(request);
+      const progress = this.#hasEnded ? Progress.done : this.#runEngine(request, state, yields);
+      this.#hasEnded = isDone(progress);
+      if (!this.#hasEnded) return progress;
+      if (request.fetch?.() === false) return Progress.awaitsBackend;
+      this.#finish(request);
       return progress;
     } catch (error) {
       this.#makeRoomAfter(error, true);
       return this.#proceed(request, yields);
     }
+  }
+
+  #runEngine(request: RunRequest<unknown>, state: number, yields: boolean): Progress {
+    if (this.#backend && !this.#hasBegun) {
+      this.#backend.begin(request.profiles);
+      request.begin?.();
+    }
+    const progress = this.#engine.call((model) =>
+      this.#hasBegun ? model.resume(yields) : model.run(state, yields, request.profiles),
+    );
+    this.#hasBegun = true;
+    if (progress === Progress.done) this.#outputs.forgetPlaces();
+    if (progress !== Progress.unchanged) this.#engine.startWorkersIfWanted();
+    return progress;
   }
 
   #pendingCall(): HostCall {

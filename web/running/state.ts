@@ -12,10 +12,12 @@ import { readValue, writeValue } from './values.js';
 export interface StateOwner {
   /** Throws if the model is disposed. */
   engine(): Engine;
-  finishRunsOf(state: State): void;
-  rejectRunsOf(state: State): void;
+  finishRunsOf(state: State<unknown>): void;
+  rejectRunsOf(state: State<unknown>): void;
   /** Repeats the action if earlier runs have left it short of memory. */
   withRoom<Result>(action: () => Result): Result;
+  /** For a model on the GPU: calls `fetch` after the runs before it, and again until it returns true. */
+  inTurn?: ((state: State<unknown>, fetch: () => boolean) => Promise<unknown>) | undefined;
   /** Neither disposed nor crashed. */
   isAlive(): boolean;
   inputs: readonly NativeValueInfo[];
@@ -38,7 +40,7 @@ function reclaimerOf(owner: StateOwner): Reclaimer<number> {
 }
 
 /** What one stream carries from run to run. It lives in the model's engine, until it is disposed or collected. */
-export class State extends Resource {
+export class State<Read = Record<string, Tensor>> extends Resource {
   readonly #owner: StateOwner;
   #id: number | undefined;
   #hasRun = false;
@@ -52,7 +54,7 @@ export class State extends Resource {
   }
 
   /** @internal */
-  static create(owner: StateOwner, initial: Feeds): State {
+  static create<Read>(owner: StateOwner, initial: Feeds): State<Read> {
     const engine = owner.engine();
     if (!owner.inputs.some((input) => input.state)) {
       throw new TenrecError('invalid-input', 'the model has no state. Say what it is with the option "state" of load.');
@@ -61,7 +63,7 @@ export class State extends Resource {
       throw new TenrecError('invalid-input', `the starting values must be an object, not ${describe(initial)}.`);
     }
     const id = engine.call((model) => model.createState());
-    const state = new State(owner, id);
+    const state = new State<Read>(owner, id);
     try {
       for (const [name, value] of Object.entries(initial)) if (value !== undefined) state.#write(name, value);
     } catch (error) {
@@ -72,7 +74,7 @@ export class State extends Resource {
   }
 
   /** @internal */
-  static idOf(state: State, owner: StateOwner): number {
+  static idOf(state: State<unknown>, owner: StateOwner): number {
     if (!(state instanceof State) || state.#owner !== owner)
       throw new TenrecError('invalid-input', 'option "state" must come from createState() of the same model.');
     if (!state.#hasRun) reclaimerOf(owner).review();
@@ -80,16 +82,21 @@ export class State extends Resource {
     return state.#liveId();
   }
 
-  /** A copy of the values, by the names of the inputs that they feed. */
-  read(): Record<string, Tensor> {
-    const id = this.#settledId();
+  /** A copy of the values, by the names of the inputs that they feed. On the GPU it is a promise of that. */
+  read(): Read {
+    const { inputs, inTurn } = this.#owner;
+    const id = inTurn ? this.#liveId() : this.#settledId();
     const engine = this.#owner.engine();
-    const entries = this.#owner.inputs.flatMap(({ name, state }, index) => {
-      if (!state) return [];
-      const described = this.#call((model) => model.readState(id, index));
-      return [[name, readValue(engine, described)]];
-    });
-    return Object.fromEntries(entries);
+    const entries: [string, unknown][] = [];
+    const wanted = [...inputs.entries()].filter(([, { state }]) => state);
+    const fetch = () =>
+      wanted.slice(entries.length).every(([index, { name }]) => {
+        const described = this.#call((model) => model.readState(id, index));
+        return described !== undefined && entries.push([name, readValue(engine, described)]) > 0;
+      });
+    if (inTurn) return inTurn(this, fetch).then(() => Object.fromEntries(entries)) as Read;
+    fetch();
+    return Object.fromEntries(entries) as Read;
   }
 
   /** Goes back to zeros, or to empty along a growing axis. */
@@ -104,7 +111,7 @@ export class State extends Resource {
     return this.#owner.engine().call((model) => model.truncateState(id, from, to));
   }
 
-  clone(): State {
+  clone(): State<Read> {
     const id = this.#settledId();
     const cloneId = this.#call((model) => model.cloneState(id));
     return new State(this.#owner, cloneId);

@@ -26,7 +26,7 @@ import { sendModel } from './file-sender.js';
 import type { Description, Settings, Status } from './protocol.js';
 import { WorkerState, type WorkerStateOwner } from './state.js';
 
-export interface WorkerRunOptions extends Omit<RunOptions, 'state'> {
+export interface WorkerRunOptions extends Omit<RunOptions, 'state' | 'keepOnGpu'> {
   /** The stream that this run continues. Without it, the model's own state serves. */
   state?: WorkerState;
 }
@@ -90,6 +90,11 @@ export class WorkerModel extends Resource {
   async #send(method: 'run' | 'profile', given: Feeds, options: WorkerRunOptions | undefined): Promise<unknown> {
     checkOptionNames(options, runOptionNames);
     checkSignal(options?.signal);
+    if (
+      (options as RunOptions | undefined)?.keepOnGpu?.length ||
+      Object.values(Object(given)).some((feed) => Object(feed).buffer?.mapAsync)
+    )
+      throw new TenrecError('unsupported', "a GPU tensor can't be sent to a worker or from one.");
     const channel = this.#use();
     const state = options?.state === undefined ? undefined : WorkerState.idOf(options.state, this.#stateOwner);
     const buffers: ArrayBuffer[] = [];

@@ -47,7 +47,7 @@ export interface Service extends FileService {
   profile(run: PostedRun, signal: AbortSignal): Promise<ProfileStep[]>;
   createState(argument: { state: number; initial: Feeds }): void;
   cloneState(argument: { state: number; original: number }): void;
-  readState(state: number): Results;
+  readState(state: number): Results | Promise<Results>;
   resetState(state: number): void;
   disposeState(state: number): void;
 }

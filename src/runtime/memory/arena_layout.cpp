@@ -81,6 +81,9 @@ void sweep(std::span<LiveRange*> ranges, FunctionRef<void(LiveRange&)> begin, Fu
   }
 }
 
+// So that small tensors can grow for a long time in the buffers that they have.
+constexpr size_t kLeastBuffer = 16 << 10;
+
 class BufferList {
  public:
   size_t take(size_t bytes) {
@@ -100,7 +103,7 @@ class BufferList {
     }
     const size_t buffer = free_[best];
     free_.erase(best);
-    sizes[buffer] = std::max(sizes[buffer], bytes);
+    sizes[buffer] = std::max({sizes[buffer], bytes, kLeastBuffer});
     return buffer;
   }
 

@@ -167,7 +167,7 @@ bool Model::download(const Port& port, const State* state, const Tensor& held) {
     }
     if (!download_) {
       download_.emplace(&port, state, Tensor::uninitialized(held.type(), held.shape()));
-      port.backend->download(held.type(), held.count(), held.address(), download_->target.data());
+      port.backend->download({held.type(), held.count(), held.address(), download_->target.data()});
     }
     return port.backend->run();
   } catch (...) {

@@ -1,6 +1,6 @@
 // The WGSL functions through which a shader reaches an operand, whichever bindings that lies in.
 import { byLane, type Lanes, repeat, vectorOf } from '../shaders/text.js';
-import { type WordType, wordsOf } from './dispatch.js';
+import { type Encoding, encodedBits, type WordType, wordsOf } from './dispatch.js';
 
 /** What a binding is an array of. */
 export type Unit = 'u32' | 'vec4u' | 'atomic<u32>';
@@ -9,6 +9,7 @@ export interface Access {
   name: string;
   type: WordType;
   lanes: Lanes;
+  encoding: Encoding | undefined;
   unit: Unit;
   isWritten: boolean;
   /** One for each of its pages. */
@@ -35,6 +36,32 @@ function onItsPage(
   return `switch at >> ${Math.log2(pageWords)}u { ${cases.join(' ')} ${isPartial ? 'default {}' : ''} }`;
 }
 
+function writeEncodedAccessors({ name, type, lanes, isWritten }: Access, encoding: Encoding): string {
+  const bits = encodedBits[encoding];
+  const [inWord, shift] = [32 / bits, Math.log2(32 / bits)];
+  const isHalf = encoding === 'float16';
+  const decoded = (word: string, place: string) =>
+    isHalf
+      ? `bitcast<${type}>(unpack2x16float(${word})[${place}])`
+      : `i32(extractBits(${encoding.startsWith('u') ? word : `i32(${word})`}, u32(${place}) * ${bits}u, ${bits}u))`;
+  const wordAt = (number: number) => `p.${name}_start + (index >> ${shift}u) + ${number}`;
+  const code = (lane: number) =>
+    isHalf ? `half_bits(bitcast<f32>(value[${lane}]))` : `(u32(value[${lane}]) & ${2 ** bits - 1}u)`;
+  const packed = (number: number) =>
+    repeat(inWord, (place) => `(${code(number * inWord + place)} << ${place * bits}u)`, ' | ');
+  return /* wgsl */ `
+fn ${name}_element(index: i32) -> ${type} { return ${decoded(`${name}_word(${wordAt(0)})`, `index & ${inWord - 1}`)}; }
+fn ${name}(index: i32) -> ${vectorOf(type, lanes)} {
+  ${
+    lanes === 1
+      ? `return ${name}_element(index);`
+      : `${repeat(4 / inWord, (number) => `let word${number} = ${name}_word(${wordAt(number)});`, ' ')}
+  return vec4(${repeat(4, (lane) => decoded(`word${lane >> shift}`, `${lane % inWord}`), ', ')});`
+  }
+}
+${isWritten ? `fn set_${name}(index: i32, value: vec4<${type}>) { ${repeat(4 / inWord, (number) => `set_${name}_word(${wordAt(number)}, ${packed(number)});`, ' ')} }` : ''}`;
+}
+
 /**
  * Besides what `Operand` promises, `x_element(index)` reads one element at any index. An atomic operand has `x_add` and
  * `x_max(index, word, value)`, which give the word as it was, and `x_replace(index, word, expected, value)`.
@@ -50,13 +77,18 @@ export function writeAccessors(access: Access, pageWords: number): string {
   // The rows of an output that lies inside a Concat's have gaps between them.
   const skipGaps = `if p.${name}_gap != 0 { at += index / p.${name}_width * p.${name}_gap; }`;
 
+  const readWord = /* wgsl */ `fn ${name}_word(at: i32) -> u32 { ${on((held) => `return ${wordIn(held)};`)} ${access.isPartial ? 'return 0u;' : ''} }`;
+  const writeWord = /* wgsl */ `fn set_${name}_word(at: i32, word: u32) { ${on((held) => (isAtomic ? `atomicStore(&${held}, word);` : `${held} = word;`))} }`;
+  if (access.encoding)
+    return `\n${readWord}${isWritten ? writeWord : ''}${writeEncodedAccessors(access, access.encoding)}`;
+
   const reading = /* wgsl */ `
 fn ${name}_at(index: i32) -> i32 {
   var at = index;
   ${isWritten ? skipGaps : ''}
   return p.${name}_start + at * ${words};
 }
-fn ${name}_word(at: i32) -> u32 { ${on((held) => `return ${wordIn(held)};`)} ${access.isPartial ? 'return 0u;' : ''} }
+${readWord}
 fn ${name}_element(index: i32) -> ${type} {
   let at = ${name}_at(index);
   return ${words === 2 ? `vec2u(${name}_word(at), ${name}_word(at + 1))` : `bitcast<${type}>(${name}_word(at))`};
@@ -79,7 +111,7 @@ fn set_${name}(index: i32, value: ${value}) { let at = ${name}_at(index); ${on((
       ? `set_${name}_word(${name}_at(index) + ${part}, value[${part}]);`
       : `set_${name}_word(${name}_at(index + ${part}), bitcast<u32>(value${lanes === 4 ? `[${part}]` : ''}));`;
   const writing = /* wgsl */ `${reading}
-fn set_${name}_word(at: i32, word: u32) { ${on((held) => (isAtomic ? `atomicStore(&${held}, word);` : `${held} = word;`))} }
+${writeWord}
 fn set_${name}(index: i32, value: ${value}) { ${repeat(words * lanes, setWord, ' ')} }`;
   if (!isAtomic) return writing;
 

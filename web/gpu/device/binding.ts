@@ -1,7 +1,7 @@
 // Fits a dispatch to the places of its operands: their pages, their alignment, and the buffers that they share.
 import { withLibrary } from '../shaders/library.js';
 import { type Access, declareBinding, type Unit, writeAccessors } from './accessors.js';
-import { type Dispatch, type Operand, type Uniforms, wordsOf } from './dispatch.js';
+import { bytesOfElement, type Dispatch, type Operand, type Uniforms } from './dispatch.js';
 import { Failure } from './failure.js';
 import type { Program } from './gpu.js';
 import type { Memory, Page, Place } from './memory.js';
@@ -34,13 +34,13 @@ interface Use extends Required<Located> {
 function listUses(memory: Memory, dispatch: Dispatch, locate: Locate | undefined): Use[] {
   const status: Operand = { place: memory.status, count: 8, type: 'i32', isAtomic: true };
   const useOf = (name: string, operand: Operand, isWritten: boolean): Use => {
-    const { place, count, type } = operand;
+    const { place, count } = operand;
     const isBlank = place === undefined || count === 0;
     const own = isBlank ? memory.blanks[isWritten ? 'written' : 'read'] : place;
     const located: Located = typeof own === 'number' ? (locate as Locate)(own) : { allocation: own, offset: 0 };
     const { allocation, offset: base, width = 1, gap = 0 } = located;
     const offset = isBlank ? 0 : base + (operand.offset ?? 0);
-    const last = isBlank ? 0 : offset + 4 * wordsOf(type) * (count + (count / width - 1) * gap) - 1;
+    const last = isBlank ? 0 : offset + bytesOfElement(operand) * (count + (count / width - 1) * gap) - 1;
     const firstPage = Math.floor(offset / memory.pageBytes);
     const pageCount = Math.floor(last / memory.pageBytes) - firstPage + 1;
     return { name, operand, isWritten, allocation, offset, width, gap, firstPage, pageCount };
@@ -55,7 +55,7 @@ function listUses(memory: Memory, dispatch: Dispatch, locate: Locate | undefined
 function unitOf(use: Use, sharers: readonly Use[]): Unit {
   if (sharers.some(({ operand }) => operand.isAtomic)) return 'atomic<u32>';
   const isAligned = use.offset % 16 === 0 && (use.gap === 0 || (use.width | use.gap) % 4 === 0);
-  return use.operand.lanes === 4 && isAligned && sharers.length < 2 ? 'vec4u' : 'u32';
+  return use.operand.lanes === 4 && !use.operand.encoding && isAligned && sharers.length < 2 ? 'vec4u' : 'u32';
 }
 
 /** With `partial`, only that operand's first page is bound. Gives nothing if there are too few bindings. */
@@ -79,6 +79,7 @@ function bindUses(memory: Memory, dispatch: Dispatch, uses: readonly Use[], part
       name,
       type: operand.type,
       lanes: operand.lanes ?? 1,
+      encoding: operand.encoding,
       unit,
       isWritten,
       bindings,

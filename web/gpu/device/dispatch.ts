@@ -7,6 +7,10 @@ export type WordType = 'f32' | 'i32' | 'vec2u';
 
 export const wordsOf = (type: WordType) => (type === 'vec2u' ? 2 : 1);
 
+/** Elements that share words, as they do in a file. A shader sees a half as the float32 that it stands for. */
+export const encodedBits = { float16: 16, int8: 8, uint8: 8, int16: 16, uint16: 16 };
+export type Encoding = keyof typeof encodedBits;
+
 /** An operand `x` gives its shader `x(index)`, and `set_x(index, value)` if it is written. See accessors.ts for more. */
 export interface Operand {
   /** The number of one of the step's addresses, or memory of the back end's own. An operand without elements has none. */
@@ -18,7 +22,12 @@ export interface Operand {
   /** With 4, an index is a multiple of that, and a value is a vector. */
   lanes?: Lanes;
   isAtomic?: boolean;
+  /** One that is written has four lanes, and room for the whole of its last vector. */
+  encoding?: Encoding | undefined;
 }
+
+export const bytesOfElement = ({ type, encoding }: Pick<Operand, 'type' | 'encoding'>) =>
+  encoding ? encodedBits[encoding] / 8 : 4 * wordsOf(type);
 
 /** A number is an `i32`. A list `sizes` gives its shader `sizes(index)` and `p.sizes_length`. The rest are fields of `p`. */
 export type Uniform = number | { f32: number } | { vec3i: readonly number[] } | readonly number[];

@@ -1,9 +1,6 @@
 // What the models on one device share: its limits and its compiled shaders.
 import { Failure, toFailure } from './failure.js';
 
-/** WebGPU's flags. Node.js has no globals for them. */
-export const usage = { mapRead: 1, copyFrom: 4, copyTo: 8, uniform: 64, storage: 128, queryResolve: 512 } as const;
-export const mapForReading = 1;
 const computeStage = 4;
 
 /** The most that a dispatch's uniforms take. */

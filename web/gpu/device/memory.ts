@@ -1,9 +1,12 @@
 // A model's buffers, and the bind groups that refer to them.
+
+import { usage } from '../../tensors/gpu-tensor.js';
 import type { Failure } from './failure.js';
-import { type Gpu, uniformBytes, usage } from './gpu.js';
+import { type Gpu, uniformBytes } from './gpu.js';
 
 export interface Allocation {
   readonly id: number;
+  /** 0 if it is borrowed. */
   readonly bytes: number;
   readonly pages: GPUBuffer[];
   /** The keys of the bind groups that it is in. */
@@ -67,13 +70,27 @@ export class Memory {
     return allocation;
   }
 
+  /** For a buffer that is another's to destroy. */
+  borrow(buffer: GPUBuffer): Allocation {
+    const allocation = {
+      id: ++this.#lastId,
+      bytes: 0,
+      pages: [buffer],
+      groups: new Set<string>(),
+      isLive: true,
+      batch: 0,
+    };
+    this.#live.add(allocation);
+    return allocation;
+  }
+
   /** Work that has been submitted is not disturbed. */
   free(allocation: Allocation): void {
     if (!this.#live.delete(allocation)) return;
     allocation.isLive = false;
     this.bytes -= allocation.bytes;
     this.#broken.delete(allocation);
-    for (const page of allocation.pages) page.destroy();
+    if (allocation.bytes > 0) for (const page of allocation.pages) page.destroy();
     for (const key of allocation.groups) {
       for (const page of this.#groups.get(key)?.pages ?? []) page.allocation.groups.delete(key);
       this.#groups.delete(key);

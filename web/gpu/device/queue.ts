@@ -21,8 +21,10 @@ interface Step {
 let bounce: Uint8Array<ArrayBuffer> | undefined;
 
 export class Queue {
-  /** Of the steps since `abandon`, in milliseconds, if they are being timed. */
-  times: number[] = [];
+  /** Of the steps since `abandon`, if they are being timed. */
+  times: { origin: number; milliseconds: number }[] = [];
+  /** Whether the batch reads a buffer of the user's, which is then the likeliest cause of an error. */
+  hasForeignBuffers = false;
   readonly #memory: Memory;
   readonly #submission: Submission;
   readonly #readback: Readback;
@@ -71,6 +73,11 @@ export class Queue {
   free(allocation: Allocation): void {
     if (allocation.batch === this.#batch) this.#toFree.push(allocation);
     else this.#memory.free(allocation);
+  }
+
+  /** Makes calls of WebGPU now, whose failure is the batch's. */
+  check(calls: () => void): void {
+    this.#checks.push(this.#memory.gpu.check(calls));
   }
 
   fail(failure: Failure): void {
@@ -140,20 +147,16 @@ export class Queue {
     for (const allocation of this.#toFree) this.#memory.free(allocation);
     [this.#commands, this.#reads, this.#toFree] = [[], [], []];
     this.#failure = this.#sending = undefined;
-    this.#hasArrived = false;
+    this.#hasArrived = this.hasForeignBuffers = false;
     this.#sent = 0;
     this.#batch++;
-  }
-
-  #check(calls: () => void): void {
-    this.#checks.push(this.#memory.gpu.check(calls));
   }
 
   #writeNow({ to, bytes }: Write): void {
     const { queue } = this.#memory.gpu.device;
     bounce ??= new Uint8Array(2 ** 20);
     const through = bounce;
-    this.#check(() =>
+    this.check(() =>
       this.#memory.forEachPiece(to, bytes.length, (buffer, offset, length, before) => {
         for (let done = 0; done < length; done += through.length) {
           const size = Math.min(length - done, through.length);
@@ -180,7 +183,13 @@ export class Queue {
     // A failed allocation or a lost device makes all later calls fail too, for no reason of their own.
     const [shortage, ...failures] = await Promise.all([this.#memory.shortage(), ...this.#checks]);
     if (batch !== this.#batch) return;
-    this.#failure ??= this.#memory.gpu.loss ?? shortage ?? failures.find(Boolean) ?? thrown;
+    let failure = failures.find(Boolean);
+    if (failure?.code === 'engine-failed' && this.hasForeignBuffers)
+      failure = new Failure(
+        'invalid-input',
+        `a buffer that was fed may be destroyed, mapped or another device's. ${failure.message}`,
+      );
+    this.#failure ??= this.#memory.gpu.loss ?? shortage ?? failure ?? thrown;
     this.#hasArrived = true;
     this.#sending = undefined;
   }
@@ -204,7 +213,7 @@ export class Queue {
         this.#writeNow(command);
         continue;
       }
-      if (timer) this.times.push(0);
+      if (timer) this.times.push({ origin: command.origin, milliseconds: 0 });
       const ticket = steps.push(command) - 1;
       for (const slice of command.bound.flatMap((bound) => slicesOf(memory, bound, ticket))) {
         const { program } = slice.bound;
@@ -229,12 +238,14 @@ export class Queue {
     const { slices } = this.#submission;
     if (slices.length === 0 && !reads) return;
     const timer = this.#timer;
-    this.#check(() => this.#submission.submit(timer, reads && ((encoder) => this.#readback.encode(encoder, reads))));
+    this.check(() => this.#submission.submit(timer, reads && ((encoder) => this.#readback.encode(encoder, reads))));
     this.#submission.clear();
     if (!timer || slices.length === 0) return;
     const times = (yield timer.read(slices.length)) as number[];
-    for (const [index, { ticket }] of slices.entries())
-      this.times[earlierSteps + ticket] = (this.times[earlierSteps + ticket] ?? 0) + (times[index] ?? 0);
+    for (const [index, { ticket }] of slices.entries()) {
+      const step = this.times[earlierSteps + ticket];
+      if (step) step.milliseconds += times[index] ?? 0;
+    }
   }
 
   #checkStatus(bytes: Uint8Array, steps: readonly Step[]): void {

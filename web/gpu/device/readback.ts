@@ -1,4 +1,4 @@
-import { mapForReading, usage } from './gpu.js';
+import { mapForReading, usage } from '../../tensors/gpu-tensor.js';
 import type { Allocation, Memory, Place } from './memory.js';
 
 export interface Read {

@@ -1,5 +1,5 @@
 import { clock } from '../../base/pacing.js';
-import { mapForReading, usage } from './gpu.js';
+import { mapForReading, usage } from '../../tensors/gpu-tensor.js';
 import type { Allocation, Memory } from './memory.js';
 
 const mostTimestamped = 256;

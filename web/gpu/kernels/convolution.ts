@@ -1,9 +1,16 @@
 // Convolutions of images that are channels-last. All have three spatial axes here, of which the outer ones may be of size 1.
 import type { Uniforms } from '../device/dispatch.js';
-import { repeat, vectorOf } from '../shaders/text.js';
+import { byLane, repeat, vectorOf } from '../shaders/text.js';
 import { epilogueOf, type HasEpilogue, inputSlot, weightSlot } from './epilogue.js';
+import {
+  integerEpilogue,
+  integerPacking,
+  integerParts,
+  isIntegerProduct,
+  refuseIntegerProduct,
+} from './integer-product.js';
 import type { DeclaredNode, Sizes } from './nodes.js';
-import { addProduct, denseAddressing } from './product.js';
+import { addProduct, denseAddressing, stridedWeights } from './product.js';
 import { areFours, denseStrides, divideUp, inSpace, lanesIf, lastOf, product } from './shapes.js';
 import { forEach, type Operator, type Operators, refuseAllButFloats, type Step, workOfElement } from './step.js';
 import { Phases, type WeightMatrices, weightMatrices } from './weights.js';
@@ -61,7 +68,7 @@ fn phase_of(matrix: i32) -> vec3i {
   return take_position(&rest, p.phases);
 }
 fn group_of(matrix: i32) -> i32 { return matrix ${isTransposed ? '/ (p.phases.x * p.phases.y * p.phases.z)' : ''}; }
-fn starts_of(matrix: i32) -> vec2i { return vec2i(group_of(matrix) * p.inputs, matrix * p.depth * p.right_depth_stride); }
+fn starts_of(matrix: i32) -> vec2i { return vec2i(group_of(matrix) * p.inputs, matrix * p.matrix_size); }
 // GPUs divide integers in software.
 fn take_quickly(rest: ptr<function, i32>, size: i32) -> i32 {
   let whole = *rest;
@@ -130,8 +137,11 @@ function planDepthwise(step: ConvStep, filter: Filter): void {
   const [rows, uniforms] = describeWindow(step, filter);
   const channels = step.node.parameters.groups;
   const lanes = lanesIf(areFours(channels));
-  const epilogue = epilogueOf(step, lanes);
-  const sum = vectorOf('f32', lanes);
+  const isInteger = isIntegerProduct(step.node);
+  const epilogue = isInteger ? integerEpilogue(step, lanes) : epilogueOf(step, lanes);
+  const sum = vectorOf(isInteger ? 'i32' : 'f32', lanes);
+  const weightZeros = isInteger ? `- ${byLane(lanes, (lane) => `weight_zero_point(channel + ${lane[1] ?? 0})`)}` : '';
+  const inputZero = isInteger ? '- zero_point(0)' : '';
   const each = (statement: (row: number) => string) => repeat(depthwiseRows, statement);
   step.add(
     forEach(divideUp(rows, depthwiseRows) * channels, lanes, {
@@ -155,9 +165,9 @@ fn compute(index: i32) {
       for (var tap = 0; tap < p.taps.z; tap++) {
         let shift = vec3i(z, y, tap) * p.spacings;
         let offset = dot(shift, p.input_strides);
-        let weight = w(weight_at);
+        let weight = w(weight_at) ${weightZeros};
         weight_at += p.width;
-        ${each((row) => `if is_inside(row${row}.origin + shift, p.input) { sum${row} += weight * x(row${row}.start + offset); }`)}
+        ${each((row) => `if is_inside(row${row}.origin + shift, p.input) { sum${row} += weight * (x(row${row}.start + offset) ${inputZero}); }`)}
       }
     }
   }
@@ -177,18 +187,25 @@ function planAsProduct(step: ConvStep, filter: Filter): void {
     depth === filter.inputs &&
     keepsPositions &&
     parameters.window.strides.every((stride, axis) => stride === 1 && pads[axis] === 0);
+  const lanes = lanesIf(areFours(filter.outputs));
+  const isInteger = isIntegerProduct(step.node);
+  const parts = isInteger
+    ? integerParts(step, filter.matrices, lanes)
+    : {
+        weights: stridedWeights(step.arranged(weightSlot, filter.matrices, 4), [width, 1]),
+        epilogue: epilogueOf(step, lanes),
+      };
+  uniforms.matrix_size = (isInteger ? divideUp(depth, 4) + 1 : depth) * width;
   addProduct(step, {
+    ...parts,
     matrices: parameters.groups * product(filter.phases.counts),
     rows,
     columns: filter.outputs,
     depth,
     addressing: isPointwise
-      ? denseAddressing({ batch: [], leftStrides: [], rightStrides: [], strides: [depth, 1] })
+      ? denseAddressing({ batch: [], leftStrides: [], rightStrides: [], strides: [depth, 1], width: filter.outputs })
       : { source: windowSource(filter.isTransposed), uniforms, hasPadding: true },
     x: step.input(inputSlot, lanesIf(areFours(filter.inputs))),
-    w: step.arranged(weightSlot, filter.matrices, 4),
-    strides: [width, 1],
-    epilogue: epilogueOf(step, lanesIf(areFours(filter.outputs))),
   });
 }
 
@@ -199,14 +216,21 @@ const convolution: Operator<Conv, Sizes> = {
     if (!shape || shape.includes(-1)) return 'the shape of its weights is not known at load';
     const { depth, count } = new Filter(node, shape).matrices;
     if (depth >= mostDepth || count > 64 * product(shape)) return 'its kernel is too large or too sparse for the GPU';
-    return refuseAllButFloats(node);
+    return isIntegerProduct(node) ? refuseIntegerProduct(node) : refuseAllButFloats(node);
   },
-  packing: (node, slot) =>
-    slot === weightSlot ? new Filter(node, node.inputs[slot]?.declared as Sizes).matrices : undefined,
+  packing(node, slot) {
+    const filter = new Filter(node, node.inputs[weightSlot]?.declared as Sizes);
+    if (slot === weightSlot && (filter.isDepthwise || !isIntegerProduct(node))) return filter.matrices;
+    return isIntegerProduct(node) ? integerPacking(node, slot, filter.matrices) : undefined;
+  },
   plan(step) {
     const filter = new Filter(step.node, step.given(weightSlot).dims);
     (filter.isDepthwise ? planDepthwise : planAsProduct)(step, filter);
   },
 };
 
-export const convolutionOperators: Operators = { Conv: convolution, ConvTranspose: convolution };
+export const convolutionOperators: Operators = {
+  Conv: convolution,
+  ConvTranspose: convolution,
+  IntegerConv: convolution,
+};

@@ -45,7 +45,7 @@ function bundle(step: Step, slots: readonly number[]): { operand: Operand; start
 function planFormula(step: Step, { body, uniforms, fault }: Formula): void {
   const inputs = step.node.inputs as readonly SizedValue[];
   const [output] = step.node.outputs;
-  const slots = [...inputs.keys()].filter((slot) => step.packed[slot] === undefined);
+  const slots = [...inputs.keys()].filter((slot) => step.number(slot) === undefined);
   const allStrides = slots.map((slot) => broadcastStrides(step.given(slot).dims, output.dims.length));
   const [shape, ...strides] = coalesce(output.dims, ...allStrides);
   const areWords = [...inputs, output].every((value) => wordTypeOf(value) !== 'vec2u');
@@ -59,7 +59,7 @@ function planFormula(step: Step, { body, uniforms, fault }: Formula): void {
   const loads = inputs.map((input, slot) => {
     const index = slots.indexOf(slot);
     if (index < 0) {
-      values[`number${slot}`] = { f32: step.packed[slot] as number };
+      values[`number${slot}`] = { f32: step.number(slot) as number };
       return `let v${slot} = ${byLane(lanes, () => `p.number${slot}`)};`;
     }
     const isBundled = bundled.includes(slot);
@@ -108,7 +108,7 @@ function elementwise<Parameters>(
     },
     packing({ inputs }, slot) {
       const input = inputs[slot];
-      return isFloat(input) && input?.declared?.every((size) => size === 1) ? 'number' : undefined;
+      return isFloat(input) && input?.declared?.every((size) => size === 1) ? 'values' : undefined;
     },
     plan: (step) => planFormula(step, formulaOf(step.node) as Formula),
   };
@@ -164,8 +164,7 @@ interface ChainStep {
 }
 
 const dequantized = '(f32(x) - beta) * alpha';
-const quantized = (low: number, high: number) =>
-  `i32(select(clip(round(divide(x, alpha)) + beta, ${low}, ${high}), ${low}, is_nan(x)))`;
+const quantized = (low: number, high: number) => `quantized(x, alpha, beta, ${low}, ${high})`;
 /** In the order of ByteConversion, which starts with none. */
 const byteConversions = [undefined, dequantized, dequantized, quantized(0, 255), quantized(-128, 127)];
 

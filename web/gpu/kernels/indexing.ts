@@ -5,7 +5,7 @@ import { offsetsFunction } from '../shaders/text.js';
 import { copy, dense } from './movement.js';
 import type { Sizes } from './nodes.js';
 import { areFours, coalesce, isAlwaysVectors, lanesIf, product } from './shapes.js';
-import { bitsTypeOf, forEach, type Operator, type Operators, refuseWideNumbers, type Step } from './step.js';
+import { bitsTypeOf, forEach, type Operator, type Operators, refuseWideNumbers, type Step, windowsOf } from './step.js';
 
 interface Addressing {
   grid: Sizes;
@@ -56,21 +56,24 @@ const gather: Operator<unknown, Addressing> = {
     const type = bitsTypeOf(inputs[0]);
     const lanes = lanesIf(type === 'i32' && areFours(geometry.run) && isAlwaysVectors(outputs[0]));
     const [x, y] = [step.input(dataSlot, lanes, type), step.output(0, lanes, type)];
-    step.add(
-      forEach(y.count, lanes, {
-        reads: { x, indices },
-        writes: { y },
-        uniforms: { ...uniforms, block_size: x.count / geometry.blocks },
-        fault,
-        source: /* wgsl */ `${source}
+    for (const [first, window] of windowsOf(step, x)) {
+      step.add(
+        forEach(y.count, lanes, {
+          reads: { x: window, indices },
+          writes: { y },
+          uniforms: { ...uniforms, block_size: x.count / geometry.blocks, first, window: window.count },
+          fault,
+          source: /* wgsl */ `${source}
 fn compute(index: i32) {
   var block = index;
   let within = take(&block, p.run);
   let tuple = take(&block, p.tuples);
-  set_y(index, x(block * p.block_size + locate(tuple) + within));
+  let at = block * p.block_size + locate(tuple) + within - p.first;
+  if u32(at) < u32(p.window) { set_y(index, x(at)); }
 }`,
-      }),
-    );
+        }),
+      );
+    }
   },
 };
 

@@ -1,8 +1,9 @@
 import { epilogueOf, type HasEpilogue, inputSlot, weightSlot } from './epilogue.js';
+import { integerPacking, integerParts, isIntegerProduct, refuseIntegerProduct } from './integer-product.js';
 import type { DeclaredNode, Sizes } from './nodes.js';
-import { addProduct, denseAddressing } from './product.js';
-import { areFours, broadcastStrides, isAlwaysFours, lanesIf, product } from './shapes.js';
-import { type Operator, type Operators, refuseAllButFloats } from './step.js';
+import { addProduct, denseAddressing, type Product, stridedWeights } from './product.js';
+import { areFours, broadcastStrides, divideUp, isAlwaysFours, lanesIf, product } from './shapes.js';
+import { type Operator, type Operators, refuseAllButFloats, type Step, windowsOf } from './step.js';
 import { weightMatrices } from './weights.js';
 
 interface MatMul extends HasEpilogue {
@@ -18,63 +19,89 @@ function asMatrices(dims: Sizes, isTransposed: boolean, isLeft: boolean) {
   return { batch: dims.slice(0, -2), rows: swaps ? width : height, columns: swaps ? height : width, strides, swaps };
 }
 
-/** For constant weights whose rows aren't vectors as they lie. */
-function arrangementOf({ inputs, parameters }: DeclaredNode<MatMul>) {
-  const weights = inputs[weightSlot];
-  if (!weights?.isConstant) return undefined;
-  const { batch, rows, columns, strides, swaps } = asMatrices(
-    weights.declared as Sizes,
-    parameters.transposeB !== 0,
-    false,
-  );
-  if (!swaps && areFours(columns)) return undefined;
-  return weightMatrices({
+/** The weights as they lie, which may be with their axes swapped once more. */
+const rightOf = ({ parameters }: DeclaredNode<MatMul>, dims: Sizes, isTransposed = false) =>
+  asMatrices(isTransposed ? dims.toReversed() : dims, (parameters.transposeB !== 0) !== isTransposed, false);
+
+const matricesOf = ({ batch, rows, columns, strides }: ReturnType<typeof asMatrices>) =>
+  weightMatrices({
     groups: [product(batch), rows * columns],
     inputs: [rows, strides[0]],
     outputs: [columns, strides[1]],
   });
-}
 
-const matmul: Operator<MatMul> = {
-  refusal: refuseAllButFloats,
-  packing: (node, slot) => (slot === weightSlot ? arrangementOf(node) : undefined),
-  plan(step) {
-    const { parameters } = step.node;
-    const [a, b] = [step.given(inputSlot), step.given(weightSlot)];
-    const left = asMatrices(a.dims, parameters.transposeA !== 0, true);
-    const right = asMatrices(b.dims, parameters.transposeB !== 0, false);
-    const depth = left.columns;
-    const arrangement = step.packed[weightSlot] ? arrangementOf(step.node) : undefined;
-    const hasWideRows = b.dims.length > 1 && isAlwaysFours(b, right.swaps ? -2 : -1);
-    const hasWideDepth = isAlwaysFours(a, -1) || (b.isConstant && areFours(depth));
+function planMatMul(step: Step<MatMul>): void {
+  const { node } = step;
+  const [a, b] = [step.given(inputSlot), step.given(weightSlot)];
+  const packed = step.packed[weightSlot];
+  const left = asMatrices(a.dims, node.parameters.transposeA !== 0, true);
+  const right = rightOf(node, b.dims, packed?.isTransposed);
+  const { rows: depth, columns } = right;
+  const hasWideRows = b.dims.length > 1 && isAlwaysFours(b, node.parameters.transposeB ? -2 : -1);
+  const hasWideDepth = b.isConstant ? areFours(depth) : isAlwaysFours(a, left.swaps ? -2 : -1);
 
-    // Matrices that lie row after row and share their right operand are one tall matrix.
-    const isTall = product(right.batch) === 1 && !left.swaps;
-    const rank = isTall ? 0 : Math.max(left.batch.length, right.batch.length);
-    const batch = step.node.outputs[0].dims.slice(0, rank);
-    const stridesOf = (sizes: Sizes, size: number) =>
-      isTall ? [] : broadcastStrides(sizes, rank).map((stride) => stride * size);
+  // Matrices that lie row after row and share their right operand are one tall matrix.
+  const isTall = product(right.batch) === 1 && !left.swaps;
+  const rank = isTall ? 0 : Math.max(left.batch.length, right.batch.length);
+  const batch = node.outputs[0].dims.slice(0, rank);
+  const stridesOf = (sizes: Sizes, size: number) =>
+    isTall ? [] : broadcastStrides(sizes, rank).map((stride) => stride * size);
+  const add = (parts: Pick<Product, 'weights' | 'epilogue'>, matrixSize: number, firstColumn = 0, count = columns) =>
     addProduct(step, {
+      ...parts,
       matrices: product(batch),
       rows: left.rows * (isTall ? product(left.batch) : 1),
-      columns: right.columns,
+      columns: count,
       depth,
       addressing: denseAddressing({
         batch,
         leftStrides: stridesOf(left.batch, left.rows * depth),
-        rightStrides: stridesOf(right.batch, depth * (arrangement?.width ?? right.columns)),
+        rightStrides: stridesOf(right.batch, matrixSize),
         strides: left.strides,
+        width: columns,
+        firstColumn,
       }),
       x: step.input(inputSlot, lanesIf(hasWideDepth && !left.swaps)),
-      w: arrangement
-        ? step.arranged(weightSlot, arrangement, 4)
-        : step.input(weightSlot, lanesIf(hasWideRows && !right.swaps)),
-      strides: arrangement ? [arrangement.width, 1] : right.strides,
-      epilogue: epilogueOf(step, lanesIf(hasWideRows)),
       // An open batch alone is seldom more than one.
       mayChangeRows: a.declared?.slice(1, -1).includes(-1),
     });
+
+  const lanes = lanesIf(hasWideRows);
+  const matrices = matricesOf(right);
+  const { width } = matrices;
+  if (isIntegerProduct(node)) return add(integerParts(step, matrices, lanes), (divideUp(depth, 4) + 1) * width);
+  const epilogue = epilogueOf(step, lanes);
+  if (packed?.isArranged)
+    return add(
+      { weights: stridedWeights(step.arranged(weightSlot, matrices, 4), [width, 1]), epilogue },
+      depth * width,
+    );
+  const isByColumn = right.swaps && hasWideDepth;
+  const w = step.input(weightSlot, lanesIf(right.swaps ? isByColumn : hasWideRows));
+  if (!isByColumn || product(right.batch) > 1 || depth === 0)
+    return add({ weights: stridedWeights(w, right.strides, isByColumn), epilogue }, depth * columns);
+  for (const [first, window] of windowsOf(step, w, depth))
+    add({ weights: stridedWeights(window, right.strides, true), epilogue }, 0, first / depth, window.count / depth);
+}
+
+const matmul: Operator<MatMul> = {
+  refusal: refuseAllButFloats,
+  /** Weights that lie in vectors either way stay as they are, so that a table which is tied to them needs no copy. */
+  packing(node, slot) {
+    const weights = node.inputs[slot];
+    if (slot !== weightSlot || !weights) return undefined;
+    const right = rightOf(node, weights.declared as Sizes, weights.isTransposed);
+    if (!areFours(right.swaps ? right.rows : right.columns)) return matricesOf(right);
+    return weights.isTransposed ? 'bytes' : undefined;
   },
+  plan: planMatMul,
 };
 
-export const matmulOperators: Operators = { MatMul: matmul };
+const integerMatMul: Operator<MatMul> = {
+  refusal: refuseIntegerProduct,
+  packing: (node, slot) =>
+    integerPacking(node, slot, matricesOf(rightOf(node, node.inputs[weightSlot]?.declared ?? [1]))),
+  plan: planMatMul,
+};
+
+export const matmulOperators: Operators = { MatMul: matmul, IntegerMatMul: integerMatMul };

@@ -9,6 +9,9 @@ export interface DeclaredValue {
   /** Narrow floats are held as float32, and narrow integers as bytes. */
   storage: NumericType;
   isConstant: boolean;
+  /** These two are for packing: the weight comes as halves, or with its two axes swapped. */
+  isHalf?: boolean;
+  isTransposed?: boolean;
   /** As known at load, with -1 for an open size. A constant has them all. */
   declared?: Sizes;
 }

@@ -24,13 +24,76 @@ export interface Addressing {
   hasPadding?: boolean;
 }
 
-export interface Product extends ProductSizes {
+/** Some WGSL, with what it reads. */
+export interface Part {
+  source: string;
+  reads?: Record<string, Operand>;
+  uniforms?: Uniforms;
+}
+
+/** It defines `fn weights(start, k, column) -> Block`, for a `k` within the depth and any column. */
+export interface Weights extends Part {
+  isByColumn?: boolean;
+}
+
+/**
+ * It defines the types and the functions of them that tiles.ts lists, and:
+ *
+ *     fn padding() -> Element               what stands for a zero in the left operand
+ *     fn left_of(elements) -> Left
+ *     fn totals(matrix, column, sums)       the vector that the epilogue takes
+ */
+export type Arithmetic = Part;
+
+const floatArithmetic: Arithmetic = {
+  source: /* wgsl */ `
+alias Left = vec4f;
+alias Block = mat4x4f;
+alias Sums = vec4f;
+// By rows, so that neighbouring threads use different banks.
+var<workgroup> rights: array<vec4f, 256>;
+fn stash(index: i32, block: Block) { ${repeat(4, (row) => `rights[${64 * row} + index] = block[${row}];`, ' ')} }
+fn fetch(index: i32) -> Block { return Block(${repeat(4, (row) => `rights[${64 * row} + index]`, ', ')}); }
+fn padding() -> f32 { return 0.0; }
+fn left_of(elements: vec4f) -> Left { return elements; }
+fn accumulate(sums: Sums, block: Block, left: Left) -> Sums { return sums + block * left; }
+fn added(a: Sums, b: Sums) -> Sums { return a + b; }
+fn totals(matrix: i32, column: i32, sums: Sums) -> vec4f { return sums; }`,
+};
+
+/** Floats that are so many elements apart along the depth and along a row. With four lanes, one of the two is 1. */
+export function stridedWeights(
+  w: Operand,
+  [depthStride, columnStride]: readonly [number, number],
+  isByColumn = false,
+): Weights {
+  const byColumn = (column: number) => `w(start + min(column + ${column}, p.columns - 1) * p.right_column_stride + k)`;
+  const row =
+    w.lanes === 4
+      ? 'w(at + min(column, (p.columns - 1) & ~3))'
+      : `vec4f(${repeat(4, (step) => `w(at + min(column + ${step}, p.columns - 1) * p.right_column_stride)`, ', ')})`;
+  return {
+    isByColumn,
+    reads: { w },
+    uniforms: { right_depth_stride: depthStride, right_column_stride: columnStride },
+    source: isByColumn
+      ? `fn weights(start: i32, k: i32, column: i32) -> Block { return transpose(Block(${repeat(4, byColumn, ', ')})); }`
+      : /* wgsl */ `
+fn weight_row(start: i32, k: i32, column: i32) -> vec4f {
+  if is_ragged && k >= p.depth { return vec4f(); }
+  let at = start + k * p.right_depth_stride;
+  return ${row};
+}
+fn weights(start: i32, k: i32, column: i32) -> Block { return Block(${repeat(4, (step) => `weight_row(start, k + ${step}, column)`, ', ')}); }`,
+  };
+}
+
+export interface Product extends Omit<ProductSizes, 'isByColumn'> {
   addressing: Addressing;
-  /** Either has four lanes if its elements lie in vectors: `x` along the depth, and `w` along its rows. */
+  /** It has four lanes if its elements lie in vectors along the depth. */
   x: Operand;
-  w: Operand;
-  /** Of `w`, along the depth and along a row. */
-  strides: readonly [number, number];
+  weights: Weights;
+  arithmetic?: Arithmetic;
   epilogue: Epilogue;
   /** Whether it has other numbers of rows for other inputs, as for each length of a text. */
   mayChangeRows?: boolean;
@@ -42,6 +105,9 @@ interface Matrices {
   rightStrides: Sizes;
   /** Of the left operand, from row to row and along the depth. */
   strides: readonly [number, number];
+  /** Of the output, of which the product may give only the columns from `firstColumn` on. */
+  width: number;
+  firstColumn?: number;
 }
 
 const denseSource = /* wgsl */ `${offsetsFunction('batch_offsets', 'batch', ['left_strides', 'right_strides'])}
@@ -54,10 +120,17 @@ fn starts_of(matrix: i32) -> vec2i {
 fn find_row(start: i32, row: i32) -> Row { return start + row * p.left_row_stride; }
 fn tap_at(matrix: i32, k: i32) -> Tap { return select(k * p.left_depth_stride, -1, may_overshoot && k >= p.depth); }
 fn left_index(row: Row, tap: Tap) -> i32 { return select(row + tap, -1, may_overshoot && tap < 0); }
-fn output_at(matrix: i32, row: i32) -> vec2i { return vec2i((matrix * p.rows + row) * p.columns, 0); }`;
+fn output_at(matrix: i32, row: i32) -> vec2i { return vec2i((matrix * p.rows + row) * p.output_width, 0) + p.first_column; }`;
 
 /** For a left operand that is strided matrices, and a dense output. */
-export function denseAddressing({ batch, leftStrides, rightStrides, strides }: Matrices): Addressing {
+export function denseAddressing({
+  batch,
+  leftStrides,
+  rightStrides,
+  strides,
+  width,
+  firstColumn = 0,
+}: Matrices): Addressing {
   const [shape, left, right] = coalesce(batch, leftStrides, rightStrides);
   const [rowStride, depthStride] = strides;
   const uniforms = {
@@ -66,69 +139,67 @@ export function denseAddressing({ batch, leftStrides, rightStrides, strides }: M
     right_strides: right,
     left_row_stride: rowStride,
     left_depth_stride: depthStride,
+    output_width: width,
+    first_column: firstColumn,
   };
   return { source: denseSource, uniforms };
 }
 
-const wideLeft = /* wgsl */ `
+const wideLeft = (type: string) => /* wgsl */ `
 alias Taps = Tap;
 fn taps_at(matrix: i32, k: i32) -> Taps { return tap_at(matrix, k); }
-fn left(row: Row, tap: Tap) -> vec4f {
+fn left(row: Row, tap: Tap) -> Left {
   let at = left_index(row, tap);
-  if (may_overshoot || has_padding) && at < 0 { return vec4f(); }
-  return x(at);
+  if (may_overshoot || has_padding) && at < 0 { return left_of(vec4<${type}>(padding())); }
+  return left_of(x(at));
 }`;
 
-const narrowLeft = /* wgsl */ `
+const narrowLeft = (type: string) => /* wgsl */ `
 alias Taps = array<Tap, 4>;
 fn taps_at(matrix: i32, k: i32) -> Taps { return Taps(${repeat(4, (step) => `tap_at(matrix, k + ${step})`, ', ')}); }
-fn left(row: Row, taps: Taps) -> vec4f {
+fn left(row: Row, taps: Taps) -> Left {
   let at = vec4i(${repeat(4, (step) => `left_index(row, taps[${step}])`, ', ')});
-  return select(vec4f(${repeat(4, (step) => `x(max(at[${step}], 0))`, ', ')}), vec4f(), at < vec4i());
+  return left_of(select(vec4(${repeat(4, (step) => `x(max(at[${step}], 0))`, ', ')}), vec4<${type}>(padding()), at < vec4i()));
 }`;
 
-const wideRight = 'w(at + min(column, (p.columns - 1) & ~3))';
-const narrowRight = `vec4f(${repeat(4, (step) => `w(at + min(column + ${step}, p.columns - 1) * p.right_column_stride)`, ', ')})`;
-
-const wideStore = 'finish(at.x, at.y, sums);';
-const narrowStore = /* wgsl */ `for (var lane = 0; lane < min(p.columns - column, 4); lane++) { finish(at.x + lane, at.y + lane, sums[lane]); }`;
+const wideStore = 'finish(at.x, at.y, found);';
+const narrowStore = /* wgsl */ `for (var lane = 0; lane < min(p.columns - column, 4); lane++) { finish(at.x + lane, at.y + lane, found[lane]); }`;
 
 export function tiledProduct(product: Product, name: TileName): Dispatch {
-  const { matrices, rows, columns, depth, addressing, x, w, strides, epilogue } = product;
+  const { matrices, rows, columns, depth, addressing, x, weights, arithmetic = floatArithmetic, epilogue } = product;
   const tile = tiles[name];
-  const covered = tile.cover(product);
+  const covered = tile.cover({ ...product, isByColumn: weights.isByColumn });
   const [rowBlocks, columnBlocks] = [divideUp(rows, covered.rows), divideUp(columns, covered.columns)];
+  const parts: Part[] = [addressing, weights, arithmetic, epilogue];
+  const sizes = {
+    rows,
+    columns,
+    depth,
+    row_blocks: rowBlocks,
+    column_blocks: columnBlocks,
+    is_by_column: Number(weights.isByColumn === true),
+  };
   return {
     threads: threadsInGroup,
     groups: matrices * rowBlocks * columnBlocks,
     work: matrices * rows * roundUp(columns, 4) * (depth + workOfElement),
-    reads: { x, w, ...epilogue.reads },
+    reads: Object.assign({ x }, ...parts.map(({ reads }) => reads)),
     writes: epilogue.writes,
-    uniforms: {
-      rows,
-      columns,
-      depth,
-      row_blocks: rowBlocks,
-      column_blocks: columnBlocks,
-      right_depth_stride: strides[0],
-      right_column_stride: strides[1],
-      ...covered.uniforms,
-      ...addressing.uniforms,
-      ...epilogue.uniforms,
-    },
-    source: /* wgsl */ `${addressing.source}${epilogue.source}${x.lanes === 4 ? wideLeft : narrowLeft}
-const may_overshoot = ${tile.overshoots || x.lanes !== 4};
+    uniforms: Object.assign(sizes, covered.uniforms, ...parts.map(({ uniforms }) => uniforms)),
+    source: /* wgsl */ `${parts.map(({ source }) => source).join('\n')}${(x.lanes === 4 ? wideLeft : narrowLeft)(x.type)}
+const is_ragged = ${x.lanes !== 4};
+const may_overshoot = is_ragged || ${tile.overshoots};
 const has_padding = ${addressing.hasPadding === true};
 fn row_at(start: i32, row: i32) -> Row { return find_row(start, min(row, p.rows - 1)); }
-fn right(start: i32, k: i32, column: i32) -> vec4f {
-  if may_overshoot && k >= p.depth { return vec4f(); }
-  let at = start + k * p.right_depth_stride;
-  return ${w.lanes === 4 ? wideRight : narrowRight};
+fn right(start: i32, k: i32, column: i32) -> Block {
+  if ${tile.overshoots} && k >= p.depth { return Block(); }
+  return weights(start, k, column);
 }
-fn store(matrix: i32, row: i32, column: i32, sums: vec4f) {
+fn store(matrix: i32, row: i32, column: i32, sums: Sums) {
   let first = output_at(matrix, row);
   if row >= p.rows || column >= p.columns || first.x < 0 { return; }
   let at = first + column;
+  let found = totals(matrix, column, sums);
   ${epilogue.lanes === 4 ? wideStore : narrowStore}
 }${tile.source}`,
   };
@@ -144,7 +215,8 @@ function chooseTile({ matrices, rows, columns }: ProductSizes, large: TileName):
 
 export function addProduct(step: Step, product: Product): void {
   const { tile, isForced } = step.host.tuning;
-  const large = tile as TileName;
+  // A thread that reads its own columns would waste most of each line of the cache.
+  const large = (product.weights.isByColumn && tile === 'registers' && !isForced ? 'staged' : tile) as TileName;
   const chosen = isForced ? large : chooseTile(product, large);
   step.add(tiledProduct(product, chosen));
   if (!product.mayChangeRows || isForced) return;

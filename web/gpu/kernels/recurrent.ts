@@ -2,11 +2,11 @@
 // hidden state in its own memory, since a dispatch for each step would cost more than the step.
 import { repeat } from '../shaders/text.js';
 import { epilogue } from './epilogue.js';
-import { copy, dense } from './movement.js';
 import type { DeclaredNode, Sizes } from './nodes.js';
-import { addProduct, denseAddressing } from './product.js';
+import { addProduct, denseAddressing, stridedWeights } from './product.js';
 import { areFours, clamp, lanesIf, roundUp } from './shapes.js';
-import { absent, type Operator, type Operators, refuseAllButFloats, type Step } from './step.js';
+import { asSmallInput, smallInputs } from './small-inputs.js';
+import { absent, type Operator, type Operators, refuseAllButFloats } from './step.js';
 import { weightMatrices } from './weights.js';
 
 interface Activation {
@@ -62,7 +62,7 @@ const cells: Record<string, { gates: number; update: string }> = {
   LSTM: {
     gates: 4,
     update: /* wgsl */ `let sums = given + recalled;
-      let peeping = vec3f(${repeat(3, (gate) => `extra(p.peepholes, (direction * 3 + ${gate}) * p.units + unit)`, ', ')});
+      let peeping = vec3f(${repeat(3, (gate) => `peepholes((direction * 3 + ${gate}) * p.units + unit)`, ', ')});
       let old = states[2 * room + unit];
       let admitted = f(direction, sums.x + peeping.x * old);
       let kept = select(f(direction, sums.z + peeping.z * old), 1.0 - admitted, p.input_forget != 0);
@@ -108,9 +108,8 @@ const room = ${room};
 // The hidden state, twice, so that a step can write one while it reads the other. Then an LSTM's cell, or a GRU's reset state.
 var<workgroup> states: array<f32, ${3 * room}>;
 
-fn extra(start: i32, index: i32) -> f32 { return select(0.0, extras(max(start, 0) + index), start >= 0); }
 fn biases(direction: i32, half: i32, unit: i32) -> vec4f {
-  return ${byGate((gate) => `extra(p.bias, (2 * direction + half) * ${gates} * p.units + ${gate} + unit)`)};
+  return ${byGate((gate) => `bias((2 * direction + half) * ${gates} * p.units + ${gate} + unit)`)};
 }
 fn from_input(direction: i32, row: i32, unit: i32) -> vec4f {
   let at = (direction * p.steps * p.batch + row) * ${gates} * p.units + unit;
@@ -128,13 +127,13 @@ fn from_state(direction: i32, state: i32, unit: i32) -> vec4f {
 fn main(group: i32, thread: i32) {
   let direction = group / p.batch;
   let sequence = group % p.batch;
-  var length = select(p.steps, bitcast<i32>(extra(p.lengths, sequence)), p.lengths >= 0);
+  var length = select(p.steps, lengths(sequence), p.lengths_count > 0);
   if u32(length) > u32(p.steps) { report(widen(length), p.steps); length = 0; }
-  let has_state = length > 0 || p.lengths < 0;
+  let has_state = length > 0 || p.lengths_count == 0;
   let own = group * p.units;
   ${eachUnit()} {
-    states[unit] = select(final_h(own + unit), extra(p.first_h, own + unit), p.first == 0);
-    states[2 * room + unit] = select(final_c(own + unit), extra(p.first_c, own + unit), p.first == 0);
+    states[unit] = select(final_h(own + unit), first_h(own + unit), p.first == 0);
+    states[2 * room + unit] = select(final_c(own + unit), first_c(own + unit), p.first == 0);
   }
   var now = 0;
   for (var done = p.first; done < p.last; done++) {
@@ -180,30 +179,6 @@ const extraSlots = {
   peepholes: peepholeSlot,
 };
 
-/** The optional inputs are too many to bind, so they are copied into one operand. Returns it, and where each starts or -1. */
-function gatherExtras(step: Step) {
-  const operands = Object.entries(extraSlots).map(([name, slot]) => [name, step.input(slot)] as const);
-  const given = operands.filter(([, { count }]) => count > 0);
-  const starts = Object.fromEntries(operands.map(([name]) => [name, -1]));
-  const [only] = given;
-  if (given.length < 2)
-    return {
-      extras: only ? { ...only[1], type: 'f32' as const } : absent('f32'),
-      starts: { ...starts, ...(only && { [only[0]]: 0 }) },
-    };
-  const extras = step.scratch(
-    given.reduce((sum, [, { count }]) => sum + count, 0),
-    'f32',
-  );
-  let start = 0;
-  for (const [name, from] of given) {
-    step.add(copy([from.count], dense(from, [from.count]), { operand: extras, start, strides: [1] }, false));
-    starts[name] = start;
-    start += from.count;
-  }
-  return { extras, starts };
-}
-
 const recurrent: Operator<Recurrent> = {
   refusal(node) {
     const units = node.inputs[stateWeightSlot]?.declared?.[2] ?? -1;
@@ -212,7 +187,11 @@ const recurrent: Operator<Recurrent> = {
       : refuseAllButFloats(node);
   },
   packing: ({ inputs }, slot) =>
-    slot === inputWeightSlot || slot === stateWeightSlot ? matricesOf(inputs[slot]?.declared as Sizes) : undefined,
+    slot === inputWeightSlot || slot === stateWeightSlot
+      ? matricesOf(inputs[slot]?.declared as Sizes)
+      : slot === xSlot
+        ? undefined
+        : asSmallInput(inputs[slot]),
   plan(step) {
     const { op, parameters } = step.node;
     const [steps, batch, depth] = step.given(xSlot).dims as [number, number, number];
@@ -227,15 +206,21 @@ const recurrent: Operator<Recurrent> = {
         rows: steps * batch,
         columns,
         depth,
-        addressing: denseAddressing({ batch: [directions], leftStrides: [0], rightStrides, strides: [depth, 1] }),
+        addressing: denseAddressing({
+          batch: [directions],
+          leftStrides: [0],
+          rightStrides,
+          strides: [depth, 1],
+          width: columns,
+        }),
         x: step.input(xSlot, lanesIf(areFours(depth))),
-        w: step.arranged(inputWeightSlot, inputWeights, 4),
-        strides: [inputWeights.width, 1],
+        weights: stridedWeights(step.arranged(inputWeightSlot, inputWeights, 4), [inputWeights.width, 1]),
         epilogue: epilogue(lanesIf(areFours(columns)), { y: projected }),
       });
     }
 
-    const { extras, starts } = gatherExtras(step);
+    // The walk binds five operands of its own, and the status.
+    const extras = smallInputs(step, extraSlots, 2, ['lengths']);
     const threads = clamp(roundUp(units, 64), 64, 256);
     const numbers = parameters.activations.flatMap((own, direction) =>
       own.flatMap(({ alpha, beta }, index) => [
@@ -244,10 +229,10 @@ const recurrent: Operator<Recurrent> = {
       ]),
     );
     const kernel = {
-      source: walkSource(step.node, threads, roundUp(units, 64)),
+      source: extras.source + walkSource(step.node, threads, roundUp(units, 64)),
       threads,
       groups: directions * batch,
-      reads: { projected, w: step.arranged(stateWeightSlot, stateWeights, 1), extras },
+      reads: { projected, w: step.arranged(stateWeightSlot, stateWeights, 1), ...extras.reads },
       writes: { y: step.output(0), final_h: step.output(1), final_c: op === 'LSTM' ? step.output(2) : absent('f32') },
       fault: (length: bigint, limit: number) => `sequence_lens holds ${length}, but the sequence has ${limit} steps`,
     };
@@ -256,7 +241,7 @@ const recurrent: Operator<Recurrent> = {
       const last = Math.min(first + stepsAtOnce, steps);
       const uniforms = {
         ...Object.fromEntries(numbers),
-        ...starts,
+        ...extras.uniforms,
         steps,
         batch,
         units,

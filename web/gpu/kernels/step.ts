@@ -1,7 +1,14 @@
 // What an operator's kernels are planned with.
 
 import { storageOf } from '../../tensors/element-types.js';
-import { type Dispatch, type Operand, type Uniforms, type WordType, wordsOf } from '../device/dispatch.js';
+import {
+  bytesOfElement,
+  type Dispatch,
+  type Operand,
+  type Uniforms,
+  type WordType,
+  wordsOf,
+} from '../device/dispatch.js';
 import type { Allocation } from '../device/memory.js';
 import type { Lanes } from '../shaders/text.js';
 import type { DeclaredNode, DeclaredValue, SizedNode, SizedValue } from './nodes.js';
@@ -10,17 +17,27 @@ import { countOf, divideUp, roundUp } from './shapes.js';
 /** Another order for a weight's elements, as the dispatch that makes it. */
 export interface Arrangement {
   count: number;
+  /** Of its result, if that is words of its own making. Otherwise the elements keep their type and their encoding. */
+  type?: WordType;
   dispatch(from: Operand, to: Operand): Dispatch;
 }
 
-/** What a constant has become at load: its arrangement, or the one number that it is. */
-export type Packed = Allocation | number;
+/** What a constant becomes at load: an arrangement, its bytes as they are, or words that a plan can read. */
+export type Packing = Arrangement | 'bytes' | 'values';
+
+export interface Packed {
+  /** It has one or the other. */
+  operand?: Operand;
+  values?: Int32Array;
+  isArranged?: boolean;
+  isTransposed?: boolean | undefined;
+}
 
 export interface Operator<Parameters = unknown, Geometry = unknown> {
   /** Why it can't run the node with every shape that it may have. */
   refusal?(node: DeclaredNode<Parameters>): string | undefined;
-  /** What to make of an input, once if it is a constant. */
-  packing?(node: DeclaredNode<Parameters>, slot: number): Arrangement | 'number' | undefined;
+  /** What to make of a constant input. A large one is otherwise packed as its bytes. */
+  packing?(node: DeclaredNode<Parameters>, slot: number): Packing | undefined;
   plan(step: Step<Parameters, Geometry>): void;
 }
 
@@ -32,10 +49,13 @@ export interface Tuning {
   tile: string;
   /** Tests have it serve all. */
   isForced?: boolean;
+  /** Whether WGSL has `dot4I8Packed`. */
+  hasPackedDots?: boolean;
 }
 
 export interface StepHost {
   readonly tuning: Tuning;
+  readonly pageBytes: number;
   /** Memory that holds these words, until the step is released. */
   hold(words: Int32Array): Allocation;
 }
@@ -113,9 +133,16 @@ export class Step<Parameters = unknown, Geometry = unknown> {
   /** An absent one reads as zeros, of floats unless `type` says otherwise. */
   input(slot: number, lanes: Lanes = 1, type?: WordType): Operand {
     const value = this.node.inputs[slot];
-    return value
-      ? { place: slot, count: countOf(value), type: type ?? wordTypeOf(value), lanes }
-      : absent(type ?? 'f32', lanes);
+    if (!value) return absent(type ?? 'f32', lanes);
+    const { operand, values } = this.packed[slot] ?? {};
+    const held = values ? this.table(values) : (operand ?? { place: slot });
+    return { ...held, count: countOf(value), type: type ?? wordTypeOf(value), lanes };
+  }
+
+  /** The first of an input's floats, if it is packed as values. */
+  number(slot: number): number | undefined {
+    const values = this.packed[slot]?.values;
+    return values && new Float32Array(values.buffer)[0];
   }
 
   output(slot = 0, lanes: Lanes = 1, type?: WordType): Operand {
@@ -136,11 +163,27 @@ export class Step<Parameters = unknown, Geometry = unknown> {
 
   /** An input in another order: as it was packed at load, or else as it is arranged on each run. */
   arranged(slot: number, arrangement: Arrangement, lanes: Lanes): Operand {
-    const { count } = arrangement;
-    const packed = this.packed[slot] as Allocation | undefined;
-    if (packed) return { place: packed, count, type: 'f32', lanes };
-    const to = this.scratch(count, 'f32');
-    this.add(arrangement.dispatch(this.input(slot), to));
+    const packed = this.packed[slot];
+    if (packed?.isArranged) return { ...(packed.operand as Operand), lanes };
+    const from = this.input(slot);
+    const to = this.scratch(arrangement.count, arrangement.type ?? from.type);
+    this.add(arrangement.dispatch(from, to));
     return { ...to, lanes };
   }
+}
+
+/**
+ * Cuts a weight that has too many pages to bind at once, at multiples of 16 `units` of elements. It gives each window's
+ * first element too.
+ */
+export function windowsOf({ host }: Step, operand: Operand, unit = 1): [first: number, window: Operand][] {
+  const size = bytesOfElement(operand);
+  const most = Math.max(Math.floor((3 * host.pageBytes) / (16 * unit * size)), 1) * 16 * unit;
+  return Array.from({ length: Math.max(divideUp(operand.count, most), 1) }, (_, index) => {
+    const first = index * most;
+    return [
+      first,
+      { ...operand, offset: (operand.offset ?? 0) + first * size, count: Math.min(most, operand.count - first) },
+    ];
+  });
 }

@@ -1,9 +1,11 @@
 // The ways to share a matrix product between threads. Each thread sums a tile of some rows by some vectors of four columns.
 //
-// They are written against these, which product.ts defines:
-//   starts_of(matrix)              where its left and its right operand start
-//   row_at(start, row), taps_at(matrix, k), left(row, taps)   the left operand's four elements from depth k on
-//   right(start, k, column)        the right operand's four from that column on
+// They are written against these, which product.ts and its arithmetic define:
+//   starts_of(matrix)                   where its left and its right operand start
+//   left(row_at(start, row), taps_at(matrix, k)) -> Left    the left operand's four elements from depth k on
+//   right(start, k, column) -> Block    the right operand's four by four from there on
+//   accumulate(sums, block, left) -> Sums, added(sums, sums) -> Sums
+//   stash(index, block), fetch(index)   64 blocks in workgroup memory
 //   store(matrix, row, column, sums)
 // Each of them copes with a position past the end.
 import type { Uniforms } from '../device/dispatch.js';
@@ -16,6 +18,8 @@ export interface ProductSizes {
   rows: number;
   columns: number;
   depth: number;
+  /** Whether the right operand's neighbours in memory are along the depth, and not along a row. */
+  isByColumn?: boolean | undefined;
 }
 
 export interface Tile {
@@ -36,36 +40,38 @@ const findBlock = /* wgsl */ `var matrix = group;
 
 /** Threads read their operands from memory, and leave it to the cache that their neighbours read the same. */
 function inRegisters(rows: number, splitsDepth: boolean): Tile {
-  const sumSlices = /* wgsl */ `${repeat(rows, (row) => `partial[${row * threads} + thread] = sum${row};`)}
+  const sumSlices = /* wgsl */ `${repeat(rows, (row) => `partial[${row * threads} + slice * p.lanes + lane] = sum${row};`)}
   workgroupBarrier();
   for (var row = slice; row < ${rows} && is_used; row += p.slices) {
-    var sums = vec4f();
-    for (var other = 0; other < p.slices; other++) { sums += partial[row * ${threads} + other * p.lanes + lane]; }
+    var sums = Sums();
+    for (var other = 0; other < p.slices; other++) { sums = added(sums, partial[row * ${threads} + other * p.lanes + lane]); }
     store(matrix, first_row + row, column, sums);
   }`;
   const source = /* wgsl */ `
-${splitsDepth ? `var<workgroup> partial: array<vec4f, ${rows * threads}>;` : ''}
+${splitsDepth ? `var<workgroup> partial: array<Sums, ${rows * threads}>;` : ''}
 fn main(group: i32, thread: i32) {
   ${findBlock}
-  let slice = thread / p.lanes;
-  let lane = thread % p.lanes;
+  let slice = select(thread / p.lanes, thread % p.slices, p.is_by_column != 0);
+  let lane = select(thread % p.lanes, thread / p.slices, p.is_by_column != 0);
   let column = (column_block * p.across + lane % p.across) * 4;
   let first_row = (row_block * p.down + lane / p.across) * ${rows};
   let is_used = lane < p.across * p.down && first_row < p.rows && column < p.columns;
-  ${repeat(rows, (row) => `let row${row} = row_at(starts.x, first_row + ${row}); var sum${row} = vec4f();`)}
+  ${repeat(rows, (row) => `let row${row} = row_at(starts.x, first_row + ${row}); var sum${row} = Sums();`)}
   for (var k = select(p.depth, 4 * slice, is_used); k < p.depth; k += 4 * p.slices) {
     let taps = taps_at(matrix, k);
-    let block = mat4x4f(${repeat(4, (step) => `right(starts.y, k + ${step}, column)`, ', ')});
-    ${repeat(rows, (row) => `sum${row} += block * left(row${row}, taps);`)}
+    let block = right(starts.y, k, column);
+    ${repeat(rows, (row) => `sum${row} = accumulate(sum${row}, block, left(row${row}, taps));`)}
   }
   ${splitsDepth ? sumSlices : `if is_used { ${repeat(rows, (row) => `store(matrix, first_row + ${row}, column, sum${row});`)} }`}
 }`;
   return {
     source,
     overshoots: false,
-    cover({ matrices, rows: height, columns, depth }) {
+    cover({ matrices, rows: height, columns, depth, isByColumn }) {
       const [rowTiles, columnTiles] = [divideUp(height, rows), divideUp(columns, 4)];
-      const wanted = powerOfTwoFrom(Math.min(enoughThreads / (matrices * rowTiles * columnTiles), depth / 64));
+      const wanted = powerOfTwoFrom(
+        Math.min(Math.max(enoughThreads / (matrices * rowTiles * columnTiles), isByColumn ? 8 : 1), depth / 64),
+      );
       const slices = splitsDepth ? Math.min(wanted, 32) : 1;
       const lanes = threads / slices;
       // A squarish block reads least, as far as there are rows for one.
@@ -86,8 +92,7 @@ function staged(vectors: number): Tile {
   const eachSum = (statement: (row: number, vector: number, sum: string) => string) =>
     repeat(8, (row) => repeat(vectors, (vector) => statement(row, vector, `sum${row}_${vector}`), ' '));
   const source = /* wgsl */ `
-var<workgroup> lefts: array<vec4f, ${4 * rows}>;
-var<workgroup> rights: array<vec4f, 256>;
+var<workgroup> lefts: array<Left, ${4 * rows}>;
 fn main(group: i32, thread: i32) {
   ${findBlock}
   let first_row = row_block * ${rows};
@@ -95,15 +100,18 @@ fn main(group: i32, thread: i32) {
   let across = thread % ${across};
   let down = thread / ${across};
   ${repeat(loads, (load) => `let row${load} = row_at(starts.x, first_row + ${(load * threads) / 4} + thread / 4);`)}
-  ${eachSum((_row, _vector, sum) => `var ${sum} = vec4f();`)}
+  ${eachSum((_row, _vector, sum) => `var ${sum} = Sums();`)}
   for (var k = 0; k < p.depth; k += 16) {
     let taps = taps_at(matrix, k + thread % 4 * 4);
     ${repeat(loads, (load) => `lefts[${load * threads} + thread] = left(row${load}, taps);`)}
-    ${repeat(2, (load) => `rights[${load * threads} + thread] = right(starts.y, k + ${8 * load} + thread / 16, first_column + thread % 16 * 4);`)}
+    if thread < 64 {
+      let block = select(vec2i(thread / 16, thread % 16), vec2i(thread % 4, thread / 4), p.is_by_column != 0);
+      stash(16 * block.x + block.y, right(starts.y, k + 4 * block.x, first_column + 4 * block.y));
+    }
     workgroupBarrier();
     for (var quad = 0; quad < 4; quad++) {
-      ${repeat(vectors, (vector) => `let block${vector} = mat4x4f(${repeat(4, (step) => `rights[64 * quad + ${16 * step + vector * across} + across]`, ', ')});`)}
-      ${eachSum((row, vector, sum) => `${sum} += block${vector} * lefts[4 * (${row * down} + down) + quad];`)}
+      ${repeat(vectors, (vector) => `let block${vector} = fetch(16 * quad + ${vector * across} + across);`)}
+      ${eachSum((row, vector, sum) => `${sum} = accumulate(${sum}, block${vector}, lefts[4 * (${row * down} + down) + quad]);`)}
     }
     workgroupBarrier();
   }

@@ -1,4 +1,5 @@
-import type { Uniforms } from '../device/dispatch.js';
+import type { Operand, Uniforms } from '../device/dispatch.js';
+import { type Lanes, repeat } from '../shaders/text.js';
 import type { Sizes } from './nodes.js';
 import { denseStrides, divideUp, inSpace, product, roundUp } from './shapes.js';
 import { type Arrangement, forEach } from './step.js';
@@ -53,6 +54,10 @@ export interface WeightMatrices extends Arrangement {
   depth: number;
   /** The length of a row, which is a whole number of vectors. */
   width: number;
+  /**
+   * For bytes: a word has four steps of the depth, less `shift` so that they are signed. A last row has each column's sum.
+   */
+  inQuads(shift: number): Arrangement;
 }
 
 /** A right operand for each group and phase, with a row for each tap and input, and a column for each output. */
@@ -65,32 +70,68 @@ export function weightMatrices({
 }: WeightAxes): WeightMatrices {
   const depth = product(phases.taps) * inputs[0];
   const width = roundUp(outputs[0], 4);
-  const count = groups[0] * product(phases.counts) * depth * width;
+  const matrices = groups[0] * product(phases.counts);
+  const count = matrices * depth * width;
   const uniforms = {
     ...phases.uniforms,
     width,
+    depth,
     inputs: inputs[0],
     outputs: outputs[0],
     strides: inSpace([groups[1], inputs[1], outputs[1]], 0),
     kernel_strides: inSpace(denseStrides(kernel), 0),
   };
   const source = /* wgsl */ `${Phases.source}
-fn compute(index: i32) {
-  var group = index;
-  let column = take(&group, p.width);
-  let input = take(&group, p.inputs);
-  let tap = take_position(&group, p.taps);
+// Negative for a zero.
+fn source_of(matrix: i32, k: i32, column: i32) -> i32 {
+  var rest = k;
+  let input = take(&rest, p.inputs);
+  let tap = take_position(&rest, p.taps);
+  var group = matrix;
   let found = kernel_tap(take_position(&group, p.phases), tap);
-  var weight = 0.0;
-  if column < p.outputs && all(found >= vec3i()) {
-    weight = x(dot(vec3i(group, input, column), p.strides) + dot(found, p.kernel_strides));
-  }
-  set_y(index, weight);
+  let exists = k < p.depth && column < p.outputs && all(found >= vec3i());
+  return select(-1, dot(vec3i(group, input, column), p.strides) + dot(found, p.kernel_strides), exists);
 }`;
+  const arranging = /* wgsl */ `${source}
+fn compute(index: i32) {
+  var matrix = index;
+  let column = take(&matrix, p.width);
+  let k = take(&matrix, p.depth);
+  var weights = vec4i();
+  for (var lane = 0; lane < 4; lane++) {
+    let at = source_of(matrix, k, column + lane);
+    if at >= 0 { weights[lane] = x(at); }
+  }
+  set_y(index, weights);
+}`;
+  const packing = /* wgsl */ `${source}
+fn signed_at(matrix: i32, k: i32, column: i32) -> i32 {
+  let at = source_of(matrix, k, column);
+  return select(0, x(max(at, 0)) - p.shift, at >= 0);
+}
+fn compute(index: i32) {
+  var matrix = index;
+  let column = take(&matrix, p.width);
+  let k = 4 * take(&matrix, (p.depth + 7) / 4);
+  var word = i32(packed_bytes(vec4i(${repeat(4, (step) => `signed_at(matrix, k + ${step}, column)`, ', ')})));
+  for (var other = 0; other < p.depth && k >= p.depth; other++) { word += signed_at(matrix, other, column); }
+  set_y(index, word);
+}`;
+  const dispatchOf =
+    (text: string, size: number, lanes: Lanes, shift = 0) =>
+    (x: Operand, y: Operand) =>
+      forEach(size, lanes, {
+        source: text,
+        reads: { x: { ...x, type: 'i32' } },
+        writes: { y: { ...y, type: 'i32', lanes } },
+        uniforms: { ...uniforms, shift },
+      });
+  const quads = matrices * (divideUp(depth, 4) + 1) * width;
   return {
     count,
     depth,
     width,
-    dispatch: (x, y) => forEach(count, 1, { source, reads: { x }, writes: { y }, uniforms }),
+    dispatch: dispatchOf(arranging, count, 4),
+    inQuads: (shift) => ({ count: quads, type: 'i32', dispatch: dispatchOf(packing, quads, 1, shift) }),
   };
 }

@@ -177,10 +177,21 @@ fn modulo(a: f32, b: f32) -> f32 {
   if is_zero(rest) { return with_sign(rest, b); }
   return select(rest, add(rest, b), has_minus(rest) != has_minus(b));
 }
+fn quantized(x: f32, scale: f32, zero_point: f32, low: f32, high: f32) -> i32 {
+  let quotient = divide(x, scale);
+  return i32(select(clip(round(clip(quotient, -3e9, 3e9)) + zero_point, low, high), low, is_nan(quotient)));
+}
 fn without_bits(x: f32, count: u32) -> f32 {
   let bits = bitcast<u32>(x);
   let rounded = bits + (1u << (count - 1u)) - 1u + ((bits >> count) & 1u);
   return select(x, from_bits((rounded >> count) << count), is_finite(x));
+}
+fn half_bits(x: f32) -> u32 {
+  let size = size_of(nearest_float16(x));
+  var bits = (size_bits(size) >> 13u) - (112u << 10u);
+  if less(size, 0x1p-14f) { bits = u32(size * 0x1p24f); }
+  if !is_finite(size) { bits = select(0x7c00u, 0x7e00u, is_nan(size)); }
+  return bits | (u32(has_minus(x)) << 15u);
 }
 fn nearest_float16(x: f32) -> f32 {
   if less(size_of(x), 0x1p-14f) { return with_sign(round(x * 0x1p24f) * 0x1p-24f, x); }

@@ -60,6 +60,9 @@ fn power64(base: vec2u, exponent: vec2u) -> vec2u {
   }
   return result;
 }
+fn signed_bytes(word: u32) -> vec4i { return (vec4i(i32(word)) << vec4u(24u, 16u, 8u, 0u)) >> vec4u(24u); }
+fn packed_bytes(values: vec4i) -> u32 { return dot(vec4u(values) & vec4u(255u), vec4u(1u, 0x100u, 0x10000u, 0x1000000u)); }
+fn dot_of_bytes(a: u32, b: u32) -> i32 { return dot(signed_bytes(a), signed_bytes(b)); }
 fn float_of64(a: vec2u) -> f32 {
   let size = size64(a);
   if (size.y | (size.x >> 24u)) == 0u { return f32(bitcast<i32>(a.x)); }
