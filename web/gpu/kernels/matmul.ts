@@ -69,19 +69,21 @@ function planMatMul(step: Step<MatMul>): void {
   const lanes = lanesIf(hasWideRows);
   const matrices = matricesOf(right);
   const { width } = matrices;
-  if (isIntegerProduct(node)) return add(integerParts(step, matrices, lanes), (divideUp(depth, 4) + 1) * width);
+  if (isIntegerProduct(node)) {
+    add(integerParts(step, matrices, lanes), (divideUp(depth, 4) + 1) * width);
+    return;
+  }
   const epilogue = epilogueOf(step, lanes);
-  if (packed?.isArranged)
-    return add(
-      { weights: stridedWeights(step.arranged(weightSlot, matrices, 4), [width, 1]), epilogue },
-      depth * width,
-    );
   const isByColumn = right.swaps && hasWideDepth;
   const w = step.input(weightSlot, lanesIf(right.swaps ? isByColumn : hasWideRows));
-  if (!isByColumn || product(right.batch) > 1 || depth === 0)
-    return add({ weights: stridedWeights(w, right.strides, isByColumn), epilogue }, depth * columns);
-  for (const [first, window] of windowsOf(step, w, depth))
-    add({ weights: stridedWeights(window, right.strides, true), epilogue }, 0, first / depth, window.count / depth);
+  if (packed?.isArranged) {
+    add({ weights: stridedWeights(step.arranged(weightSlot, matrices, 4), [width, 1]), epilogue }, depth * width);
+  } else if (!isByColumn || product(right.batch) > 1 || depth === 0) {
+    add({ weights: stridedWeights(w, right.strides, isByColumn), epilogue }, depth * columns);
+  } else {
+    for (const [first, window] of windowsOf(step, w, depth))
+      add({ weights: stridedWeights(window, right.strides, true), epilogue }, 0, first / depth, window.count / depth);
+  }
 }
 
 const matmul: Operator<MatMul> = {
