@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { load, tensor } from 'tenrec';
 import { Graph } from 'tenrec/graph';
+import { readCase } from '../support/case-reader.js';
 import { runCase } from '../support/case-runner.js';
 import { outputsMismatch } from '../support/compare.js';
 import { countCalls, isThorough } from '../support/gpu.js';
@@ -33,7 +35,28 @@ test('all-MiniLM-L6-v2 reads back once, and compiles no shader for a new length'
   assert.deepEqual([createShaderModule, mapAsync], [0, lengths.length]);
 });
 
+async function checkQuantised(t, name) {
+  const testCase = hubCase(t, name);
+  if (!testCase) return;
+  const {
+    dataSets: [{ feeds, expected }],
+  } = await readCase(testCase);
+  const file = join(testCase.folder, 'model.onnx');
+  const model = await load(file, webgpu);
+  t.after(() => model.dispose());
+  assert.ok(model.memory.gpu <= 1.15 * statSync(file).size, `${model.memory.gpu} bytes`);
+  const { mapAsync } = await countCalls(async () =>
+    assert.ifError(outputsMismatch(await model.run(feeds), expected, testCase.tolerance)),
+  );
+  assert.equal(mapAsync, 1);
+}
+
+test('all-MiniLM-L6-v2 in int8 stays small, and reads back once', (t) => checkQuantised(t, 'all-MiniLM-L6-v2-int8'));
+
 if (isThorough) {
+  for (const name of ['resnet18-qdq', 'resnet18-qoperator'])
+    test(`${name} stays small, and reads back once`, (t) => checkQuantised(t, name));
+
   for (const name of ['resnet50', 'whisper-tiny-encoder', 'piper-ljspeech']) {
     test(`${name} gives its expected outputs`, async (t) => {
       const testCase = hubCase(t, name);

@@ -75,6 +75,12 @@ test('attention goes through several tiles of queries, keys and features', async
   }
 });
 
+test("a token's attention is cut along its keys", async () => {
+  const feeds = { q: noise([2, 6, 1, 16], 1), k: noise([2, 2, 333, 16], 2), v: noise([2, 2, 333, 16], 3) };
+  const mask = tensor(noise([333]).data.map((value, key) => (key < 100 ? -Infinity : 9 * value)));
+  await checkLikeCpu({ opset: 23, ...formula('Attention(q, k, v, mask)') }, { ...feeds, mask });
+});
+
 test('a chain has more inputs than there are bindings', async () => {
   const feeds = Object.fromEntries(
     [...'abcdefgh'].map((name, index) => [name, noise(index === 7 ? [5, 1] : [5, 8], index)]),

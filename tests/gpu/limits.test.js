@@ -23,6 +23,11 @@ test('tensors and weights that are larger than a binding lie in several', async 
   await checkLikeCpu('Not(Less(x, 0))', { x: noise([2500]) }, settings);
 });
 
+test('a table of more pages than there are bindings is gathered from, and multiplied by, in windows', async (t) => {
+  const settings = { pageBytes: 2 ** 16, options: await withPlainDevice(t), constants: { table: noise([20_001, 16]) } };
+  await checkLikeCpu('MatMul(Gather(table, rows), Transpose(table))', { rows: ints([0, 20_000, 12_288, 7]) }, settings);
+});
+
 test('an output of more pages than there are bindings is written one at a time', async (t) => {
   const settings = { pageBytes, options: await withPlainDevice(t) };
   await checkLikeCpu('MatMul(a, b)', { a: noise([120, 8]), b: noise([8, 100]) }, settings);

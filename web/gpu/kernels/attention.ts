@@ -2,12 +2,12 @@
 //
 // A *row* is a query of one head. The heads that share their keys lie side by side among the rows, and so share each key that
 // is read. Each four rows have a *band* of threads, in which a thread scores four keys of a tile, and then sums some vectors of
-// the values.
+// the values. One token has too few rows to fill a GPU, so its keys are cut into *parts*, which a second dispatch merges.
 import { Failure } from '../device/failure.js';
 import { byLane, type Lanes, repeat } from '../shaders/text.js';
 import type { SizedValue, Sizes } from './nodes.js';
 import { broadcastStrides, divideUp, isAlwaysFours, lanesIf, lastOf } from './shapes.js';
-import type { Operator, Operators } from './step.js';
+import { forEach, type Operator, type Operators } from './step.js';
 
 interface Attention {
   scale: number;
@@ -23,6 +23,7 @@ interface Attention {
 
 const [querySlot, keySlot, valueSlot, maskSlot, lengthSlot, sinkSlot] = [0, 1, 2, 3, 4, 5];
 const threads = 64;
+const enoughGroups = 512;
 
 /** The sizes and the strides of the batch, the heads and the rows. */
 function axesOf({ dims }: SizedValue, layout: Sizes = [0, 1, 2]) {
@@ -43,7 +44,38 @@ fn ${name}_four(start: i32, first: i32, size: i32) -> vec4f {
   }
 }`;
 
-const attentionSource = (lanes: Lanes, band: number, vectors: number, hasExtras: boolean) => /* wgsl */ `
+const softmaxSource = /* wgsl */ `
+fn weight_of(score: f32, peak: f32) -> f32 { return select(exponential(add(score, -peak)), 0.0, is_minus_infinity(score)); }
+fn result_of(sum: f32, total: f32) -> f32 {
+  if less(0.0, total) { return sum / total; }
+  return select(nan(), 0.0, p.zero_nan_rows != 0 || (is_zero(total) && p.zero_masked_rows != 0));
+}`;
+
+/** For each part, `parts` has the sums in the result's order, and then a peak and a total for each row. */
+const mergeSource = /* wgsl */ `${softmaxSource}
+fn compute(index: i32) {
+  let own = p.count + 2 * (index / p.value_size);
+  var peak = minus_infinity();
+  for (var part = 0; part < p.parts; part++) { peak = larger(peak, parts(part * p.part_size + own)); }
+  var sum = 0.0;
+  var total = 0.0;
+  for (var part = 0; part < p.parts; part++) {
+    let weight = weight_of(parts(part * p.part_size + own), peak);
+    sum += weight * parts(part * p.part_size + index);
+    total += weight * parts(part * p.part_size + own + 1);
+  }
+  set_y(index, result_of(sum, total));
+}`;
+
+interface Form {
+  lanes: Lanes;
+  band: number;
+  vectors: number;
+  hasExtras: boolean;
+  isInParts: boolean;
+}
+
+const attentionSource = ({ lanes, band, vectors, hasExtras, isInParts }: Form) => /* wgsl */ `${softmaxSource}
 ${['q', 'k', 'v'].map((name) => loader(name, lanes)).join('')}
 const band = ${band};
 const tile = 4 * band;
@@ -76,17 +108,19 @@ fn score_of(product: f32, mask_start: i32, key: i32, end: i32) -> f32 {
   let shift = mask(mask_start + key * p.mask_step);
   return select(add(score, shift), shift, p.mask_replaces != 0 && !is_zero(shift));
 }
-fn weight_of(score: f32, peak: f32) -> f32 { return select(exponential(add(score, -peak)), 0.0, is_minus_infinity(score)); }
 fn peaks_of(a: vec4f, b: vec4f) -> vec4f { return ${byRow((row) => `larger(a${row}, b${row})`)}; }
 fn weights_of(scores: vec4f, peaks: vec4f) -> vec4f { return ${byRow((row) => `weight_of(scores${row}, peaks${row})`)}; }
-fn store(start: i32, first: i32, sums: vec4f, total: f32) {
-  var result = sums / total;
-  if !less(0.0, total) {
-    let is_silent = p.zero_nan_rows != 0 || (is_zero(total) && p.zero_masked_rows != 0);
-    result = vec4f(select(nan(), 0.0, is_silent));
+fn store(row_start: i32, part: i32, first: i32, sums: vec4f, peak: f32, total: f32) {
+  let start = part * p.part_size + row_start;
+  let result = ${isInParts ? 'sums' : byLane(4, (lane) => `result_of(sums${lane}, total)`)};
+  ${
+    isInParts
+      ? `let own = part * p.part_size + p.count + 2 * (row_start / p.value_size);
+  if first == 0 { set_y(own, peak); set_y(own + 1, total); }`
+      : ''
   }
   ${
-    lanes === 4
+    lanes === 4 && !isInParts
       ? 'if first < p.value_size { set_y(start + first, result); }'
       : 'for (var lane = 0; lane < min(p.value_size - first, 4); lane++) { set_y(start + first + lane, result[lane]); }'
   }
@@ -95,6 +129,7 @@ fn store(start: i32, first: i32, sums: vec4f, total: f32) {
 fn main(group: i32, thread: i32) {
   var batch = group;
   let lane = thread % band;
+  let part = take(&batch, p.parts);
   let first_feature = 4 * (take(&batch, p.feature_blocks) * ${vectors} * band + lane);
   let first_row = take(&batch, p.row_blocks) * ${(4 * threads) / band};
   let key_head = take(&batch, p.key_heads);
@@ -110,12 +145,15 @@ fn main(group: i32, thread: i32) {
   if thread == 0 { shared_length = keys_in_use(batch); }
   let used = workgroupUniformLoad(&shared_length);
   let ends = ${byRow((row) => `end_for(queries${row}, used)`)};
-  let begin = begin_for(end_for(first_row / p.heads_per_key, used));
-  let end = end_for((min(first_row + ${(4 * threads) / band}, p.rows) - 1) / p.heads_per_key, used);
+  let earliest = begin_for(end_for(first_row / p.heads_per_key, used));
+  let latest = end_for((min(first_row + ${(4 * threads) / band}, p.rows) - 1) / p.heads_per_key, used);
+  let span = (latest - earliest + p.parts * tile - 1) / (p.parts * tile) * tile;
+  let begin = earliest + part * span;
+  let end = min(begin + span, latest);
 
   var peaks = vec4f(minus_infinity());
   var totals = vec4f();
-  ${hasExtras ? `if p.has_sinks != 0 { peaks = ${byRow((row) => `sinks(heads${row})`)}; totals = weights_of(peaks, peaks) * f32(lane == 0); }` : ''}
+  ${hasExtras ? `if p.has_sinks != 0 && part == 0 { peaks = ${byRow((row) => `sinks(heads${row})`)}; totals = weights_of(peaks, peaks) * f32(lane == 0); }` : ''}
   ${repeat(vectors, (vector) => `var sums${vector} = mat4x4f();`)}
   let leader = thread - lane;
   for (var first_key = begin; first_key < end; first_key += tile) {
@@ -155,7 +193,7 @@ fn main(group: i32, thread: i32) {
   for (var other = 0; other < band; other++) { totals += board[leader + other]; }
   let starts = batch * p.y_strides.x + heads * p.y_strides.y + queries * p.y_strides.z;
   for (var row = 0; row < min(p.rows - own_row, 4); row++) {
-    ${repeat(vectors, (vector) => `store(starts[row], first_feature + ${4 * vector} * band, sums${vector}[row], totals[row]);`)}
+    ${repeat(vectors, (vector) => `store(starts[row], part, first_feature + ${4 * vector} * band, sums${vector}[row], peaks[row], totals[row]);`)}
   }
 }`;
 
@@ -181,10 +219,27 @@ const attention: Operator<Attention> = {
     const rows = (queries * heads) / keyHeads;
     const [rowBlocks, featureBlocks] = [divideUp(rows, (4 * threads) / band), divideUp(valueSize, 4 * band * vectors)];
     const has = (slot: number) => Number(inputs[slot] !== undefined);
+    const groups = batches * keyHeads * rowBlocks * featureBlocks;
+    // A cache is in parts from the start, so that no later token needs a new shader or more scratch.
+    const mayBeLong =
+      keys > 128 || (keys > 1 && step.given(keySlot).declared?.[parameters.layouts[1][2] as number] === -1);
+    const mostParts = queries === 1 && mayBeLong ? Math.min(Math.floor(enoughGroups / groups), 32) : 1;
+    const isInParts = mostParts > 1;
+    const result = step.output(0, isInParts ? 1 : lanes);
+    const sizes = {
+      count: result.count,
+      value_size: valueSize,
+      parts: isInParts ? Math.min(divideUp(keys, 4 * band), mostParts) : 1,
+      part_size: result.count + 2 * batches * heads * queries,
+      // Without keys the product is an empty sum.
+      zero_masked_rows: Number(parameters.zeroMaskedRows !== 0 || keys === 0),
+      zero_nan_rows: parameters.zeroNanRows,
+    };
+    const parts = isInParts ? step.scratch(mostParts * sizes.part_size, 'f32') : undefined;
     step.add({
-      source: attentionSource(lanes, band, vectors, hasExtras),
+      source: attentionSource({ lanes, band, vectors, hasExtras, isInParts }),
       threads,
-      groups: batches * keyHeads * rowBlocks * featureBlocks,
+      groups: groups * sizes.parts,
       work: 2 * batches * heads * queries * keys * (keySize * featureBlocks + valueSize),
       reads: {
         q: step.input(querySlot, lanes),
@@ -193,15 +248,15 @@ const attention: Operator<Attention> = {
         mask: step.input(maskSlot),
         ...(hasExtras && { lengths: step.input(lengthSlot, 1, 'vec2u'), sinks: step.input(sinkSlot) }),
       },
-      writes: { y: step.output(0, lanes) },
+      writes: { y: parts ?? result },
       fault: hasExtras ? fault : undefined,
       uniforms: {
+        ...sizes,
         rows,
         queries,
         keys,
         usable,
         key_size: keySize,
-        value_size: valueSize,
         key_heads: keyHeads,
         heads_per_key: heads / keyHeads,
         row_blocks: rowBlocks,
@@ -213,9 +268,6 @@ const attention: Operator<Attention> = {
         mask_replaces: parameters.maskReplaces,
         causal: parameters.causal,
         window: Math.min(parameters.window, keys),
-        // Without keys the product is an empty sum.
-        zero_masked_rows: Number(parameters.zeroMaskedRows !== 0 || keys === 0),
-        zero_nan_rows: parameters.zeroNanRows,
         scale: { f32: parameters.scale },
         cap: { f32: parameters.cap },
         q_strides: axesAt(querySlot).strides,
@@ -225,6 +277,10 @@ const attention: Operator<Attention> = {
         mask_strides: mask ? axesOf(mask).strides : { vec3i: [0, 0, 0] },
       },
     });
+    if (parts)
+      step.add(
+        forEach(result.count, 1, { source: mergeSource, reads: { parts }, writes: { y: result }, uniforms: sizes }),
+      );
   },
 };
 
