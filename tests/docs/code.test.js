@@ -44,7 +44,7 @@ async function runProgram({ page, origin }, { path, section, code }) {
 }
 
 test('the code in the docs runs as it is written', needsChromium, async (t) => {
-  const chromium = await openChromium({ imports });
+  const chromium = await openChromium({ imports, webGpu: true });
   t.after(chromium.close);
   const { page, origin } = chromium;
   await page.route(
