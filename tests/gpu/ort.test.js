@@ -89,7 +89,7 @@ test('without an adapter the next in the list serves, and with none the error sa
   assert.deepEqual((await create(t, ['webgpu', 'other'])).inputNames, ['other']);
 });
 
-test('each cache that is fed back keeps its own elements, whatever location was preferred', async (t) => {
+test('each cache that is fed back keeps its own elements', async (t) => {
   async function decode(session) {
     const step = (cache, seed) => session.run({ x: rowsOf(8, seed), [past]: cache });
     const results = [await step(rowsOf(0), 0)];
@@ -103,7 +103,7 @@ test('each cache that is fed back keeps its own elements, whatever location was 
   }
   env.webgpu.powerPreference = 'high-performance';
   const expected = await decode(await create(t, ['wasm']));
-  const session = await create(t, ['webgpu'], { preferredOutputLocation: { [present]: 'gpu-buffer' } });
+  const session = await create(t, ['webgpu']);
   const calls = await countCalls(async () => {
     for (const [index, value] of (await decode(session)).entries()) assertClose(value, expected[index]);
   });

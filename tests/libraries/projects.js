@@ -94,9 +94,12 @@ export function runInNode(project, task, paths) {
   return JSON.parse(output.trim().split('\n').at(-1));
 }
 
-/** Runs a task on the project's built page, and lists what that asked for. Requests to other servers are blocked. */
-export async function runInChromium(project, task, paths) {
-  const { page, origin, mount, close } = await openChromium();
+/**
+ * Runs a task on the project's built page, and lists what that asked for. Requests to other servers are blocked.
+ * `watch` runs on the page first, and `watched` is what the object that it returns holds in the end.
+ */
+export async function runInChromium(project, task, paths, { device, watch } = {}) {
+  const { page, origin, mount, close } = await openChromium({ webGpu: device === 'webgpu' });
   try {
     const requests = [];
     page.context().on('request', (request) => requests.push(request.url()));
@@ -107,8 +110,10 @@ export async function runInChromium(project, task, paths) {
     const serve = (path) => `${new URL(mount(dirname(path))).pathname}/${basename(path)}`;
     const served = Object.entries(withAssets(project, paths)).map(([name, path]) => [name, serve(path)]);
     await page.goto(`${mount(join(project, 'dist'))}/index.html`);
-    const result = await page.evaluate((args) => globalThis.runTask(...args), [task, Object.fromEntries(served)]);
-    return { result, origin, requests };
+    const watching = watch && (await page.evaluateHandle(watch));
+    const args = [task, Object.fromEntries(served), device];
+    const result = await page.evaluate((args) => globalThis.runTask(...args), args);
+    return { result, origin, requests, watched: await watching?.jsonValue() };
   } finally {
     await close();
   }

@@ -34,8 +34,7 @@ async function isSound(gpu: Gpu): Promise<boolean> {
 }
 
 /** Or why there is none. With `needsHardware` it makes no device of a software adapter, though it may give one that there is. */
-export async function sharedGpu(needsHardware: boolean): Promise<Gpu | string> {
-  const entry = globalThis.navigator?.gpu;
+export async function sharedGpu(needsHardware: boolean, entry = globalThis.navigator?.gpu): Promise<Gpu | string> {
   if (!entry) {
     return globalThis.isSecureContext === false
       ? 'WebGPU needs a secure context, such as HTTPS'

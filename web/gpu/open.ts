@@ -17,7 +17,7 @@ function tileFor(gpu: Gpu): Promise<string> {
 export async function openGpu(request: GpuRequest): Promise<BackendChoice> {
   const { device, fallback, tuning } = request;
   const needsHardware = fallback !== 'never' && !tuning?.isHardware;
-  const gpu = device ? gpuOf(device) : await sharedGpu(needsHardware);
+  const gpu = device ? gpuOf(device) : await sharedGpu(needsHardware, request.source as GPU | undefined);
   if (typeof gpu === 'string') {
     if (fallback === 'never') throw new TenrecError('unsupported', `the backend "webgpu" is not available: ${gpu}.`);
     return { reason: gpu };

@@ -4,7 +4,8 @@ import type { StartModelWorker } from '../base/host.js';
 import { type BackendChoice, type GpuRequest, noWebGpu } from '../running/backend.js';
 
 /** Whether the CPU may serve, and there is no WebGPU to fetch the code for. */
-const isFutile = ({ fallback, device }: GpuRequest) => fallback !== 'never' && !device && !globalThis.navigator?.gpu;
+const isFutile = ({ fallback, device, source }: GpuRequest) =>
+  fallback !== 'never' && !device && !source && !globalThis.navigator?.gpu;
 
 /** A service worker can't import, and a page may be offline. */
 function withoutCode({ fallback }: GpuRequest, error: unknown): BackendChoice {

@@ -20,5 +20,5 @@ export {
   registerBackend,
 } from './session.js';
 export { Tensor } from './tensor.js';
-export type { TensorConstructor, TypedTensor } from './tensor-types.js';
+export type { TensorConstructor, TensorFromGpuBufferOptions, TypedTensor } from './tensor-types.js';
 export * from './trace.js';

@@ -1,7 +1,7 @@
 // Chooses what runs a session, from `executionProviders` and the backends that have been registered.
 import { causedBy, refuseOption, TenrecError } from '../base/error.js';
-import { chooseBackend } from '../loading/gpu.js';
 import type { GpuRequest } from '../running/backend.js';
+import { hasGpu } from './webgpu-settings.js';
 
 interface Registration<Backend> {
   backend: Backend;
@@ -16,12 +16,6 @@ const builtInPriority = 10;
 const cpuNames = ['cpu', 'wasm', 'xnnpack'];
 
 export type GpuFallback = GpuRequest['fallback'];
-
-async function hasGpu(fallback: GpuFallback): Promise<boolean> {
-  const choice = await chooseBackend({ fallback }).catch(() => undefined);
-  choice?.backend?.dispose();
-  return choice?.backend !== undefined;
-}
 
 export class Backends<Backend extends { init(name: string): Promise<void> }> {
   readonly #builtIn: Registration<Backend>;
@@ -61,7 +55,7 @@ export class Backends<Backend extends { init(name: string): Promise<void> }> {
     let failure: TenrecError | undefined;
     for (const [index, name] of (asked.length > 0 ? asked : this.#namesByPriority()).entries()) {
       const registration = this.#find(name);
-      const onGpu = !registration && name === 'webgpu' && (await this.#onGpu(asked.slice(index + 1)));
+      const onGpu = !registration && name === 'webgpu' && (await this.#onGpu(asked.slice(index + 1), providers));
       if (onGpu) return onGpu;
       if (!registration) continue;
       try {
@@ -81,12 +75,12 @@ export class Backends<Backend extends { init(name: string): Promise<void> }> {
   }
 
   /** A software adapter is slower than the CPU, so it serves only a list that doesn't offer that. */
-  async #onGpu(later: string[]): Promise<Backend | undefined> {
+  async #onGpu(later: string[], providers: readonly unknown[]): Promise<Backend | undefined> {
     const fallback = later.some((name) => cpuNames.includes(name)) ? 'if-needed' : 'never';
     const next = later.map((name) => this.#find(name)).find(Boolean);
     // The load itself falls back to the CPU, or says why there is no GPU.
     const isSettled = !next || next === this.#builtIn;
-    return isSettled || (await hasGpu(fallback)) ? this.#makeBuiltIn(fallback) : undefined;
+    return isSettled || (await hasGpu(fallback, providers)) ? this.#makeBuiltIn(fallback) : undefined;
   }
 
   /** Among equals, the last to be registered comes first. */

@@ -1,3 +1,5 @@
+import type { GpuDevice } from '../tensors/tensor.js';
+
 export declare namespace Env {
   interface WasmFilePaths {
     wasm?: URL | string;
@@ -20,7 +22,20 @@ export declare namespace Env {
     initTimeout?: number;
   }
   type WebGLFlags = Record<string, unknown>;
-  type WebGpuFlags = { profiling: Record<string, unknown>; [setting: string]: unknown };
+
+  /** For sessions that are created from now on, other than in a worker. */
+  interface WebGpuFlags {
+    /** The device that sessions use. If the program sets none, the first session on the GPU puts its own here. */
+    device: GpuDevice | Promise<GpuDevice>;
+    /** A `GPUAdapter` to get the device from. */
+    adapter?: object;
+    /** These two choose the adapter, if there is neither. The default is 'high-performance'. */
+    powerPreference?: 'low-power' | 'high-performance';
+    forceFallbackAdapter?: boolean;
+    /** It has no effect. */
+    profiling: Record<string, unknown>;
+    [setting: string]: unknown;
+  }
 }
 
 /** Settings that code written for onnxruntime assigns to. */
@@ -45,6 +60,6 @@ export const env: Env = {
   logLevel: 'warning',
   wasm: {},
   webgl: {},
-  webgpu: { profiling: {} },
+  webgpu: { profiling: {} } as Env.WebGpuFlags,
   versions: { common: '1.30.0' },
 };

@@ -1,7 +1,9 @@
 // A session's work, done by a model from `load`.
 
+import { TenrecError } from '../base/error.js';
 import { host } from '../base/host.js';
 import { giveWay } from '../base/pacing.js';
+import { formatDims } from '../base/wording.js';
 import type { ProfileStep } from '../engine/bindings.js';
 import type { Source } from '../files/sources.js';
 import { loadDirectly } from '../loading/load.js';
@@ -10,12 +12,15 @@ import type { Feeds } from '../running/inputs.js';
 import type { Model, ValueInfo } from '../running/model.js';
 import { checkTarget } from '../running/outputs.js';
 import { asStored, isElementType, type NumericType, type TypedArray } from '../tensors/element-types.js';
+import type { GpuTensor } from '../tensors/gpu-tensor.js';
 import type { WorkerModel } from '../worker/model.js';
 import type { GpuFallback } from './backends.js';
 import { type HeededOptions, toLoadOptions } from './load-options.js';
+import { outputsOnGpu, toOwningTensor } from './locations.js';
 import { findCaches, RetainedCaches } from './retained.js';
 import type { Tensor } from './tensor.js';
-import { toFeed } from './tensor-contents.js';
+import { isOnGpu, toFeed } from './tensor-contents.js';
+import { publishDevice, toBackendOptions } from './webgpu-settings.js';
 
 /** A step of a run, in the Trace Event format that onnxruntime writes and Perfetto opens. Times are microseconds. */
 export interface ProfileEvent {
@@ -54,6 +59,15 @@ function fill(target: Tensor, name: string, result: Tensor): Tensor {
   return target;
 }
 
+async function fillOnGpu(target: Tensor, name: string, result: GpuTensor): Promise<Tensor> {
+  const subject = `the tensor given for output "${name}"`;
+  const [given, made] = [target, result].map(({ type, dims }) => `${type} ${formatDims(dims)}`);
+  if (given !== made) throw new TenrecError('invalid-input', `${subject} is ${given}, but the output is ${made}.`);
+  await result.copyInto(target.gpuBuffer, subject);
+  result.dispose();
+  return target;
+}
+
 /** Its methods are bound, since a Proxy can't reach #fields and UI frameworks wrap what they are given in one. */
 export class TenrecHandler {
   readonly inputNames: readonly string[];
@@ -62,25 +76,39 @@ export class TenrecHandler {
   readonly outputMetadata: readonly ReturnType<typeof toMetadata>[];
   readonly #model: Model | WorkerModel;
   readonly #caches: RetainedCaches | undefined;
+  /** The outputs that stay on the GPU. Absent if the session can have no tensors there. */
+  readonly #onGpu: ReadonlySet<string> | undefined;
   readonly #running = new Set<Promise<unknown>>();
   /** Present while profiling. */
   #steps: ProfileStep[] | undefined;
 
   static async create(source: Source, options: HeededOptions = {}, gpu?: GpuFallback): Promise<TenrecHandler> {
     let caches: [string, string][] = [];
-    const adapt: Adapt = (declared, checked) => {
-      caches = findCaches(declared);
+    const adapt: Adapt = (declared, checked, hasGpu) => {
+      // The engine holds such a cache with its axes in another order, which a GPU tensor would show.
+      caches = hasGpu ? [] : findCaches(declared);
       return { ...checked, caches };
     };
-    const backend = gpu ? 'webgpu' : 'cpu';
-    const model = await loadDirectly(source, { ...toLoadOptions(options), backend, gpuFallback: gpu, adapt });
-    const handler = new TenrecHandler(model, caches);
-    if (options.enableProfiling) handler.startProfiling();
-    return handler;
+    const loadOptions = toLoadOptions(options);
+    // Where the CPU may serve, a program has to cope with results that are on the CPU.
+    if (gpu === 'never' && loadOptions.worker && options.preferredOutputLocation)
+      throw new TenrecError('unsupported', 'option "preferredOutputLocation" does not go with env.wasm.proxy.');
+    const backend = gpu && (await toBackendOptions(gpu, options.executionProviders ?? []));
+    const model = await loadDirectly(source, { ...loadOptions, ...backend, adapt });
+    try {
+      return new TenrecHandler(model, caches, options);
+    } catch (error) {
+      model.dispose();
+      throw error;
+    }
   }
 
-  private constructor(model: Model | WorkerModel, caches: [string, string][]) {
+  private constructor(model: Model | WorkerModel, caches: [string, string][], options: HeededOptions) {
     this.#model = model;
+    const device = (model as Model).gpu;
+    if (device) publishDevice(device);
+    this.#onGpu = device && outputsOnGpu(model.outputs, options);
+    if (options.enableProfiling) this.#steps = [];
     // A worker finds none.
     if (caches.length > 0) this.#caches = new RetainedCaches(model as Model, caches);
     this.inputNames = model.inputs.map(({ name }) => name);
@@ -95,17 +123,11 @@ export class TenrecHandler {
     options: { terminate?: boolean },
   ): Promise<Tensors> => {
     const running = watchTerminate(options, (signal) =>
-      Promise.all([
-        this.#run(given, fetches, signal),
-        this.#steps && this.#model.profile(this.#toFeeds(given), { signal }),
-      ]),
+      Promise.all([this.#run(given, fetches, signal), this.#steps && this.#profile(given, signal)]),
     );
     this.#running.add(running);
     const [results, steps = []] = await running.finally(() => this.#running.delete(running));
     this.#steps?.push(...steps);
-    for (const [name, target] of Object.entries(fetches)) {
-      if (target) results[name] = fill(target, name, results[name] as Tensor);
-    }
     // As under onnxruntime-node, a loop of runs leaves timers and sockets their turn.
     if (host.isOrtForNode) await new Promise<void>(giveWay);
     return results;
@@ -136,11 +158,31 @@ export class TenrecHandler {
     }
   };
 
-  #run(given: Tensors, fetches: Readonly<Record<string, Tensor | null>>, signal?: AbortSignal) {
-    const options = { outputs: Object.keys(fetches), signal };
-    if (!this.#caches || this.#lacksInput(given))
-      return this.#model.run<Record<string, Tensor>>(this.#toFeeds(given), options);
-    return this.#caches.run(given, options, (output) => Boolean(fetches[output]));
+  async #run(given: Tensors, fetches: Readonly<Record<string, Tensor | null>>, signal?: AbortSignal) {
+    const outputs = Object.keys(fetches);
+    const keepOnGpu = outputs.filter((name) => (fetches[name] ? isOnGpu(fetches[name]) : this.#onGpu?.has(name)));
+    if (!this.#onGpu && (keepOnGpu.length > 0 || this.inputNames.some((name) => isOnGpu(given?.[name]))))
+      throw new TenrecError('unsupported', 'a tensor on the GPU needs a session on WebGPU, without env.wasm.proxy.');
+    const options = { outputs, keepOnGpu, signal };
+    const results = await (!this.#caches || this.#lacksInput(given)
+      ? this.#model.run<Record<string, Tensor>>(this.#toFeeds(given), options)
+      : this.#caches.run(given, options, (output) => Boolean(fetches[output])));
+    const kept = new Map(keepOnGpu.map((name) => [name, results[name] as unknown as GpuTensor]));
+    try {
+      for (const [name, target] of Object.entries(fetches)) {
+        const onGpu = kept.get(name);
+        if (onGpu) results[name] = target ? await fillOnGpu(target, name, onGpu) : toOwningTensor(onGpu);
+        else if (target) results[name] = fill(target, name, results[name] as Tensor);
+      }
+    } catch (error) {
+      for (const result of kept.values()) result.dispose();
+      throw error;
+    }
+    return results;
+  }
+
+  async #profile(given: Tensors, signal?: AbortSignal): Promise<ProfileStep[]> {
+    return this.#model.profile(this.#toFeeds(given), { signal });
   }
 
   #lacksInput(given: Tensors): boolean {
@@ -150,7 +192,9 @@ export class TenrecHandler {
   /** onnxruntime-node ignores feeds that are not inputs. While an input is missing they stay, for the error to name. */
   #toFeeds(given: Tensors): Feeds {
     const { inputs } = this.#model;
-    if (this.#lacksInput(given)) return given;
-    return Object.fromEntries(inputs.map(({ name, dims }) => [name, toFeed(given?.[name], dims?.length === 0)]));
+    // The elements of a tensor on the GPU can't be read, and that error would hide the other.
+    if (this.#lacksInput(given) && !Object.values(Object(given)).some(isOnGpu)) return given;
+    const feeds = inputs.map(({ name, dims }) => [name, toFeed(given?.[name], dims?.length === 0)]);
+    return Object.fromEntries(feeds);
   }
 }

@@ -17,6 +17,9 @@ export interface HeededOptions {
   externalData?: readonly ExternalDataFileType[];
   intraOpNumThreads?: number;
   enableProfiling?: boolean;
+  executionProviders?: readonly unknown[];
+  preferredOutputLocation?: string | Readonly<Record<string, string>>;
+  enableGraphCapture?: unknown;
 }
 
 const optimizationLevels = ['disabled', 'basic', 'extended', 'layout', 'all'];
@@ -40,6 +43,8 @@ function toThreads(ofSession: unknown): number {
 /** A service worker can't, and onnxruntime ignores `proxy` there. */
 const canStartWorker = () => host.startModelWorker !== undefined || typeof Worker !== 'undefined';
 
+export const usesWorker = () => env.wasm.proxy === true && canStartWorker();
+
 export function toLoadOptions(options: HeededOptions): DirectOptions {
   const level = options.graphOptimizationLevel ?? 'all';
   if (!optimizationLevels.includes(level)) {
@@ -48,7 +53,7 @@ export function toLoadOptions(options: HeededOptions): DirectOptions {
   return {
     optimize: level !== 'disabled',
     relaxed: env.wasm.simd !== 'fixed',
-    worker: env.wasm.proxy === true && canStartWorker(),
+    worker: usesWorker(),
     threads: toThreads(options.intraOpNumThreads),
     externalData: toExternalData(options.externalData || []),
     dims: { ...options.freeDimensionOverrides },

@@ -35,6 +35,8 @@ export declare namespace InferenceSession {
     externalData?: readonly ExternalDataFileType[];
     /** This session's threads. Anything but a positive whole number leaves it to `env.wasm.numThreads`. */
     intraOpNumThreads?: number;
+    /** On WebGPU, 'gpu-buffer' leaves outputs there. A session on the CPU gives its results on the CPU. */
+    preferredOutputLocation?: Tensor.DataLocation | { readonly [output: string]: Tensor.DataLocation };
     /** Calls `startProfiling` at once. */
     enableProfiling?: boolean;
     [option: string]: unknown;

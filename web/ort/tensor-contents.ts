@@ -12,7 +12,7 @@ import {
   type TypedArray,
 } from '../tensors/element-types.js';
 import { type TensorSource, tensor } from '../tensors/make-tensor.js';
-import type { Tensor } from '../tensors/tensor.js';
+import type { GpuFeed, Tensor } from '../tensors/tensor.js';
 import { holds } from '../tensors/tensor-check.js';
 
 type Dims = readonly number[];
@@ -71,14 +71,29 @@ export function toContents(type: unknown, data: unknown, dims: unknown): Tensor 
   throw new TenrecError('invalid-input', `a tensor's data is an array or a typed array, not ${describe(data)}.`);
 }
 
+export const isOnGpu = (tensor: unknown) => Object(tensor).location === 'gpu-buffer';
+
+/** Checks the arguments of `Tensor.fromGpuBuffer`. A run checks that the buffer suits them. */
+export function checkGpuContents(type: unknown, buffer: unknown, dims: unknown): void {
+  if (!Object.hasOwn(storageOf, type as string))
+    throw new TenrecError('invalid-input', `a tensor on the GPU has a numeric type, not ${describe(type)}.`);
+  if (!Array.isArray(dims) || !dims.every((size) => Number.isSafeInteger(size) && size >= 0))
+    throw new TenrecError('invalid-input', 'a tensor on the GPU must have dims that are whole numbers.');
+  if (!Object(buffer).mapAsync)
+    throw new TenrecError('invalid-input', `a tensor on the GPU has a GPUBuffer, not ${describe(buffer)}.`);
+}
+
 /**
  * onnxruntime reads as much of the data as the shape needs. It doesn't check the shape given for a scalar, and programs
  * pass `new Tensor('int64', [16000n])`. What isn't a sound tensor stays as it is, for the run to refuse.
  */
-export function toFeed<Given>(given: Given, isScalar: boolean): Given | Tensor {
-  const { type, dims, data } = Object(given) as Tensor;
-  if (!isElementType(type) || !Array.isArray(dims) || !holds(data, type)) return given;
+export function toFeed<Given>(given: Given, isScalar: boolean): Given | Tensor | GpuFeed {
+  const { type, dims } = Object(given) as Tensor;
+  if (!isElementType(type) || !Array.isArray(dims)) return given;
   const shape = isScalar && dims.every((dim) => dim === 1) ? [] : dims;
+  if (isOnGpu(given)) return { type, dims: shape, buffer: Object(given).gpuBuffer } as GpuFeed;
+  const { data } = given as Tensor;
+  if (!holds(data, type)) return given;
   if (type === 'string') return { type, dims: shape, data };
   const stored = asStored(type, data as TypedArray);
   const length = dataLength(type, dims);

@@ -3,6 +3,7 @@
 import type { ImageSource } from '../image/pixels.js';
 import type { ImageDataLike } from '../image/to-image-data.js';
 import type { TensorDataOf } from '../tensors/element-types.js';
+import type { GpuBuffer } from '../tensors/tensor.js';
 import type { TensorFromImageOptions, TensorToImageOptions } from './image.js';
 
 type Dims = readonly number[];
@@ -14,7 +15,7 @@ type ImpliedBy<Data> = { [Type in ImpliedType]: Data extends TensorDataOf[Type] 
 export type TensorType = ImpliedType | 'float16' | 'int4' | 'uint4' | 'bool' | 'string';
 export type DataTypeMap = { [Type in TensorType]: Type extends 'int4' ? Int8Array | Uint8Array : TensorDataOf[Type] };
 export type ElementTypeMap = { [Type in TensorType]: Type extends 'bool' ? boolean : DataTypeMap[Type][number] };
-/** Tenrec's tensors have only the first three. */
+/** Tenrec's tensors are never at 'texture' or 'ml-tensor'. */
 export type DataLocation = 'none' | 'cpu' | 'cpu-pinned' | 'texture' | 'gpu-buffer' | 'ml-tensor';
 
 type DataFor<Type extends TensorType> =
@@ -22,17 +23,31 @@ type DataFor<Type extends TensorType> =
   | readonly (ElementTypeMap[Type] | (Type extends BigType | 'bool' ? number : never))[]
   | (Type extends 'uint8' ? Uint8ClampedArray : never);
 
+export type GpuBufferDataType = Exclude<TensorType, 'string'>;
+
+export interface TensorFromGpuBufferOptions<Type extends GpuBufferDataType> {
+  readonly dims: Dims;
+  /** The default is 'float32'. */
+  readonly dataType?: Type;
+  /** What `getData` calls. */
+  download?(): Promise<DataTypeMap[Type]>;
+  /** Called once, when the tensor lets go of the buffer. */
+  dispose?(): void;
+}
+
 export interface TypedTensor<Type extends TensorType> {
   readonly type: Type;
   readonly dims: Dims;
   readonly size: number;
-  /** float16 data is a Float16Array on hosts that have one, and raw bits elsewhere. */
+  /** float16 data is a Float16Array on hosts that have one, and raw bits elsewhere. It throws while that is on the GPU. */
   readonly data: DataTypeMap[Type];
   readonly location: DataLocation;
-  /** These three throw, since the data is never on a GPU. */
+  /** It throws if the tensor has none. */
+  readonly gpuBuffer: GpuBuffer;
+  /** These two throw. */
   readonly texture: never;
-  readonly gpuBuffer: never;
   readonly mlTensor: never;
+  /** Brings the data to the CPU, if need be. With `releaseData` it then lets go of the buffer. */
   getData(releaseData?: boolean): Promise<DataTypeMap[Type]>;
   /** The same data in another shape. */
   reshape(dims: Dims): TypedTensor<Type>;
@@ -59,8 +74,11 @@ export interface TensorConstructor {
     buffer: DataTypeMap[Type],
     dims?: Dims,
   ): TypedTensor<Type>;
-  /** These three throw `unsupported`. */
+  fromGpuBuffer<Type extends GpuBufferDataType = 'float32'>(
+    buffer: GpuBuffer,
+    options: TensorFromGpuBufferOptions<Type>,
+  ): TypedTensor<Type>;
+  /** These two throw `unsupported`. */
   fromTexture(texture: unknown, options: object): never;
-  fromGpuBuffer(buffer: unknown, options: object): never;
   fromMLTensor(tensor: unknown, options: object): never;
 }

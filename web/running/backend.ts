@@ -83,11 +83,15 @@ export interface GpuTuning {
   isHardware?: boolean;
 }
 
-/** All of it but the device can be posted to a worker. */
+/** Stands in for `navigator.gpu`. The models that have the same one share a device. */
+export type AdapterSource = { requestAdapter(options: object): Promise<object | null> };
+
+/** All of it but the device and the source can be posted to a worker. */
 export interface GpuRequest {
   /** Whether the CPU may serve: never, only if there is no hardware adapter or it fails, or also for little work. */
   fallback: 'never' | 'if-needed' | 'if-faster';
   device?: GpuDevice;
+  source?: AdapterSource;
   tuning?: GpuTuning;
 }
 

@@ -17,7 +17,7 @@ export type CheckedOptions = Omit<NativeOptions, 'threads'>;
 
 export type Declared = ReturnType<NativeModel['declared']>;
 /** Settles the options once the model's inputs and outputs are known. */
-export type Adapt = (declared: Declared, options: CheckedOptions) => CheckedOptions;
+export type Adapt = (declared: Declared, options: CheckedOptions, isOnGpu: boolean) => CheckedOptions;
 
 interface Extras {
   adapt?: Adapt | undefined;
@@ -143,6 +143,7 @@ export class Compiler {
     const adapted = this.#adapt?.(
       this.#call((model) => model.declared()),
       this.#options,
+      backend !== undefined,
     );
     const options = {
       ...(adapted ?? this.#options),

@@ -46,6 +46,32 @@ export async function readBuffer<Type extends NumericType>(
   }
 }
 
+const copyingShader = `
+@group(0) @binding(0) var<storage> x: array<u32>;
+@group(0) @binding(1) var<storage, read_write> y: array<u32>;
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+  for (var index = id.x; index < arrayLength(&y); index += 64 * groups.x) { y[index] = x[index]; }
+}`;
+const copiers = new WeakMap<GpuDevice, GPUComputePipeline>();
+
+/** For a target that only a shader may write. */
+function copyByShader(device: GpuDevice, encoder: GPUCommandEncoder, buffers: GpuBuffer[], size: number): void {
+  const pipeline =
+    copiers.get(device) ??
+    device.createComputePipeline({
+      layout: 'auto',
+      compute: { module: device.createShaderModule({ code: copyingShader }) },
+    });
+  copiers.set(device, pipeline);
+  const entries = buffers.map((buffer, binding) => ({ binding, resource: { buffer, size } }));
+  const pass = encoder.beginComputePass();
+  pass.setPipeline(pipeline);
+  pass.setBindGroup(0, device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries }));
+  pass.dispatchWorkgroups(Math.min(Math.ceil(size / 256), device.limits.maxComputeWorkgroupsPerDimension));
+  pass.end();
+}
+
 /** It owns its buffer, which holds the elements as a typed array would. It outlives the model that made it. */
 export class GpuTensor<Type extends NumericType = NumericType> extends Resource implements GpuFeed<Type> {
   readonly type: Type;
@@ -75,6 +101,26 @@ export class GpuTensor<Type extends NumericType = NumericType> extends Resource 
   /** Copies the elements out of the GPU. */
   async read(): Promise<Tensor<Type>> {
     return readBuffer(this.#device, this);
+  }
+
+  /** @internal Copies the elements to the start of another buffer. `subject` names that in an error. */
+  async copyInto(target: GpuBuffer, subject: string): Promise<void> {
+    const { device, buffer } = this;
+    const size = Math.ceil(byteLengthOf(this.type, this.dims) / 4) * 4;
+    if (size === 0) return;
+    device.pushErrorScope('validation');
+    let fault: string | undefined;
+    try {
+      const encoder = device.createCommandEncoder();
+      if (target.usage & usage.copyTo) encoder.copyBufferToBuffer(buffer, 0, target, 0, size);
+      else copyByShader(device, encoder, [buffer, target], size);
+      device.queue.submit([encoder.finish()]);
+    } catch (error) {
+      fault = Object(error).message;
+    }
+    const invalid = await device.popErrorScope();
+    fault ??= invalid?.message.trim();
+    if (fault) throw new TenrecError('invalid-input', `${subject} can't be written: ${fault}`);
   }
 
   dispose(): void {

@@ -59,6 +59,7 @@ RECIPES = {
     "smollm2-135m": Recipe(SMOLLM2, "language:built_decoder", "language"),
     "smollm2-135m-q4": Recipe(SMOLLM2, "quantised:four_bit", "torch", original="smollm2-135m"),
     "smollm2-135m-q4-int8": Recipe(SMOLLM2, "quantised:four_bit_with_int8", "torch", 0.15, "smollm2-135m"),
+    "smollm2-135m-q4f16": Recipe(SMOLLM2, "language:built_for_webgpu", "language", is_case=False),
     "smollm2-135m-int8": Recipe(SMOLLM2, "quantised:dynamic_int8", "torch", 0.5, "smollm2-135m"),
     "smollm2-135m-traced": Recipe(SMOLLM2, "language:traced_decoder", "export"),
     "smollm2-135m-traced-q4": Recipe(SMOLLM2, "quantised:four_bit", "torch", original="smollm2-135m-traced"),

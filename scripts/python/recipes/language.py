@@ -57,13 +57,13 @@ def write_companions(repository: str, folder: Path) -> Feeds:
     return decoder_feeds(AutoConfig.from_pretrained(repository), tokens[:PROMPT_TOKENS], past=0)
 
 
-def built_decoder(repository: str, model: Path) -> Feeds:
+def built_decoder(repository: str, model: Path, precision: str = "fp32", provider: str = "cpu") -> Feeds:
     """onnxruntime-genai's model builder writes fused operators, such as GroupQueryAttention."""
     package = find_spec("onnxruntime_genai")
     assert package and package.origin
     builder = Path(package.origin).parent / "models" / "builder.py"
     with TemporaryDirectory() as folder:
-        options = ["-p", "fp32", "-e", "cpu", "--extra_options", "hf_token=false", "shared_embeddings=false"]
+        options = ["-p", precision, "-e", provider, "--extra_options", "hf_token=false", "shared_embeddings=false"]
         command = [sys.executable, str(builder), "-m", repository, "-o", folder, "-c", f"{folder}/cache", *options]
         subprocess.run(command, stdout=sys.stderr, check=True)
         built = onnx.load(Path(folder) / MODEL)
@@ -75,6 +75,13 @@ def built_decoder(repository: str, model: Path) -> Feeds:
                 dimension.dim_value = head_size
     onnx.save(built, model)
     return write_companions(repository, model.parent)
+
+
+def built_for_webgpu(repository: str, folder: Path) -> None:
+    """4-bit weights with float16 activations and caches, which transformers.js calls q4f16."""
+    (folder / "onnx").mkdir()
+    built_decoder(repository, folder / MODEL, "int4", "webgpu")
+    (folder / MODEL).rename(folder / "onnx/model_q4f16.onnx")
 
 
 class FlatCache(torch.nn.Module):

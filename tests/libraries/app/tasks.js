@@ -23,7 +23,7 @@ async function openTransformers(version, folder, { peerEngine }) {
 
 async function withPipeline({ version = 4, task, folder, options }, paths, use) {
   const { library, name } = await openTransformers(version, folder, paths);
-  const run = await library.pipeline(task, name, options);
+  const run = await library.pipeline(task, name, { ...options, device: paths.device });
   try {
     return await use(run);
   } finally {
@@ -50,6 +50,12 @@ const embedding = (version, options) => (paths) =>
       'The invoice is overdue.',
     ];
     return (await extract(sentences, { pooling: 'mean', normalize: true })).tolist();
+  });
+
+const generation = (options) => (paths) =>
+  withPipeline({ task: 'text-generation', folder: paths.languageModel, options }, paths, async (generate) => {
+    const rules = { max_new_tokens: 6, do_sample: false, return_full_text: false };
+    return (await generate('One, two, three, four,', rules))[0].generated_text;
   });
 
 const transcription = (dtype) => (paths, read) =>
@@ -99,7 +105,7 @@ async function cacheVoice(voice, folder, read) {
 const synthesis = (dtype) => async (paths, read) => {
   const { name } = await openTransformers(3, paths.kokoro, paths);
   const { KokoroTTS } = await import('kokoro-js');
-  const speaker = await KokoroTTS.from_pretrained(name, { dtype });
+  const speaker = await KokoroTTS.from_pretrained(name, { dtype, device: paths.device });
   const spoken = {};
   for (const voice of ['af_heart', 'am_michael', 'bf_emma']) {
     if (globalThis.caches) await cacheVoice(voice, paths.voices, read);
@@ -111,21 +117,15 @@ const synthesis = (dtype) => async (paths, read) => {
   return spoken;
 };
 
-/** Each takes the paths of the files, and a function that reads one as an ArrayBuffer. */
+/** Each takes the paths of the files with the library's `device`, if any, and a function that reads one as an ArrayBuffer. */
 export const tasks = {
   embed: embedding(4, { dtype: 'q8' }),
+  embedInFloat: embedding(4, { dtype: 'fp32' }),
   embedWithXenova: embedding(2, { quantized: true }),
 
   // The type only picks the file's name, and model.onnx is the 4-bit model here.
-  generate: (paths) =>
-    withPipeline(
-      { task: 'text-generation', folder: paths.languageModel, options: { dtype: 'fp32', subfolder: '' } },
-      paths,
-      async (generate) => {
-        const options = { max_new_tokens: 6, do_sample: false, return_full_text: false };
-        return (await generate('One, two, three, four,', options))[0].generated_text;
-      },
-    ),
+  generate: generation({ dtype: 'fp32', subfolder: '' }),
+  generateInHalf: generation({ dtype: 'q4f16' }),
 
   smolLmTokens: greedyTokens('AutoModelForCausalLM', { subfolder: '' }, counting),
   gpt2Tokens: greedyTokens('AutoModelForCausalLM', {}, counting),

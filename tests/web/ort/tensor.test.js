@@ -87,15 +87,14 @@ test('the data can be replaced under either name', () => {
   }
 });
 
-test('anything to do with a GPU is unsupported', () => {
+test('textures and the tensors of WebNN are unsupported', () => {
   const uses = [
-    () => Tensor.fromGpuBuffer({}, { dims: [1] }),
     () => Tensor.fromTexture({}, { width: 1, height: 1 }),
     () => Tensor.fromMLTensor({}, { dims: [1] }),
-    () => new Tensor({ location: 'gpu-buffer', type: 'float32', dims: [1] }),
-    () => new Tensor('float32', [1]).gpuBuffer,
+    () => new Tensor({ location: 'texture', type: 'float32', dims: [1] }),
+    () => new Tensor('float32', [1]).texture,
   ];
-  for (const use of uses) assert.throws(use, tenrecError('unsupported', /runs on the CPU/));
+  for (const use of uses) assert.throws(use, tenrecError('unsupported', /no tensors at the location/));
 });
 
 test('the image helpers take and give RGBA bytes where there is no canvas', async () => {
