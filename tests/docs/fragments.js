@@ -92,6 +92,11 @@ export const sections = {
     check: ({ results }, claim) => claim(results.probabilities.dims, [1, 10]),
   },
 
+  'docs/migrating.md: GPU tensors': {
+    given: () => ({ ort }),
+    check: ({ doubled }, claim) => claim([...doubled], [2, 4, 6]),
+  },
+
   'docs/migrating.md: Going further with `state`': {
     given: async () => ({
       ort,
