@@ -44,6 +44,11 @@ async function runOnPage(model, prepare = () => {}) {
   return { page, rows: await Promise.all(rows.map((row) => row.locator('th, td').allTextContents())) };
 }
 
+test('the server outlives a URL that is malformed', async () => {
+  assert.equal((await fetch(`${address}%`)).status, 400);
+  assert.equal((await fetch(address)).status, 200);
+});
+
 test('the server is local and isolated, and has only the files of the page', async () => {
   assert.equal(new URL(address).hostname, '127.0.0.1');
   const { headers } = await fetch(address, { method: 'HEAD' });

@@ -20,9 +20,27 @@ const isolationHeaders = {
   'Cross-Origin-Embedder-Policy': 'require-corp',
 };
 
+/** undefined for a malformed URL. */
+function pathOf({ url }) {
+  try {
+    return decodeURIComponent(new URL(url, 'http://localhost').pathname);
+  } catch {
+    return undefined;
+  }
+}
+
+/** undefined also for a path that no file can have, such as one that is too long or leads through a file. */
+function statsOf(path) {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
 function sendFile(response, folder, relativePath, sent) {
   const path = join(folder, relativePath);
-  const stats = path.startsWith(folder + sep) ? statSync(path, { throwIfNoEntry: false }) : undefined;
+  const stats = path.startsWith(folder + sep) ? statsOf(path) : undefined;
   if (!stats?.isFile()) return response.writeHead(404).end();
   sent.push(path);
   response.writeHead(200, {
@@ -43,7 +61,8 @@ export async function startServer({ isolated = false, routes = {}, folder = root
   const mounted = [];
   const server = createServer((request, response) => {
     response.setHeaders(new Headers({ ...(isolated && isolationHeaders), ...headers }));
-    const path = decodeURIComponent(new URL(request.url, 'http://localhost').pathname);
+    const path = pathOf(request);
+    if (path === undefined) return response.writeHead(400).end();
     if (Object.hasOwn(routes, path)) return routes[path](request, response);
     if (fallback) return fallback(request, response);
     const [, index, rest] = /^\/mounted\/(\d+)(\/.*)/.exec(path) ?? [];
