@@ -8,7 +8,7 @@ import { main, ScriptError } from './lib/commands.js';
 import { measureGpuCode } from './lib/gpu-code.js';
 
 const engineLimit = 420_000;
-const gpuLimit = 60_000;
+const gpuLimit = 90_000;
 
 await main(async () => {
   await buildPackage();

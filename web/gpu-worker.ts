@@ -1,5 +1,5 @@
 import { openGpu } from './gpu/open.js';
-import { serveModel } from './worker/service.js';
+import { serveOnGpu } from './gpu-service.js';
 import { servePage } from './worker/serving.js';
 
-servePage((post) => serveModel(post, openGpu));
+servePage((post) => serveOnGpu(post, openGpu));

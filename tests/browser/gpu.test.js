@@ -110,7 +110,7 @@ test('a page without an adapter', needsChromium, async (t) => {
   await t.test("takes the CPU for 'auto' if the GPU's code can't be had", async () => {
     await page.route('**/dist/gpu/*', (route) => route.fulfill({ status: 503 }));
     await page.reload();
-    await assertGives('auto', /^cpu /);
+    await assertGives('auto', /^cpu the code for WebGPU could not be imported/);
     await assertGives('webgpu', /^engine-failed: the code for WebGPU/);
   });
 });

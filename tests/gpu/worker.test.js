@@ -5,11 +5,20 @@ import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
 import { load } from 'tenrec';
+import { loadGenerator } from 'tenrec/generate';
 import { root } from '../../scripts/lib/paths.js';
 import { outputsMismatch } from '../support/compare.js';
 import { tenrecError } from '../support/fixtures.js';
-import { countCalls, dawn } from '../support/gpu.js';
+import { countCalls, dawn, eagerGpu } from '../support/gpu.js';
 import { heavyFeeds, heavyModel } from '../support/heavy-model.js';
+import {
+  collect,
+  toyDecoder,
+  toyDecoderWithPast,
+  toyEncoder,
+  toyFirstDecoder,
+  toyGreedy,
+} from '../support/toy-decoders.js';
 
 const expected = (await load(heavyModel, { threads: 1 })).runSync(heavyFeeds);
 const assertRight = (results) =>
@@ -104,4 +113,30 @@ test("without an adapter, 'webgpu' is unsupported and 'auto' takes the CPU", asy
   const body = `
     console.log(await inWorker().catch(({ code }) => code), (await inWorker('auto')).engine.backendReason);`;
   assert.equal(await outputOf(body, { env: { VK_ICD_FILENAMES: 'none' } }), 'unsupported WebGPU has no adapter here\n');
+});
+
+test("a generator in a worker runs on that worker's GPU, also with several files", async (t) => {
+  const source = [3, 4, 5];
+  const feeds = { input_ids: { type: 'int64', dims: [1, 3], data: BigInt64Array.from(source, BigInt) } };
+  const withEncoder = { hasEncoder: true };
+  const parts = {
+    encoder: toyEncoder(),
+    decoder: toyFirstDecoder(withEncoder),
+    decoderWithPast: toyDecoderWithPast(withEncoder),
+  };
+  for (const [files, encoderFeeds] of [[toyDecoder()], [parts, feeds]]) {
+    const generator = await loadGenerator(files, { ...eagerGpu(), worker: true });
+    t.after(() => generator.dispose());
+    const tokens = await collect(generator.createSequence(encoderFeeds).generate([1, 2], { maxTokens: 6 }));
+    assert.deepEqual(tokens, toyGreedy([1, 2], 6, encoderFeeds && source));
+    assert.equal(generator.engine.backend, 'webgpu');
+    assert.ok(generator.memory.gpu > 0);
+  }
+});
+
+test("a generator in a worker leaves a software adapter alone for 'auto'", async (t) => {
+  const generator = await loadGenerator(toyDecoder(), { backend: 'auto', worker: true, threads: 1 });
+  t.after(() => generator.dispose());
+  assert.match(generator.engine.backendReason, /software/);
+  assert.deepEqual(await collect(generator.createSequence().generate([1], { maxTokens: 3 })), toyGreedy([1], 3));
 });

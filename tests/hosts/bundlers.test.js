@@ -13,7 +13,7 @@ const downloadLimit = 500_000;
 /** What the editor may add to a bundle of one file. */
 const editorLimit = 100_000;
 /** And the GPU's code, which it has twice: as modules for the page, and as text for a worker. */
-const gpuLimit = 60_000;
+const gpuLimit = 110_000;
 const gzippedSize = (files) => files.reduce((sum, file) => sum + gzipSync(readFileSync(file), { level: 9 }).length, 0);
 
 test('the tarball, in Chromium', needsChromium, async (t) => {
@@ -74,6 +74,9 @@ test('the tarball, in Chromium', needsChromium, async (t) => {
       const summary = await run();
       assertRan(summary);
       assertGenerated(summary);
+      const onGpu = await run({ backend: 'webgpu', threads: 1 });
+      assertGenerated(onGpu);
+      assert.equal(onGpu.backend, 'webgpu');
     });
   }
 

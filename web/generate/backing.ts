@@ -1,16 +1,18 @@
 // Where a generator's models are: on this thread, or in a worker.
-import { causedBy } from '../base/error.js';
+import { causedBy, TenrecError } from '../base/error.js';
 import { host, type StartModelWorker } from '../base/host.js';
 import { startScript } from '../engine/script-worker.js';
 import { chooseThreads } from '../engine/threads.js';
 import type { Source } from '../files/sources.js';
 import type { AnyLoadOptions, LoadOptions } from '../graph/load-options.js';
+import { findGpuWorker } from '../loading/gpu.js';
 import { loadDirectly } from '../loading/load.js';
 import { type DirectOptions, needsGraph, toGpuRequest, toNativeOptions } from '../loading/options.js';
+import type { GpuRequest } from '../running/backend.js';
 import type { Model } from '../running/model.js';
 import { Channel, listenTo } from '../worker/channel.js';
 import { sendModel } from '../worker/file-sender.js';
-import { type Status, statusOf } from '../worker/protocol.js';
+import { type Status, statusOf, type WorkerChoice } from '../worker/protocol.js';
 import { type Decoding, decodingWith } from './decoding.js';
 import { type Part, Pipeline } from './pipeline.js';
 import type { GeneratorService } from './protocol.js';
@@ -56,7 +58,19 @@ const startWebWorker: StartModelWorker = (onMessage, onFailure) => {
 };
 
 export function inWorker(hints: InputHints, lastPart: Part): Backing {
-  const channel = new Channel<GeneratorService>(host.startGeneratorWorker ?? startWebWorker);
+  // The first part's load starts the worker, since the GPU's has code to fetch.
+  let channel: Channel<GeneratorService>;
+  let choice: WorkerChoice | undefined;
+  let isClosed = false;
+
+  async function open(gpu: GpuRequest | undefined): Promise<void> {
+    choice = gpu && (await findGpuWorker(gpu));
+    if (isClosed) throw new TenrecError('disposed', 'the load has ended.');
+    channel = new Channel(choice?.start ?? host.startGeneratorWorker ?? startWebWorker);
+    channel.releaseWith(backing);
+    await channel.call('open', { hints, lastPart });
+  }
+
   const backing: Backing = {
     isInWorker: true,
     decoding: {
@@ -67,21 +81,23 @@ export function inWorker(hints: InputHints, lastPart: Part): Backing {
       next: async (request, signal) => channel.call('next', request, [], signal),
     },
     async load(part, source, options) {
-      if (!channel.status) await channel.call('open', { hints, lastPart });
       const settings = {
         options: toNativeOptions(options),
         threadUse: chooseThreads(options),
         gpu: toGpuRequest(options),
       };
       await sendModel(source, options, settings, async (compiling) => {
-        await channel.call('start', { ...(await compiling), part });
+        if (!channel) await open(settings.gpu);
+        await channel.call('start', { ...(await compiling), reason: choice?.reason, part });
         return channel;
       });
     },
     vocabularySize: () => channel.call('vocabularySize', undefined),
     status: () => channel.status,
-    close: () => channel.close(),
+    close() {
+      isClosed = true;
+      channel?.close();
+    },
   };
-  channel.releaseWith(backing);
   return backing;
 }

@@ -1,4 +1,5 @@
 // The worker's side of a generator that is loaded with `worker: true`.
+import type { OpenGpu } from '../running/backend.js';
 import type { Model } from '../running/model.js';
 import { FileTaker } from '../worker/file-taker.js';
 import type { Call } from '../worker/protocol.js';
@@ -8,14 +9,14 @@ import { type Part, Pipeline } from './pipeline.js';
 import type { GeneratorService } from './protocol.js';
 
 /** Returns what takes the worker's messages. */
-export function serveGenerator(post: Post): (call: Call) => void {
+export function serveGenerator(post: Post, openGpu?: OpenGpu): (call: Call) => void {
   let pipeline: Pipeline;
   let part: Part;
   let latest: Model | undefined;
   const files = new FileTaker((model) => {
     latest = model;
     pipeline.add(part, model);
-  });
+  }, openGpu);
   const loading: Omit<GeneratorService, keyof Decoding> = {
     ...files.service,
     open({ hints, lastPart }) {

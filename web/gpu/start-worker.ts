@@ -1,9 +1,9 @@
-// All that a page imports for a model on the GPU in a worker. The kernels come with the worker's script.
+// All that a page imports for a model or a generator on the GPU in a worker. The kernels come with the worker's script.
 import { host, type StartModelWorker } from '../base/host.js';
 import { startScript } from '../engine/script-worker.js';
 import { listenTo } from '../worker/channel.js';
 
-/** A model's worker that has the GPU's code too. */
+/** A worker that has the GPU's code too. */
 export async function gpuWorkerStarter(): Promise<StartModelWorker> {
   const script = await host.readGpuScript?.();
   if (host.gpuWorkerStarter) return host.gpuWorkerStarter(script);

@@ -1,7 +1,7 @@
 // A page downloads the GPU's code only when a model asks for it.
 import { causedBy } from '../base/error.js';
-import type { StartModelWorker } from '../base/host.js';
 import { type BackendChoice, type GpuRequest, noWebGpu } from '../running/backend.js';
+import type { WorkerChoice } from '../worker/protocol.js';
 
 /** Whether the CPU may serve, and there is no WebGPU to fetch the code for. */
 const isFutile = ({ fallback, device, source }: GpuRequest) =>
@@ -22,10 +22,9 @@ export async function chooseBackend(request: GpuRequest): Promise<BackendChoice>
   );
 }
 
-/** Gives nothing if an ordinary worker must serve. */
-export async function findGpuWorker(request: GpuRequest): Promise<StartModelWorker | undefined> {
-  if (isFutile(request)) return undefined;
+export async function findGpuWorker(request: GpuRequest): Promise<WorkerChoice> {
+  if (isFutile(request)) return noWebGpu;
   return import('../gpu/start-worker.js')
-    .then(({ gpuWorkerStarter }) => gpuWorkerStarter())
-    .catch((error) => void withoutCode(request, error));
+    .then(async ({ gpuWorkerStarter }) => ({ start: await gpuWorkerStarter() }))
+    .catch((error) => withoutCode(request, error));
 }

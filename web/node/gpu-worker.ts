@@ -1,6 +1,6 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { openGpu } from '../gpu/open.js';
-import { serveModel } from '../worker/service.js';
+import { serveOnGpu } from '../gpu-service.js';
 import { closeDawn, openDawn } from './dawn.js';
 import './files.js';
 import type { GpuWorkerData } from './gpu-threads.js';
@@ -8,10 +8,11 @@ import './workers.js';
 
 const { dawn, hasEnded }: GpuWorkerData = workerData;
 
-const receive = serveModel(
+const receive = serveOnGpu(
   (reply, transfer) => parentPort?.postMessage(reply, transfer),
   async (request) => {
-    if (dawn) await openDawn(dawn);
+    // A generator asks once for each of its models.
+    if (dawn && !globalThis.navigator?.gpu) await openDawn(dawn);
     return openGpu(request);
   },
 );

@@ -1,12 +1,12 @@
 // The worker's side of loading a model.
-import { causedBy, TenrecError } from '../base/error.js';
+import { causedBy } from '../base/error.js';
 import { host } from '../base/host.js';
 import type { OpenFile } from '../base/open-file.js';
 import { inSlices } from '../base/pacing.js';
 import { heaps } from '../engine/heap-count.js';
 import { openChunks } from '../files/memory-files.js';
 import type { ModelReader, RemoteReader } from '../files/model-files.js';
-import { noWebGpu, type OpenGpu } from '../running/backend.js';
+import type { OpenGpu } from '../running/backend.js';
 import { type Adapt, Compiler } from '../running/compiler.js';
 import type { Model } from '../running/model.js';
 import type { Compiling, FileService, PostedFile } from './protocol.js';
@@ -39,10 +39,9 @@ export class FileTaker {
     };
   }
 
-  async start({ module, threadUse, options, gpu, heapCount }: Compiling, adapt?: Adapt): Promise<void> {
+  async start({ module, threadUse, options, gpu, reason, heapCount }: Compiling, adapt?: Adapt): Promise<void> {
     heaps.count = heapCount;
-    if (gpu?.fallback === 'never' && !this.#openGpu) throw new TenrecError('unsupported', 'this worker has no WebGPU.');
-    const choice = gpu && ((await this.#openGpu?.(gpu)) ?? noWebGpu);
+    const choice = gpu && ((await this.#openGpu?.(gpu)) ?? { reason });
     const compiler = new Compiler(module, threadUse, options, [], {
       adapt,
       choice,

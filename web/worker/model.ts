@@ -23,7 +23,7 @@ import {
 import { copyFeeds } from '../running/values.js';
 import { Channel, listenTo } from './channel.js';
 import { sendModel } from './file-sender.js';
-import type { Description, Settings, Status } from './protocol.js';
+import type { Description, Settings, Status, WorkerChoice } from './protocol.js';
 import { WorkerState, type WorkerStateOwner } from './state.js';
 
 export interface WorkerRunOptions extends Omit<RunOptions, 'state' | 'keepOnGpu'> {
@@ -122,16 +122,16 @@ export async function loadInWorker(
   source: Source,
   options: EngineOptions & FileOptions,
   settings: Settings,
-  findStarter?: () => Promise<StartModelWorker | undefined>,
+  chooseWorker?: () => Promise<WorkerChoice>,
 ): Promise<WorkerModel> {
   let channel: Channel | undefined;
   let hasFailed = false;
   try {
     const description = await sendModel(source, options, settings, async (compiling) => {
-      const starter = findStarter && (await findStarter());
+      const choice = chooseWorker && (await chooseWorker());
       if (hasFailed) throw new TenrecError('disposed', 'the load has ended.');
-      channel = new Channel(starter ?? host.startModelWorker ?? startWebWorker);
-      await channel.call('start', await compiling);
+      channel = new Channel(choice?.start ?? host.startModelWorker ?? startWebWorker);
+      await channel.call('start', { ...(await compiling), reason: choice?.reason });
       return channel;
     });
     return new WorkerModel(channel as Channel, description);

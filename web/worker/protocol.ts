@@ -1,6 +1,7 @@
 // What a model and its worker say to each other.
 
 import type { ErrorCode } from '../base/error.js';
+import type { StartModelWorker } from '../base/host.js';
 import type { Usage } from '../base/reclaimer.js';
 import type { ProfileStep } from '../engine/bindings.js';
 import type { ThreadUse } from '../engine/threads.js';
@@ -28,7 +29,16 @@ export interface Settings {
   gpu?: GpuRequest | undefined;
 }
 
+/** The outcome of asking for a worker that has the GPU's code. */
+export interface WorkerChoice {
+  start?: StartModelWorker;
+  /** Why an ordinary worker must serve. */
+  reason?: string;
+}
+
 export interface Compiling extends Settings {
+  /** That of the WorkerChoice. */
+  reason?: string | undefined;
   module: WebAssembly.Module;
   heapCount: number;
 }

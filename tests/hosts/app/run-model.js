@@ -47,10 +47,11 @@ export async function runGraph({ Graph, tensor }, source, options) {
   return summarize((await model.run({ x: tensor(pixels, dims) })).d, model.engine);
 }
 
-export async function generateInWorker({ loadGenerator }, source) {
-  const generator = await loadGenerator(source, { worker: true });
+export async function generateInWorker({ loadGenerator }, source, options) {
+  const generator = await loadGenerator(source, { ...options, worker: true });
+  const { backend } = generator.engine;
   const tokens = [];
   for await (const token of generator.createSequence().generate([1], { maxTokens: 5 })) tokens.push(token);
   generator.dispose();
-  return { tokens };
+  return { tokens, backend };
 }
