@@ -11,11 +11,22 @@ export const chromiumPath =
 export const needsChromium = { skip: !chromiumPath && 'Chromium is not on PATH, and TENREC_CHROMIUM is not set' };
 
 export const chromiumOptions = { executablePath: chromiumPath, args: ['--disable-gpu', '--disable-quic'] };
+/** With these, WebGPU can also take a video and draw on a canvas. They put all graphics on SwiftShader, which is slow. */
+const graphicsArgs = [
+  '--disable-quic',
+  '--enable-features=Vulkan',
+  ...['webgpu-adapter', 'vulkan', 'angle'].map((layer) => `--use-${layer}=swiftshader`),
+];
+
 /** With `webGpu` it has a software adapter, SwiftShader. Without, it has `navigator.gpu` but no adapter. */
-export const launchChromium = ({ webGpu = false } = {}) =>
+export const launchChromium = ({ webGpu = false, graphics = false, flags = [] } = {}) =>
   chromium.launch({
     ...chromiumOptions,
-    args: [...chromiumOptions.args, ...(webGpu ? ['--enable-unsafe-webgpu'] : [])],
+    args: [
+      ...(graphics ? graphicsArgs : chromiumOptions.args),
+      ...(webGpu ? ['--enable-unsafe-webgpu'] : []),
+      ...flags,
+    ],
   });
 
 const supportImports = {
@@ -39,11 +50,11 @@ export function emptyPage(imports) {
  * Returns `{ page, version, origin, mount, close }`. `imports` adds to the page's import map; for the other options
  * and `mount`, see `startServer` and `launchChromium`.
  */
-export async function openChromium({ imports, isolated, routes, webGpu } = {}) {
+export async function openChromium({ imports, isolated, routes, ...launching } = {}) {
   if (!chromiumPath) throw new Error('Chromium is not on PATH. Install it, or set TENREC_CHROMIUM to its path.');
   const sendPage = (_, response) => response.writeHead(200, { 'Content-Type': 'text/html' }).end(emptyPage(imports));
 
-  const browser = await launchChromium({ webGpu });
+  const browser = await launchChromium(launching);
   const server = await startServer({ isolated, routes: { '/': sendPage, ...routes } });
   async function close() {
     await browser.close();

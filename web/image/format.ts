@@ -1,5 +1,6 @@
 // How a tensor holds a picture.
-import { refuseOption } from '../base/error.js';
+import { refuseOption, TenrecError } from '../base/error.js';
+import { formatDims } from '../base/wording.js';
 
 const layouts = ['NCHW', 'NHWC'] as const;
 const channelOrders = ['RGB', 'BGR', 'RBG', 'RGBA', 'BGRA', 'L'] as const;
@@ -61,4 +62,21 @@ export function planesOf(options: FormatOptions, type: string, pixelCount: numbe
       shift: -(means[index] as number) / deviation,
     };
   });
+}
+
+const usualChannels: Record<number, Channels> = { 1: 'L', 3: 'RGB', 4: 'RGBA' };
+
+/** The tensor may lack the batch axis, and a grey one the channel axis too. */
+export function pictureIn({ type, dims }: { type: string; dims: readonly number[] }, options: FormatOptions) {
+  const length = dims.reduce((product, size) => product * size, 1);
+  const layout = layoutOf(options);
+  const axes =
+    layout === 'NHWC' && dims.length > 2 ? [...dims.slice(-1), ...dims.slice(-3, -1)] : [1, ...dims].slice(-3);
+  const [count = 0, height = 0, width = 0] = axes;
+  const channels = options.channels ?? usualChannels[count];
+  if (channels?.length !== count || length === 0 || length !== count * height * width) {
+    const expected = `one ${layout} picture with ${options.channels ?? '1, 3 or 4'} channels`;
+    throw new TenrecError('invalid-input', `the tensor has shape ${formatDims(dims)}, which is not ${expected}.`);
+  }
+  return { width, height, planes: planesOf({ ...options, channels }, type, width * height) };
 }

@@ -23,14 +23,15 @@ export interface FromImageOptions<Type extends ImageType = ImageType> extends Fo
   antialias?: boolean;
 }
 
-/** `toImageData` takes them all too, since it undoes `fromImage` with the same options. */
-export const imageOptionNames: OptionNames<FromImageOptions> = {
+/** `toImageData` and `drawTensor` take them all too, since they undo `fromImage` with the same options. */
+export const imageOptionNames: OptionNames<FromImageOptions & { gpu: unknown }> = {
   align: true,
   antialias: true,
   channels: true,
   deviation: true,
   fill: true,
   fit: true,
+  gpu: true,
   height: true,
   layout: true,
   mean: true,

@@ -9,6 +9,8 @@ export interface Pixels {
   readonly height: number;
 }
 
+export type Size = Pick<Pixels, 'width' | 'height'>;
+
 /** The type of a global class's instances, and `never` in a project whose types have no DOM. */
 export type HostInstance<Name extends string> =
   typeof globalThis extends Record<Name, { prototype: infer Instance }> ? Instance : never;
@@ -48,8 +50,8 @@ function draw(source: CanvasImageSource, width: number, height: number): Pixels 
   }
 }
 
-/** The picture at its own size, which for an element is not the size at which the page shows it. */
-export function readPixels(source: ImageSource): Pixels {
+/** Checks a picture, and gives its own size, which for an element is not the size at which the page shows it. */
+export function sizeOf(source: ImageSource): Size {
   const fields = Object(source);
   const width = fields.naturalWidth ?? fields.videoWidth ?? fields.displayWidth ?? fields.width;
   const height = fields.naturalHeight ?? fields.videoHeight ?? fields.displayHeight ?? fields.height;
@@ -59,11 +61,16 @@ export function readPixels(source: ImageSource): Pixels {
   if (width === 0 || height === 0 || isLoading)
     refuse('has no pixels. It may not have loaded yet, or have been closed');
   if (!isExtent(width) || !isExtent(height)) refuse(`is ${width} by ${height}, but sizes are positive whole numbers`);
-  if (!('data' in fields)) return draw(fields, width, height);
+  if (!('data' in fields)) return { width, height };
 
   const { data } = fields;
   if (!holds(data, 'uint8')) refuse(`has ${describe(data)} for its data, not RGBA bytes`);
   const length = width * height * 4;
   if (data.length !== length) refuse(`is ${width} by ${height}, so it needs ${length} RGBA bytes, not ${data.length}`);
-  return fields;
+  return { width, height };
+}
+
+export function readPixels(source: ImageSource): Pixels {
+  const { width, height } = sizeOf(source);
+  return 'data' in source ? source : draw(source, width, height);
 }

@@ -4,8 +4,10 @@ import { TenrecError, unreadSource } from '../base/error.js';
 import { withoutSecrets } from '../base/url-secrets.js';
 import { classOf } from '../base/wording.js';
 import { checkStatus } from '../files/download.js';
-import { type FormatOptions, fromImage, type ImageSource, type Layout, toImageData } from '../image/index.js';
-import type { ImageDataLike } from '../image/to-image-data.js';
+import type { FormatOptions, Layout } from '../image/format.js';
+import { tensorOnCpu } from '../image/on-cpu.js';
+import type { ImageSource } from '../image/pixels.js';
+import { type ImageDataLike, toImageData } from '../image/to-image-data.js';
 import type { Tensor } from '../tensors/tensor.js';
 
 export type ImageFormat = 'RGB' | 'RGBA' | 'BGR' | 'RBG';
@@ -68,7 +70,7 @@ export async function imageToTensor(image: ImageSource | string, given?: TensorF
   const channels = options.tensorFormat ?? (classOf(image) === 'HTMLImageElement' ? 'RGBA' : 'RGB');
   const norm = normOf(options, channels, options.dataType);
   const source = typeof image === 'string' ? await download(image) : image;
-  return fromImage(source, {
+  return tensorOnCpu(source, {
     type: options.dataType,
     width: options.resizedWidth ?? undefined,
     height: options.resizedHeight ?? undefined,
