@@ -6,6 +6,7 @@ const pages = [
   'semantic-search',
   'speech-recognition',
   'text-generation',
+  'video-segmentation',
   'voice-detection',
 ];
 

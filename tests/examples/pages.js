@@ -1,10 +1,9 @@
 // Serves the examples with Vite, and opens them in Chromium with a hub made of local files.
 import assert from 'node:assert/strict';
 import { basename, dirname, join } from 'node:path';
-import { chromium } from 'playwright-core';
 import { build, createServer, preview } from 'vite';
 import { root } from '../../scripts/lib/paths.js';
-import { chromiumOptions } from '../support/browser.js';
+import { launchChromium } from '../support/browser.js';
 import { temporaryFolder } from '../support/fixtures.js';
 import { startServer } from '../support/server.js';
 
@@ -35,9 +34,10 @@ export async function serveExamples(t, serve) {
 
 /**
  * Opens a page for the length of the test `t`. `hub` has, by repository, the local path of each of its files. Like the
- * real hub it answers with a redirect, and it answers any other request to another server with 404.
+ * real hub it answers with a redirect, and it answers any other request to another server with 404. For `launching`, see
+ * `launchChromium`.
  */
-export async function openExample(t, url, hub, flags = []) {
+export async function openExample(t, url, hub, launching) {
   const headers = { 'Access-Control-Allow-Origin': '*' };
   const store = await startServer({ headers });
   t.after(store.close);
@@ -49,7 +49,7 @@ export async function openExample(t, url, hub, flags = []) {
     }
   }
 
-  const browser = await chromium.launch({ ...chromiumOptions, args: [...chromiumOptions.args, ...flags] });
+  const browser = await launchChromium(launching);
   t.after(() => browser.close());
   const page = await browser.newPage();
   page.setDefaultTimeout(120_000);

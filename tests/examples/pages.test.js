@@ -7,15 +7,18 @@ import { needsChromium } from '../support/browser.js';
 import { temporaryFolder } from '../support/fixtures.js';
 import { hubCase, hubFolder } from '../support/hub.js';
 import { needsShared } from '../support/shared-models.js';
+import { segmentsVideo, wallKey } from './live-video.js';
 import { openExample, serveExamples, servers } from './pages.js';
 
 const tokenizerFiles = ['tokenizer.json', 'tokenizer_config.json'];
 const pathsIn = (folder, files) => Object.fromEntries(files.map((file) => [file, join(folder, file)]));
-const microphonePlaying = (recording) => [
-  '--use-fake-ui-for-media-stream',
-  '--use-fake-device-for-media-stream',
-  `--use-file-for-fake-audio-capture=${recording}`,
-];
+const microphonePlaying = (recording) => ({
+  flags: [
+    '--use-fake-ui-for-media-stream',
+    '--use-fake-device-for-media-stream',
+    `--use-file-for-fake-audio-capture=${recording}`,
+  ],
+});
 
 async function searchesByMeaning(t, base) {
   const repository = 'Xenova/all-MiniLM-L6-v2';
@@ -151,9 +154,9 @@ async function transcribes(t, base) {
 }
 
 async function reportsMissingModels(t, base) {
-  const { page, failure } = await openExample(t, base, {});
+  const { page, failure } = await openExample(t, base, {}, { webGpu: true });
   const links = await page.locator('a').evaluateAll((anchors) => anchors.map(({ href }) => href));
-  assert.equal(links.length, 5);
+  assert.equal(links.length, 6);
   for (const link of links) {
     await page.goto(link);
     assert.match(await failure.innerText(), /404/);
@@ -173,6 +176,9 @@ for (const [name, serve] of Object.entries(servers)) {
     await t.test('generation streams a reply, stops, and remembers the conversation', (t) => chats(t, base));
     await t.test('recognition transcribes a file and the microphone, and refuses a text', needsShared, (t) =>
       transcribes(t, base),
+    );
+    await t.test('segmentation follows a person in a video, and reads no pixel back', needsShared, (t) =>
+      segmentsVideo(t, base, wallKey),
     );
     await t.test('each page in the index says so when the hub lacks its model', (t) => reportsMissingModels(t, base));
   });
