@@ -4,15 +4,13 @@
 import { load } from 'tenrec';
 import { readCase } from '../tests/support/case-reader.js';
 import { outputsMismatch } from '../tests/support/compare.js';
-import { loadPeer, toPeerFeeds } from './peer.js';
+import { loadPeer, peerGpuBuild, toPeerFeeds } from './peer.js';
 import { timeInTurns } from './timing.js';
 
 /** @import { Backend, Calls, Case, CaseData, Contest, Engine, Job, Showing } from './types.js' */
 /** @typedef {Pick<Job, 'threads' | 'relaxed' | 'seconds'> & { backend: Backend }} Terms */
 /** @typedef {{ run(): Promise<object>, release(): unknown, placement?: Contest['placement'] }} Loaded */
 /** @typedef {(action: () => Promise<unknown>) => Promise<Calls | undefined>} Counter */
-
-const peerGpuBuild = new URL('../node_modules/onnxruntime-web/dist/ort.webgpu.min.mjs', import.meta.url).href;
 
 /**
  * @param {Omit<CaseData, 'expected'>} data

@@ -11,7 +11,7 @@ import { toPeerFeeds } from './peer.js';
  * The cache's inputs, by the outputs that feed them.
  * @param {Feeds} example
  */
-function cacheInputs(example) {
+export function cacheInputs(example) {
   const names = Object.keys(example).filter((name) => name.startsWith('past_key_values.'));
   return Object.fromEntries(names.map((name) => [name.replace('past_key_values', 'present'), name]));
 }
@@ -41,6 +41,15 @@ function tokenFeeds(example, tokens, past) {
  */
 export function loadWithCache(folder, example, options) {
   return load(`${folder}/model.onnx`, { ...options, state: cacheInputs(example) });
+}
+
+/** @param {{ data: unknown, dims: readonly number[] } | undefined} logits float32, for one position or several. */
+export function greedyToken(logits) {
+  const { data, dims } = /** @type {Tensor<'float32'>} */ (logits);
+  const last = data.subarray(-Number(dims.at(-1)));
+  let best = 0;
+  for (let token = 1; token < last.length; token++) if (Number(last[token]) > Number(last[best])) best = token;
+  return best;
 }
 
 export class TenrecDecoder {
@@ -82,12 +91,14 @@ export class PeerDecoder {
   /**
    * @param {InferenceSession} session
    * @param {Feeds} example
+   * @param {typeof import('onnxruntime-web')} [build]
    */
-  constructor(session, example) {
+  constructor(session, example, build) {
+    this.build = build;
     this.session = session;
     this.example = example;
     this.cacheInputs = Object.entries(cacheInputs(example));
-    this.feeds = toPeerFeeds(example);
+    this.feeds = toPeerFeeds(example, build);
   }
 
   /**
@@ -95,15 +106,16 @@ export class PeerDecoder {
    * @param {number[]} tokens
    */
   async read(tokens) {
-    Object.assign(this.feeds, toPeerFeeds(tokenFeeds(this.example, tokens, this.length)));
+    Object.assign(this.feeds, toPeerFeeds(tokenFeeds(this.example, tokens, this.length), this.build));
     const outputs = await this.session.run(this.feeds);
+    for (const feed of Object.values(this.feeds)) if (feed.location === 'gpu-buffer') feed.dispose();
     Object.assign(this.feeds, Object.fromEntries(this.cacheInputs.map(([output, input]) => [input, outputs[output]])));
     this.length += tokens.length;
     return outputs.logits;
   }
 
   reset() {
-    this.feeds = toPeerFeeds(this.example);
+    this.feeds = toPeerFeeds(this.example, this.build);
     this.length = 0;
   }
 }

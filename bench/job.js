@@ -94,6 +94,7 @@ async function profile({ name, model, feeds, mismatchOf }, job) {
  */
 async function measure(testCase, job) {
   if (job.task === 'gpu') return (await import('./gpu/measure.js')).measureOnDawn(testCase, job);
+  if (job.task === 'gpu-tokens') return (await import('./gpu/tokens.js')).measureTokens(testCase, job);
   const { modelBytes, dataSets } = await readCase(testCase);
   if (dataSets.length === 0) throw new Error('the case has no test_data_set folder');
   const [{ feeds, expected }] = dataSets;

@@ -14,6 +14,7 @@ import {
   formatGeneration,
   formatGpuContest,
   formatGpuMeans,
+  formatGpuToken,
   formatProfile,
   formatStart,
   formatSummary,
@@ -51,6 +52,7 @@ async function runOn(host, job, native, top) {
     generations: [],
     starts: [],
     contests: [],
+    gpuTokens: [],
     failures: [],
   };
   console.log(`\n== ${host.name}, ${formatThreads(job.threads)}`);
@@ -70,6 +72,9 @@ async function runOn(host, job, native, top) {
     } else if ('token' in outcome) {
       results.decodings.push(outcome);
       console.log(formatDecoding(outcome));
+    } else if ('timedTokens' in outcome) {
+      results.gpuTokens.push(outcome);
+      console.log(formatGpuToken(outcome, host.adapter));
     } else if ('backend' in outcome) {
       const { fault } = outcome.tenrec;
       if (fault) results.failures.push({ model: outcome.model, error: fault });
@@ -107,12 +112,12 @@ await main(async () => {
     threads: job.threads,
     quantised,
     start: job.task === 'start',
-    generation: job.task === 'generate',
+    generation: job.task === 'generate' || job.task === 'gpu-tokens',
     adapter: hosts[0]?.adapter,
     hosts: [],
     native: native ? timeNative(job) : undefined,
   };
-  if (['compare', 'start', 'gpu'].includes(job.task))
+  if (['compare', 'start', 'gpu', 'gpu-tokens'].includes(job.task))
     console.log(`The peer is onnxruntime-web ${results.peerVersion}. Times are medians.`);
   if (job.task === 'scale') console.log('The peer is Tenrec on one thread. Times are medians.');
   if (job.task === 'generate') job.transformers = (await import('./generation/install.js')).installTransformers();

@@ -13,7 +13,8 @@ reading a prompt and on decoding.
   --quantised      the suite of quantised models instead
   --start          cold starts instead: the time to a first result, memory, and the longest task
   --generation     tenrec/generate instead: a long prompt, sampling, and transformers.js beside it
-  --gpu            WebGPU instead, in Node.js with Dawn: counts of calls, and times. Without a GPU, on lavapipe
+  --gpu            WebGPU instead, in Node.js with Dawn: counts of calls, and times. Without a GPU, on lavapipe.
+                   With --generation, what a language model's token costs there
   --serve          serve a page that times both engines on the CPU and on WebGPU, in whatever browser opens it
   --hosts LIST     from node (the newest found), node20 and the like, chromium, firefox, or all
                    (default: node,chromium; with --profile or --generation, node)
@@ -103,19 +104,20 @@ export async function readOptions() {
     throw new ScriptError(
       '--generation goes with none of --start, --quantised, --profile, --scaling, --native and --no-relaxed.',
     );
-  const cpuOptions = ['quantised', 'start', 'generation', 'profile', 'scaling', 'native', 'hosts'];
+  const cpuOptions = ['quantised', 'start', 'profile', 'scaling', 'native', 'hosts'];
   refuseTogether(values, 'gpu', cpuOptions);
-  refuseTogether(values, 'serve', [...cpuOptions, 'gpu', 'json']);
-  const suite = gpu || serve ? 'gpu' : generation ? 'generation' : start ? 'start' : quantised ? 'quantised' : 'float';
+  refuseTogether(values, 'serve', [...cpuOptions, 'generation', 'gpu', 'json']);
+  const suite = generation ? 'generation' : gpu || serve ? 'gpu' : start ? 'start' : quantised ? 'quantised' : 'float';
   const dawn = gpu ? await dawnHost() : undefined;
   const seconds = Number(values.seconds ?? (profile ? 0.5 : dawn && !dawn.adapter?.isHardware ? 1 : 3));
   if (!(seconds >= 0)) throw new ScriptError(`--seconds must be a number, zero or more, not "${values.seconds}".`);
   const hosts =
     values.hosts === 'all' ? allHosts : (values.hosts ?? (profile || generation ? 'node' : 'node,chromium'));
+  const cpuTask = generation ? 'generate' : start ? 'start' : profile ? 'profile' : scaling ? 'scale' : 'compare';
 
   /** @type {import('./types.js').Job} */
   const job = {
-    task: gpu ? 'gpu' : generation ? 'generate' : start ? 'start' : profile ? 'profile' : scaling ? 'scale' : 'compare',
+    task: gpu ? (generation ? 'gpu-tokens' : 'gpu') : cpuTask,
     cases: chooseCases(values.positionals, suite, values.filter),
     threads: count('threads', values.threads),
     relaxed: !values['no-relaxed'],

@@ -4,6 +4,8 @@ import * as ort from 'onnxruntime-web';
 
 /** @import { Tensor } from 'tenrec' */
 
+export const peerGpuBuild = new URL('../node_modules/onnxruntime-web/dist/ort.webgpu.min.mjs', import.meta.url).href;
+
 const errorsOnly = 3;
 
 /**

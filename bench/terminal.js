@@ -4,6 +4,7 @@ import { decodingFigures } from './decoding-figures.js';
 import { formatRatio, formatThreads, formatTime } from './format.js';
 import { generationFigures } from './generation/figures.js';
 import { countFigures, faultsOf, meanOf, timeFigures } from './gpu/figures.js';
+import { tokenFiguresFor } from './gpu/token-figures.js';
 import { meanRatio, nativeSpeedups, slowest, tenrecSpeedups } from './speedups.js';
 import { blockingFigures, startFigures } from './start/figures.js';
 import { sum } from './statistics.js';
@@ -63,6 +64,9 @@ export const formatGeneration = (generation) => formatFigures(generation, genera
 
 /** @param {Start} start */
 export const formatStart = (start) => formatFigures(start, [...startFigures, ...blockingFigures]);
+
+/** @type {(token: import('./types.js').GpuToken, adapter: import('./types.js').Adapter | undefined) => string} */
+export const formatGpuToken = (token, adapter) => formatFigures(token, tokenFiguresFor(adapter));
 
 const gpuFigures = [...countFigures, ...timeFigures];
 

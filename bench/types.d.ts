@@ -23,7 +23,7 @@ export interface CaseData {
 
 /** What a host is asked to do. */
 export interface Job {
-  task: 'compare' | 'scale' | 'profile' | 'start' | 'generate' | 'gpu';
+  task: 'compare' | 'scale' | 'profile' | 'start' | 'generate' | 'gpu' | 'gpu-tokens';
   cases: Case[];
   threads: number;
   relaxed: boolean;
@@ -161,6 +161,20 @@ export interface Contest extends Record<Engine, Showing> {
   placement?: { gpu: number; cpu: number } | undefined;
 }
 
+/** A token's calls, and its median times in milliseconds. */
+export interface TokenCost {
+  calls: Calls;
+  /** In JavaScript and WebAssembly, without the wait for the GPU. */
+  script: number;
+  whole: number;
+}
+
+/** Both engines generating on WebGPU. */
+export interface GpuToken extends Record<Engine, TokenCost> {
+  model: string;
+  timedTokens: number;
+}
+
 /** What the page of `--serve` is given. The cases' folders are paths on its server. */
 export interface Offer extends Pick<Job, 'cases' | 'threads' | 'relaxed' | 'seconds'> {
   peerVersion: string;
@@ -172,7 +186,7 @@ export interface Failure {
   error: string;
 }
 
-export type Outcome = Timing | Decoding | Generation | Profile | Start | Contest | Failure;
+export type Outcome = Timing | Decoding | Generation | Profile | Start | Contest | GpuToken | Failure;
 
 export interface Host {
   /** With its version, as in "Chromium 156". */
@@ -191,6 +205,7 @@ export interface HostResults {
   generations: Generation[];
   starts: Start[];
   contests: Contest[];
+  gpuTokens: GpuToken[];
   failures: Failure[];
 }
 

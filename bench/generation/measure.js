@@ -1,7 +1,7 @@
 // @ts-check
 // Measures tenrec/generate: a long prompt, sampling, and transformers.js beside it. Works in Node.js and in browsers.
 import { loadGenerator } from 'tenrec/generate';
-import { loadWithCache, TenrecDecoder } from '../decoders.js';
+import { greedyToken, loadWithCache, TenrecDecoder } from '../decoders.js';
 import { contextTokens, longContextTokens, longPromptTokens } from '../lengths.js';
 import { median } from '../statistics.js';
 import { timeInStep, timeInTurns } from '../timing.js';
@@ -46,9 +46,7 @@ async function timePrompt(generator, decoder, prompt, job) {
     },
     async run() {
       decoder.reset();
-      const { data, dims } = /** @type {import('tenrec').Tensor<'float32'>} */ (await decoder.read(prompt));
-      const last = data.subarray(-Number(dims.at(-1)));
-      answers.add(last.indexOf(last.reduce((most, logit) => Math.max(most, logit))));
+      answers.add(greedyToken(await decoder.read(prompt)));
     },
   };
   const times = await timeInTurns(runs, job);

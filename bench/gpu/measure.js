@@ -9,8 +9,8 @@ import { holdContest } from '../contest.js';
 // The peer expects them, as in a browser.
 Object.assign(globalThis, globals);
 
-/** @type {import('../contest.js').Counter} */
-async function count(action) {
+/** @type {(action: () => Promise<unknown>) => Promise<import('../types.js').Calls>} */
+export async function count(action) {
   const calls = /** @type {any} */ (await countCalls(action));
   return {
     shaders: calls.createShaderModule,

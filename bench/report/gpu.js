@@ -1,6 +1,7 @@
 // @ts-check
 import { formatAdapter } from '../format.js';
 import { countFigures, faultsOf, meanOf, timeFigures } from '../gpu/figures.js';
+import { tokenFiguresFor } from '../gpu/token-figures.js';
 import { formatCell, formatTable } from './table.js';
 
 /** @import { Cell, Figure } from '../gpu/figures.js' */
@@ -52,5 +53,23 @@ export function gpuTables({ date, peerVersion, hosts }, adapter) {
     faults.length > 0
       ? `Tenrec gave the expected outputs on every model, but the peer didn't on these:\n\n${faults.join('\n')}`
       : 'Both engines gave the expected outputs on every model.',
+  ].join('\n\n');
+}
+
+/**
+ * One run of `--gpu --generation` as Markdown.
+ * @param {Results} results
+ * @param {Adapter} adapter
+ */
+export function gpuTokenTable({ date, hardware, peerVersion, hosts }, adapter) {
+  const figures = tokenFiguresFor(adapter);
+  const rows = hosts
+    .flatMap(({ gpuTokens }) => gpuTokens)
+    .map((token) => [token.model, ...figures.map(({ describe }) => formatCell(...describe(token)))]);
+  return [
+    `Measured on ${date} on ${hardware}, in ${hosts[0]?.host} with Dawn, on ${formatAdapter(adapter)}. The peer is ` +
+      `onnxruntime-web ${peerVersion}. A cell is for one token, and gives Tenrec's figure over the peer's, then both.`,
+    formatTable(['Model', ...figures.map(({ title }) => title)], rows),
+    ...(adapter.isHardware ? [] : ['**Tokens a second have not been measured**, since that takes a hardware adapter.']),
   ].join('\n\n');
 }

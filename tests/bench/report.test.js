@@ -8,7 +8,7 @@ import { root } from '../../scripts/lib/paths.js';
 
 const floatSection = 'Before\n<!-- results:start -->\nstale\n<!-- results:end -->\nAfter\n';
 const quantisedSection = '<!-- quantised:start -->\n<!-- quantised:end -->\n';
-const otherSections = ['start', 'generation', 'webgpu']
+const otherSections = ['start', 'generation', 'webgpu', 'webgpu-tokens']
   .map((name) => `<!-- ${name}:start -->\n<!-- ${name}:end -->\n`)
   .join('');
 const emptyPage = floatSection + otherSections + quantisedSection;
@@ -171,4 +171,23 @@ test('for a hardware adapter the report gives times too', (t) => {
     '| first | **2.00x** (100 / 200) | **2.00x** (1.00 / 2.00) |',
     '| first | **0.50x** (10 / 20) | **1.00x** (1 / 1) | **1.00x** (4 / 4) | **0, 10, 0** (peer 0, 20, 0) | **2** (of 12) |',
   ]);
+});
+
+test("the report gives a token's costs on any adapter, and its speed only on hardware", (t) => {
+  const cost = (dispatches, readbacks, script, whole) => ({
+    calls: { dispatches, readbacks, bindGroups: 4 },
+    script,
+    whole,
+  });
+  const gpuTokens = [{ model: 'decoder', tenrec: cost(400, 1, 2, 10), peer: cost(1600, 20, 20, 40) }];
+  const rowOn = (isHardware) => {
+    const hosts = [{ host: 'Node.js 26', gpuTokens, failures: [] }];
+    const { status, stderr, read } = report(t, [], { generation: true, adapter: { name: 'a GPU', isHardware }, hosts });
+    assert.equal(status, 0, stderr);
+    return /webgpu-tokens:start.*?^(\| decoder.*?)$/ms.exec(read('page.md'))[1];
+  };
+  const costs =
+    '| decoder | **0.25x** (400 / 1600) | **0.05x** (1 / 20) | **1.00x** (4 / 4) | **0.10x** (2.00 / 20.0) |';
+  assert.equal(rowOn(false), costs);
+  assert.equal(rowOn(true), `${costs} **4.00x** (100 / 25.0) |`);
 });
