@@ -112,4 +112,9 @@ export const checksForGpu = {
     title: 'transformers.js generates text in q4f16',
     fetch: (t) => ({ languageModel: recipeFolder(t, 'smollm2-135m-q4f16') }),
   },
+  speakBriefly: {
+    ...checks.speak,
+    title: 'kokoro-js says a word',
+    isSensible: ({ af_heart: { length, loudness } }) => length > 0.5 && loudness > 0.01,
+  },
 };

@@ -14,7 +14,7 @@ const mostBytesRead = { generate: logitBytes + slack, generateInHalf: logitBytes
 
 test('libraries on WebGPU give what they do on the CPU', needsChromium, async (t) => {
   const project = switchedProject(t);
-  for (const task of ['embedInFloat', 'generate', 'generateInHalf', 'transcribe', 'speak']) {
+  for (const task of ['embedInFloat', 'generate', 'generateInHalf', 'transcribe', 'speakBriefly']) {
     const { title, skip } = checks[task] ?? checksForGpu[task];
     await t.test(title, { skip }, async (t) => {
       const use = await compareGpuWithCpu(t, project, task);

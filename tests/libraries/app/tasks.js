@@ -102,20 +102,22 @@ async function cacheVoice(voice, folder, read) {
 }
 
 /** For each voice, the length of a sentence in seconds and its loudness as the root mean square. */
-const synthesis = (dtype) => async (paths, read) => {
-  const { name } = await openTransformers(3, paths.kokoro, paths);
-  const { KokoroTTS } = await import('kokoro-js');
-  const speaker = await KokoroTTS.from_pretrained(name, { dtype, device: paths.device });
-  const spoken = {};
-  for (const voice of ['af_heart', 'am_michael', 'bf_emma']) {
-    if (globalThis.caches) await cacheVoice(voice, paths.voices, read);
-    const { audio, sampling_rate } = await speaker.generate('Tenrecs eat worms.', { voice });
-    const energy = audio.reduce((sum, sample) => sum + sample ** 2, 0);
-    spoken[voice] = { length: audio.length / sampling_rate, loudness: Math.sqrt(energy / audio.length) };
-  }
-  await speaker.model.dispose();
-  return spoken;
-};
+const synthesis =
+  (dtype, voices = ['af_heart', 'am_michael', 'bf_emma'], text = 'Tenrecs eat worms.') =>
+  async (paths, read) => {
+    const { name } = await openTransformers(3, paths.kokoro, paths);
+    const { KokoroTTS } = await import('kokoro-js');
+    const speaker = await KokoroTTS.from_pretrained(name, { dtype, device: paths.device });
+    const spoken = {};
+    for (const voice of voices) {
+      if (globalThis.caches) await cacheVoice(voice, paths.voices, read);
+      const { audio, sampling_rate } = await speaker.generate(text, { voice });
+      const energy = audio.reduce((sum, sample) => sum + sample ** 2, 0);
+      spoken[voice] = { length: audio.length / sampling_rate, loudness: Math.sqrt(energy / audio.length) };
+    }
+    await speaker.model.dispose();
+    return spoken;
+  };
 
 /** Each takes the paths of the files with the library's `device`, if any, and a function that reads one as an ArrayBuffer. */
 export const tasks = {
@@ -151,6 +153,7 @@ export const tasks = {
   onnxruntimeVersions: async () => (await transformers[4]()).env.backends.onnx.versions,
 
   speak: synthesis('fp32'),
+  speakBriefly: synthesis('fp32', ['af_heart'], 'Worms.'),
   speakQuantised: synthesis('q8'),
 
   transcribe: transcription('fp32'),
