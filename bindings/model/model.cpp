@@ -101,7 +101,7 @@ class BoundModel {
   val placement() const {
     return guarded([&] { return report_placement(model_->graph(), backend_ ? &*backend_ : nullptr); });
   }
-  bool is_only_uploaded(unsigned input) const { return sole_upload_of(*model_->graph().inputs()[input]) != nullptr; }
+  bool is_only_uploaded(unsigned input) const { return !sole_uploads_of(*model_->graph().inputs()[input]).empty(); }
   val position_tables() const {
     return guarded([&] {
       const PositionTables tables = find_position_tables(model_->graph());

@@ -108,19 +108,33 @@ void insert_transfers(Graph& graph, std::span<Backend* const> output_places) {
   for (size_t id = 0; id < originals; ++id) free_if_unused(graph.value_with_id(id));
 }
 
-Node* sole_upload_of(const Value& input) {
-  Node* upload = nullptr;
-  for (const Use& use : input.uses()) {
-    if (use.node == nullptr || (!use.node->is("Upload") && !use.node->definition->has(OpDef::kShapeOnly)))
-      return nullptr;
-    if (use.node->is("Upload")) upload = use.node;
+SmallVector<Node*> sole_uploads_of(const Value& input) {
+  SmallVector<Node*> uploads;
+  SmallVector<const Value*> aliases;
+  aliases.push_back(&input);
+  for (size_t index = 0; index < aliases.size(); ++index) {
+    for (const Use& use : aliases[index]->uses()) {
+      if (use.node == nullptr) return {};
+      Node& node = *use.node;
+      const size_t from_end = node.input_count() - use.slot;
+      if (from_end <= node.capture_count) {
+        for (const Subgraph& subgraph : node.subgraphs)
+          aliases.push_back(subgraph.graph->inputs()[subgraph.graph->inputs().size() - from_end]);
+      } else if (use.slot == 0 && node.definition->has(OpDef::kView)) {
+        aliases.push_back(node.output());
+      } else if (node.is("Upload")) {
+        uploads.push_back(&node);
+      } else if (!node.definition->has(OpDef::kShapeOnly)) {
+        return {};
+      }
+    }
   }
-  return upload;
+  return uploads;
 }
 
 void number_ports(Graph& graph) {
   for (int64_t port = 0; const Value* input : graph.inputs()) {
-    if (Node* upload = sole_upload_of(*input)) upload->attributes.set({"port", port});
+    for (Node* upload : sole_uploads_of(*input)) upload->attributes.set({"port", port});
     ++port;
   }
   for (int64_t port = 0; const Value* output : graph.outputs()) {

@@ -11,8 +11,8 @@ namespace tenrec {
 // upload. Downloads come together, so that a run waits for them once.
 void insert_transfers(Graph& graph, std::span<Backend* const> output_places);
 
-// The Upload that alone reads the elements of a graph's input, if there is one.
-Node* sole_upload_of(const Value& input);
+// The Uploads of a graph's input and of its views, in subgraphs too. None if anything else reads the elements.
+SmallVector<Node*> sole_uploads_of(const Value& input);
 
 // Tells the transfers of a model's own inputs and outputs which those are; see Transfer::port.
 void number_ports(Graph& graph);

@@ -5,7 +5,7 @@ import { globals } from 'webgpu';
 import { tenrecError } from '../support/fixtures.js';
 import { countCalls, dawn, plainDevice } from '../support/gpu.js';
 import { buildModel, node } from '../support/model-builder.js';
-import { noise } from '../support/tensors.js';
+import { ints, noise } from '../support/tensors.js';
 
 const { STORAGE, COPY_SRC, COPY_DST, MAP_READ } = globals.GPUBufferUsage;
 const [past, present, width] = ['past_key_values.0.key', 'present.0.key', 512];
@@ -161,6 +161,26 @@ test("a program's own buffers are fed and filled, with nothing read back", async
       assert.rejects(session.run(feeds, targets), tenrecError('invalid-input', message)),
     );
     assert.ok(destroy >= createBuffer);
+  }
+});
+
+test('a feed that branches reshape, as in a merged decoder, is not read back', async (t) => {
+  const branch = (op) => ({
+    nodes: [node('Reshape', ['x', 'shape'], 'rows'), node('MatMul', ['rows', 'w'], 'z'), node(op, 'z', 'result')],
+    outputs: ['result'],
+  });
+  const merged = buildModel({
+    inputs: { x: ['float32', [1, 2, 'length', width]], isFirst: ['bool', []] },
+    initializers: { w: noise([width, width]), shape: ints([-1, width]) },
+    nodes: [node('If', 'isFirst', 'y', { then_branch: branch('Neg'), else_branch: branch('Relu') })],
+    outputs: ['y'],
+  });
+  const reference = await create(t, { executionProviders: ['wasm'] }, merged);
+  const session = await create(t, { preferredOutputLocation: 'gpu-buffer' }, merged);
+  for (const isFirst of [true, false].map((value) => new Tensor('bool', [value], []))) {
+    // Without COPY_SRC it can't be read back.
+    const { y } = await session.run({ x: onGpu(rowsOf(8), STORAGE), isFirst });
+    assertClose(await y.getData(true), (await reference.run({ x: rowsOf(8), isFirst })).y);
   }
 });
 
