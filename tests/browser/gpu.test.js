@@ -104,7 +104,12 @@ test('a page without an adapter', needsChromium, async (t) => {
   await t.test("refuses 'webgpu', and takes the CPU for 'auto'", async () => {
     await assertGives('webgpu', /^unsupported: .*no adapter/);
     await assertGives('auto', /^cpu .*no adapter/);
-    assert.deepEqual([...new Set(gpuFiles())].sort(), ['gpu-worker.js', 'gpu/open.js', 'gpu/start-worker.js']);
+    assert.deepEqual([...new Set(gpuFiles())].sort(), [
+      'gpu-service.js',
+      'gpu-worker.js',
+      'gpu/open.js',
+      'gpu/start-worker.js',
+    ]);
   });
 
   await t.test("takes the CPU for 'auto' if the GPU's code can't be had", async () => {

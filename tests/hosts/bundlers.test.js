@@ -33,6 +33,7 @@ test('the tarball, in Chromium', needsChromium, async (t) => {
   async function testDownload(t, url, { sent }, { splits = true } = {}) {
     sent.length = 0;
     // A bundle of one file also holds what `load` imports for the option `devices`, and so the editor's patch.
+    // And it holds the GPU's code, which can sample, and whose worker can serve a generator.
     await t.test(
       splits ? 'leaves out the other entry points' : 'leaves out tenrec/ort and tenrec/generate',
       async (t) => {
@@ -42,9 +43,7 @@ test('the tarball, in Chromium', needsChromium, async (t) => {
           scripts
             .join()
             .match(
-              splits
-                ? /executionProviders|repetitionPenalty|removeControlEdge/g
-                : /executionProviders|repetitionPenalty/g,
+              splits ? /executionProviders|repetitionPenalty|removeControlEdge/g : /executionProviders|createSequence/g,
             ),
           null,
         );

@@ -33,7 +33,7 @@ test('a model in a worker describes itself and computes as it does here, also wi
   for (const name of ['inputs', 'outputs', 'metadata']) assert.deepEqual(there[name], here[name]);
   assert.deepEqual(await there.run(heavyFeeds), await here.run(heavyFeeds));
   assert.deepEqual(Object.keys(await there.run(heavyFeeds, { outputs: ['d'] })), ['d']);
-  assert.deepEqual(there.engine, { build: here.engine.build, threads: 2 });
+  assert.deepEqual(there.engine, { ...here.engine, threads: 2 });
   assert.ok(there.memory.arena > 0 && there.memory.heap > there.memory.weights);
   const operators = async (model) => (await model.profile(heavyFeeds)).map(({ op }) => op);
   assert.deepEqual(await operators(there), await operators(here));
