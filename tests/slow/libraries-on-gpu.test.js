@@ -6,11 +6,12 @@ import { compareGpuWithCpu } from '../libraries/on-gpu.js';
 import { switchedProject } from '../libraries/projects.js';
 import { needsChromium } from '../support/browser.js';
 
-/** SmolLM2's logits for a prompt of eight tokens and five more. */
-const logitBytes = (8 + 5) * 49152 * 4;
-/** For the other outputs. A cache that was read back would come to megabytes. */
-const slack = 10_000;
-const mostBytesRead = { generate: logitBytes + slack, generateInHalf: logitBytes + slack };
+/** The logits of SmolLM2 for a prompt of eight tokens and five more, and the runs' status words. */
+const ofSmolLm = (8 + 5) * 49152 * 4 + 1000;
+/** This export also gives the weights of its 24 heads' attention, over 1,500 frames and fewer than 48 tokens. */
+const ofWhisper = (1500 * (384 + 24 * 1500) + 48 * (51865 + 24 * (1500 + 48))) * 4;
+/** Neither leaves room for a cache. */
+const mostBytesRead = { generate: ofSmolLm, generateInHalf: ofSmolLm, transcribe: ofWhisper };
 
 test('libraries on WebGPU give what they do on the CPU', needsChromium, async (t) => {
   const project = switchedProject(t);
