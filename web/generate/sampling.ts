@@ -43,26 +43,50 @@ export function checkedToken(token: number): number {
   return token;
 }
 
-/** NaN is never the largest. */
+/** The largest logit of each *block* of this many tokens lets the later passes leave most blocks alone. */
+const blockSize = 16;
+let blockPeaks = new Float32Array(0);
+
+/** NaN is never the largest. It also fills in `blockPeaks`. */
 function argMax(logits: Float32Array): number {
-  let best = -1;
-  let peak = -Infinity;
-  for (let token = 0; token < logits.length; token++) {
-    const logit = logits[token] as number;
-    if (logit > peak) [best, peak] = [token, logit];
+  const blocks = Math.ceil(logits.length / blockSize);
+  if (blockPeaks.length !== blocks) blockPeaks = new Float32Array(blocks);
+  const peaks = blockPeaks;
+  // A float's bits, with those of a negative one turned over, are in its order. Integers are compared without a branch.
+  const [bits, peakBits] = [
+    new Int32Array(logits.buffer, logits.byteOffset, logits.length),
+    new Int32Array(peaks.buffer),
+  ];
+  let [best, peak] = [-1, -Infinity];
+  for (let block = 0; block < blocks; block++) {
+    const end = Math.min((block + 1) * blockSize, logits.length);
+    let key = -0x80000000;
+    for (let token = block * blockSize; token < end; token++) {
+      const word = bits[token] as number;
+      const own = word ^ ((word >> 31) & 0x7fffffff);
+      key ^= (key ^ own) & -Number(own > key);
+    }
+    peakBits[block] = key ^ ((key >> 31) & 0x7fffffff);
+    if ((peaks[block] as number) <= peak) continue;
+    let largest = -Infinity;
+    for (let token = block * blockSize; token < end; token++) {
+      const logit = logits[token] as number;
+      if (logit > largest) largest = logit;
+      if (logit > peak) [best, peak] = [token, logit];
+    }
+    peaks[block] = largest;
   }
   return checkedToken(best);
 }
 
 /** A number that at least `count` logits reach, and seldom many more: the least of the peaks of that many parts. */
-function floorOfLargest(logits: Float32Array, count: number): number {
+function floorOfLargest(count: number): number {
   let floor = Infinity;
   for (let part = 0; part < count; part++) {
     let peak = -Infinity;
     // Likely tokens are neighbours in most vocabularies, so the parts are interleaved.
-    for (let token = part; token < logits.length; token += count) {
-      if ((logits[token] as number) > peak) peak = logits[token] as number;
-    }
+    for (let block = part; block < blockPeaks.length; block += count)
+      peak = Math.max(peak, blockPeaks[block] as number);
     floor = Math.min(floor, peak);
   }
   return floor;
@@ -102,16 +126,34 @@ function cutOff(weights: Float32Array, wanted: number, byNumber: boolean): numbe
   return 0;
 }
 
-/** The weight of the tokens below `floor`, which are too unlikely for the table's steps of 3% to matter. */
-function weightBelow(logits: Float32Array, floor: number, peak: number, scale: number): number {
+const countsByStep = new Int32Array(steps);
+
+/**
+ * Finds a floor below which the tokens have under half of `share` of the weight, and gives their weight too. It only
+ * counts them, by the table's steps of 3%, and passes over the blocks that are all below `least`.
+ */
+function findTail(
+  logits: Float32Array,
+  least: number,
+  peak: number,
+  scale: number,
+  share: number,
+): [floor: number, weight: number] {
   const perStep = scale * stepsPerUnit;
-  let total = 0;
-  for (let token = 0; token < logits.length; token++) {
-    const logit = logits[token] as number;
-    const step = (peak - logit) * perStep + 0.5;
-    if (logit < floor && step < steps) total += exponentials[step | 0] as number;
+  const counts = countsByStep.fill(0);
+  for (let block = 0, peaks = blockPeaks; block < peaks.length; block++) {
+    if ((peaks[block] as number) < least) continue;
+    for (let token = block * blockSize, end = Math.min(token + blockSize, logits.length); token < end; token++) {
+      const step = (peak - (logits[token] as number)) * perStep + 0.5;
+      if (step < steps) counts[step | 0] = (counts[step | 0] as number) + 1;
+    }
   }
-  return total;
+  const weightAt = (step: number) => (counts[step] as number) * (exponentials[step] as number);
+  let total = 0;
+  for (let step = 0; step < steps; step++) total += weightAt(step);
+  let [first, weight] = [steps, 0];
+  for (; first > 1 && weight + weightAt(first - 1) < 0.5 * share * total; first--) weight += weightAt(first - 1);
+  return [Math.max(peak - (first - 0.5) / perStep, least), weight];
 }
 
 /** The tokens that are still in the running, with weights in proportion to their probabilities. */
@@ -128,12 +170,15 @@ class Candidates {
     }
     const [tokens, weights] = [this.#tokens, this.#weights];
     let [count, total] = [0, 0];
-    for (let token = 0; token < logits.length; token++) {
-      const logit = logits[token] as number;
-      if (!(logit >= floor)) continue;
-      weights[count] = weightOf((peak - logit) * scale);
-      total += weights[count] as number;
-      tokens[count++] = token;
+    for (let block = 0, peaks = blockPeaks; block < peaks.length; block++) {
+      if ((peaks[block] as number) < floor) continue;
+      for (let token = block * blockSize, end = Math.min(token + blockSize, logits.length); token < end; token++) {
+        const logit = logits[token] as number;
+        if (!(logit >= floor)) continue;
+        weights[count] = weightOf((peak - logit) * scale);
+        total += weights[count] as number;
+        tokens[count++] = token;
+      }
     }
     [this.count, this.total] = [count, total];
   }
@@ -187,17 +232,16 @@ export function sample(logits: Float32Array, sampling: Sampling, position: numbe
 
   const scale = Math.min(1 / temperature, Number.MAX_VALUE);
   const floorOf = (weight: number) => Math.max(peak + temperature * Math.log(weight), -Number.MAX_VALUE);
-  // The peak weighs 1, so the tokens that weigh less than `share / logits.length` have less than that share.
-  const floorLeavingOut = (share: number) => floorOf(share / logits.length);
-  const likely = floorLeavingOut(negligible);
+  // The peak weighs 1, so the tokens that weigh less than a share divided by their number have less than that share.
+  const likely = floorOf(negligible / logits.length);
   let rest = 0;
   if (topK < logits.length) {
-    candidates.gather(logits, Math.max(likely, floorOfLargest(logits, topK)), peak, scale);
+    candidates.gather(logits, Math.max(likely, floorOfLargest(topK)), peak, scale);
     candidates.keepLargest(topK, true);
   } else if (topP < 1) {
-    const floor = Math.max(likely, floorLeavingOut((1 - topP) / 2));
+    const [floor, weight] = findTail(logits, likely, peak, scale, 1 - topP);
     candidates.gather(logits, floor, peak, scale);
-    rest = weightBelow(logits, floor, peak, scale);
+    rest = weight;
   } else candidates.gather(logits, Math.max(likely, floorOf(minP / 2)), peak, scale);
   if (topP < 1) {
     const total = candidates.total + rest;
