@@ -101,7 +101,10 @@ class BoundModel {
   val placement() const {
     return guarded([&] { return report_placement(model_->graph(), backend_ ? &*backend_ : nullptr); });
   }
-  bool is_only_uploaded(unsigned input) const { return !sole_uploads_of(*model_->graph().inputs()[input]).empty(); }
+  bool is_only_uploaded(unsigned input) const {
+    return model_->signature().inputs[input].is_held_as_declared() &&
+           !sole_uploads_of(*model_->graph().inputs()[input]).empty();
+  }
   val position_tables() const {
     return guarded([&] {
       const PositionTables tables = find_position_tables(model_->graph());
@@ -169,6 +172,9 @@ class BoundModel {
   }
   val clone_state(unsigned state) {
     return guarded([&] { return add_state(states_[state]->clone()); });
+  }
+  void copy_state(unsigned from, unsigned to) {
+    guard([&] { *states_[to] = states_[from]->clone(); });
   }
   void reset_state(unsigned state) {
     guard([&] { *states_[state] = State(model_->signature()); });
@@ -266,6 +272,7 @@ EMSCRIPTEN_BINDINGS(model) {
       .function("profile", &BoundModel::profile)
       .function("createState", &BoundModel::create_state)
       .function("cloneState", &BoundModel::clone_state)
+      .function("copyState", &BoundModel::copy_state)
       .function("resetState", &BoundModel::reset_state)
       .function("truncateState", &BoundModel::truncate_state)
       .function("deleteState", &BoundModel::delete_state)

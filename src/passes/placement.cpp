@@ -46,8 +46,10 @@ void assign(Graph& graph, const Placement& placement);
 void assign_subgraphs(const Node& node, const Placement& placement) {
   for (const Subgraph& subgraph : node.subgraphs) {
     const Values& inputs = subgraph.graph->inputs();
-    for (size_t last = 1; last <= node.capture_count; ++last)
-      inputs[inputs.size() - last]->backend = node.input(node.input_count() - last)->backend;
+    for (size_t last = 1; last <= node.capture_count; ++last) {
+      const size_t slot = node.input_count() - last;
+      inputs[inputs.size() - last]->backend = captures_in_place(node, slot) ? node.input(slot)->backend : nullptr;
+    }
     assign(*subgraph.graph, placement);
   }
   if (!node.definition->has(OpDef::kBranches)) return;
@@ -75,7 +77,8 @@ void assign(Graph& graph, const Placement& placement) {
     if (node.definition->has(OpDef::kView)) {
       node.backend = node.input(0)->backend;
     } else {
-      const bool is_given_back = node.cpu_reason >= CpuReason::SavesTransfer;
+      const bool is_given_back =
+          node.cpu_reason == CpuReason::SavesTransfer || node.cpu_reason == CpuReason::LittleWork;
       if (!is_given_back)
         node.cpu_reason = is_planned ? CpuReason::ShapeArithmetic : obstacle(node, *placement.backend);
       node.backend = node.cpu_reason == CpuReason::None ? placement.backend : nullptr;
@@ -97,7 +100,7 @@ bool place(Graph& graph, const Placement& placement, std::span<const Feedback> f
     assign(graph, placement);
   }
   if (placement.must_pay && !pays_for_round_trips(graph)) {
-    give_back_all(graph);
+    give_back_all(graph, CpuReason::LittleWork);
     assign(graph, placement);
     return false;
   }

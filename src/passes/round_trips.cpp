@@ -6,6 +6,7 @@
 #include "ops/attention.h"
 #include "ops/convolution.h"
 #include "ops/recurrent.h"
+#include "passes/transfers.h"
 
 namespace tenrec {
 namespace {
@@ -13,20 +14,24 @@ namespace {
 // In multiplications. A core does about twenty million in a millisecond.
 constexpr float kCostOfRoundTrip = 4e7F;
 constexpr float kCostOfStep = 2e5F;
-constexpr float kGuessedSize = 32;
+constexpr float kGuessedSize = 64;
 
 bool multiplies(const Node& node) {
-  return find_epilogue(node) != nullptr || node.parameters.find<Attention>() != nullptr;
+  return find_epilogue(node) != nullptr || node.parameters.find<Attention>() != nullptr ||
+         node.parameters.find<Recurrent>() != nullptr;
 }
 
-// Subgraphs may hold anything.
 bool is_heavy(const Node& node) {
-  return !node.subgraphs.empty() ||
-         (node.backend != nullptr && (multiplies(node) || node.parameters.find<Recurrent>() != nullptr));
+  for (const Subgraph& subgraph : node.subgraphs) {
+    for (const Node& inner : subgraph.graph->nodes()) {
+      if (is_heavy(inner)) return true;
+    }
+  }
+  return node.backend != nullptr && multiplies(node);
 }
 
 bool reads_on_cpu(const Node& node, size_t slot) {
-  if (node.definition->has(OpDef::kShapeOnly) || slot >= node.input_count() - node.capture_count) return false;
+  if (node.definition->has(OpDef::kShapeOnly) || captures_in_place(node, slot)) return false;
   return node.backend == nullptr || node.definition->reads_elements_of(slot);
 }
 
@@ -73,6 +78,8 @@ float guessed_count(const Value& value, size_t first_axis = 0) {
 
 float multiplications(const Node& node) {
   const Value& input = *node.input(Product::kInput);
+  if (node.parameters.find<Recurrent>() != nullptr)
+    return guessed_count(*node.output()) * guessed_count(*node.input(Recurrent::kStateWeights), 2);
   const bool convolves = node.parameters.find<Conv>() != nullptr;
   const float terms = convolves ? guessed_count(*node.input(Product::kWeights), 1)
                                 : guessed_count(input, input.has_rank() ? input.rank() - 1 : 0);
@@ -96,6 +103,12 @@ float gain(const Graph& graph) {
 }  // namespace
 
 void give_back_islands(Graph& graph) {
+  // Each turn of a loop would be a round trip.
+  for (Node& node : graph.nodes()) {
+    if (node.subgraphs.empty() || node.definition->has(OpDef::kBranches) || is_heavy(node)) continue;
+    node.cpu_reason = CpuReason::SavesTransfer;
+    for (const Subgraph& body : node.subgraphs) give_back_all(*body.graph, CpuReason::SavesTransfer);
+  }
   SmallVector<Note> notes = note_trips(graph);
   for (Node* node = graph.nodes().last(); node != nullptr; node = node->link.previous) {
     for (const Subgraph& subgraph : node->subgraphs) give_back_islands(*subgraph.graph);
@@ -116,10 +129,10 @@ void give_back_islands(Graph& graph) {
 
 bool pays_for_round_trips(const Graph& graph) { return gain(graph) > 0; }
 
-void give_back_all(Graph& graph) {
+void give_back_all(Graph& graph, CpuReason reason) {
   for (Node& node : graph.nodes()) {
-    for (const Subgraph& subgraph : node.subgraphs) give_back_all(*subgraph.graph);
-    if (node.backend != nullptr) give_back(node, CpuReason::LittleWork);
+    for (const Subgraph& subgraph : node.subgraphs) give_back_all(*subgraph.graph, reason);
+    if (node.backend != nullptr) give_back(node, reason);
   }
 }
 

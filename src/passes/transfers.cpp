@@ -33,9 +33,7 @@ void group_by_backend(Graph& graph) {
 }
 
 Backend* where_read(const Node& node, size_t slot) {
-  const bool needs_no_elements =
-      node.definition->has(OpDef::kShapeOnly) || slot >= node.input_count() - node.capture_count;
-  if (needs_no_elements) return node.input(slot)->backend;
+  if (node.definition->has(OpDef::kShapeOnly) || captures_in_place(node, slot)) return node.input(slot)->backend;
   return node.definition->reads_elements_of(slot) ? nullptr : node.backend;
 }
 
@@ -106,6 +104,10 @@ void insert_transfers(Graph& graph, std::span<Backend* const> output_places) {
   }
   transfers.connect_outputs(output_places);
   for (size_t id = 0; id < originals; ++id) free_if_unused(graph.value_with_id(id));
+}
+
+bool captures_in_place(const Node& node, size_t slot) {
+  return slot >= node.input_count() - node.capture_count && node.cpu_reason != CpuReason::SavesTransfer;
 }
 
 SmallVector<Node*> sole_uploads_of(const Value& input) {

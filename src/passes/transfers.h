@@ -11,6 +11,9 @@ namespace tenrec {
 // upload. Downloads come together, so that a run waits for them once.
 void insert_transfers(Graph& graph, std::span<Backend* const> output_places);
 
+// Whether subgraphs capture that input wherever it lies. A loop that has been given back to the CPU has it downloaded.
+bool captures_in_place(const Node& node, size_t slot);
+
 // The Uploads of a graph's input and of its views, in subgraphs too. None if anything else reads the elements.
 SmallVector<Node*> sole_uploads_of(const Value& input);
 

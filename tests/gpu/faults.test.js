@@ -116,3 +116,15 @@ test('weights that the GPU has no memory for fail a load, or with "auto" go to t
   assert.match(model.engine.backendReason, /could not take the model: the GPU is out of memory/);
   assert.deepEqual(await model.run(large[1]), await runGraph(...large));
 });
+
+test('a state that the GPU has no memory for fails alone', async (t) => {
+  const graph = { inputs: { x: ['float32', [1]], total: ['float32', ['size']] }, ...formula('Add(total, x)') };
+  const model = await loadGraph(graph, {}, { ...webgpu, state: { y: 'total' } });
+  t.after(() => model.dispose());
+  const [large, small] = [300_000, 2].map((size) => model.createState({ total: noise([size]) }));
+  const restore = failAllocationsFrom(t, 2 ** 20);
+  await assert.rejects(large.read(), tenrecError('out-of-memory', /GPU is out of memory/));
+  restore();
+  await model.run({ x: noise([1]) }, { state: small });
+  assert.deepEqual((await small.read()).total.dims, [2]);
+});

@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { loadGenerator } from 'tenrec/generate';
+import { Graph } from 'tenrec/graph';
 import { loadWithCache, TenrecDecoder } from '../../bench/decoders.js';
 import { readCase } from '../support/case-reader.js';
 import { countCalls, isThorough } from '../support/gpu.js';
@@ -22,6 +23,15 @@ async function checkAlike(source, use) {
     results.push(await use(generator, backend).finally(() => generator.dispose()));
   }
   assert.deepEqual(results[1], results[0]);
+}
+
+/** Only the CPU takes up a model's offer to round them. */
+async function withFloatActivations(file) {
+  const graph = await Graph.load(file);
+  for (const node of graph.nodes) if (node.op === 'MatMulNBits') node.attributes.set('accuracy_level', 0);
+  const bytes = graph.toOnnx();
+  graph.dispose();
+  return bytes;
 }
 
 async function converse(sequence, prompt) {
@@ -75,7 +85,7 @@ if (isThorough) {
     const root = tinyDecoders(t);
     for (const architecture of root ? readdirSync(root) : []) {
       for (const target of readdirSync(join(root, architecture))) {
-        const file = join(root, architecture, target, 'model.onnx');
+        const file = await withFloatActivations(join(root, architecture, target, 'model.onnx'));
         await t.test(`${architecture}, ${target}`, () =>
           checkAlike(file, (generator) => converse(generator.createSequence(), [5, 42, 79, 36, 73, 30])),
         );

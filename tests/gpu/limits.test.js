@@ -28,6 +28,13 @@ test('a table of more pages than there are bindings is gathered from, and multip
   await checkLikeCpu('MatMul(Gather(table, rows), Transpose(table))', { rows: ints([0, 20_000, 12_288, 7]) }, settings);
 });
 
+test('elementwise work of any size takes a page of each input at a time', async (t) => {
+  const feeds = Object.fromEntries(
+    [...'abcd'].map((name, seed) => [name, noise(name === 'd' ? [100] : [95, 100], seed)]),
+  );
+  await checkLikeCpu('Add(Mul(a, b), Mul(c, d))', feeds, { pageBytes, options: await withPlainDevice(t) });
+});
+
 test('an output of more pages than there are bindings is written one at a time', async (t) => {
   const settings = { pageBytes, options: await withPlainDevice(t) };
   await checkLikeCpu('MatMul(a, b)', { a: noise([120, 8]), b: noise([8, 100]) }, settings);

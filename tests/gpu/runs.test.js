@@ -6,6 +6,7 @@ import { tenrecError } from '../support/fixtures.js';
 import { countCalls, dawn, plainDevice } from '../support/gpu.js';
 import { formula, ints, loadGraph, noise, runGraph } from '../support/graphs.js';
 import { heavyFeeds, heavyModel } from '../support/heavy-model.js';
+import { node } from '../support/model-builder.js';
 
 const close = { rtol: 1e-4, atol: 1e-6, ofPeak: true };
 const webgpu = { backend: 'webgpu', threads: 1 };
@@ -69,6 +70,22 @@ test('the CPU runs what the GPU cannot, and the placement says why', async (t) =
     [2, 1, [['CumSum', 'the GPU has no CumSum']]],
   );
   assert.ifError(outputsMismatch(await model.run(feeds), await runGraph(description, feeds), close));
+});
+
+test('a loop of light work costs no readback for each turn', async (t) => {
+  const body = {
+    inputs: { turn: ['int64', []], going: ['bool', []], sum: ['float32', [4, 4]] },
+    nodes: [node('Identity', 'going', 'still'), node('Add', ['sum', 'square'], 'more')],
+    outputs: ['still', 'more'],
+  };
+  const nodes = [node('MatMul', ['x', 'x'], 'square'), node('Loop', ['count', '', 'x'], 'y', { body })];
+  const feeds = { x: noise([4, 4]), count: ints([50], []) };
+  const model = await loaded(t, loadGraph({ nodes }, feeds, webgpu));
+  const expected = await runGraph({ nodes }, feeds);
+  const { mapAsync } = await countCalls(async () =>
+    assert.ifError(outputsMismatch(await model.run(feeds), expected, close)),
+  );
+  assert.equal(mapAsync, 1);
 });
 
 test('a profile has the time of each step, with timestamps or without', async (t) => {

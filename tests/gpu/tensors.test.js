@@ -131,3 +131,41 @@ test('a state stays on the GPU, and is read in its turn', async (t) => {
   const counts = await countCalls(() => step(6));
   assert.deepEqual([counts.mapAsync, counts.createBuffer, counts.createBindGroup], [1, 0, 0]);
 });
+
+test('a buffer that is fed may be written again at once', async (t) => {
+  const model = await loaded(t, formula('Sqrt(Abs(x))'), { x: noise([1]) });
+  for (const usage of [storage, copyFrom]) {
+    const x = onGpu(model.gpu, noise([1]), usage | copyTo);
+    const runs = [1, 4, 9].map((value) => {
+      model.gpu.queue.writeBuffer(x.buffer, 0, Float32Array.of(value));
+      return model.run({ x });
+    });
+    x.buffer.destroy();
+    assert.deepEqual(
+      (await Promise.all(runs)).map(({ y }) => y.data[0]),
+      [1, 2, 3],
+    );
+  }
+});
+
+test('`clone` and `reset` take their turns after runs that are under way', async (t) => {
+  const x = tensor([1]);
+  const model = await loaded(
+    t,
+    formula('Add(total, CumSum(x, axis))', { axis: ints([0], []) }),
+    { x, total: x },
+    { ...webgpu, state: { y: 'total' } },
+  );
+  const state = model.createState();
+  const runs = [x, onGpu(model.gpu, x, copyTo | copyFrom)].map((feed) => model.run({ x: feed }, { state }));
+  const clone = state.clone();
+  const second = clone.clone();
+  state.reset();
+  runs.push(model.run({ x }, { state: clone }));
+  const totals = await Promise.all([state, clone, second].map((each) => each.read()));
+  assert.deepEqual(
+    totals.map(({ total }) => total.data[0]),
+    [0, 3, 2],
+  );
+  await Promise.all(runs);
+});

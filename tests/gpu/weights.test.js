@@ -57,6 +57,15 @@ test('a table and the output layer that is tied to it are held once', async () =
   assert.ok(bytes < 1.01 * table.data.byteLength, `${bytes}`);
 });
 
+test('a large constant can be sliced as the model runs', async () => {
+  for (const table of [noise([448, 768]), halves([128, 64])])
+    await checkLikeCpu(
+      'Cast(Slice(table, start, Add(start, two)), to=1)',
+      { start: ints([3]) },
+      { constants: { table, two: ints([2]) }, isEager: false },
+    );
+});
+
 test('int8 weights stay bytes beside float activations', async () => {
   for (const [source, input, dims] of [
     ['MatMul', [2, 256], [256, 128]],

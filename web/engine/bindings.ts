@@ -190,6 +190,7 @@ export interface NativeModel {
 
   createState(): number;
   cloneState(state: number): number;
+  copyState(from: number, to: number): void;
   resetState(state: number): void;
   /** Cuts each growing cache that has `from` rows to `to`, and counts them. */
   truncateState(state: number, from: number, to: number): number;

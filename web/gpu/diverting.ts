@@ -67,19 +67,25 @@ export function divert(device: GPUDevice, ports: Ports, wishes: RunWishes): Dive
   for (const [name, feed] of given.map(([name, value]) => [name, checked(device, value, name)] as const)) {
     const port = inputs.findIndex((input) => input.name === name);
     stand[name] = new ShapeOnlyFeed(feed.type, feed.dims);
-    if (port < 0 || (ports.canRead(feed) && engine.call((model) => model.isOnlyUploaded(port)))) direct.set(port, feed);
+    if (port < 0) continue;
+    if (ports.canRead(feed) && engine.call((model) => model.isOnlyUploaded(port))) direct.set(port, feed);
     else reads.push(readBuffer(device, feed).then((tensor) => [name, tensor]));
   }
+  const lateFeeds =
+    reads.length > 0
+      ? Promise.all(reads).then((entries) => Object.fromEntries(entries as [string, Tensor][]))
+      : undefined;
+  // The run may be refused before it waits for them.
+  lateFeeds?.catch(() => {});
+  const snapshots = direct.size > 0 ? ports.snapshotter.take(direct) : undefined;
   const portOf = (name: string) => outputs.findIndex((output) => output.name === name);
   return {
     feeds: stand as DivertedRun['feeds'],
-    lateFeeds:
-      reads.length > 0
-        ? Promise.all(reads).then((entries) => Object.fromEntries(entries as [string, Tensor][]))
-        : undefined,
+    lateFeeds,
     begin() {
-      ports.diversions = { feeds: direct, kept, chosen: choice && { port: 0, choice } };
+      ports.diversions = { feeds: direct, snapshots, kept, chosen: choice && { port: 0, choice } };
     },
+    end: (hasFailed) => snapshots && ports.snapshotter.giveBack(snapshots, hasFailed),
     take(name) {
       const port = portOf(name);
       if (port === 0 && ports.token !== undefined) return { type: 'int32', dims: [], data: Int32Array.of(ports.token) };

@@ -26,7 +26,7 @@ export function packingOf(node: DeclaredNode, slot: number): Packing | undefined
   const weight = node.inputs[slot];
   if (!weight?.isConstant) return undefined;
   const isLarge = product(weight.declared ?? []) >= (encodingOf(weight) ? leastPackedNarrow : leastPacked);
-  return operators.get(node.op)?.packing?.(node, slot) ?? (isLarge ? 'bytes' : undefined);
+  return operators.get(node.op)?.packing?.(node, slot) ?? (isLarge ? 'as-stored' : undefined);
 }
 
 /** A plan reads these as words. They are few, and so come in one piece. */
@@ -60,7 +60,7 @@ export class Packer {
     const { isTransposed } = weight;
     const form = { count: product(weight.declared ?? []), type: wordTypeOf(weight), encoding: encodingOf(weight) };
     const key = `${identity} ${Object.values(form)}`;
-    const known = packing === 'bytes' && identity !== 0 ? this.#shared.get(key) : undefined;
+    const known = packing === 'as-stored' && identity !== 0 ? this.#shared.get(key) : undefined;
     if (known) return { packed: { operand: known, isTransposed } };
 
     const allocate = (operand: Omit<Operand, 'place'>) => ({
@@ -68,7 +68,7 @@ export class Packer {
       place: memory.allocate(operand.count * bytesOfElement(operand)),
     });
     const given = allocate(form);
-    if (packing === 'bytes') this.#shared.set(key, given);
+    if (packing === 'as-stored') this.#shared.set(key, given);
     const arrangement = typeof packing === 'object' ? packing : undefined;
     const ownType = arrangement?.type && { type: arrangement.type, encoding: undefined };
     const operand = arrangement ? allocate({ ...form, count: arrangement.count, ...ownType }) : given;

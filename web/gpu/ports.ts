@@ -1,7 +1,7 @@
 // The inputs and outputs of a run that go between buffers on the GPU, and not through the heap. A *port* is the number of one.
 import type { TokenChoice } from '../running/backend.js';
 import { type NumericType, storageOf } from '../tensors/element-types.js';
-import { bufferFor, usage } from '../tensors/gpu-tensor.js';
+import { bufferFor } from '../tensors/gpu-tensor.js';
 import type { GpuFeed } from '../tensors/tensor.js';
 import { bind } from './device/binding.js';
 import { type Dispatch, type Encoding, encodedBits, type Operand } from './device/dispatch.js';
@@ -11,9 +11,11 @@ import { sampling } from './kernels/sampling.js';
 import { divideUp, lanesIf } from './kernels/shapes.js';
 import { forEach } from './kernels/step.js';
 import type { StepContext } from './prepared-step.js';
+import { type Snapshots, Snapshotter } from './snapshots.js';
 
 export interface Diversions {
   feeds: ReadonlyMap<number, GpuFeed>;
+  snapshots: Snapshots | undefined;
   /** The types of the outputs that stay. */
   kept: ReadonlyMap<number, NumericType>;
   /** Logits, of which only the token that is chosen comes back. */
@@ -37,36 +39,29 @@ function recoding(x: Operand, y: Operand, isBool: boolean): Dispatch {
 export class Ports {
   /** What the run has left for its kept outputs. Those that nobody takes out are destroyed. */
   readonly results = new Map<number, GPUBuffer>();
+  readonly snapshotter: Snapshotter;
   token: number | undefined;
   diversions: Diversions | undefined;
   readonly #context: StepContext;
-  /** The latest buffer of each input, so that one which is fed again needs no new bind group. */
-  readonly #fed = new Map<number, Allocation>();
   #sampler: { seen: Allocation; token: Allocation } | undefined;
 
   constructor(context: StepContext) {
     this.#context = context;
+    this.snapshotter = new Snapshotter(context.memory);
   }
 
-  canRead({ type, buffer }: GpuFeed): boolean {
-    const canBind =
-      (buffer.usage & usage.storage) !== 0 && buffer.size <= this.#context.memory.pageBytes && buffer.size % 4 === 0;
-    return canBind && formOf(type) !== undefined;
+  canRead(feed: GpuFeed): boolean {
+    return formOf(feed.type) !== undefined && this.snapshotter.canCopy(feed);
   }
 
   /** Returns whether it has taken the upload's place. */
   upload(port: number, count: number, to: Place): boolean {
-    const feed = this.diversions?.feeds.get(port);
+    const { feeds, snapshots } = this.diversions ?? {};
+    const feed = feeds?.get(port);
     const form = feed && formOf(feed.type);
-    if (!feed || !form) return false;
-    const { memory, queue } = this.#context;
-    let place = this.#fed.get(port);
-    if (place?.pages[0] !== feed.buffer) {
-      if (place) queue.free(place);
-      place = memory.borrow(feed.buffer);
-      this.#fed.set(port, place);
-    }
-    queue.hasForeignBuffers = true;
+    if (!feed || !form || !snapshots) return false;
+    const place = snapshots.byPort.get(port);
+    this.#context.queue.expect(snapshots.checked);
     const y = { place: to.allocation, offset: to.offset, count, type: form.type };
     this.#add(recoding({ ...form, place, count }, y, feed.type === 'bool'));
     return true;

@@ -43,6 +43,8 @@ export interface DivertedRun {
   begin(): void;
   take: Take;
   finish(results: Record<string, Value>): void;
+  /** Once, however the run has ended. */
+  end(hasFailed: boolean): void;
 }
 
 export interface ModelBackend extends NativeBackend {

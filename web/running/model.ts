@@ -23,7 +23,7 @@ import { type Metadata, toMetadata } from './metadata.js';
 import { Outputs, type Take, type Targets } from './outputs.js';
 import { Runner, type RunRequest } from './runner.js';
 import { State, type StateOwner } from './state.js';
-import { copyFeeds, readValue, type Value } from './values.js';
+import { readValue, type Value } from './values.js';
 
 export interface ValueInfo {
   readonly name: string;
@@ -115,8 +115,6 @@ export class Model<StateValues = Results> extends Resource {
   readonly #backendInfo: Pick<EngineInfo, 'backend' | 'backendReason'>;
   #engineInfo: EngineInfo;
   #placement: Placement | undefined;
-  /** The latest run that has yet to take its turn, since GPU tensors are being read for it or for one before it. */
-  #waitingRun: Promise<unknown> | undefined;
   /** The only way to the heap, so that dropping it frees the heap. */
   #live: Live | undefined;
   readonly #stateOwner: StateOwner;
@@ -137,6 +135,7 @@ export class Model<StateValues = Results> extends Resource {
     this.#stateOwner = {
       engine: () => this.#use().engine,
       finishRunsOf: (state) => this.#use().runner.finishRunsOf(state),
+      hasRunsOf: (state) => this.#use().runner.hasRunsOf(state),
       rejectRunsOf: (state) => this.#live?.runner.rejectRunsOf(state),
       withRoom: (action) => this.#use().runner.withRoom(action),
       inTurn:
@@ -255,23 +254,17 @@ export class Model<StateValues = Results> extends Resource {
       choice: options?.choice,
     };
     const diverted = wishes && backend.divert(wishes);
-    const request = this.#request<Values>(diverted?.feeds ?? (feeds as Feeds), options, undefined, diverted);
-    if (changes) Object.assign(request, changes);
-    if (!diverted?.lateFeeds && !this.#waitingRun) return this.#use().runner.run(request, options?.signal);
-
-    // Those that are called later wait too, to keep their order.
-    const copies = copyFeeds(request.feeds);
-    const started = Promise.allSettled([diverted?.lateFeeds, this.#waitingRun]).then(async () => {
-      const late = await diverted?.lateFeeds;
-      checkSignal(options?.signal);
-      return [this.#use().runner.run({ ...request, feeds: { ...copies, ...late } }, options?.signal)] as const;
-    });
-    this.#waitingRun = started;
-    return started
-      .finally(() => {
-        if (this.#waitingRun === started) this.#waitingRun = undefined;
-      })
-      .then(([result]) => result);
+    const run = () => {
+      const request = this.#request<Values>(diverted?.feeds ?? (feeds as Feeds), options, undefined, diverted);
+      return this.#use().runner.run(changes ? { ...request, ...changes } : request, options?.signal);
+    };
+    if (!diverted) return run();
+    const running = new Promise<Values>((resolve) => resolve(run()));
+    running.then(
+      () => diverted.end(false),
+      () => diverted.end(true),
+    );
+    return running;
   }
 
   #request<Values>(
@@ -294,6 +287,7 @@ export class Model<StateValues = Results> extends Resource {
       stream: given,
       state,
       profiles: false,
+      lateFeeds: diverted?.lateFeeds,
       begin: diverted?.begin,
       fetch: backend && (() => outputs.fetch(selection)),
       finish() {

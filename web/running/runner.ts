@@ -11,6 +11,8 @@ import { copyFeeds, readValue, writeValue } from './values.js';
 
 export interface RunRequest<Result> {
   feeds: Feeds;
+  /** More of them, which the run waits for in its place in the queue. */
+  lateFeeds?: Promise<Feeds> | undefined;
   /** The state that the caller gave, if any. */
   stream: object | undefined;
   /** The number of the state. It throws if that, or the model, has been disposed since the run began. */
@@ -100,7 +102,8 @@ export class Runner {
   /** A short run on an idle model is over when this returns. */
   run<Result>(request: RunRequest<Result>, signal?: AbortSignal): Result | Promise<Result> {
     this.#refuseReentry();
-    if (this.#jobs.length > 0) return this.#enqueue({ ...request, feeds: copyFeeds(request.feeds) }, undefined, signal);
+    if (this.#jobs.length > 0 || request.lateFeeds)
+      return this.#enqueue({ ...request, feeds: copyFeeds(request.feeds) }, undefined, signal);
     let progress: Progress;
     try {
       beginSlice();
@@ -130,8 +133,11 @@ export class Runner {
   /** Finishes the runs that continue a stream, which would otherwise undo or overtake what is done to it next. */
   finishRunsOf(stream: object): void {
     this.#refuseReentry();
-    const hasRuns = () => this.#jobs.some(({ request }) => request.stream === stream);
-    if (hasRuns()) this.#finishWhile(hasRuns, 'the state');
+    if (this.hasRunsOf(stream)) this.#finishWhile(() => this.hasRunsOf(stream), 'the state');
+  }
+
+  hasRunsOf(stream: object): boolean {
+    return this.#jobs.some(({ request }) => request.stream === stream);
   }
 
   /** Ends the runs that continue a stream, also those that wait for a promise or for their turn. */
@@ -160,9 +166,20 @@ export class Runner {
     };
     let job: Job;
     const result = new Promise<Result>((resolve, reject) => {
-      job = { request, progress, isWaiting: false, resolve, reject } as Job;
+      job = { request, progress, isWaiting: request.lateFeeds !== undefined, resolve, reject } as Job;
       this.#jobs.push(job);
     });
+    request.lateFeeds?.then(
+      (feeds) => {
+        request.feeds = { ...request.feeds, ...feeds };
+        job.isWaiting = false;
+        this.#schedule();
+      },
+      (error) => {
+        this.#fail(job, error);
+        this.#schedule();
+      },
+    );
     // The getter of a feed may have aborted it.
     if (signal?.aborted) abort();
     signal?.addEventListener('abort', abort);

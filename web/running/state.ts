@@ -13,6 +13,7 @@ export interface StateOwner {
   /** Throws if the model is disposed. */
   engine(): Engine;
   finishRunsOf(state: State<unknown>): void;
+  hasRunsOf(state: State<unknown>): boolean;
   rejectRunsOf(state: State<unknown>): void;
   /** Repeats the action if earlier runs have left it short of memory. */
   withRoom<Result>(action: () => Result): Result;
@@ -44,6 +45,10 @@ export class State<Read = Record<string, Tensor>> extends Resource {
   readonly #owner: StateOwner;
   #id: number | undefined;
   #hasRun = false;
+  /** Of a clone that waits for runs on the GPU. */
+  #isUnfinished = false;
+  /** Why a `reset` or a `clone` that waited has failed. */
+  #failure: unknown;
 
   private constructor(owner: StateOwner, id: number) {
     super();
@@ -85,13 +90,16 @@ export class State<Read = Record<string, Tensor>> extends Resource {
   /** A copy of the values, by the names of the inputs that they feed. On the GPU it is a promise of that. */
   read(): Read {
     const { inputs, inTurn } = this.#owner;
-    const id = inTurn ? this.#liveId() : this.#settledId();
+    if (!inTurn) this.#settledId();
     const engine = this.#owner.engine();
     const entries: [string, unknown][] = [];
     const wanted = [...inputs.entries()].filter(([, { state }]) => state);
     const fetch = () =>
       wanted.slice(entries.length).every(([index, { name }]) => {
-        const described = this.#call((model) => model.readState(id, index));
+        const id = this.#liveId();
+        const ask = (model: NativeModel) => model.readState(id, index);
+        // Making room would only start the download again.
+        const described = inTurn ? engine.call(ask) : this.#call(ask);
         return described !== undefined && entries.push([name, readValue(engine, described)]) > 0;
       });
     if (inTurn) return inTurn(this, fetch).then(() => Object.fromEntries(entries)) as Read;
@@ -101,8 +109,9 @@ export class State<Read = Record<string, Tensor>> extends Resource {
 
   /** Goes back to zeros, or to empty along a growing axis. */
   reset(): void {
-    const id = this.#settledId();
-    this.#call((model) => model.resetState(id));
+    const reset = (id: number) => this.#call((model) => model.resetState(id));
+    if (this.#mustWait()) this.#later(this, () => reset(this.#liveId()));
+    else reset(this.#settledId());
   }
 
   /** @internal Cuts each growing cache that has `from` rows to `to`, and counts them. */
@@ -112,9 +121,17 @@ export class State<Read = Record<string, Tensor>> extends Resource {
   }
 
   clone(): State<Read> {
-    const id = this.#settledId();
-    const cloneId = this.#call((model) => model.cloneState(id));
-    return new State(this.#owner, cloneId);
+    const owner = this.#owner;
+    const cloneOf = (id: number) => this.#call((model) => model.cloneState(id));
+    if (!this.#mustWait()) return new State(owner, cloneOf(this.#settledId()));
+    const clone = new State<Read>(owner, cloneOf(this.#liveId()));
+    clone.#isUnfinished = true;
+    this.#later(clone, () => {
+      clone.#isUnfinished = false;
+      const [id, into] = [this.#liveId(), clone.#id];
+      if (into !== undefined) this.#call((model) => model.copyState(id, into));
+    });
+    return clone;
   }
 
   dispose(): void {
@@ -123,6 +140,26 @@ export class State<Read = Record<string, Tensor>> extends Resource {
     this.#owner.rejectRunsOf(this);
     reclaimerOf(this.#owner).forget(this);
     if (id !== undefined) release(this.#owner, id);
+  }
+
+  /** Runs on the GPU can't be finished at once, so what is done to their state takes its turn after them. */
+  #mustWait(): boolean {
+    return this.#owner.inTurn !== undefined && (this.#isUnfinished || this.#owner.hasRunsOf(this));
+  }
+
+  /** Nobody waits for it, so its failure shows on each later use of `changed`. */
+  #later(changed: State<unknown>, change: () => void): void {
+    const attempt = () => {
+      try {
+        change();
+      } catch (error) {
+        changed.#failure = error;
+      }
+      return true;
+    };
+    this.#owner.inTurn?.(this, attempt).catch((error) => {
+      changed.#failure = error;
+    });
   }
 
   #call<Result>(action: (model: NativeModel) => Result): Result {
@@ -151,6 +188,7 @@ export class State<Read = Record<string, Tensor>> extends Resource {
 
   #liveId(): number {
     if (this.#id === undefined) throw new TenrecError('disposed', 'the state has been disposed.');
+    if (this.#failure) throw this.#failure;
     return this.#id;
   }
 }

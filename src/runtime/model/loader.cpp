@@ -85,7 +85,8 @@ void Loader::finish_import() {
   note_lengthened_state();
   if (optimize_) {
     grow_in_place(signature.feedbacks);
-    grow_in_place(signature.caches);
+    // A host keeps them on a back end itself, in the order that they are declared in.
+    if (placement_.backend == nullptr) grow_in_place(signature.caches);
   }
   pipeline_.emplace(graph, folding_, optimize_);
 }

@@ -43,7 +43,12 @@ bool can_settle(const Instruction& instruction, std::span<const Tensor* const> i
 
 std::shared_ptr<const Work> work_for(const Instruction& instruction, const ConcreteNode& concrete) {
   auto work = std::make_shared<Work>(find_aliases(concrete));
-  if (work->aliases.views.size() == concrete.output_count()) return work;
+  // A constant that packing has consumed has no place for a view to lie in.
+  SmallVector<Aliases::View, 1>& views = work->aliases.views;
+  if (!views.empty() && concrete.node.input(views[0].input)->is_constant() &&
+      concrete.input(views[0].input).storage() == Storage::None)
+    views.clear();
+  if (views.size() == concrete.output_count()) return work;
   StepContext context(concrete, instruction.packed.get(), work->aliases);
   work->step = backend_of(concrete.node).prepare(context);
   work->needs = context.needs;

@@ -32,8 +32,10 @@ export class Addresses {
   }
 
   placeOf(address: number): Place {
-    const { start, allocation } = this.#entries[this.#indexOf(address)] as Entry;
-    return { allocation, offset: address - start };
+    const entry = this.#entries[this.#indexOf(address)];
+    if (!entry || address < entry.start || address >= entry.end)
+      throw new RangeError(`no buffer has the address ${address}`);
+    return { allocation: entry.allocation, offset: address - entry.start };
   }
 
   #indexOf(address: number): number {

@@ -58,8 +58,17 @@ function unitOf(use: Use, sharers: readonly Use[]): Unit {
   return use.operand.lanes === 4 && !use.operand.encoding && isAligned && sharers.length < 2 ? 'vec4u' : 'u32';
 }
 
-/** With `partial`, only that operand's first page is bound. Gives nothing if there are too few bindings. */
-function bindUses(memory: Memory, dispatch: Dispatch, uses: readonly Use[], partial?: Use): Bound | undefined {
+/**
+ * Gives nothing if there are too few bindings. `isThrifty` lets operands that are only read share one, at the price of a shader of
+ * its own. With `partial`, only that operand's first page is bound.
+ */
+function bindUses(
+  memory: Memory,
+  dispatch: Dispatch,
+  uses: readonly Use[],
+  isThrifty: boolean,
+  partial?: Use,
+): Bound | undefined {
   const pages: (Page & { unit: Unit; isWritten: boolean })[] = [];
   const uniforms: Uniforms = { ...dispatch.uniforms };
   const accesses = uses.map((use): Access => {
@@ -67,10 +76,13 @@ function bindUses(memory: Memory, dispatch: Dispatch, uses: readonly Use[], part
     // WebGPU lets a dispatch bind a buffer that it writes only once.
     const inSameBuffer = uses.filter((other) => other.allocation === allocation);
     const sharers = inSameBuffer.some((other) => other.isWritten) ? inSameBuffer : [];
-    const unit = unitOf(use, sharers);
+    const unit = isThrifty && allocation === memory.blanks.read ? 'u32' : unitOf(use, sharers);
     const bindings: number[] = [];
     for (let index = use.firstPage; bindings.length < (use === partial ? 1 : use.pageCount); index++) {
-      const known = pages.findIndex((page) => page.isWritten && page.allocation === allocation && page.index === index);
+      const known = pages.findIndex(
+        (page) =>
+          (page.isWritten || isThrifty) && page.allocation === allocation && page.index === index && page.unit === unit,
+      );
       bindings.push(known >= 0 ? known : pages.push({ allocation, index, unit, isWritten: sharers.length > 0 }) - 1);
     }
     uniforms[`${name}_start`] = (use.offset - use.firstPage * memory.pageBytes) / 4;
@@ -108,7 +120,7 @@ fn entry(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) t
 /** Where the pages are too many to bind together, the dispatch is repeated for each page of its output. */
 export function bind(memory: Memory, dispatch: Dispatch, locate?: Locate): Bound[] {
   const uses = listUses(memory, dispatch, locate);
-  const whole = bindUses(memory, dispatch, uses);
+  const whole = bindUses(memory, dispatch, uses, false) ?? bindUses(memory, dispatch, uses, true);
   if (whole) return [whole];
 
   const [output, ...others] = uses.filter(({ name }) => name in dispatch.writes) as [Use, ...Use[]];
@@ -117,7 +129,7 @@ export function bind(memory: Memory, dispatch: Dispatch, locate?: Locate): Bound
   return Array.from({ length: output.pageCount }, (_, page) => {
     const partial = { ...output, firstPage: output.firstPage + page };
     const moved = uses.map((use) => (use === output ? partial : use));
-    const bound = standsAlone && !output.operand.isAtomic && bindUses(memory, dispatch, moved, partial);
+    const bound = standsAlone && !output.operand.isAtomic && bindUses(memory, dispatch, moved, true, partial);
     if (bound) return bound;
     const limit = `${memory.gpu.mostBindings} buffers of ${memory.pageBytes / 2 ** 20} MiB`;
     throw new Failure('limit', `its operands take more than the ${limit} that this GPU lets one shader bind`);

@@ -23,8 +23,8 @@ export class Gpu {
   /** A tensor that is larger than a binding lies in several buffers of this size, its *pages*. It is a power of two. */
   readonly pageBytes: number;
   readonly mostBindings: number;
-  /** In multiplications. A measurement raises it on hardware. */
-  workPerMillisecond = 2e7;
+  /** In multiplications. It is a guess, until the device has been timed. */
+  workPerMillisecond: number;
   loss: Failure | undefined;
   /** Whether it has failed in a way that a new device might not. */
   isSuspect = false;
@@ -34,6 +34,7 @@ export class Gpu {
   constructor(device: GPUDevice) {
     this.device = device;
     this.isHardware = isHardware(device.adapterInfo);
+    this.workPerMillisecond = this.isHardware ? 2e8 : 2e7;
     const { maxBufferSize, maxStorageBufferBindingSize, maxStorageBuffersPerShaderStage } = device.limits;
     this.pageBytes = 2 ** Math.floor(Math.log2(Math.min(maxBufferSize, maxStorageBufferBindingSize, 2 ** 31)));
     this.mostBindings = maxStorageBuffersPerShaderStage;

@@ -12,7 +12,7 @@ interface Write {
   bytes: Uint8Array;
 }
 
-interface Step {
+interface Work {
   bound: readonly Bound[];
   origin: number;
 }
@@ -23,14 +23,12 @@ let bounce: Uint8Array<ArrayBuffer> | undefined;
 export class Queue {
   /** Of the steps since `abandon`, if they are being timed. */
   times: { origin: number; milliseconds: number }[] = [];
-  /** Whether the batch reads a buffer of the user's, which is then the likeliest cause of an error. */
-  hasForeignBuffers = false;
   readonly #memory: Memory;
   readonly #submission: Submission;
   readonly #readback: Readback;
   #timer: Timer | undefined;
   #batch = 1;
-  #commands: (Write | Step)[] = [];
+  #commands: (Write | Work)[] = [];
   /** How many of them have been passed on. */
   #sent = 0;
   #reads: Read[] = [];
@@ -78,6 +76,11 @@ export class Queue {
   /** Makes calls of WebGPU now, whose failure is the batch's. */
   check(calls: () => void): void {
     this.#checks.push(this.#memory.gpu.check(calls));
+  }
+
+  /** For calls that were made before the batch. */
+  expect(checked: Promise<Failure | undefined>): void {
+    this.#checks.push(checked);
   }
 
   fail(failure: Failure): void {
@@ -147,7 +150,7 @@ export class Queue {
     for (const allocation of this.#toFree) this.#memory.free(allocation);
     [this.#commands, this.#reads, this.#toFree] = [[], [], []];
     this.#failure = this.#sending = undefined;
-    this.#hasArrived = this.hasForeignBuffers = false;
+    this.#hasArrived = false;
     this.#sent = 0;
     this.#batch++;
   }
@@ -167,7 +170,7 @@ export class Queue {
     );
   }
 
-  /** After `abandon` it does nothing more. */
+  /** It drives `#send` by hand, so that after `abandon` none of that runs, whichever wait it is in. */
   async #sendAndWait(batch: number): Promise<void> {
     const steps = this.#send();
     let thrown: Failure | undefined;
@@ -183,13 +186,8 @@ export class Queue {
     // A failed allocation or a lost device makes all later calls fail too, for no reason of their own.
     const [shortage, ...failures] = await Promise.all([this.#memory.shortage(), ...this.#checks]);
     if (batch !== this.#batch) return;
-    let failure = failures.find(Boolean);
-    if (failure?.code === 'engine-failed' && this.hasForeignBuffers)
-      failure = new Failure(
-        'invalid-input',
-        `a buffer that was fed may be destroyed, mapped or another device's. ${failure.message}`,
-      );
-    this.#failure ??= this.#memory.gpu.loss ?? shortage ?? failure ?? thrown;
+    const failure = failures.find(Boolean) ?? thrown;
+    this.#failure ??= this.#memory.gpu.loss ?? (failure && (shortage ?? failure));
     this.#hasArrived = true;
     this.#sending = undefined;
   }
@@ -203,11 +201,11 @@ export class Queue {
     const status = { allocation: memory.status, offset: 0 };
     this.#writeNow({ to: status, bytes: new Uint8Array(Uint32Array.of(this.#batch, 0, 0, 0, 0, 0).buffer) });
 
-    const steps: Step[] = [];
+    const steps: Work[] = [];
     const earlierSteps = this.times.length;
     let earlier: Promise<unknown> | undefined;
     for (; this.#sent < this.#commands.length; this.#sent++) {
-      const command = this.#commands[this.#sent] as Write | Step;
+      const command = this.#commands[this.#sent] as Write | Work;
       if ('to' in command) {
         yield* this.#submit(earlierSteps);
         this.#writeNow(command);
@@ -231,7 +229,11 @@ export class Queue {
     }
     const report: Read = { from: status, bytes: 32, deliver: (bytes) => this.#checkStatus(bytes, steps) };
     yield* this.#submit(earlierSteps, [report, ...this.#reads]);
-    yield this.#readback.map();
+    let mapping: Promise<unknown> | undefined;
+    this.check(() => {
+      mapping = this.#readback.map();
+    });
+    yield mapping;
   }
 
   *#submit(earlierSteps: number, reads?: readonly Read[]): Generator<Promise<unknown>, void, unknown> {
@@ -248,14 +250,14 @@ export class Queue {
     }
   }
 
-  #checkStatus(bytes: Uint8Array, steps: readonly Step[]): void {
+  #checkStatus(bytes: Uint8Array, steps: readonly Work[]): void {
     const status = new DataView(bytes.buffer, bytes.byteOffset);
     const word = (index: number) => status.getUint32(4 * index, true);
     // A device that has been lost or reset may yet let a buffer be mapped.
     if (word(0) !== this.#batch >>> 0)
       throw new Failure('engine-failed', 'the GPU did not run the work that it was given');
     if (word(1) === 0) return;
-    const { bound, origin } = steps[word(2)] as Step;
+    const { bound, origin } = steps[word(2)] as Work;
     const describe = bound.find(({ dispatch }) => dispatch.fault)?.dispatch.fault;
     throw Object.assign(new Failure('invalid-input', `${describe?.(status.getBigInt64(16, true), word(3))}`), {
       origin,

@@ -71,11 +71,12 @@ interface Form {
   lanes: Lanes;
   band: number;
   vectors: number;
+  hasCap: boolean;
   hasExtras: boolean;
   isInParts: boolean;
 }
 
-const attentionSource = ({ lanes, band, vectors, hasExtras, isInParts }: Form) => /* wgsl */ `${softmaxSource}
+const attentionSource = ({ lanes, band, vectors, hasCap, hasExtras, isInParts }: Form) => /* wgsl */ `${softmaxSource}
 ${['q', 'k', 'v'].map((name) => loader(name, lanes)).join('')}
 const band = ${band};
 const tile = 4 * band;
@@ -103,7 +104,7 @@ fn begin_for(end: i32) -> i32 { return select(0, max(end - p.window, 0), p.windo
 fn score_of(product: f32, mask_start: i32, key: i32, end: i32) -> f32 {
   if key >= end || key < begin_for(end) { return minus_infinity(); }
   var score = product * p.scale;
-  if p.cap > 0.0 { score = p.cap * hyperbolic_tangent(score / p.cap); }
+  ${hasCap ? 'score = p.cap * hyperbolic_tangent(score / p.cap);' : ''}
   if p.has_mask == 0 { return score; }
   let shift = mask(mask_start + key * p.mask_step);
   return select(add(score, shift), shift, p.mask_replaces != 0 && !is_zero(shift));
@@ -237,7 +238,7 @@ const attention: Operator<Attention> = {
     };
     const parts = isInParts ? step.scratch(mostParts * sizes.part_size, 'f32') : undefined;
     step.add({
-      source: attentionSource({ lanes, band, vectors, hasExtras, isInParts }),
+      source: attentionSource({ lanes, band, vectors, hasCap: parameters.cap > 0, hasExtras, isInParts }),
       threads,
       groups: groups * sizes.parts,
       work: 2 * batches * heads * queries * keys * (keySize * featureBlocks + valueSize),

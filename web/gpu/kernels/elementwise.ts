@@ -1,5 +1,5 @@
 // Chains, and every other operator that makes each element from those in the same place of its inputs.
-import type { Dispatch, Operand, Uniforms } from '../device/dispatch.js';
+import { bytesOfElement, type Dispatch, type Operand, type Uniforms } from '../device/dispatch.js';
 import {
   type BinaryName,
   binary,
@@ -64,10 +64,10 @@ function planFormula(step: Step, { body, uniforms, fault }: Formula): void {
     }
     const isBundled = bundled.includes(slot);
     const name = isBundled ? 'bundle' : `x${slot}`;
-    if (isBundled) values[`start${slot}`] = extra?.starts[bundled.indexOf(slot)] as number;
-    else reads[name] = step.input(slot, lanes);
+    values[`start${slot}`] = extra?.starts[bundled.indexOf(slot)] ?? 0;
+    if (!isBundled) reads[name] = step.input(slot, lanes);
     values[`strides${slot}`] = strides[index] as number[];
-    const at = `at[${index}]${isBundled ? ` + p.start${slot}` : ''}`;
+    const at = `at[${index}] + p.start${slot}`;
     const typed = (value: string) => (isBundled ? `bitcast<${wordTypeOf(input)}>(${value})` : value);
     if (lanes === 1) return `let v${slot} = ${typed(`${name}(${at})`)};`;
     return /* wgsl */ `var read${slot} = vec4(${name}_element(${at}));
@@ -89,12 +89,28 @@ ${
 fn formula(${inputs.map((input, slot) => `v${slot}: ${wordTypeOf(input)}`).join(', ')}) -> ${y.type} {
   ${body}
 }
-fn compute(index: i32) {
+fn compute(own: i32) {
+  let index = p.first + own;
   ${slots.length > 0 ? 'let at = offsets(index);' : ''}
   ${loads.join('\n  ')}
   set_y(index, ${byLane(lanes, (lane) => `formula(${repeat(inputs.length, (slot) => `v${slot}${lane}`, ', ')})`)});
 }`;
-  step.add(forEach(y.count, lanes, { source, reads, writes: { y }, uniforms: values, fault }));
+  // An input that is as large as the output is bound a page at a time.
+  const stride = step.host.pageBytes / (areWords ? 4 : 8);
+  for (let first = 0; first < y.count; first += stride) {
+    const count = Math.min(stride, y.count - first);
+    const windows = { ...reads };
+    const starts: Uniforms = { first };
+    for (const slot of slots) {
+      const x = reads[`x${slot}`];
+      if (x?.count !== y.count) continue;
+      windows[`x${slot}`] = { ...x, offset: first * bytesOfElement(x), count };
+      starts[`start${slot}`] = -first;
+    }
+    step.add(
+      forEach(count, lanes, { source, reads: windows, writes: { y }, uniforms: { ...values, ...starts }, fault }),
+    );
+  }
 }
 
 /** `formulaOf` may give the reason why there is none. */

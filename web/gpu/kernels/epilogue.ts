@@ -26,6 +26,8 @@ export function epilogue(lanes: Lanes, { y, bias, residual, scale = 1, activatio
   const { op, alpha, beta } = activation?.op
     ? activation
     : { op: unaryNames.indexOf('Clip'), alpha: -Infinity, beta: Infinity };
+  // Either may be a mask.
+  const plusAddend = byLane(lanes, (lane) => `add(total${lane}, addend${lane})`);
   const inLanes = (operand = absent('f32')) => ({ ...operand, lanes });
   return {
     lanes,
@@ -42,8 +44,8 @@ export function epilogue(lanes: Lanes, { y, bias, residual, scale = 1, activatio
 fn activate(x: f32, alpha: f32, beta: f32) -> f32 { return ${floatUnary[unaryNames[op] as UnaryName]}; }
 fn finish(at: i32, column: i32, sum: ${vectorOf('f32', lanes)}) {
   var total = sum * p.scale;
-  if p.has_bias != 0 { total += bias(column); }
-  if p.has_residual != 0 { total += residual(at); }
+  if p.has_bias != 0 { let addend = bias(column); total = ${plusAddend}; }
+  if p.has_residual != 0 { let addend = residual(at); total = ${plusAddend}; }
   set_y(at, ${byLane(lanes, (lane) => `activate(total${lane}, p.alpha, p.beta)`)});
 }`,
   };

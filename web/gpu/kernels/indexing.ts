@@ -7,7 +7,7 @@ import type { Sizes } from './nodes.js';
 import { areFours, coalesce, isAlwaysVectors, lanesIf, product } from './shapes.js';
 import { bitsTypeOf, forEach, type Operator, type Operators, refuseWideNumbers, type Step, windowsOf } from './step.js';
 
-interface Addressing {
+interface Tuples {
   grid: Sizes;
   gridStrides: Sizes;
   limits: Sizes;
@@ -19,7 +19,7 @@ interface Addressing {
 const [dataSlot, indexSlot, updateSlot] = [0, 1, 2];
 
 /** What gives a shader `locate(tuple)`: where that tuple's run starts. */
-function addressing(step: Step<unknown, Addressing>) {
+function addressing(step: Step<unknown, Tuples>) {
   const { grid, gridStrides, limits, indexStrides, run } = step.node.geometry;
   const [shape, strides] = coalesce(grid, gridStrides);
   const tuples = product(grid);
@@ -49,7 +49,7 @@ fn locate(tuple: i32) -> i32 {
   };
 }
 
-const gather: Operator<unknown, Addressing> = {
+const gather: Operator<unknown, Tuples> = {
   plan(step) {
     const { inputs, outputs, geometry } = step.node;
     const { source, uniforms, indices, fault } = addressing(step);
@@ -78,7 +78,7 @@ fn compute(index: i32) {
 };
 
 /** Where tuples pick the same run the last wins, as on the CPU. It is found by two passes over the tuples. */
-function replaceRuns(step: Step<unknown, Addressing>, updates: Operand, y: Operand): void {
+function replaceRuns(step: Step<unknown, Tuples>, updates: Operand, y: Operand): void {
   const { source, uniforms, indices, fault, tuples } = addressing(step);
   const winners = { ...step.scratch(y.count / uniforms.run, 'i32'), isAtomic: true };
   const electing = /* wgsl */ `${source}
@@ -110,7 +110,7 @@ fn compute(index: i32) {
 /** In the order of Scatter::Reduction, which starts with none. */
 const reductions = [undefined, 'Add', 'Mul', 'Max', 'Min'] as const;
 
-function combineRuns(step: Step<unknown, Addressing>, name: NonNullable<(typeof reductions)[number]>): void {
+function combineRuns(step: Step<unknown, Tuples>, name: NonNullable<(typeof reductions)[number]>): void {
   const { source, uniforms, indices, fault } = addressing(step);
   const { storage } = step.node.inputs[0];
   const updates = step.input(updateSlot);
@@ -142,7 +142,7 @@ fn compute(index: i32) {
   );
 }
 
-const scatter: Operator<{ reduction: number }, Addressing> = {
+const scatter: Operator<{ reduction: number }, Tuples> = {
   refusal(node) {
     const name = reductions[node.parameters.reduction];
     const lacksAtomic = node.inputs[0].storage === 'int64' && name !== 'Add';

@@ -23,7 +23,7 @@ const [scaleSlot, zeroPointSlot, blockIndexSlot] = [4, 5, 6];
 const mostTokenRows = 2;
 
 /** An input of bytes, four to a word. One that is computed has a word for each, and so is packed on each run. */
-function wordsOf(step: Step, slot: number): Operand {
+function packedBytes(step: Step, slot: number): Operand {
   const bytes = step.input(slot);
   const count = divideUp(bytes.count, 4);
   if (bytes.encoding) return { ...bytes, count, encoding: undefined };
@@ -142,12 +142,12 @@ fn weights(start: i32, k: i32, column: i32) -> Block {
 
 const matMulNBits: Operator<MatMulNBits> = {
   refusal: ({ inputs }) => (inputs[blockIndexSlot] ? 'the GPU takes no g_idx' : undefined),
-  packing: (_, slot) => (slot === weightSlot || slot === scaleSlot || slot === zeroPointSlot ? 'bytes' : undefined),
+  packing: (_, slot) => (slot === weightSlot || slot === scaleSlot || slot === zeroPointSlot ? 'as-stored' : undefined),
   plan(step) {
     const { depth, columns } = step.node.parameters;
     const rows = countOf(step.node.outputs[0]) / columns;
     const isToken = rows <= mostTokenRows && areFours(depth) && !step.host.tuning.isForced;
-    (isToken ? planToken : planPrompt)(step, rows, wordsOf(step, weightSlot));
+    (isToken ? planToken : planPrompt)(step, rows, packedBytes(step, weightSlot));
   },
 };
 
@@ -166,7 +166,7 @@ const gatherBlocks: Operator<GatherBlockQuantized> = {
     parameters.shape.reduce((all, size) => all * size) < 2 ** 31
       ? undefined
       : 'the GPU takes a table of under 2^31 codes',
-  packing: (_, slot) => (slot === 1 ? undefined : 'bytes'),
+  packing: (_, slot) => (slot === 1 ? undefined : 'as-stored'),
   plan(step) {
     const { shape, gatherAxis, quantizeAxis, blockSize, bits, isSigned, isPadded } = step.node.parameters;
     const [, limit, run] = aroundAxis(shape, gatherAxis);

@@ -94,7 +94,7 @@ const matmul: Operator<MatMul> = {
     if (slot !== weightSlot || !weights) return undefined;
     const right = rightOf(node, weights.declared as Sizes, weights.isTransposed);
     if (!areFours(right.swaps ? right.rows : right.columns)) return matricesOf(right);
-    return weights.isTransposed ? 'bytes' : undefined;
+    return weights.isTransposed ? 'as-stored' : undefined;
   },
   plan: planMatMul,
 };

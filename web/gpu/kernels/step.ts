@@ -22,8 +22,8 @@ export interface Arrangement {
   dispatch(from: Operand, to: Operand): Dispatch;
 }
 
-/** What a constant becomes at load: an arrangement, its bytes as they are, or words that a plan can read. */
-export type Packing = Arrangement | 'bytes' | 'values';
+/** What a constant becomes at load: an arrangement, a copy as its file has it, or words that a plan can read. */
+export type Packing = Arrangement | 'as-stored' | 'values';
 
 export interface Packed {
   /** It has one or the other. */
@@ -36,7 +36,7 @@ export interface Packed {
 export interface Operator<Parameters = unknown, Geometry = unknown> {
   /** Why it can't run the node with every shape that it may have. */
   refusal?(node: DeclaredNode<Parameters>): string | undefined;
-  /** What to make of a constant input. A large one is otherwise packed as its bytes. */
+  /** What to make of a constant input. A large one is otherwise packed as it is stored. */
   packing?(node: DeclaredNode<Parameters>, slot: number): Packing | undefined;
   plan(step: Step<Parameters, Geometry>): void;
 }

@@ -47,6 +47,9 @@ function inRegisters(rows: number, splitsDepth: boolean): Tile {
     for (var other = 0; other < p.slices; other++) { sums = added(sums, partial[row * ${threads} + other * p.lanes + lane]); }
     store(matrix, first_row + row, column, sums);
   }`;
+  // A loop, since each copy of the epilogue takes long to compile.
+  const storeRows = /* wgsl */ `let results = array(${repeat(rows, (row) => `sum${row}`, ', ')});
+  for (var row = 0; row < ${rows} && is_used; row++) { store(matrix, first_row + row, column, results[row]); }`;
   const source = /* wgsl */ `
 ${splitsDepth ? `var<workgroup> partial: array<Sums, ${rows * threads}>;` : ''}
 fn main(group: i32, thread: i32) {
@@ -62,7 +65,7 @@ fn main(group: i32, thread: i32) {
     let block = right(starts.y, k, column);
     ${repeat(rows, (row) => `sum${row} = accumulate(sum${row}, block, left(row${row}, taps));`)}
   }
-  ${splitsDepth ? sumSlices : `if is_used { ${repeat(rows, (row) => `store(matrix, first_row + ${row}, column, sum${row});`)} }`}
+  ${splitsDepth ? sumSlices : storeRows}
 }`;
   return {
     source,
@@ -115,7 +118,11 @@ fn main(group: i32, thread: i32) {
     }
     workgroupBarrier();
   }
-  ${eachSum((row, vector, sum) => `store(matrix, first_row + ${row * down} + down, first_column + 4 * (${vector * across} + across), ${sum});`)}
+  let results = array(${eachSum((_row, _vector, sum) => `${sum},`)});
+  for (var index = 0; index < ${8 * vectors}; index++) {
+    let column = first_column + 4 * (index % ${vectors} * ${across} + across);
+    store(matrix, first_row + index / ${vectors} * ${down} + down, column, results[index]);
+  }
 }`;
   return { source, overshoots: true, cover: () => ({ rows, columns: 64, uniforms: {} }) };
 }
