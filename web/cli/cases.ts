@@ -1,32 +1,22 @@
 // Cases in ONNX's test layout: a folder with a model and test_data_set_N/{input,output}_K.pb.
-import { readdirSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { type LoadOptions, load, type Model, type Value, type ValueInfo } from 'tenrec';
 import { readValue } from 'tenrec/graph';
 import { runnerOf } from './backend.js';
 import { difference, type Tolerance } from './comparison.js';
-import { fail, reasonOf } from './failure.js';
-import { blaming, readFile, statOf } from './files.js';
+import { fail } from './failure.js';
+import { blaming, listFolder, readFile, statOf } from './files.js';
 import { isObject, parseJson } from './formats/json.js';
 import { counted } from './terminal/quantities.js';
 
 export const defaultTolerance: Tolerance = { rtol: 1e-3, atol: 1e-5, ofPeak: false, share: 0 };
 
-const { compare } = new Intl.Collator('en', { numeric: true });
-
-function list(folder: string): string[] {
-  try {
-    return readdirSync(folder).sort(compare);
-  } catch (error) {
-    fail('fetch-failed', `${folder} could not be read: ${reasonOf(error)}.`);
-  }
-}
-
-const isDataSet = (name: string) => /^test_data_set_\d+$/.test(name);
+export const isDataSet = (name: string) => /^test_data_set_\d+$/.test(name);
 
 /** The folders in or under this one that have a data set. `visited` keeps links from leading in circles. */
 export function findCases(folder: string, visited: Set<string>): string[] {
-  const names = list(folder);
+  const names = listFolder(folder);
   if (visited.has(realpathSync(folder))) return [];
   visited.add(realpathSync(folder));
   if (names.some(isDataSet)) return [folder];
@@ -37,7 +27,7 @@ export function findCases(folder: string, visited: Set<string>): string[] {
 
 /** The model zoo's cases name their one model after themselves. */
 function modelIn(folder: string): string {
-  const models = list(folder).filter((name) => name.endsWith('.onnx'));
+  const models = listFolder(folder).filter((name) => name.endsWith('.onnx'));
   return join(folder, models.length === 1 ? (models[0] as string) : 'model.onnx');
 }
 
@@ -60,7 +50,7 @@ async function toleranceIn(folder: string): Promise<Partial<Tolerance>> {
 /** A file's number is the place of its value among the model's. */
 async function readValues(dataSet: string, kind: string, infos: readonly ValueInfo[]): Promise<[string, Value][]> {
   const values: [string, Value][] = [];
-  for (const name of list(dataSet)) {
+  for (const name of listFolder(dataSet)) {
     const [, found, index] = /^(input|output)_(\d+)\.pb$/.exec(name) ?? [];
     if (found !== kind) continue;
     const path = join(dataSet, name);
@@ -94,7 +84,7 @@ export async function checkCase(
   const tolerance = { ...defaultTolerance, ...(await toleranceIn(folder)), ...overrides };
   const model = await load(modelIn(folder), options);
   try {
-    for (const name of list(folder).filter(isDataSet)) await checkDataSet(model, folder, name, tolerance);
+    for (const name of listFolder(folder).filter(isDataSet)) await checkDataSet(model, folder, name, tolerance);
   } finally {
     model.dispose();
   }

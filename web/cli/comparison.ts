@@ -42,7 +42,7 @@ function elementDifference(actual: Elements, expected: Elements, type: string, t
   return `differs in ${formatCount(misses)} of ${formatCount(expected.length)} elements: [${worst}] is ${got}, not ${wanted}`;
 }
 
-function outline(value: Value): string {
+export function outline(value: Value): string {
   if (value === null) return 'an empty optional';
   if (isTensor(value)) return `${value.type} ${formatShape(value.dims)}`;
   return value instanceof Map

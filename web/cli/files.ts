@@ -2,6 +2,7 @@
 import {
   appendFileSync,
   mkdirSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   renameSync,
@@ -17,6 +18,17 @@ export function readFile(path: string): Buffer {
     return readFileSync(path);
   } catch (error) {
     fail('fetch-failed', `${path} could not be read: ${reasonOf(error)}.`);
+  }
+}
+
+const { compare } = new Intl.Collator('en', { numeric: true });
+
+/** Numbers in the names count as numbers. */
+export function listFolder(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort(compare);
+  } catch (error) {
+    fail('fetch-failed', `${folder} could not be read: ${reasonOf(error)}.`);
   }
 }
 

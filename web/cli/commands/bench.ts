@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { backendOption, runnerOf } from '../backend.js';
 import type { Command } from '../command.js';
 import { feedOptions, runOnce } from '../feeds.js';
@@ -7,41 +6,12 @@ import { dimOption, localFiles, openModel, sourceOf, threadsOption } from '../op
 import { byOperator, profileSections, toTrace, typicalProfile } from '../profile.js';
 import { counted, formatBytes, formatTime } from '../terminal/quantities.js';
 import { bold, dim, section, table } from '../terminal/text.js';
+import { repeat, statistics } from '../timing.js';
 
 const defaultSeconds = 2;
 const fewestRuns = 3;
 /** Of the timed part. The engine's code is optimised, and its threads start, during the first runs. */
 const warmUpShare = 0.25;
-const turnMilliseconds = 50;
-
-/** Times `action` until `shareDone` reaches 1. The event loop gets turns in between, which threads need to start. */
-async function repeat(
-  action: () => unknown,
-  shareDone: (runs: number, milliseconds: number) => number,
-  show: (share: number, runs: number) => void,
-): Promise<Float64Array> {
-  const times: number[] = [];
-  const start = performance.now();
-  let nextShow = start;
-  for (let share = 0; share < 1; share = shareDone(times.length, performance.now() - start)) {
-    if (performance.now() >= nextShow) {
-      show(share, times.length);
-      await nextTurn();
-      nextShow = performance.now() + turnMilliseconds;
-    }
-    const before = performance.now();
-    const running = action();
-    if (running instanceof Promise) await running;
-    times.push(performance.now() - before);
-  }
-  return Float64Array.from(times).sort();
-}
-
-function statistics(sorted: Float64Array) {
-  const at = (share: number) => sorted[Math.max(0, Math.ceil(share * sorted.length) - 1)] as number;
-  const mean = sorted.reduce((sum, time) => sum + time) / sorted.length;
-  return { min: at(0), median: at(0.5), p90: at(0.9), max: at(1), mean };
-}
 
 export const bench: Command = {
   name: 'bench',
