@@ -9,8 +9,12 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(TENREC_CHECKED "With Emscripten, build the test programs under AddressSanitizer, and no engine")
 
 find_path(PROTOZERO_INCLUDE protozero/pbf_reader.hpp HINTS node_modules/protozero/include NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+# The folder around these headers may be the host's /usr/include, which Emscripten must not see.
+find_path(FLATBUFFERS_HEADERS flexbuffers.h HINTS ENV FLATBUFFERS_HEADERS NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/include)
+file(CREATE_LINK ${FLATBUFFERS_HEADERS} ${CMAKE_BINARY_DIR}/include/flatbuffers SYMBOLIC)
 include_directories(src)
-include_directories(SYSTEM ${PROTOZERO_INCLUDE})
+include_directories(SYSTEM ${PROTOZERO_INCLUDE} ${CMAKE_BINARY_DIR}/include)
 
 # Contraction is off so that only the SIMD wrapper decides where a product and a sum are fused.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-designated-field-initializers -ffp-contract=off -fno-math-errno)

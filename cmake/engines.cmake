@@ -1,5 +1,6 @@
 # The WebAssembly engines. Only the kernels differ between plain and relaxed SIMD, so the rest is compiled once.
 # engine-simd and engine-relaxed run models. The editor is the first of them with all that edits and saves models too.
+# The converter shows TFLite and .ort files as ONNX, and runs nothing.
 add_compile_options(-msimd128 -fwasm-exceptions)
 add_compile_definitions(NDEBUG)
 # conda-forge's nearest Binaryen is two releases older than Emscripten expects, and works.
@@ -31,12 +32,14 @@ set(KEEP_FUNCTIONS_APART --one-caller-inline-max-function-size=20)
 set(KEEP_FILES_APART -Wl,-mllvm,-inline-threshold=-14900)
 set(BINARYEN_PASSES --emit-symbol-map -sBINARYEN_EXTRA_PASSES=${KEEP_FUNCTIONS_APART})
 
-set(EDITOR_FOLDERS "core\\.dir.*/(src/editing|src/onnx/write|bindings/editor)/")
+set(EDITOR_FOLDERS "src/editing|src/onnx/write|bindings/editor")
+set(CONVERTER_FOLDERS "src/formats|bindings/converter")
 
-# Further arguments are options for the linker. -lexports.js keeps the names of imports and exports, so that the editor's
+# It takes the core but for the folders `without`. Further arguments are options for the linker.
+# -lexports.js keeps the names of imports and exports, so that the editor's
 # JavaScript serves every engine.
-function(link_engine name kernels)
-  add_executable(${name} "$<FILTER:$<TARGET_OBJECTS:core>,EXCLUDE,${EDITOR_FOLDERS}>" $<TARGET_OBJECTS:allocator>
+function(link_engine name kernels without)
+  add_executable(${name} "$<FILTER:$<TARGET_OBJECTS:core>,EXCLUDE,core\\.dir.*/(${without})/>" $<TARGET_OBJECTS:allocator>
     $<TARGET_OBJECTS:kernels-${kernels}>)
   set_target_properties(${name} PROPERTIES SUFFIX .mjs LINK_DEPENDS "${INSTANTIATE_JS};${DESTRUCTORS_JS};${GROWTH_JS}")
   target_link_options(${name} PRIVATE
@@ -53,7 +56,7 @@ function(add_engine name)
   add_library(kernels-${name} OBJECT ${KERNEL_SOURCES})
   # V8 spills registers in a loop that LLVM has unrolled, which halves its speed.
   target_compile_options(kernels-${name} PRIVATE -O3 -fno-unroll-loops ${ARGN})
-  link_engine(engine-${name} ${name} ${ARGN})
+  link_engine(engine-${name} ${name} "${EDITOR_FOLDERS}|${CONVERTER_FOLDERS}" ${ARGN})
 
   add_executable(gemm-bench-${name} EXCLUDE_FROM_ALL bench/kernels/gemm.cpp $<TARGET_OBJECTS:kernels-${name}>
     "$<FILTER:$<TARGET_OBJECTS:core>,INCLUDE,src/(base|tensor|kernels)/>")
@@ -65,8 +68,8 @@ endfunction()
 add_engine(simd)
 add_engine(relaxed -mrelaxed-simd)
 
-link_engine(editor simd)
-target_sources(editor PRIVATE "$<FILTER:$<TARGET_OBJECTS:core>,INCLUDE,${EDITOR_FOLDERS}>")
+link_engine(editor simd "${CONVERTER_FOLDERS}")
+link_engine(converter simd "src/editing|bindings/editor|bindings/model|bindings/backend")
 
 # Prints the importer table for docs/operators.md.
 add_executable(list-importers EXCLUDE_FROM_ALL scripts/list_importers.cpp $<TARGET_OBJECTS:kernels-simd>

@@ -1,13 +1,13 @@
 // Usage: npm run lint [-- step ...]
 import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { main, outputOf, run, runSteps, ScriptError } from './lib/commands.js';
 import { dependencyProgram, installDependencies } from './lib/dependencies.js';
 import { findImportFaults } from './lib/imports.js';
 import { root } from './lib/paths.js';
 import { biome, clangFormat, pythonTool, sourceFiles } from './lib/source-tools.js';
-import { pinnedClangTidy, wasmToolchain } from './lib/toolchain.js';
+import { flatBuffersHeaders, pinnedClangTidy, wasmToolchain } from './lib/toolchain.js';
 
 /** Checks the engine as it ships, on all cores. It prints only findings, which run-clang-tidy buries under its progress. */
 async function clangTidy() {
@@ -24,6 +24,7 @@ async function clangTidy() {
       '-Isrc',
       '-isystemnode_modules/protozero/include',
     ],
+    `-idirafter${dirname(await flatBuffersHeaders())}`,
   ];
   const command = [await pinnedClangTidy(), '--quiet', '{}', '--', ...flags];
   run('xargs', ['-P', `${availableParallelism()}`, '-I', '{}', ...command], {

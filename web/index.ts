@@ -21,6 +21,7 @@ export type { LoadProgress } from './files/progress.js';
 export type { Source } from './files/sources.js';
 export type { CustomOp, ExpandingOp, LoadOptions, LoadSyncOptions, WorkerLoadOptions } from './graph/load-options.js';
 export type { CompiledPart, Device } from './graph/partition.js';
+export type { Quantization } from './running/annotations.js';
 export type { Attributes, AttributeValue } from './running/attributes.js';
 export type { BackendName } from './running/backend.js';
 export type { HostOp } from './running/custom-ops.js';
@@ -45,7 +46,7 @@ export { toFloat32 } from './tensors/to-float32.js';
 export type { WorkerModel, WorkerRunOptions } from './worker/model.js';
 export type { WorkerState } from './worker/state.js';
 
-/** Loads an ONNX model. The engine compiles while the model downloads. */
+/** Loads an ONNX, TFLite or .ort model. The engine compiles while the model downloads. */
 export function load(source: Source, options: GpuStateOptions): Promise<Model<Results | Promise<Results>>>;
 export function load(source: Source, options?: LoadOptions): Promise<Model>;
 export function load(source: Source, options: WorkerLoadOptions): Promise<WorkerModel>;

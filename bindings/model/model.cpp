@@ -56,6 +56,11 @@ class BoundModel {
       val ports = val::object();
       ports.set("inputs", to_js(signature.inputs));
       ports.set("outputs", to_js(signature.outputs));
+      val defaulted = val::array();
+      for (const Value* input : source_->graph.inputs()) {
+        if (!input->initializer.is_none()) defaulted.call<void>("push", val(input->name()));
+      }
+      ports.set("defaulted", defaulted);
       return ports;
     });
   }
@@ -96,7 +101,7 @@ class BoundModel {
     return guarded([&] { return to_js(model_->signature().outputs); });
   }
   val metadata() const {
-    return guarded([&] { return to_js(model_->metadata()); });
+    return guarded([&] { return to_js(source_ ? source_->metadata : model_->metadata()); });
   }
   val placement() const {
     return guarded([&] { return report_placement(model_->graph(), backend_ ? &*backend_ : nullptr); });

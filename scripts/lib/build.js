@@ -5,10 +5,10 @@ import { buildCommonJs } from './commonjs.js';
 import { compactModules } from './compact.js';
 import { dependencyProgram, installDependencies } from './dependencies.js';
 import { buildEmbedded } from './embedded.js';
-import { editorFiles, engineFiles } from './engine-files.js';
+import { converterFiles, editorFiles, engineFiles } from './engine-files.js';
 import { joinGpuModules } from './gpu-code.js';
 import { root } from './paths.js';
-import { nativeToolchain, wasmToolchain } from './toolchain.js';
+import { flatBuffersHeaders, nativeToolchain, wasmToolchain } from './toolchain.js';
 
 const engineBuilds = ['simd', 'relaxed'];
 export const wasmFolder = join(root, 'build/wasm');
@@ -24,8 +24,8 @@ const stampFile = join(wasmFolder, 'package.stamp');
  * @param {NodeJS.ProcessEnv} env
  * @param {[string, ...string[]]} cmake The command that configures.
  */
-function buildWithCmake(folder, env, [program, ...args]) {
-  const options = { env, stdio: setupOutput };
+async function buildWithCmake(folder, env, [program, ...args]) {
+  const options = { env: { ...env, FLATBUFFERS_HEADERS: await flatBuffersHeaders() }, stdio: setupOutput };
   if (!existsSync(join(folder, 'build.ninja'))) run(program, [...args, '-B', folder, '-G', 'Ninja'], options);
   const quiet = process.stderr.isTTY ? [] : ['--quiet'];
   run('ninja', quiet, { ...options, cwd: folder });
@@ -40,12 +40,13 @@ const readGlue = (name) =>
 
 /** Emscripten's JavaScript. The package ships the editor's for all engines, since that has all that the others need. */
 function sharedGlue() {
-  const engine = new WebAssembly.Module(readLinked('engine-simd'));
   const editor = new WebAssembly.Module(readLinked('editor'));
   /** @type {(some: { name: string }[], all: { name: string }[]) => boolean} */
   const areAmong = (some, all) => some.every(({ name }) => all.some((other) => other.name === name));
   const { imports, exports } = WebAssembly.Module;
-  const serves = areAmong(imports(engine), imports(editor)) && areAmong(exports(editor), exports(engine));
+  const serves = ['engine-simd', 'converter']
+    .map((name) => new WebAssembly.Module(readLinked(name)))
+    .every((engine) => areAmong(imports(engine), imports(editor)) && areAmong(exports(editor), exports(engine)));
   if (serves && readGlue('engine-relaxed') === readGlue('engine-simd')) return readGlue('editor');
   throw new ScriptError('The engines no longer share their JavaScript.');
 }
@@ -58,6 +59,7 @@ function isPackageFresh() {
     ...readdirSync(web, { recursive: true, encoding: 'utf8' }).map((file) => join(web, file)),
     ...engineBuilds.map((build) => join(wasmFolder, `engine-${build}.wasm`)),
     join(wasmFolder, 'editor.wasm'),
+    join(wasmFolder, 'converter.wasm'),
     ...['tsconfig.json', 'package-lock.json'].map((file) => join(root, file)),
     ...[
       'build.js',
@@ -78,7 +80,8 @@ async function assemblePackage() {
   rmSync(packageFolder, { recursive: true, force: true });
   run(dependencyProgram('tsc'), ['--project', 'web'], { stdio: setupOutput });
   const engines = engineBuilds.map((build) => engineFiles(build, readLinked(`engine-${build}`)));
-  for (const [name, bytes] of [...engines, editorFiles(readLinked('editor'))].flatMap(Object.entries)) {
+  const others = [editorFiles(readLinked('editor')), converterFiles(readLinked('converter'))];
+  for (const [name, bytes] of [...engines, ...others].flatMap(Object.entries)) {
     writeFileSync(join(packageFolder, name), bytes);
   }
   writeFileSync(join(packageFolder, 'engine/glue.js'), sharedGlue());
@@ -96,18 +99,18 @@ export async function buildPackage() {
   installDependencies();
   const env = await wasmToolchain();
   if (!existsSync(wasmFolder)) console.error('Building the engines. The first time takes some minutes.');
-  buildWithCmake(wasmFolder, env, ['emcmake', 'cmake']);
+  await buildWithCmake(wasmFolder, env, ['emcmake', 'cmake']);
   if (!isPackageFresh()) await assemblePackage();
 }
 
 /** Brings the programs that run the core in WebAssembly under AddressSanitizer up to date. */
 export async function buildCheckedWasm() {
   installDependencies();
-  buildWithCmake(checkedWasmFolder, await wasmToolchain(), ['emcmake', 'cmake', '-DTENREC_CHECKED=ON']);
+  await buildWithCmake(checkedWasmFolder, await wasmToolchain(), ['emcmake', 'cmake', '-DTENREC_CHECKED=ON']);
 }
 
 /** Brings the native core, its tests and its fuzzers up to date. */
 export async function buildNative() {
   installDependencies();
-  buildWithCmake(nativeFolder, await nativeToolchain(), ['cmake']);
+  await buildWithCmake(nativeFolder, await nativeToolchain(), ['cmake']);
 }

@@ -73,3 +73,6 @@ export const engineFiles = (build, linked) => ({
 export const editorFiles = (linked) => ({
   'editor.wasm': Buffer.concat([unshared(linked), label('simd'), label('editor')]),
 });
+
+/** @param {Buffer} linked */
+export const converterFiles = (linked) => ({ 'converter.wasm': unshared(linked) });

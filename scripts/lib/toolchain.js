@@ -1,4 +1,5 @@
-import { delimiter, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
 import { findPrograms, outputOf, ScriptError } from './commands.js';
 import { findConda, install, isInstalled } from './conda.js';
 import { cacheFolder } from './paths.js';
@@ -14,6 +15,7 @@ const llvm = {
 const binaryen = { prefix: join(cacheFolder, 'binaryen'), packages: [`binaryen=${binaryenVersion}`] };
 // Before version 22, clang-tidy spends most of its time in the standard library's headers.
 const tidy = { prefix: join(cacheFolder, 'tidy'), packages: ['clang-tools=22'] };
+const flatBuffers = { prefix: join(cacheFolder, 'flatbuffers'), packages: ['flatbuffers=25.12.19'] };
 
 const pinnedPrograms = join(llvm.prefix, 'bin');
 const pinnedVariables = {
@@ -46,6 +48,19 @@ function hasSuitableEmscripten() {
   );
 }
 
+/** The folder of the FlatBuffers library's headers: the pinned ones, or without conda those that came with `flatc`. */
+export async function flatBuffersHeaders() {
+  if (isInstalled(flatBuffers) || findConda()) {
+    await install(flatBuffers);
+    return join(flatBuffers.prefix, 'include/flatbuffers');
+  }
+  const folder = findPrograms('flatc')
+    .map((program) => join(dirname(program), '../include/flatbuffers'))
+    .find((headers) => existsSync(headers));
+  if (folder) return folder;
+  throw new ScriptError('Building Tenrec needs micromamba, mamba or conda, or else FlatBuffers with flatc on PATH.');
+}
+
 /** Environment variables under which emcmake, cmake and ninja build the engines. Installs them if need be. */
 export async function wasmToolchain() {
   if (hasSuitableEmscripten()) return process.env;
@@ -53,7 +68,7 @@ export async function wasmToolchain() {
     throw new ScriptError(
       'Building Tenrec needs a C++ toolchain. Do one of these, and try again:\n' +
         `  - Install micromamba, mamba or conda. The build then fetches the toolchain into ${cacheFolder}.\n` +
-        `  - Put Emscripten ${emscriptenVersion} or later, CMake and Ninja on PATH.`,
+        `  - Put Emscripten ${emscriptenVersion} or later, CMake, Ninja and FlatBuffers' flatc on PATH.`,
     );
   }
   await install(llvm);

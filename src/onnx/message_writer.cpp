@@ -90,13 +90,18 @@ void MessageWriter::append_elements(const Tensor& tensor) {
 }
 
 void MessageWriter::write(FunctionRef<void(std::string_view)> sink) const {
+  for_each_part(sink, [&](const Tensor& tensor) { write_elements(tensor, sink); });
+}
+
+void MessageWriter::for_each_part(FunctionRef<void(std::string_view)> on_bytes,
+                                  FunctionRef<void(const Tensor&)> on_tensor) const {
   const char* next = bytes_.data();
   for (size_t index = 0; index < tensors_.size(); ++index) {
     const char* const end = bytes_.data() + positions_[index];
-    sink({std::exchange(next, end), end});
-    write_elements(tensors_[index], sink);
+    on_bytes({std::exchange(next, end), end});
+    on_tensor(tensors_[index]);
   }
-  sink({next, bytes_.data() + bytes_.size()});
+  on_bytes({next, bytes_.data() + bytes_.size()});
 }
 
 }  // namespace tenrec

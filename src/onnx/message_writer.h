@@ -35,6 +35,8 @@ class MessageWriter {
   const std::string& encoded() const { return bytes_; }
   // All of it in order, with tensors a piece at a time.
   void write(FunctionRef<void(std::string_view)> sink) const;
+  // The same, with each tensor left as it is.
+  void for_each_part(FunctionRef<void(std::string_view)> on_bytes, FunctionRef<void(const Tensor&)> on_tensor) const;
 
  private:
   void varint(uint64_t value);

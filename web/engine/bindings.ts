@@ -153,14 +153,15 @@ export interface NativeModel {
   /** Takes one step. The last returns the locations of external data, which must be attached before compiling. */
   read(file: ByteSource): string[] | undefined;
   attach(location: string, file: ByteSource): void;
-  /** As the file has them, between reading and compiling. */
-  declared(): { inputs: NativeValueInfo[]; outputs: NativeValueInfo[] };
+  /** As the file has them, between reading and compiling. Inputs that have an initializer are only among `defaulted`. */
+  declared(): { inputs: NativeValueInfo[]; outputs: NativeValueInfo[]; defaulted: string[] };
   beginCompiling(options: NativeOptions): void;
   /** Returns -1 after the last step, and else about the bytes that those after the next will add. */
   compileStep(): number;
 
   inputs(): NativeValueInfo[];
   outputs(): NativeValueInfo[];
+  /** Also between reading and compiling. */
   metadata(): NativeMetadata;
   placement(): Placement;
   /** Whether the CPU reads none of an input's elements. */

@@ -163,11 +163,11 @@ export async function readModel<Result>(
 export function readModelSync<Result>(
   bytes: Bytes,
   externalData: Readonly<Record<string, Bytes>> | undefined,
-  makeReader: () => ModelReader<Result>,
+  makeReader: (file: OpenFile) => ModelReader<Result>,
 ): Result {
   const file = openBytes(bytes, modelRole);
   const given = byLocation(externalData);
-  const reader = makeReader();
+  const reader = makeReader(file);
   const needed = reader.read(file);
   for (const location of [...needed, ...(needed.spare ?? []).filter((location) => given.has(location))]) {
     const weights = given.get(location) ?? refuseMissing(file, location);

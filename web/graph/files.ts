@@ -4,8 +4,9 @@ import { loadOptionNames } from '../base/load-option-names.js';
 import { checkOptionNames } from '../base/option-names.js';
 import type { EngineOptions } from '../engine/engine-module.js';
 import { type Bytes, openBytes } from '../files/memory-files.js';
-import { type ModelReader, readModel } from '../files/model-files.js';
+import { type ModelReader } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
+import { readAnyModel } from '../formats/any-format.js';
 import { toTensor, type Value, type ValueMap } from '../running/values.js';
 import { Document } from './document.js';
 import type { StoredValue, ValueType } from './native.js';
@@ -39,7 +40,7 @@ export function externalFilesOf(source: Source, options?: GraphLoadOptions): Pro
       attach() {},
       finish: () => locations,
     };
-    return readModel(source, options ?? {}, async () => reader);
+    return readAnyModel(source, options ?? {}, async () => reader);
   });
 }
 

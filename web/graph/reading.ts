@@ -1,7 +1,8 @@
 // Reads a model's files into a new document.
 import type { EngineOptions } from '../engine/engine-module.js';
-import { type FileOptions, type ModelReader, readModel } from '../files/model-files.js';
+import { type FileOptions, type ModelReader } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
+import { readAnyModel } from '../formats/any-format.js';
 import { Document } from './document.js';
 
 /**
@@ -15,7 +16,7 @@ interface Loan {
 
 function readInto(loan: Loan, source: Source, options: FileOptions): Promise<void> {
   const borrow = () => loan.document as Document;
-  return readModel(source, options, async (): Promise<ModelReader<void>> => {
+  return readAnyModel(source, options, async (): Promise<ModelReader<void>> => {
     loan.document = await loan.creation;
     return {
       read: (file) => borrow().edit('read', borrow().keep(file)),

@@ -6,8 +6,9 @@ import { inSlices } from '../base/pacing.js';
 import { compileEngine } from '../engine/engine-module.js';
 import { chooseThreads, type ThreadOptions } from '../engine/threads.js';
 import type { Bytes } from '../files/memory-files.js';
-import { readModel, readModelSync } from '../files/model-files.js';
+import { readModelSync } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
+import { readAnyModel, refuseWithoutConverter } from '../formats/any-format.js';
 import type { BackendChoice } from '../running/backend.js';
 import { Compiler } from '../running/compiler.js';
 import type { HostOp } from '../running/custom-ops.js';
@@ -54,7 +55,7 @@ export async function loadDirectly(source: Source, options: DirectOptions): Prom
   let choosing: Promise<BackendChoice> | undefined;
   let model: Model | undefined;
   try {
-    model = await readModel(source, options, async (signal) => {
+    model = await readAnyModel(source, options, async (signal) => {
       choosing = request && chooseBackend(request);
       const [module, choice] = await Promise.all([compileEngine(options), choosing]);
       const mayFallBack = request?.fallback !== 'never';
@@ -90,7 +91,10 @@ export function loadDirectlySync(bytes: Bytes, options: SyncOptions | undefined)
     { choice: request && { reason: "loadSync can't wait for a GPU" } },
   );
   try {
-    return readModelSync(bytes, options?.externalData, () => compiler.unpaced());
+    return readModelSync(bytes, options?.externalData, (file) => {
+      refuseWithoutConverter(file);
+      return compiler.unpaced();
+    });
   } finally {
     compiler.close();
   }

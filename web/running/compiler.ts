@@ -9,6 +9,7 @@ import { takeSpare } from '../engine/spare-heaps.js';
 import type { ThreadUse } from '../engine/threads.js';
 import { unreadFile } from '../files/memory-files.js';
 import type { ModelReader, RemoteReader } from '../files/model-files.js';
+import { withOwnState } from './annotations.js';
 import type { BackendChoice } from './backend.js';
 import { type HostOp, HostOps } from './custom-ops.js';
 import { Model } from './model.js';
@@ -146,7 +147,7 @@ export class Compiler {
       backend !== undefined,
     );
     const options = {
-      ...(adapted ?? this.#options),
+      ...this.#call((model) => withOwnState(adapted ?? this.#options, model)),
       threads: engine.threadUse.threads,
       operators: this.#operators,
       backend,

@@ -16,6 +16,7 @@ import type { Engine } from '../engine/engine.js';
 import type { EngineBuild } from '../engine/engine-module.js';
 import type { ThreadUse } from '../engine/threads.js';
 import type { GpuDevice, Tensor } from '../tensors/tensor.js';
+import { type Quantization, quantizationOf } from './annotations.js';
 import type { BackendChoice, BackendName, DivertedRun, ModelBackend, TokenChoice } from './backend.js';
 import type { HostCall } from './custom-ops.js';
 import { type Feeds, type GpuFeeds, Inputs } from './inputs.js';
@@ -32,6 +33,8 @@ export interface ValueInfo {
   readonly dims: readonly (number | string)[] | null;
   /** Present on an input that a run may leave out: state, an overridable initializer or an ONNX optional. */
   readonly optional?: true;
+  /** Present where a TFLite file gives scales and zero points. */
+  readonly quantization?: Quantization;
 }
 
 export interface EngineInfo extends ThreadUse {
@@ -94,8 +97,8 @@ interface Live {
   backend: ModelBackend | undefined;
 }
 
-function toValueInfo({ name, type, dims }: NativeValueInfo): ValueInfo {
-  return { name, type, dims: dims && [...dims] };
+function toValueInfo({ name, type, dims }: NativeValueInfo, metadata: Metadata): ValueInfo {
+  return { name, type, dims: dims && [...dims], ...quantizationOf(metadata, name) };
 }
 
 let forgotten: FinalizationRegistry<Engine> | undefined;
@@ -124,9 +127,12 @@ export class Model<StateValues = Results> extends Resource {
     super();
     const inputs = new Inputs(engine);
     const outputs = new Outputs(engine, options.outputs);
-    this.inputs = inputs.infos.map((info) => ({ ...toValueInfo(info), ...(info.optional && { optional: true }) }));
-    this.outputs = outputs.infos.map(toValueInfo);
     this.metadata = toMetadata(engine.call((model) => model.metadata()));
+    this.inputs = inputs.infos.map((info) => ({
+      ...toValueInfo(info, this.metadata),
+      ...(info.optional && { optional: true }),
+    }));
+    this.outputs = outputs.infos.map((info) => toValueInfo(info, this.metadata));
     this.#backendInfo = { backend: backend ? 'webgpu' : 'cpu', ...(reason && { backendReason: reason }) };
     this.#engineInfo = { build: engine.build, ...this.#backendInfo, ...engine.threadUse };
     if (engine.threadUse.threads > 1) retireWhenCollected(this, engine);

@@ -4,8 +4,9 @@ import type { OpenFile } from '../base/open-file.js';
 import { compileEngine, type EngineOptions } from '../engine/engine-module.js';
 import { heaps } from '../engine/heap-count.js';
 import { inMemory } from '../files/memory-files.js';
-import { type FileOptions, type RemoteReader, readModel } from '../files/model-files.js';
+import { type FileOptions, type RemoteReader } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
+import { readAnyModel } from '../formats/any-format.js';
 import type { Channel } from './channel.js';
 import {
   buffersIn,
@@ -55,7 +56,7 @@ export function sendModel(
       throw new TenrecError('unsupported', `option "${name}" has functions, which can't be sent to a worker.`);
     }
   }
-  return readModel(source, options, async () => {
+  return readAnyModel(source, options, async () => {
     const heapCount = heaps.count;
     const compiling = compileEngine(options).then((module) => ({ ...settings, module, heapCount }));
     // The worker may fail first.

@@ -21,12 +21,16 @@ constexpr int64_t kInitializersThatAreNotInputs = 4;
 constexpr int64_t kLocalFunctions = 8;
 constexpr int64_t kOverloads = 10;
 
+// Whether a reader can work out the types of the node's outputs.
+using IsInferable = bool (*)(const ImportSession& operators, const Node& node);
+
 // What all graphs of one model share while it is written.
 struct Writing {
   void need_ir_version(int64_t version) { ir_version = std::max(ir_version, version); }
 
   TensorWriter& tensors;
   ImportSession operators;
+  IsInferable is_inferable;
   bool trusts_declarations;
   int64_t ir_version;
   const std::vector<std::string>* wanted;
@@ -252,7 +256,7 @@ class GraphWriter {
       const bool is_declared =
           !select_fields(value.unread_fields, field_set(kType, kDocString, kMetadataProps)).empty();
       if (is_declared || (value.producer() != nullptr && value.element() != ElementType::Undefined &&
-                          !writing_.operators.knows(*value.producer())))
+                          !writing_.is_inferable(writing_.operators, *value.producer())))
         write_port(parent, value_info, value, names_[id]);
     }
   }
@@ -277,13 +281,11 @@ class GraphWriter {
   SmallVector<Role> roles_;
 };
 
-}  // namespace
-
-MessageWriter write_onnx(const OnnxModel& model, TensorWriter& tensors, bool is_edited,
-                         const std::vector<std::string>* wanted) {
+MessageWriter write_model(const OnnxModel& model, TensorWriter& tensors, bool is_edited,
+                          const std::vector<std::string>* wanted, IsInferable is_inferable) {
   using namespace fields::model;
   const Metadata& metadata = model.metadata;
-  Writing writing{tensors, ImportSession(model), !is_edited, metadata.ir_version, wanted};
+  Writing writing{tensors, ImportSession(model), is_inferable, !is_edited, metadata.ir_version, wanted};
   for (const Opset& opset : metadata.opsets) {
     if (is_edited || metadata.ir_version < 3) writing.need_ir_version(ir_version_for(opset));
   }
@@ -307,11 +309,24 @@ MessageWriter write_onnx(const OnnxModel& model, TensorWriter& tensors, bool is_
   message.append(model.unread_fields);
   message.append(functions);
   if (message.size() > kLargestFile) {
-    if (tensors.restart_with_all_external()) return write_onnx(model, tensors, is_edited, wanted);
+    if (tensors.restart_with_all_external()) return write_model(model, tensors, is_edited, wanted, is_inferable);
     fail(ErrorCode::Limit, "the model takes {} bytes, and protobuf holds 2 GiB at most. Save it with external data",
          message.size());
   }
   return message;
+}
+
+}  // namespace
+
+MessageWriter write_onnx(const OnnxModel& model, TensorWriter& tensors, bool is_edited,
+                         const std::vector<std::string>* wanted) {
+  return write_model(model, tensors, is_edited, wanted,
+                     [](const ImportSession& operators, const Node& node) { return operators.knows(node); });
+}
+
+MessageWriter write_converted(const OnnxModel& model, TensorWriter& tensors) {
+  return write_model(model, tensors, false, nullptr,
+                     [](const ImportSession&, const Node& node) { return node.domain.empty(); });
 }
 
 }  // namespace tenrec

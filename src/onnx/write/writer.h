@@ -11,4 +11,8 @@ namespace tenrec {
 MessageWriter write_onnx(const OnnxModel& model, TensorWriter& tensors, bool is_edited,
                          const std::vector<std::string>* wanted = nullptr);
 
+// The same for a model from another format, without linking the importers. Of its inner values' types, only those that
+// come from operators outside ONNX's own domain are written.
+MessageWriter write_converted(const OnnxModel& model, TensorWriter& tensors);
+
 }  // namespace tenrec
