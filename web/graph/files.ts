@@ -4,7 +4,7 @@ import { loadOptionNames } from '../base/load-option-names.js';
 import { checkOptionNames } from '../base/option-names.js';
 import type { EngineOptions } from '../engine/engine-module.js';
 import { type Bytes, openBytes } from '../files/memory-files.js';
-import { type ModelReader } from '../files/model-files.js';
+import type { ModelReader } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
 import { readAnyModel } from '../formats/any-format.js';
 import { toTensor, type Value, type ValueMap } from '../running/values.js';

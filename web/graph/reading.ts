@@ -1,6 +1,6 @@
 // Reads a model's files into a new document.
 import type { EngineOptions } from '../engine/engine-module.js';
-import { type FileOptions, type ModelReader } from '../files/model-files.js';
+import type { FileOptions, ModelReader } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
 import { readAnyModel } from '../formats/any-format.js';
 import { Document } from './document.js';

@@ -4,7 +4,7 @@ import type { OpenFile } from '../base/open-file.js';
 import { compileEngine, type EngineOptions } from '../engine/engine-module.js';
 import { heaps } from '../engine/heap-count.js';
 import { inMemory } from '../files/memory-files.js';
-import { type FileOptions, type RemoteReader } from '../files/model-files.js';
+import type { FileOptions, RemoteReader } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
 import { readAnyModel } from '../formats/any-format.js';
 import type { Channel } from './channel.js';
