@@ -13,6 +13,7 @@ import { timeInTurns } from './timing.js';
  * @typedef {object} Subject
  * @property {string} name
  * @property {string | undefined} original
+ * @property {boolean | undefined} usesOrt
  * @property {Model} model
  * @property {Uint8Array} modelBytes
  * @property {Record<string, Tensor>} feeds
@@ -30,14 +31,20 @@ const loadOptions = ({ threads, relaxed }) => ({ threads, relaxed });
  * @param {Job} job
  * @returns {Promise<Timing>}
  */
-async function compare({ name, original, model, modelBytes, feeds, mismatchOf }, job) {
+async function compare({ name, original, usesOrt, model, modelBytes, feeds, mismatchOf }, job) {
   // Imported here, so that profiling doesn't wait for it.
   const { loadPeer, toPeerFeeds } = await import('./peer.js');
   const session = await loadPeer(modelBytes, job.threads);
   let float;
+  let ours;
   try {
     const peerFeeds = toPeerFeeds(feeds);
     const runs = { tenrec: () => model.run(feeds), peer: () => session.run(peerFeeds) };
+    if (usesOrt) {
+      const ort = /** @type {any} */ (await import('tenrec/ort'));
+      ours = await loadPeer(modelBytes, job.threads, {}, ort);
+      Object.assign(runs, { tenrec: ours.run.bind(ours, toPeerFeeds(feeds, ort), {}) });
+    }
     for (const [engine, run] of Object.entries(runs)) {
       const mismatch = mismatchOf(await run());
       if (mismatch) throw new Error(`wrong output from ${engine}: ${mismatch}`);
@@ -47,6 +54,7 @@ async function compare({ name, original, model, modelBytes, feeds, mismatchOf },
     return { model: name, threads: model.engine.threads, ...(await timeInTurns(runs, job)) };
   } finally {
     float?.dispose();
+    await ours?.release();
     await session.release();
   }
 }
@@ -108,7 +116,15 @@ async function measure(testCase, job) {
   const model = await load(modelBytes, loadOptions(job));
   try {
     return await (job.task === 'scale' ? scale : job.task === 'profile' ? profile : compare)(
-      { name: testCase.name, original: testCase.original, model, modelBytes, feeds, mismatchOf },
+      {
+        name: testCase.name,
+        original: testCase.original,
+        usesOrt: testCase.usesOrt,
+        model,
+        modelBytes,
+        feeds,
+        mismatchOf,
+      },
       job,
     );
   } finally {

@@ -97,7 +97,7 @@ async function runOn(host, job, native, top) {
 }
 
 await main(async () => {
-  const { job, hosts, serve, quantised, native, json, top } = await readOptions();
+  const { job, hosts, serve, quantised, kinds, native, json, top } = await readOptions();
   const peerVersion = JSON.parse(readFileSync(join(root, 'node_modules/onnxruntime-web/package.json'), 'utf8')).version;
   if (serve) {
     const { origin } = await (await import('./serve/server.js')).servePage(job, peerVersion);
@@ -111,6 +111,7 @@ await main(async () => {
     peerVersion,
     threads: job.threads,
     quantised,
+    kinds,
     start: job.task === 'start',
     generation: job.task === 'generate' || job.task === 'gpu-tokens',
     adapter: hosts[0]?.adapter,

@@ -11,6 +11,7 @@ Times Tenrec beside onnxruntime-web, by default on the suite of 20 float models.
 reading a prompt and on decoding.
 
   --quantised      the suite of quantised models instead
+  --kinds          the kinds of model on which the lead is thinnest instead
   --start          cold starts instead: the time to a first result, memory, and the longest task
   --generation     tenrec/generate instead: a long prompt, sampling, and transformers.js beside it
   --gpu            WebGPU instead, in Node.js with Dawn: counts of calls, and times. Without a GPU, on lavapipe.
@@ -55,6 +56,7 @@ function parse() {
       allowPositionals: true,
       options: {
         quantised: { type: 'boolean', default: false },
+        kinds: { type: 'boolean', default: false },
         start: { type: 'boolean' },
         generation: { type: 'boolean' },
         gpu: { type: 'boolean' },
@@ -95,7 +97,7 @@ export async function readOptions() {
     console.log(usage);
     process.exit();
   }
-  const { quantised, start, generation, gpu, serve, profile, scaling, native, json } = values;
+  const { quantised, kinds, start, generation, gpu, serve, profile, scaling, native, json } = values;
   if ((profile || scaling) && (native || json))
     throw new ScriptError('--profile and --scaling go with neither --native nor --json.');
   if (start && (quantised || profile || scaling || native))
@@ -107,7 +109,9 @@ export async function readOptions() {
   const cpuOptions = ['quantised', 'start', 'profile', 'scaling', 'native', 'hosts'];
   refuseTogether(values, 'gpu', cpuOptions);
   refuseTogether(values, 'serve', [...cpuOptions, 'generation', 'gpu', 'json']);
-  const suite = generation ? 'generation' : gpu || serve ? 'gpu' : start ? 'start' : quantised ? 'quantised' : 'float';
+  refuseTogether(values, 'kinds', ['quantised', 'start', 'generation', 'gpu', 'serve']);
+  const cpuSuite = start ? 'start' : quantised ? 'quantised' : kinds ? 'kinds' : 'float';
+  const suite = generation ? 'generation' : gpu || serve ? 'gpu' : cpuSuite;
   const dawn = gpu ? await dawnHost() : undefined;
   const seconds = Number(values.seconds ?? (profile ? 0.5 : dawn && !dawn.adapter?.isHardware ? 1 : 3));
   if (!(seconds >= 0)) throw new ScriptError(`--seconds must be a number, zero or more, not "${values.seconds}".`);
@@ -128,6 +132,7 @@ export async function readOptions() {
     hosts: serve ? [] : dawn ? [dawn] : await Promise.all(hosts.split(',').map(hostNamed)),
     serve,
     quantised,
+    kinds,
     native,
     json,
     top: count('top', values.top),

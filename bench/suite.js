@@ -51,7 +51,25 @@ const floatOriginals = {
   'all-MiniLM-L6-v2-int8': 'all-MiniLM-L6-v2',
   'resnet18-qdq': 'resnet18',
   'resnet18-qoperator': 'resnet18',
+  'kokoro-int8': 'kokoro',
+  'distilgpt2-token-fp16': 'distilgpt2-token',
 };
+/** They are so small that the way to them counts, so they run as a program written for onnxruntime-web would run them. */
+const tinyModels = ['g1-policy', 'scikit-logistic', 'scikit-forest', 'catboost'];
+const hardKinds = [
+  'volume-5-channels',
+  'volume-6-channels',
+  'groups-of-4',
+  'transposed-4x4',
+  'shuffle-by-gather',
+  'shuffle-by-split',
+  'kokoro',
+  'kokoro-int8',
+  'dynamic-int8-product',
+  'distilgpt2-token',
+  'distilgpt2-token-fp16',
+  't5-small-token',
+];
 const languageModels = ['q4', 'q4-int8', 'int8', 'traced-q4', 'traced-int8'].map((form) => `smollm2-135m-${form}`);
 const loopedModel = 'resnet50';
 
@@ -61,7 +79,11 @@ const suites = {
     sharedModels: sharedFloatModels,
     hubModels: ['all-MiniLM-L6-v2', 'resnet50', 'whisper-tiny-encoder', 'piper-ljspeech'],
   },
-  quantised: { sharedModels: [], hubModels: [...Object.keys(floatOriginals), ...languageModels] },
+  quantised: {
+    sharedModels: [],
+    hubModels: ['all-MiniLM-L6-v2-int8', 'resnet18-qdq', 'resnet18-qoperator', ...languageModels],
+  },
+  kinds: { sharedModels: tinyModels.slice(0, 1), hubModels: [...tinyModels.slice(1), ...hardKinds] },
   generation: { sharedModels: [], hubModels: ['smollm2-135m-q4'] },
   start: { sharedModels: ['mnist', 'yolox-nano'], hubModels: ['all-MiniLM-L6-v2', loopedModel] },
   gpu: { sharedModels: sharedGpuModels, hubModels: extraGpuModels },
@@ -97,9 +119,10 @@ function locate(nameOrFolder) {
 /**
  * Adds what only the benchmark needs to know of a case.
  * @param {Case} testCase
+ * @param {keyof typeof suites} suite
  * @returns {Case}
  */
-function annotate(testCase) {
+function annotate(testCase, suite) {
   const original = floatOriginals[testCase.name];
   const textFile = join(testCase.folder, 'tokens.json');
   const text = existsSync(textFile) ? JSON.parse(readFileSync(textFile, 'utf8')) : undefined;
@@ -108,6 +131,7 @@ function annotate(testCase) {
     original: original && folderOf(original),
     text,
     loops: testCase.name === loopedModel,
+    usesOrt: suite === 'kinds' && tinyModels.includes(testCase.name),
     isExtra: extraGpuModels.includes(testCase.name),
   };
 }
@@ -119,7 +143,7 @@ function annotate(testCase) {
  */
 export function chooseCases(chosen, suite, filter) {
   const folders = chosen.length > 0 ? chosen.map(locate) : suiteFolders(suite, filter);
-  const found = folders.flatMap(findCases).map(annotate);
+  const found = folders.flatMap(findCases).map((testCase) => annotate(testCase, suite));
   const cases = found.filter(({ name }) => filter.test(name));
   if (cases.length === 0) throw new ScriptError('There is no model to measure.');
   return cases;

@@ -10,6 +10,8 @@ export interface Case {
   text?: number[] | undefined;
   /** Whether a cold start goes on to measure how long the model holds the thread. */
   loops?: boolean;
+  /** Whether Tenrec runs it through `tenrec/ort`. */
+  usesOrt?: boolean;
   /** Whether the means of `--gpu` leave it out. */
   isExtra?: boolean;
 }
@@ -221,6 +223,8 @@ export interface Results {
   peerVersion: string;
   threads: number;
   quantised: boolean;
+  /** Whether these are of the kinds of model on which the lead is thinnest. */
+  kinds: boolean;
   /** Whether these are cold starts. */
   start: boolean;
   /** Whether these are of `tenrec/generate`. */

@@ -55,7 +55,7 @@ await main(() => {
   if (runs.length === 0) throw new ScriptError(usage);
 
   const floatRuns = runs.filter(
-    ({ quantised, start, generation, adapter }) => !quantised && !start && !generation && !adapter,
+    ({ quantised, kinds, start, generation, adapter }) => !quantised && !kinds && !start && !generation && !adapter,
   );
   const [first] = floatRuns;
   if (first?.hosts[0]) {
@@ -65,6 +65,8 @@ await main(() => {
   }
   const quantisedRuns = runs.filter(({ quantised }) => quantised);
   if (quantisedRuns.length > 0) replaceSection(values.page, 'quantised', quantisedRuns.map(quantisedTables));
+  const kindRuns = runs.filter(({ kinds }) => kinds);
+  if (kindRuns.length > 0) replaceSection(values.page, 'kinds', kindRuns.map(markdownTable));
   const startRuns = runs.filter(({ start }) => start);
   if (startRuns.length > 0) replaceSection(values.page, 'start', startRuns.map(startTables));
   const generationRuns = runs.filter(({ generation, adapter }) => generation && !adapter);

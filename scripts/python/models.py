@@ -1,4 +1,4 @@
-"""Fetches models from huggingface.co into the cache folder, most as cases in ONNX's test layout.
+"""Puts models from huggingface.co, and some that are made here, into the cache folder, most as cases in ONNX's test layout.
 
 Prints each model's folder. One that is already there is kept.
 """
@@ -26,7 +26,9 @@ def fill(recipe: Recipe, folder: Path) -> None:
         builder(recipe.repository, folder)
         return
     if recipe.original is None:
-        feeds = builder(recipe.repository, folder / cases.MODEL)
+        feeds = builder(*filter(None, [recipe.repository]), folder / cases.MODEL)
+    elif not RECIPES[recipe.original].is_case:
+        feeds = builder(ensure_case(recipe.original), folder / cases.MODEL)
     else:
         original = ensure_case(recipe.original)
         builder(original / cases.MODEL, folder / cases.MODEL)
@@ -70,7 +72,7 @@ def recipe_name(argument: str) -> str:
 
 
 def main() -> None:
-    table = "\n".join(f"  {name:26}{recipe.repository}" for name, recipe in RECIPES.items())
+    table = "\n".join(f"  {name:26}{recipe.repository or ''}" for name, recipe in RECIPES.items())
     parser = argparse.ArgumentParser(
         prog="npm run models --",
         description=__doc__,

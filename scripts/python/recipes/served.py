@@ -44,6 +44,20 @@ def int8_text_encoder(repository: str, model: Path) -> Feeds:
     return text_encoder(repository, model, "onnx/model_quantized.onnx")
 
 
+def kokoro(repository: str, model: Path, file: str = "onnx/model.onnx") -> Feeds:
+    shutil.copyfile(hf_hub_download(repository, file), model)
+    vocabulary = json.loads(Path(hf_hub_download(repository, "tokenizer.json")).read_bytes())["model"]["vocab"]
+    return {
+        "input_ids": np.array([[0, *(vocabulary[symbol] for symbol in PHONEMES[:20]), 0]], np.int64),
+        "style": np.random.default_rng(0).normal(0, 0.1, (1, 256)).astype(np.float32),
+        "speed": np.ones(1, np.float32),
+    }
+
+
+def int8_kokoro(repository: str, model: Path) -> Feeds:
+    return kokoro(repository, model, "onnx/model_quantized.onnx")
+
+
 def piper_voice(repository: str, model: Path) -> Feeds:
     shutil.copyfile(hf_hub_download(repository, VOICE_FILE), model)
     settings = json.loads(Path(hf_hub_download(repository, f"{VOICE_FILE}.json")).read_bytes())
