@@ -1,4 +1,4 @@
-"""Puts models from huggingface.co, and some that are made here, into the cache folder, most as cases in ONNX's test layout.
+"""Puts models, from huggingface.co or made here, into the cache folder, most as cases in ONNX's test layout.
 
 Prints each model's folder. One that is already there is kept.
 """

@@ -36,6 +36,7 @@ class Recipe:
 
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
+PIPER = "rhasspy/piper-voices"
 RESNET18 = "timm/resnet18.a1_in1k"
 KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -47,7 +48,7 @@ RECIPES = {
     # Its waveform's phase follows rounding noise, so only its length and range can be compared.
     "kokoro": Recipe(KOKORO, "served:kokoro", "hub", 2),
     "kokoro-int8": Recipe(KOKORO, "served:int8_kokoro", "hub", 2),
-    "piper-ljspeech": Recipe("rhasspy/piper-voices", "served:piper_voice", "hub"),
+    "piper-ljspeech": Recipe(PIPER, "served:piper_voice", "hub"),
     "resnet18": Recipe(RESNET18, "vision:timm_classifier", "export"),
     "resnet18-qdq": Recipe(RESNET18, "calibrated:qdq", "export", 0.02, "resnet18"),
     "resnet18-qoperator": Recipe(RESNET18, "calibrated:qoperator", "export", 0.02, "resnet18"),

@@ -10,7 +10,7 @@ from transformers import AutoFeatureExtractor, AutoModelForCTC, WhisperModel
 
 from cases import MODEL, Feeds, open_session
 from exporting import export
-from recipes import RECIPES, served
+from recipes import PIPER, served
 
 SAMPLE_RATE = 16000
 
@@ -18,7 +18,7 @@ SAMPLE_RATE = 16000
 def speech_features(repository: str) -> dict[str, torch.Tensor]:
     with TemporaryDirectory() as folder:
         voice = Path(folder) / MODEL
-        feeds = served.piper_voice(RECIPES["piper-ljspeech"].repository, voice)
+        feeds = served.piper_voice(PIPER, voice)
         [audio] = open_session(voice, onnxruntime.SessionOptions()).run(None, feeds)
     samples = resample_poly(audio.ravel(), SAMPLE_RATE, served.VOICE_SAMPLE_RATE)
     extractor = AutoFeatureExtractor.from_pretrained(repository)
