@@ -1,8 +1,7 @@
-// The elements of tensors, whatever their type.
-import { type ElementType, type Tensor, tensor, toFloat32, type Value } from 'tenrec';
+// The elements of tensors, whatever their type. It imports nothing of Node.js, so that a page can use it too.
+import { type ElementType, TenrecError, type Tensor, tensor, toFloat32, type Value } from 'tenrec';
 import { Graph } from 'tenrec/graph';
 import { isRaw } from './element-types.js';
-import { fail } from './failure.js';
 
 export type Scalar = number | bigint | boolean | string;
 
@@ -30,7 +29,8 @@ export async function tensorOf(items: Scalar[], dims: readonly number[], type: E
   const lost = type.includes('float')
     ? -1
     : toFloat32(result).findIndex((kept, index) => kept !== Number(items[index]));
-  return lost < 0 ? result : fail('invalid-input', `a tensor of type ${type} can't hold ${items[lost]}.`);
+  if (lost < 0) return result;
+  throw new TenrecError('invalid-input', `a tensor of type ${type} can't hold ${items[lost]}.`);
 }
 
 /** As `tensorOf` does it. Text and numbers don't become each other. */

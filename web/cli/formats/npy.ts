@@ -1,9 +1,9 @@
 // NumPy's .npy files: a magic string, a version, a Python dictionary that describes the array, and its elements.
-import { type ElementType, type Tensor, tensor, toFloat32 } from 'tenrec';
+// The playground writes them too, so only reading may need Node.js.
+import { type ElementType, TenrecError, type Tensor, tensor, toFloat32 } from 'tenrec';
 import { countElements } from '../element-types.js';
-import { fail } from '../failure.js';
 
-const magic = Buffer.from('\x93NUMPY', 'latin1');
+const magic = Uint8Array.from('\x93NUMPY', (character) => character.charCodeAt(0));
 const alignment = 64;
 
 type ArrayClass = new (buffer: ArrayBuffer) => ArrayBufferView;
@@ -27,7 +27,7 @@ const numericTypes = new Map<string, [ElementType, ArrayClass]>([
 export const isNpy = (file: Buffer) => file.subarray(0, magic.length).equals(magic);
 
 function refuse(message: string): never {
-  fail('invalid-input', message);
+  throw new TenrecError('invalid-input', message);
 }
 
 function splitFile(file: Buffer): { header: string; body: Buffer } {
@@ -128,9 +128,9 @@ export function writeNpy(value: Tensor): Uint8Array[] {
   const [code, data] = encodeElements(value);
   const shape = value.dims.length === 1 ? `${value.dims[0]},` : value.dims.join(', ');
   const fields = `{'descr': '${/^[biu]1$/.test(code) ? '|' : '<'}${code}', 'fortran_order': False, 'shape': (${shape}), }`;
-  const start = Buffer.from([...magic, 1, 0, 0, 0]);
-  const length = Math.ceil((start.length + fields.length + 1) / alignment) * alignment - start.length;
-  start.writeUInt16LE(length, 8);
-  const header = Buffer.concat([start, Buffer.from(`${fields.padEnd(length - 1)}\n`)]);
+  const start = magic.length + 4;
+  const length = Math.ceil((start + fields.length + 1) / alignment) * alignment - start;
+  const text = new TextEncoder().encode(`${fields.padEnd(length - 1)}\n`);
+  const header = Uint8Array.of(...magic, 1, 0, length & 0xff, length >> 8, ...text);
   return [header, new Uint8Array(data.buffer, data.byteOffset, data.byteLength)];
 }
