@@ -89,6 +89,9 @@ def save(classifier: DigitClassifier, example: torch.Tensor) -> None:
     model = onnx.load(MODEL)
     model.graph.output[0].type.tensor_type.shape.dim[0].dim_param = "batch"
     model.doc_string = "Classifies a handwritten digit: 28 x 28, 0 for paper and 1 for ink."
+    onnx.helper.set_model_props(
+        model, {"Image.BitmapPixelFormat": "Gray8", "Image.NominalPixelRange": "Normalized_0_1"}
+    )
     onnx.save(model, MODEL)
 
 
