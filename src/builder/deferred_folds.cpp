@@ -1,5 +1,6 @@
 #include "builder/deferred_folds.h"
 
+#include "base/words.h"
 #include "cpu/deferred_fold.h"
 #include "graph/node_key.h"
 
@@ -39,13 +40,13 @@ size_t count_folds(const Tensor& weight) {
 
 Tensor DeferredFolds::defer(const Node& node) {
   const bool reshapes = node.is("Reshape") || node.is("Regroup") || node.is("Squeeze") || node.is("Unsqueeze");
-  if (!(reshapes || node.is("Transpose") || node.is("Cast") || node.is("Mul") || node.is("Div"))) return {};
+  if (!reshapes && !has_word("Transpose Cast Mul Div Dequantize", node.op)) return {};
   const Tensor* weight = weight_of(node);
   const ValueType& type = node.output()->type;
   const std::optional<Ints> shape = type.dims ? to_numbers(*type.dims) : std::nullopt;
   if (weight == nullptr || !shape || type.element == ElementType::String) return {};
   const Tensor outline = Tensor::outline(type.element, *shape);
-  if (outline.count() != weight->count() || outline.bytes() > weight->bytes()) return {};
+  if (outline.count() != weight->count() || (outline.bytes() > weight->bytes() && !node.is("Dequantize"))) return {};
   if (reshapes) return weight == &node.input(0)->initializer ? weight->reshaped(*shape) : Tensor();
 
   if (count_folds(*weight) == kDeepest) return {};

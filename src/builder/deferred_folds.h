@@ -8,8 +8,8 @@
 
 namespace tenrec {
 
-// Transposing, casting, scaling or reshaping a large deferred tensor gives another, which is computed when it is
-// loaded. So such weights too pass through the heap one at a time, and equal ones are one storage.
+// Transposing, casting, scaling, dequantising or reshaping a large deferred tensor gives another, which is computed
+// when it is loaded. So such weights too pass through the heap one at a time, and equal ones are one storage.
 class DeferredFolds {
  public:
   // The output of a node whose inputs are constant, or none if it is not of that kind.

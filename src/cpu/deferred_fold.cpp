@@ -6,7 +6,10 @@ namespace tenrec {
 
 DeferredFold::DeferredFold(const Node& original) {
   Values inputs;
-  for (const Value* input : original.inputs()) inputs.push_back(&graph_.add_constant(input->initializer));
+  // Only a last input can be absent.
+  for (const Value* input : original.inputs()) {
+    if (input != nullptr) inputs.push_back(&graph_.add_constant(input->initializer));
+  }
   Node& copy = graph_.add_node(original.op, inputs, {&graph_.add_value()});
   copy.definition = original.definition;
   copy.attributes = original.attributes;

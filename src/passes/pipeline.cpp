@@ -28,12 +28,12 @@ constexpr Pass kPasses[] = {
     building_nothing<merge_common_subexpressions>,
     split_integers,
     [](Graph& graph, const Folding& folding) {
-      apply_rules(graph, folding, {quantization_movement_rules(), integer_product_rules()});
+      apply_rules(graph, folding, {quantization_movement_rules(), integer_product_rules(), quantized_weight_rules()});
     },
+    unpack_weights,
     [](Graph& graph, const Folding& folding) {
       apply_rules(graph, folding,
-                  {quantized_weight_rules(), simplification_rules(), function_rules(), attention_rules(),
-                   attention_operand_rules()});
+                  {simplification_rules(), function_rules(), attention_rules(), attention_operand_rules()});
     },
     optimize_layout,
     building_nothing<merge_common_subexpressions>,

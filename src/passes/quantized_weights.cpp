@@ -4,6 +4,8 @@
 #include "base/checked.h"
 #include "ops/low_bit_matmul.h"
 #include "ops/matmul.h"
+#include "ops/quantization.h"
+#include "passes/dead_code.h"
 #include "passes/dequantized.h"
 #include "passes/rules.h"
 
@@ -12,6 +14,9 @@ namespace {
 
 // For scales that cover whole columns. Each block has a copy, which adds a few percent to the weights.
 constexpr int64_t kLongBlock = 128;
+
+// A gigabyte of floats. Further weights are dequantised on each run, so that a large model still fits in the heap.
+constexpr size_t kMostUnpacked = 1 << 28;
 
 // MatMulNBits takes unsigned codes, packed from the low bits up, with each row padded to `length` codes.
 Expr pack_rows(Builder& builder, const Tensor& rows, size_t length) {
@@ -84,5 +89,24 @@ constexpr Rule kRules[] = {
 }  // namespace
 
 std::span<const Rule> quantized_weight_rules() { return kRules; }
+
+// What follows from the floats, such as a Cast to float16, is folded too, within the usual limits.
+void unpack_weights(Graph& graph, const Folding& folding) {
+  const size_t first_new_value = graph.value_id_limit();
+  size_t room = kMostUnpacked;
+  for (Node& node : graph.nodes()) {
+    Folding allowed = folding;
+    const Value* const codes = node.is("Dequantize") ? node.input(Quantize::kInput) : nullptr;
+    allowed.may_expand = codes != nullptr && codes->is_constant() && codes->initializer.count() <= room;
+    bool is_due = allowed.may_expand;
+    for (const Value* input : node.inputs()) is_due = is_due || (input != nullptr && input->id() >= first_new_value);
+    if (!is_due || node.has_control_edges()) continue;
+    if (allowed.may_expand) room -= codes->initializer.count();
+    size_t slot = 0;
+    for (const Tensor& folded : fold(node, allowed))
+      graph.replace_uses(*node.output(slot++), graph.add_constant(folded));
+    remove_if_dead(node);
+  }
+}
 
 }  // namespace tenrec

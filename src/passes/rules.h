@@ -15,8 +15,10 @@ std::span<const Rule> quantization_movement_rules();
 void split_integers(Graph& graph, const Folding& folding);
 // Conv and MatMul of dequantised operands become integer products.
 std::span<const Rule> integer_product_rules();
-// Weights that are left quantised go to MatMulNBits, or else become floats.
+// MatMul of floats and quantised weights becomes MatMulNBits.
 std::span<const Rule> quantized_weight_rules();
+// The weights that no rule has kept as integers become floats, once.
+void unpack_weights(Graph& graph, const Folding& folding);
 // SiLU, HardSwish, GELU, LayerNorm and RMSNorm, as exporters spell them out.
 std::span<const Rule> function_rules();
 std::span<const Rule> attention_rules();

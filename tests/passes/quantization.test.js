@@ -244,8 +244,8 @@ describe('quantised weights with float activations', () => {
       ['Gemm(x, DequantizeLinear(w, s, z, axis=0), s, transB=1)', turned, [columns]],
       ['MatMul(x, DequantizeLinear(w, s, z, axis=0, block_size=32))', upright, [7, columns]],
       ['MatMul(x, Transpose(DequantizeLinear(w, s, block_size=16)))', turned, [columns, 13]],
-      ['MatMul(x, DequantizeLinear(w, s, axis=0, block_size=20))', upright, [10, columns], ['Dequantize', 'MatMul']],
-      ['MatMul(x, DequantizeLinear(w, s, axis=0))', upright, [depth], ['Dequantize', 'MatMul']],
+      ['MatMul(x, DequantizeLinear(w, s, axis=0, block_size=20))', upright, [10, columns], ['MatMul']],
+      ['MatMul(x, DequantizeLinear(w, s, axis=0))', upright, [depth], ['MatMul']],
     ]) {
       test(`${source} of ${type}`, async () =>
         assert.deepEqual(await optimizedSteps(formula(source, tables(type, dims, scaleDims)), feeds), expected));
@@ -278,8 +278,20 @@ describe('quantised weights with float activations', () => {
     });
   }
 
-  test("a convolution's are dequantised only while it runs", async () => {
-    const graph = formula('Conv(x, DequantizeLinear(wide, ws1100, axis=0))', constants);
-    assert.deepEqual(await optimizedSteps(graph, { x: noise([1, 4, 1, 1]) }), ['Dequantize', 'Conv']);
-  });
+  // The large weights are read from the file only as they are packed.
+  const filters = { ...constants, large: codes('int8', [1100, 4, 4, 4]), shift: noise([1100, 1, 1]) };
+  for (const [name, source, expected = ['Conv']] of [
+    ["a convolution's are unpacked once", 'Conv(x, DequantizeLinear(wide, ws1100, axis=0))'],
+    ['large ones too', 'Conv(x, DequantizeLinear(large, ws1100, axis=0))'],
+    ['they then take in a scale', 'Relu(Mul(Conv(x, DequantizeLinear(large, ws1100, axis=0)), shift))'],
+    ['what follows from them is folded', 'Conv(x, Cast(Cast(DequantizeLinear(large, 0.01), to=10), to=1))'],
+  ]) {
+    test(name, async () => {
+      const steps = await optimizedSteps(formula(source, filters), { x: noise([1, 4, 4, 4]) });
+      assert.deepEqual(
+        steps.filter((op) => op !== 'Transpose'),
+        expected,
+      );
+    });
+  }
 });

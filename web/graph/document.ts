@@ -41,6 +41,11 @@ export class Document {
     return this.#use().editor;
   }
 
+  /** The editor's, which runs models too. */
+  get module(): WebAssembly.Module {
+    return this.#use().shop.module;
+  }
+
   /** The editor, for a function of `other` that reads this document. */
   editorFor(other: Document): NativeEditor {
     const [ours, theirs] = [this.#use(), other.#use()];

@@ -39,6 +39,7 @@ import {
   saveForLoading,
   setMetadata,
 } from './saving.js';
+import { type QuantizeOptions, type QuantizeReport, quantize } from './shrinking.js';
 import { type UnsupportedOperator, unsupportedOperators } from './unsupported.js';
 import { Value } from './value.js';
 import { placeOf, type ViewMakers, Views } from './views.js';
@@ -293,6 +294,15 @@ export class Graph extends Resource {
   /** Simplifies the whole model in ways that leave it plain ONNX of its opset. Running it needs none of this. */
   optimize(): OptimizationReport {
     return toReport(this.#document.edit('optimize', this.#scope));
+  }
+
+  /**
+   * Stores the weights of the whole model in fewer bits, and raises its opset if that needs it. The inputs and outputs keep
+   * their types. If it throws, nothing has changed.
+   */
+  quantize(options?: QuantizeOptions): QuantizeReport {
+    if (this.#scope !== 0) refuse("a subgraph can't be quantised without the graph around it");
+    return quantize(this.#document, options);
   }
 
   /**

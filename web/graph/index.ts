@@ -1,4 +1,5 @@
 export type { AttributeInput, DeclaredType } from './arguments.js';
+export type { Calibration, Observation } from './calibration.js';
 export type { AppendOptions } from './composition.js';
 export type { DotOptions } from './dot.js';
 export { externalFilesOf, readTensorName, readValue } from './files.js';
@@ -12,5 +13,6 @@ export type { Quantization, QuantizationInput, QuantizedType } from './quantizat
 export type { GraphLoadOptions } from './reading.js';
 export type { AttributeInputs, NodeOptions } from './recipe.js';
 export type { MetadataChanges, SavedModel, SaveOptions } from './saving.js';
+export type { Precision, QuantizedLayer, QuantizeMode, QuantizeOptions, QuantizeReport } from './shrinking.js';
 export type { UnsupportedOperator } from './unsupported.js';
 export { Value } from './value.js';

@@ -62,6 +62,24 @@ export interface NativeQuantization {
   layout: NativeAttribute[];
 }
 
+export interface NativeQuantizeOptions {
+  /** Precisions go by their numbers. */
+  mode: number;
+  blockSize: number;
+  overrides: [layer: string, precision: number][];
+  calibration: [value: string, { min: number; max: number; meanSquares: readonly number[] }][];
+}
+
+export interface NativeLayer {
+  name: string;
+  op: string;
+  precision: number;
+  reason: string;
+  weights: number;
+  bytesBefore: number;
+  bytesAfter: number;
+}
+
 export interface NativePart {
   nodes: Handle[];
   inputs: Handle[];
@@ -84,6 +102,8 @@ export interface EditorFunctions {
   readValue(file: ByteSource, kind: number): StoredValue;
   readTensorName(file: ByteSource): string;
   extract(source: NativeEditor, scope: ScopeId, inputs: Handle[], outputs: Handle[]): void;
+  /** A copy, with the nodes that src/editing/quantize/quantizer.h describes. */
+  openObserved(source: NativeEditor): void;
 
   /** Whether an edit could be neither finished nor undone. */
   isTorn(): boolean;
@@ -154,6 +174,7 @@ export interface EditorFunctions {
   removeControlEdge(scope: ScopeId, from: Handle, to: Handle): boolean;
   convertOpset(scope: ScopeId, version: number): void;
   optimize(scope: ScopeId): number[];
+  quantize(options: NativeQuantizeOptions): NativeLayer[];
   draft(scope: ScopeId): ScopeId;
   freshName(scope: ScopeId, prefix: string): string;
   reserveName(scope: ScopeId, name: string): boolean;

@@ -6,6 +6,7 @@ import { Engine } from '../engine/engine.js';
 import type { EditorBindings, NativeEditor } from './native.js';
 
 export interface Workshop {
+  module: WebAssembly.Module;
   engine: Engine;
   numbers: Map<string, number>;
   /** An editor without a model, for questions about the whole heap. */
@@ -67,7 +68,7 @@ export function openWorkshop(module: WebAssembly.Module): Workshop {
         .editorFunctions()
         .map((name, number) => [name, number]),
     );
-    current = { engine, numbers, gauge: createEditor(engine), documents: 0 };
+    current = { module, engine, numbers, gauge: createEditor(engine), documents: 0 };
   }
   return current;
 }
