@@ -31,7 +31,7 @@ export const folderOrders = [
     ['src/onnx/write'],
     ['src/formats'],
     ['src/formats/tflite/**', 'src/onnx/import'],
-    ['src/formats/ort', 'src/onnx/import', 'src/formats/tflite'],
+    ['src/formats/ort', 'src/formats/tflite'],
     ['src/formats/convert'],
     ['src/passes', 'src/onnx/write', 'src/formats'],
     ['src/editing'],

@@ -48,3 +48,8 @@ export async function hubFolder(t, repository, files) {
 export function tinyDecoders(t) {
   return folderFrom(t, 'tiny_decoders.py', [], 'language', "the model builder can't be installed");
 }
+
+/** The folder of what ONNX Runtime's converter makes of the cases in `folder`. Where it can't run, skips the test `t`. */
+export function ortFiles(t, folder) {
+  return folderFrom(t, 'ort_models.py', [folder], 'hub', "ONNX Runtime can't be installed");
+}

@@ -13,6 +13,13 @@ namespace {
 
 bool is_missing(const Value& value) { return value.kind() == Value::Kind::Undefined && !value.uses().empty(); }
 
+Value& value_in(Graph& graph, std::string_view name) {
+  require(!name.empty(), "a graph's input, output or initializer has no name");
+  const std::string key(name);
+  Value* known = graph.find_value(key);
+  return known != nullptr ? *known : graph.add_value(key);
+}
+
 // Reads one graph or function body. A name makes a value when it is first met, so nodes may come in any order.
 class GraphReader {
  public:
@@ -101,12 +108,7 @@ class GraphReader {
     if (is_editing()) unread_fields += field.whole();
   }
 
-  Value& value_named(std::string_view name) {
-    require(!name.empty(), "a graph's input, output or initializer has no name");
-    const std::string key(name);
-    Value* known = graph_.find_value(key);
-    return known != nullptr ? *known : graph_.add_value(key);
-  }
+  Value& value_named(std::string_view name) { return value_in(graph_, name); }
 
   Value* slot_named(std::string_view name) { return name.empty() ? nullptr : &value_named(name); }
 
@@ -205,7 +207,7 @@ class GraphReader {
       return;
     }
     const size_t own_inputs = inputs.size();
-    capture_outer_values(subgraphs, inputs);
+    capture_outer_values(graph_, subgraphs, inputs);
     Node& node = graph_.add_node(with_overload(op, overload), inputs, outputs);
     graph_.name_node(node, std::string(name));
     node.domain = read_domain(domain);
@@ -224,28 +226,6 @@ class GraphReader {
     MessageWriter unread;
     unread.bytes(fields::node::kAttribute, select_fields(attribute, field_set(kName, kDocString)));
     unread_fields += unread.encoded();
-  }
-
-  // Every subgraph of a node gets the same captures.
-  void capture_outer_values(const std::vector<Subgraph>& subgraphs, Values& inputs) {
-    if (subgraphs.empty()) return;
-    const size_t first = inputs.size();
-    NameSupply captured;
-    for (const Subgraph& subgraph : subgraphs) {
-      for (size_t id = 0; id < subgraph.graph->value_id_limit(); ++id) {
-        const Value& inner = subgraph.graph->value_with_id(id);
-        if (is_missing(inner) && captured.reserve(inner.name())) {
-          inputs.push_back(&value_named(inner.name()));
-        }
-      }
-    }
-    for (const Subgraph& subgraph : subgraphs) {
-      for (const Value* outer : inputs.slice(first)) {
-        Value* inner = subgraph.graph->find_value(outer->name());
-        const bool reads_it = inner != nullptr && is_missing(*inner);
-        subgraph.graph->define_input(reads_it ? *inner : subgraph.graph->add_value());
-      }
-    }
   }
 
   // Bytes that are saved as they were can't follow a value that is renamed, or data that moves to another file.
@@ -371,6 +351,27 @@ class GraphReader {
 };
 
 }  // namespace
+
+void capture_outer_values(Graph& graph, const std::vector<Subgraph>& subgraphs, Values& inputs) {
+  if (subgraphs.empty()) return;
+  const size_t first = inputs.size();
+  NameSupply captured;
+  for (const Subgraph& subgraph : subgraphs) {
+    for (size_t id = 0; id < subgraph.graph->value_id_limit(); ++id) {
+      const Value& inner = subgraph.graph->value_with_id(id);
+      if (is_missing(inner) && captured.reserve(inner.name())) {
+        inputs.push_back(&value_in(graph, inner.name()));
+      }
+    }
+  }
+  for (const Subgraph& subgraph : subgraphs) {
+    for (const Value* outer : inputs.slice(first)) {
+      Value* inner = subgraph.graph->find_value(outer->name());
+      const bool reads_it = inner != nullptr && is_missing(*inner);
+      subgraph.graph->define_input(reads_it ? *inner : subgraph.graph->add_value());
+    }
+  }
+}
 
 Function<bool()> graph_reading(std::string_view message, Graph& graph, TensorReader& tensors,
                                const std::vector<Opset>& opsets, Purpose purpose) {

@@ -15,4 +15,8 @@ Function<bool()> graph_reading(std::string_view message, Graph& graph, TensorRea
 void read_function_body(std::string_view message, OnnxFunction& function, TensorReader& tensors,
                         const std::vector<Opset>& opsets, Purpose purpose);
 
+// Appends to a node's `inputs` the values of `graph` that its subgraphs use and don't define. Each subgraph gets them
+// all.
+void capture_outer_values(Graph& graph, const std::vector<Subgraph>& subgraphs, Values& inputs);
+
 }  // namespace tenrec

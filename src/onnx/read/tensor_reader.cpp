@@ -212,11 +212,12 @@ Tensor TensorReader::read_sparse(std::string_view message) {
     if (sparse.field() == kDims) sparse.append_integers(shape);
   }
   const Tensor values = read(Submessage(message, kValues)).loaded();
-  const Tensor dense = Tensor::zeros(values.type(), shape);
-  if (values.count() == 0) return dense;
+  if (values.count() == 0) return Tensor::zeros(values.type(), shape);
+  return densified(values, read(Submessage(message, kIndices)), shape);
+}
 
-  // An index is either a position among all the elements, or a coordinate for each axis.
-  const Tensor index_tensor = read(Submessage(message, kIndices));
+Tensor densified(const Tensor& values, const Tensor& index_tensor, const Ints& shape) {
+  const Tensor dense = Tensor::zeros(values.type(), shape);
   const Ints limits = index_tensor.rank() == 2 ? shape : Ints{static_cast<int64_t>(dense.count())};
   const Ints indices = index_tensor.to_ints();
   require(indices.size() == uint64_t{values.count()} * limits.size(),

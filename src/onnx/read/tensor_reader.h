@@ -43,4 +43,8 @@ class TensorReader {
   ExternalFiles& external_files_;
 };
 
+// A sparse tensor's `values` are in the heap. An index is a position among all the elements, or has a coordinate for
+// each axis.
+Tensor densified(const Tensor& values, const Tensor& index_tensor, const Ints& shape);
+
 }  // namespace tenrec
