@@ -1,5 +1,6 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { bundleCliLibraries } from './cli-libraries.js';
 import { run, ScriptError, setupOutput } from './commands.js';
 import { buildCommonJs } from './commonjs.js';
 import { compactModules } from './compact.js';
@@ -63,6 +64,7 @@ function isPackageFresh() {
     ...['tsconfig.json', 'package-lock.json'].map((file) => join(root, file)),
     ...[
       'build.js',
+      'cli-libraries.js',
       'commonjs.js',
       'compact.js',
       'embedded.js',
@@ -88,6 +90,7 @@ async function assemblePackage() {
   await buildCommonJs(packageFolder);
   await buildEmbedded(packageFolder);
   await joinGpuModules(packageFolder);
+  await bundleCliLibraries(packageFolder);
   await compactModules(packageFolder);
   // npx sets this only the first time that it runs in a clone.
   chmodSync(commandLine, 0o755);

@@ -1,7 +1,9 @@
 // Runs the command line within this process, which spares a test the start of Node.js and of the engine.
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { runCommandLine } from '../../dist/cli/dispatch.js';
-import { temporaryFolder } from './fixtures.js';
+import { writeNpy } from '../../dist/cli/formats/npy.js';
+import { identityModel, temporaryFolder } from './fixtures.js';
 import { typeNumber } from './model-builder.js';
 import { schema } from './onnx-schema.js';
 
@@ -45,3 +47,12 @@ export const tensorFields = ({ type, dims, data }, name) => ({
 });
 
 export const tensorFile = (value, name) => encode('Tensor', tensorFields(value, name));
+
+export const npyFile = (value) => Buffer.concat(writeNpy(value));
+
+/** What an input of this type and shape gets from the file: `dims`, `data`, and the report's `note`. */
+export async function fedFrom(test, type, file, options = '') {
+  const folder = temporaryFolder(test, { 'm.onnx': identityModel(type), file });
+  const { inputs, outputs } = await jsonOf(`run ${options}`, [join(folder, 'm.onnx'), join(folder, 'file')]);
+  return { dims: outputs[0].dims, data: outputs[0].data, note: inputs[0].note };
+}

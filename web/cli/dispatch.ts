@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Arguments, exampleSection, helpFor, type Outcome } from './command.js';
 import { bench } from './commands/bench.js';
+import { compare } from './commands/compare.js';
 import { inspect } from './commands/inspect.js';
 import { optimize } from './commands/optimize.js';
 import { run } from './commands/run.js';
@@ -11,7 +12,7 @@ import { hideSecrets } from './terminal/secrets.js';
 import { type Streams, Terminal } from './terminal/terminal.js';
 import { bold, cyan, dim, type Line, section, table } from './terminal/text.js';
 
-export const commands = [inspect, run, bench, test, optimize];
+export const commands = [inspect, run, bench, compare, test, optimize];
 const { version } = createRequire(import.meta.url)('tenrec/package.json');
 
 const overview = (): Line[] => [

@@ -1,30 +1,17 @@
 // Gathers a run's inputs from the command line and from files, and makes up the rest.
 import { basename } from 'node:path';
-import type { Feeds, Model, Value, ValueInfo } from 'tenrec';
+import type { Feeds, Model, Value } from 'tenrec';
 import { runnerOf } from './backend.js';
-import type { Arguments, Options } from './command.js';
+import type { Arguments } from './command.js';
 import { isElementType } from './element-types.js';
 import { isTensor } from './elements.js';
 import { fail } from './failure.js';
-import { findInput, type Given, readGiven } from './inputs/given.js';
+import { type Given, readGiven, refuseIdleOptions, shapesOf } from './inputs/given.js';
 import { NoInputsFound, runOnMadeUpInputs } from './made-up-inputs.js';
 import { dimsOf } from './opening.js';
 import type { Terminal } from './terminal/terminal.js';
 import { dim, type Line, section, table, yellow } from './terminal/text.js';
 import { describeValue } from './terminal/values.js';
-
-export const feedOptions: Options = {
-  input: { short: 'i', value: 'NAME=VALUE', help: 'A .npy, .pb or .json file, or JSON itself' },
-  shape: { value: 'NAME=SIZES', help: 'Make an input up with this shape, as in x=1,512' },
-};
-
-function shapesOf(args: Arguments, inputs: readonly ValueInfo[], given: Given) {
-  const shapes = args.pairs('shape', /^\[?(\d+([,x] ?\d+)*)?]?$/, 'x=1,3,224,224').map(([name, sizes]) => {
-    if (given.has(findInput(inputs, name).name)) args.refuse(`input "${name}" is given, so --shape can't make it up`);
-    return [name, (sizes.match(/\d+/g) ?? []).map(Number)] as const;
-  });
-  return Object.fromEntries(shapes);
-}
 
 const quoteForShell = (text: string) => (/^[\w.,:/=-]+$/.test(text) ? text : `'${text}'`);
 const mostHints = 6;
@@ -71,7 +58,7 @@ export async function runOnGiven(model: Model, given: Given, args: Arguments, te
   const options = {
     given: Object.fromEntries([...given].map(([name, { value }]) => [name, value])),
     dims: dimsOf(args),
-    shapes: shapesOf(args, model.inputs, given),
+    shapes: Object.fromEntries(shapesOf(args, model.inputs)),
   };
   let milliseconds = 0;
   async function run(feeds: Feeds) {
@@ -87,18 +74,28 @@ export async function runOnGiven(model: Model, given: Given, args: Arguments, te
 
   const fed = model.inputs.filter(({ name }) => Object.hasOwn(feeds, name));
   const rows = fed.map(({ name }) => {
-    const origin = given.has(name) ? dim(basename(given.get(name)?.path ?? '')) : yellow('made up');
+    const { path, note } = given.get(name) ?? {};
+    const origin = given.has(name) ? dim([basename(path ?? ''), note].filter(Boolean).join(': ')) : yellow('made up');
     return [name, ...describeValue(feeds[name] as Value), origin];
   });
   const json = fed.map(({ name, type }) => {
     const value = feeds[name];
-    return { name, type, dims: isTensor(value) ? value.dims : null, madeUp: !given.has(name) };
+    const { path, note } = given.get(name) ?? {};
+    return {
+      name,
+      type,
+      dims: isTensor(value) ? value.dims : null,
+      madeUp: !given.has(name),
+      file: path ?? undefined,
+      note,
+    };
   });
   const paths = [...given.values()].flatMap(({ path }) => path ?? []);
   return { feeds, results, milliseconds, paths, lines: valueSection('Inputs', rows), json };
 }
 
 export async function runOnce(model: Model, args: Arguments, terminal: Terminal): Promise<FirstRun> {
-  const given = await readGiven([...args.all('input'), ...args.operands.slice(1)], model.inputs);
+  const given = await readGiven([...args.all('input'), ...args.operands.slice(1)], model, args);
+  refuseIdleOptions(args, [given]);
   return runOnGiven(model, given, args, terminal);
 }

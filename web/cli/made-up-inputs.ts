@@ -42,8 +42,8 @@ interface Guess {
   integer: number | undefined;
 }
 
-const sampleRate = 16000;
-const sizes = [64, 224, 256, 512, 32, 128, 1024, sampleRate, 1];
+export const usualSampleRate = 16000;
+const sizes = [64, 224, 256, 512, 32, 128, 1024, usualSampleRate, 1];
 const largestSide = 512;
 
 const guesses: Guess[] = [undefined, 1, 0].flatMap((integer) =>
@@ -88,15 +88,21 @@ function guessShape({ dims }: ValueInfo, guess: Guess, known: Map<string, number
 /** One number for all elements, or how they vary. */
 type Filling = number | 'positions' | 'noise';
 
+function hasWord(name: string, pattern: string): boolean {
+  const words = name.replace(/([a-z])([A-Z])/g, '$1 $2').replace(/[^a-z]+/gi, ' ');
+  return new RegExp(`\\b(${pattern})\\b`, 'i').test(words);
+}
+
+export const isSampleRate = (name: string) => hasWord(name, 'sr|sampl(e|ing) ?rate');
+
 function guessFilling({ name, type }: ValueInfo, dims: readonly number[], guess: Guess): Filling {
   const isFloat = type.includes('float');
   if (!isFloat && guess.integer !== undefined) return guess.integer;
-  const words = name.replace(/([a-z])([A-Z])/g, '$1 $2').replace(/[^a-z]+/gi, ' ');
-  const says = (pattern: string) => new RegExp(`\\b(${pattern})\\b`, 'i').test(words);
+  const says = (pattern: string) => hasWord(name, pattern);
   if (says('masks?')) return 1;
   if (type === 'bool') return 0;
   const isFew = countElements(dims) <= 8;
-  if (isFew && says('sr|sampl(e|ing) ?rate')) return sampleRate;
+  if (isFew && isSampleRate(name)) return usualSampleRate;
   if (isFloat) return says('states?|caches?|[hc]') ? 0 : 'noise';
   if (says('types?|segments?')) return 0;
   if (says('positions?')) return 'positions';

@@ -52,17 +52,21 @@ function refuseUnknownDims(graph: Graph, given: readonly string[]): void {
 }
 
 /** `bytes` counts the external data too. */
-export async function openGraph(args: Arguments, terminal: Terminal): Promise<{ graph: Graph; bytes: number }> {
+export async function openGraph(
+  args: Arguments,
+  terminal: Terminal,
+  { source = sourceOf(args), mayLackDims = false } = {},
+): Promise<{ graph: Graph; bytes: number }> {
   const sizes = dimsOf(args);
   let bytes = 0;
   terminal.progress('Reading');
-  const graph = await Graph.load(sourceOf(args), {
+  const graph = await Graph.load(source, {
     onProgress(progress) {
       bytes = progress.loaded;
       showDownload(terminal, progress);
     },
   });
-  refuseUnknownDims(graph, Object.keys(sizes));
+  if (!mayLackDims) refuseUnknownDims(graph, Object.keys(sizes));
   try {
     if (args.has('dim')) graph.fixDims(sizes);
   } catch (error) {

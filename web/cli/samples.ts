@@ -4,10 +4,10 @@ import type { Feeds, Model } from 'tenrec';
 import type { Arguments, Options } from './command.js';
 import { isTensor } from './elements.js';
 import { fail, listNames } from './failure.js';
-import { type FirstRun, feedOptions, runOnGiven } from './feeds.js';
+import { type FirstRun, runOnGiven } from './feeds.js';
 import { blaming, statOf } from './files.js';
-import { inputExtensions } from './inputs/contents.js';
-import { type Given, readGiven } from './inputs/given.js';
+import { extensionsFor } from './inputs/contents.js';
+import { feedOptions, type Given, readGiven, refuseIdleOptions } from './inputs/given.js';
 import { findSamples, type SampleFiles } from './inputs/sample-files.js';
 import { counted, formatBytes } from './terminal/quantities.js';
 import type { Terminal } from './terminal/terminal.js';
@@ -38,7 +38,10 @@ export interface Samples {
 function filesIn(folder: string, model: Model): SampleFiles {
   const found = statOf(folder)?.isFile() ? { samples: [[folder]], passedOver: [] } : findSamples(folder, model);
   if (found.samples.length > 0) return found;
-  return fail('invalid-input', `${folder} has no samples, which are files that end in ${inputExtensions.join(', ')}.`);
+  return fail(
+    'invalid-input',
+    `${folder} has no samples, which for this model are files that end in ${extensionsFor(model.inputs).join(', ')}.`,
+  );
 }
 
 const bytesOf = (given: Given) =>
@@ -71,16 +74,18 @@ export async function readSamples(
   operands: readonly string[] = [],
 ): Promise<Samples> {
   const folder = args.text('samples');
-  const shared = await readGiven([...args.all('input'), ...operands], model.inputs);
+  const shared = await readGiven([...args.all('input'), ...operands], model, args);
   const files = folder === undefined ? { samples: [[]], passedOver: [] } : filesIn(folder, model);
   const feeds: Feeds[] = [];
   const names = files.samples.map(([path = 'the inputs', second]) => (second ? `${path} and the files with it` : path));
   const madeUp = new Set<string>();
+  const givens: Given[] = [];
   let first: FirstRun | undefined;
   let bytes = 0;
   for (const [index, paths] of files.samples.entries()) {
     if (paths[0]) terminal.progress('Reading the samples', index / names.length, dirname(paths[0]));
-    const given = await readGiven(paths, model.inputs, shared);
+    const given = await readGiven(paths, model, args, shared);
+    givens.push(given);
     bytes += bytesOf(given) - bytesOf(shared);
     if (bytes > mostBytes)
       fail('limit', `the first ${counted(index + 1, 'sample')} already take ${formatBytes(bytes)}. Give fewer.`);
@@ -92,6 +97,7 @@ export async function readSamples(
     first ??= run;
     feeds.push(run?.feeds ?? Object.fromEntries([...given].map(([name, { value }]) => [name, value])));
   }
+  refuseIdleOptions(args, givens);
   const { lines, json: inputs, paths } = first as FirstRun;
   const isMadeUp = folder === undefined && shared.size === 0 && madeUp.size > 0;
   return {

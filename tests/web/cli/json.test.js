@@ -1,7 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { Tensor as PeerTensor } from 'onnxruntime-web';
 import { tensor, toFloat32 } from 'tenrec';
+import { fromImage } from 'tenrec/image';
+import { Tensor } from 'tenrec/ort';
 import { fromJson, parseJson, toJson } from '../../../dist/cli/formats/json.js';
+import { fedFrom } from '../../support/command-line.js';
 
 const read = async (text, type) => fromJson(parseJson(Buffer.from(text)), type);
 
@@ -62,8 +66,36 @@ test('what would be misread is refused', async () => {
     ['{"dims": [3], "data": [1]}', 'float32', /\[3\]/],
     ['{"dims": ["1"], "data": [1]}', 'float32', /array of integers, and not \["1"\]/],
     ['[NaN, NaN 1]', 'float32', /not JSON.*position 10/],
-    [[0xff, 0xfe, 0x31, 0], 'float32', /UTF-8/],
+    [[0x31, 0xff], 'float32', /UTF-8/],
   ]) {
     await assert.rejects(read(text, type), { code: 'invalid-input', message });
   }
+});
+
+test('JSON is read with any byte-order mark', async (t) => {
+  const text = '\ufeff["né 😀"]\r\n';
+  const utf16 = () => Buffer.from(text, 'utf16le');
+  const utf32 = () => Buffer.from(Uint32Array.from(text, (character) => character.codePointAt(0)).buffer);
+  for (const file of [Buffer.from(text), utf16(), utf16().swap16(), utf32(), utf32().swap32()])
+    assert.deepEqual((await fedFrom(t, ['string', [1]], file)).data, ['né 😀']);
+});
+
+test('what JSON.stringify makes of a tensor is read back', async (t) => {
+  const stringify = (value) => JSON.stringify(value, (_, item) => (typeof item === 'bigint' ? String(item) : item));
+  const twelve = [...Array(12).keys()];
+  for (const [type, value, expected] of [
+    ['float32', tensor(twelve, [3, 4]), twelve],
+    ['float32', { x: tensor([]) }, []],
+    ['float32', Float32Array.of(0.5, 2), [0.5, 2]],
+    ['float32', tensor(Uint16Array.of(0x3c00, 0xc000), [2], 'float16'), [1, -2]],
+    ['int4', tensor(Uint8Array.of(0xf1, 0x02), [3], 'int4'), [1, -1, 2]],
+    ['int64', tensor([2n ** 60n]), [String(2n ** 60n)]],
+    ['bool', tensor([true, false]), [true, false]],
+    ['uint8', tensor(Buffer.of(1, 2)), [1, 2]],
+    ['uint8', fromImage({ width: 1, height: 1, data: Uint8Array.of(1, 2, 3, 4) }, { type: 'uint8' }), [1, 2, 3]],
+    ['float32', new Tensor('float32', [1, 2], [1, 2]), [1, 2]],
+    ['float32', new PeerTensor('float32', [1, 2], [1, 2]), [1, 2]],
+  ])
+    assert.deepEqual((await fedFrom(t, [type], stringify(value))).data, expected, stringify(value));
+  await assert.rejects(fedFrom(t, ['float32'], stringify(tensor([Number.NaN]))), /JSON\.stringify writes that for NaN/);
 });

@@ -2,12 +2,11 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { tensor } from 'tenrec';
-import { readNpy, writeNpy } from '../../../dist/cli/formats/npy.js';
-import { assertRefused, enterFolder, jsonOf, tenrec, tensorFile } from '../../support/command-line.js';
+import { readNpy } from '../../../dist/cli/formats/npy.js';
+import { assertRefused, enterFolder, jsonOf, npyFile, tenrec, tensorFile } from '../../support/command-line.js';
 import { identityModel, offsetModel } from '../../support/fixtures.js';
 import { buildModel, node } from '../../support/model-builder.js';
 
-const npy = (value) => Buffer.concat(writeNpy(value));
 const vector = ['float32', ['n']];
 const difference = buildModel({
   inputs: { a: vector, 'b=c': vector },
@@ -18,7 +17,7 @@ const difference = buildModel({
 test('inputs come by name, by order, or by the names in their files', async (t) => {
   enterFolder(t, {
     'm.onnx': difference,
-    'five.npy': npy(tensor([5], [1], 'float64')),
+    'five.npy': npyFile(tensor([5], [1], 'float64')),
     'k=2.json': '[2]',
     'named.pb': tensorFile(tensor([2]), 'b=c'),
     'both.json': '{"b=c": [2], "a": {"dims": [1], "data": [5]}}',
@@ -49,9 +48,9 @@ test('the inputs that are left are made up to fit, and marked', async (t) => {
 });
 
 test('a wrong input is named, with its file', async (t) => {
-  enterFolder(t, { 'm.onnx': identityModel(['int8', [1]]), 'half.npy': npy(tensor([0.5])), 'a.npz': 'PK' });
+  enterFolder(t, { 'm.onnx': identityModel(['int8', [1]]), 'half.npy': npyFile(tensor([0.5])), 'a.npz': 'PK' });
   await assertRefused('run m.onnx half.npy', 6, /input "x" from half\.npy: .*int8 can't hold 0\.5/);
-  await assertRefused('run m.onnx a.npz', 6, /a\.npz: it is an archive/);
+  await assertRefused('run m.onnx a.npz', 6, /a\.npz: it could not be unzipped/);
   await assertRefused('run m.onnx -i z=[1]', 6, /no input "z". It has: "x"/);
   await assertRefused('run m.onnx none.npy', 3, /none\.npy could not be read/);
   await assertRefused('run m.onnx [1] [2]', 2, /no input is left/);
@@ -128,7 +127,7 @@ test('an input is never overwritten, and a failed write leaves nothing', async (
   });
   enterFolder(t, {
     'm.onnx': offsetModel,
-    'y.npy': npy(tensor([[1, 2]])),
+    'y.npy': npyFile(tensor([[1, 2]])),
     'two.onnx': twoOutputs,
     'out/b.npy/file': '',
   });

@@ -1,7 +1,8 @@
 import { backendOption, runnerOf } from '../backend.js';
 import type { Command } from '../command.js';
-import { feedOptions, runOnce } from '../feeds.js';
+import { runOnce } from '../feeds.js';
 import { refuseOverwriting, writeFiles } from '../files.js';
+import { feedOptions } from '../inputs/given.js';
 import { dimOption, localFiles, openModel, sourceOf, threadsOption } from '../opening.js';
 import { byOperator, profileSections, toTrace, typicalProfile } from '../profile.js';
 import { counted, formatBytes, formatTime } from '../terminal/quantities.js';

@@ -3,10 +3,11 @@ import type { Tensor, Value } from 'tenrec';
 import { backendOption } from '../backend.js';
 import type { Command } from '../command.js';
 import { elementsOf, isTensor } from '../elements.js';
-import { feedOptions, runOnce, valueSection } from '../feeds.js';
+import { runOnce, valueSection } from '../feeds.js';
 import { fileStems, refuseOverwriting, writeFiles } from '../files.js';
 import { toJson, toJsonElement } from '../formats/json.js';
 import { writeNpy } from '../formats/npy.js';
+import { feedOptions } from '../inputs/given.js';
 import { dimOption, localFiles, openModel, sourceOf, threadsOption } from '../opening.js';
 import { formatTime } from '../terminal/quantities.js';
 import { bar, cyan, dim, type Line, section, table } from '../terminal/text.js';
@@ -69,8 +70,8 @@ export const run: Command = {
   },
   examples: [
     'run model.onnx',
-    'run model.onnx pixels.npy --top 5',
-    'run model.onnx -i audio=clip.npy -i sr=16000 -o results',
+    'run model.onnx cat.jpg --mean 0.485,0.456,0.406 --deviation 0.229,0.224,0.225 --top 5',
+    'run model.onnx -i audio=clip.wav -i sr=16000 -o results',
   ],
 
   async run(args, terminal) {

@@ -5,6 +5,9 @@ import { elementsOf, isTensor } from '../elements.js';
 
 type Elements = ArrayLike<number | bigint | string>;
 
+/** A float beyond this marks what is masked out, and would drown all else. */
+export const masked = 1e30;
+
 export interface Figures {
   /**
    * For floats, the length of the difference over that of the expected values: 0.01 is 1%. For anything else, the share
@@ -69,8 +72,7 @@ export class Deviation {
         if (!Object.is(a, b)) this.#problem ??= `has ${b} in place of ${Number(a.toPrecision(4))}`;
         continue;
       }
-      // The lowest float marks what is masked out, and would drown all else.
-      if (gap === 0 && Math.abs(a) > 1e30) continue;
+      if (gap === 0 && Math.abs(a) > masked) continue;
       sums.expected += a * a;
       sums.actual += b * b;
       sums.product += a * b;

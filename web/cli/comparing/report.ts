@@ -20,6 +20,8 @@ export interface Errors {
   /** The largest among the outputs. This is what `--tolerance` bounds. */
   error: number;
   outputs: (Figures & { name: string })[];
+  /** The index of the sample with the largest error. */
+  worstSample: number;
 }
 
 /** For holding many models against one: pass `(_, index) => recorded[index]` to `errorsOf`. */
@@ -37,17 +39,22 @@ export async function errorsOf(
   show?: (share: number) => void,
 ): Promise<Errors> {
   const deviations = new Map<string, Deviation>();
+  let worst = { index: 0, error: 0 };
   for (const [index, feeds] of samples.feeds.entries()) {
     show?.(index / samples.feeds.length);
     const sample = samples.names[index] as string;
     const wanted = await blaming(sample, () => expected(feeds, index));
     const got = await blaming(`the second model, on ${sample}`, () => actual(feeds));
-    for (const [name, value] of Object.entries(wanted))
-      if (Object.hasOwn(got, name))
-        deviations.set(name, (deviations.get(name) ?? new Deviation()).add(value, got[name] as Value));
+    for (const [name, value] of Object.entries(wanted)) {
+      if (!Object.hasOwn(got, name)) continue;
+      const deviation = deviations.get(name) ?? new Deviation();
+      deviations.set(name, deviation.add(value, got[name] as Value));
+      const error = samples.feeds.length > 1 ? new Deviation().add(value, got[name] as Value).figures.error : 0;
+      if (error > worst.error) worst = { index, error };
+    }
   }
   const outputs = [...deviations].map(([name, { figures }]) => ({ name, ...figures }));
-  return { error: outputs.reduce((worst, { error }) => Math.max(worst, error), 0), outputs };
+  return { error: outputs.reduce((most, { error }) => Math.max(most, error), 0), outputs, worstSample: worst.index };
 }
 
 export interface Contender {
@@ -96,8 +103,8 @@ export async function compareModels(
   return { models, ...errors };
 }
 
-export const formatError = (error: number) =>
-  error === Infinity ? 'unbounded' : formatElement(Number(error.toPrecision(3)));
+export const formatError = (error: number, digits = 3) =>
+  error === Infinity ? 'unbounded' : formatElement(Number(error.toPrecision(digits)));
 
 function outputRow({ name, error, cosine, largestDifference = 0, problem }: Errors['outputs'][number]): Line[] {
   if (problem) return [name, red(problem)];

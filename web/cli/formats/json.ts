@@ -1,6 +1,6 @@
 // Values as JSON: nested arrays, or `{ type, dims, data }`. What JSON's numbers can't hold is written as a string.
-import type { ElementType, Tensor, Value, ValueMap } from 'tenrec';
-import { isElementType } from '../element-types.js';
+import { type ElementType, type Tensor, tensor, type Value, type ValueMap } from 'tenrec';
+import { bitsOf, isElementType, isRaw } from '../element-types.js';
 import { elementsOf, isTensor, type Scalar, tensorOf } from '../elements.js';
 import { fail, reasonOf } from '../failure.js';
 
@@ -14,12 +14,26 @@ function refuse(message: string): never {
 export const isObject = (json: unknown): json is Record<string, unknown> =>
   typeof json === 'object' && json !== null && !Array.isArray(json);
 
+/** Windows PowerShell writes UTF-16, and its `-Encoding utf32` has no `TextDecoder`. */
+function decodeText(file: Buffer): string {
+  const mark = file.toString('hex', 0, 4);
+  if (mark === 'fffe0000' || mark === '0000feff') {
+    const pointAt = (at: number) => (mark === 'fffe0000' ? file.readUInt32LE(at) : file.readUInt32BE(at));
+    return Array.from({ length: file.length / 4 - 1 }, (_, index) => String.fromCodePoint(pointAt(4 * index + 4))).join(
+      '',
+    );
+  }
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[mark.slice(0, 4)] ?? 'utf-8';
+  return new TextDecoder(encoding, { fatal: true }).decode(file);
+}
+
 export function parseJson(source: Buffer | string): unknown {
   let text: string;
   try {
-    text = typeof source === 'string' ? source : new TextDecoder('utf-8', { fatal: true }).decode(source);
-  } catch {
-    refuse('it is not JSON in UTF-8.');
+    text = typeof source === 'string' ? source : decodeText(source);
+  } catch (error) {
+    if (Object(error).code === 'ERR_STRING_TOO_LONG') fail('limit', 'it is too long for JSON. Save it as .npy.');
+    refuse('it is not JSON in UTF-8 or with a byte-order mark, and of no other kind that Tenrec reads.');
   }
   const replaced = (by: (token: string) => string) =>
     text.replace(awkwardTokens, (all, bare) => (bare ? by(bare) : all));
@@ -44,6 +58,8 @@ function toScalar(item: unknown, type: ElementType): Scalar {
   }
   if (typeof item === 'string' && /^-?\d+$/.test(item)) return BigInt(item);
   if (typeof item === 'string' && /^(NaN|-?Infinity)$/.test(item)) return Number(item);
+  if (item === null && type.includes('float'))
+    refuse(`a tensor of type ${type} can't hold null. JSON.stringify writes that for NaN and the infinities alike.`);
   return refuse(`a tensor of type ${type} can't hold ${isObject(item) ? 'an object' : JSON.stringify(item)}.`);
 }
 
@@ -60,18 +76,37 @@ function flatten(json: unknown): { dims: number[]; items: unknown[] } {
   return { dims, items };
 }
 
+/** `JSON.stringify` writes a typed array as an object whose keys count from 0. */
+export const isIndexed = (json: unknown): json is Record<string, unknown> =>
+  isObject(json) && Object.keys(json).every((key, index) => key === String(index));
+
+/** Beside its elements, what `JSON.stringify` writes of a tensor from `fromImage`, `tenrec/ort` or onnxruntime. */
+const tensorKeys = ['name', 'type', 'dims', 'data', 'placement', 'size', 'cpuData', 'dataLocation'];
+
 /** `wanted` is the model's type, where it declares one. */
-function toTensor(json: unknown, wanted: ElementType | undefined): Promise<Tensor> {
-  const fields = isObject(json) ? json : { data: json };
-  if (!('data' in fields)) refuse('a tensor is nested arrays, or an object with "data" and "dims".');
-  const stray = Object.keys(fields).find((key) => !['name', 'type', 'dims', 'data'].includes(key));
+async function toTensor(json: unknown, wanted: ElementType | undefined): Promise<Tensor> {
+  const fields = isObject(json) && !(isIndexed(json) && '0' in json) ? json : { data: json };
+  const data = 'data' in fields ? fields.data : fields.cpuData;
+  if (data === undefined) refuse('a tensor is nested arrays, or an object with "data" and "dims".');
+  const stray = Object.keys(fields).find((key) => !tensorKeys.includes(key));
   if (stray !== undefined) refuse(`a tensor has "type", "dims" and "data", but no "${stray}".`);
   if ('dims' in fields && !(Array.isArray(fields.dims) && fields.dims.every(Number.isInteger)))
     refuse(`"dims" must be an array of integers, and not ${JSON.stringify(fields.dims)}.`);
-  const { dims, items } = flatten(fields.data);
-  const type = wanted ?? (String(fields.type ?? 'float32') as ElementType);
-  const scalars = items.map((item) => toScalar(item, type));
-  return tensorOf(scalars, (fields.dims ?? dims) as number[], type);
+  const isBuffer = isObject(data) && data.type === 'Buffer';
+  const { dims: nesting, items } = flatten(isBuffer ? data.data : isIndexed(data) ? Object.values(data) : data);
+  const dims = (fields.dims ?? nesting) as number[];
+  const own = String(fields.type ?? 'float32') as ElementType;
+  // The typed array of a float16 has bit patterns, unless it was a Float16Array.
+  if (isObject(data) && isRaw(own) && items.every((item) => Number.isInteger(item) && (item as number) >= 0)) {
+    const bits = tensor(items as number[], undefined, bitsOf(own) === 16 ? 'uint16' : 'uint8');
+    return tensor(bits.data, dims, own);
+  }
+  const type = wanted ?? own;
+  return tensorOf(
+    items.map((item) => toScalar(item, type)),
+    dims,
+    type,
+  );
 }
 
 /** Keys are integers if they all look it. */

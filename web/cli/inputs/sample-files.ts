@@ -4,14 +4,14 @@ import { extname, join } from 'node:path';
 import type { Model } from 'tenrec';
 import { isDataSet } from '../cases.js';
 import { listFolder, statOf } from '../files.js';
-import { inputExtensions } from './contents.js';
+import { extensionsFor } from './contents.js';
 import { claimOf, placeInTestLayout, stemOf } from './file-names.js';
 
 type Signature = Pick<Model, 'inputs' | 'outputs'>;
 
 export interface SampleFiles {
   samples: string[][];
-  /** Files of kinds that hold no input. */
+  /** Files of kinds that hold no input of this model. */
   passedOver: string[];
 }
 
@@ -46,7 +46,8 @@ export function findSamples(folder: string, model: Signature, visited = new Set<
   // A case in ONNX's test layout has other files beside its data sets.
   const paths = (names.some(isDataSet) ? names.filter(isDataSet) : names).map((name) => join(folder, name));
   const files = paths.filter((path) => statOf(path)?.isFile());
-  const holdsInput = (path: string) => inputExtensions.includes(extname(path).toLowerCase());
+  const extensions = extensionsFor(model.inputs);
+  const holdsInput = (path: string) => extensions.includes(extname(path).toLowerCase());
   const below = paths.filter((path) => statOf(path)?.isDirectory()).map((path) => findSamples(path, model, visited));
   return {
     samples: [...groupFiles(files.filter(holdsInput), model), ...below.flatMap(({ samples }) => samples)],
