@@ -1,7 +1,6 @@
 // Lets a second model stand in for a first whose inputs and outputs have other names, layouts or types.
 import { type Feeds, type Model, type Tensor, tensor, toFloat32, type Value } from 'tenrec';
 import type { Graph } from 'tenrec/graph';
-import { runnerOf } from '../backend.js';
 import { outline } from '../comparison.js';
 import { bitsOf, isElementType } from '../element-types.js';
 import { convert, isTensor } from '../elements.js';
@@ -51,10 +50,12 @@ interface Scale {
 }
 
 /** Of an input or output whose integers stand for floats, as those of a quantised TFLite model do. */
-function scaleOf({ graph }: Side, name: string): Scale | undefined {
-  const value = graph.value(name);
-  const { scale, zeroPoint } = (value && /int(8|16)$/.test(value.type) && value.quantization) || {};
-  return typeof scale === 'number' && typeof zeroPoint === 'number' ? { scale, zeroPoint } : undefined;
+function scaleOf({ graph, model }: Side, name: string): Scale | undefined {
+  const info = [...model.inputs, ...model.outputs].find((info) => info.name === name);
+  if (!/int(8|16)$/.test(`${info?.type}`)) return undefined;
+  const found = info?.quantization ?? graph.value(name)?.quantization;
+  const [[scale, second], [zeroPoint = 0]] = [[found?.scale ?? []].flat(), [found?.zeroPoint ?? []].flat()];
+  return scale !== undefined && second === undefined ? { scale, zeroPoint } : undefined;
 }
 
 /** Integers of one type mean the same in both, unless both say otherwise. */
@@ -79,6 +80,16 @@ function toStored(value: Tensor, type: Tensor['type'], { scale, zeroPoint }: Sca
   return tensor(toFloat32(value).map(store), value.dims);
 }
 
+/** A model may keep state between runs, and the two don't run equally often. */
+const runnerAfresh = (model: Model) => (feeds: Feeds) => {
+  const state = model.createState();
+  try {
+    return model.runSync<Outputs>(feeds, { state });
+  } finally {
+    state.dispose();
+  }
+};
+
 export interface Pairing {
   inputs: Pair[];
   outputs: Pair[];
@@ -90,7 +101,7 @@ export interface Pairing {
 
 /** `sample` is for the first model. */
 export async function pairModels(first: Side, second: Side, sample: Feeds): Promise<Pairing> {
-  const [runFirst, runSecond] = [runnerOf<Outputs>(first.model), runnerOf<Outputs>(second.model)];
+  const [runFirst, runSecond] = [runnerAfresh(first.model), runnerAfresh(second.model)];
   const infos = new Map(second.model.inputs.map((input) => [input.name, input]));
   const fed = first.model.inputs.map(({ name }) => name).filter((name) => sample[name] !== undefined);
   const inputs = pairUp(fed, [...infos.keys()], (from, to) => {
@@ -116,7 +127,7 @@ export async function pairModels(first: Side, second: Side, sample: Feeds): Prom
     return (await runOnMadeUpInputs(second.model, { given })).feeds;
   }
 
-  const expected = await runFirst(sample);
+  const expected = runFirst(sample);
   const actual = await blaming('the second model', async () => runSecond(await translate(sample)));
   /** One side's value of a pair, as it is compared. */
   function comparable(results: Outputs, pair: Pair, side: 0 | 1): Value {
@@ -143,8 +154,8 @@ export async function pairModels(first: Side, second: Side, sample: Feeds): Prom
   const paired = (results: Outputs, side: 0 | 1) =>
     Object.fromEntries(outputs.map((pair) => [pair[0], comparable(results, pair, side)]));
   const runs: Pairing['runs'] = [
-    async (feeds) => paired(await runFirst(feeds), 0),
-    async (feeds) => paired(await runSecond(await translate(feeds)), 1),
+    (feeds) => paired(runFirst(feeds), 0),
+    async (feeds) => paired(runSecond(await translate(feeds)), 1),
   ];
   return { inputs, outputs, translate, runs };
 }
