@@ -82,11 +82,12 @@ function toStored(value: Tensor, type: Tensor['type'], { scale, zeroPoint }: Sca
 
 /** A model may keep state between runs, and the two don't run equally often. */
 const runnerAfresh = (model: Model) => (feeds: Feeds) => {
-  const state = model.createState();
+  const hasState = model.inputs.some(({ optional, type }) => optional && type !== 'optional');
+  const state = hasState ? model.createState() : undefined;
   try {
     return model.runSync<Outputs>(feeds, { state });
   } finally {
-    state.dispose();
+    state?.dispose();
   }
 };
 
