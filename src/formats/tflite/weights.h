@@ -1,0 +1,17 @@
+#pragma once
+
+#include "formats/flat_file.h"
+#include "formats/tflite/tensor_info.h"
+
+// Constant tensors. Their elements are read, unpacked and reordered only when they are wanted, one tensor at a time.
+namespace tenrec::tflite {
+
+// None if the file holds no elements for it. A sparse one comes out dense.
+Tensor read_constant(FlatFile& file, const FlatList& buffers, const TensorInfo& info);
+
+// As ONNX's Transpose.
+Tensor transposed(const Tensor& tensor, const Ints& permutation);
+
+Tensor filled(ElementType type, const Ints& shape, double number);
+
+}  // namespace tenrec::tflite
