@@ -1,7 +1,10 @@
 // Finds the JavaScript in a Markdown page.
 
-/** The languages of blocks that hold no JavaScript. tests/libraries runs the JSON of docs/migrating.md. */
-const otherLanguages = ['sh', 'console', 'text', 'json', 'yaml', 'cpp', 'python'];
+/**
+ * The languages of blocks that hold no JavaScript. tests/libraries runs the JSON of docs/migrating.md, and
+ * tests/package/types.test.js compiles the TypeScript.
+ */
+const otherLanguages = ['sh', 'ts', 'console', 'text', 'json', 'yaml', 'cpp', 'python'];
 const looksLikeJavaScript = /^\s*(import .*['"];?$|(const|let|await|using) .*;)/m;
 
 /** Returns `{ heading, line, code }` for each block of JavaScript. Throws at a block that may have some but can't be run. */

@@ -75,7 +75,7 @@ test('each section that has assumptions still has code', () => {
 });
 
 test('a block that nothing would run is refused', () => {
-  for (const language of ['ts', 'javascript', '']) {
+  for (const language of ['typescript', 'javascript', '']) {
     assert.throws(() => javaScriptBlocks(`\n~~~${language}\nconst x = 1;\n~~~\n`), /Nothing runs the block at line 2/);
   }
 });

@@ -7,12 +7,13 @@ import { inspect } from './commands/inspect.js';
 import { optimize } from './commands/optimize.js';
 import { run } from './commands/run.js';
 import { test } from './commands/test.js';
+import { types } from './commands/types.js';
 import { exitCodes, fail, reportOf } from './failure.js';
 import { hideSecrets } from './terminal/secrets.js';
 import { type Streams, Terminal } from './terminal/terminal.js';
 import { bold, cyan, dim, type Line, section, table } from './terminal/text.js';
 
-export const commands = [inspect, run, bench, compare, test, optimize];
+export const commands = [inspect, run, bench, compare, test, optimize, types];
 const { version } = createRequire(import.meta.url)('tenrec/package.json');
 
 const overview = (): Line[] => [

@@ -8,6 +8,7 @@ import { loadDirectly, needsLowering } from '../loading/load.js';
 import type { DirectOptions } from '../loading/options.js';
 import { type Metadata, toMetadata } from '../running/metadata.js';
 import type { Model } from '../running/model.js';
+import type { ModelSignature, SignatureLike } from '../running/signature.js';
 import type { Tensor } from '../tensors/tensor.js';
 import type { WorkerModel } from '../worker/model.js';
 import {
@@ -341,8 +342,12 @@ export class Graph extends Resource {
   }
 
   /** Loads the graph as it is now. Later edits don't reach the model. */
-  compile(options?: Omit<LoadOptions, 'externalData'>): Promise<Model>;
-  compile(options: Omit<WorkerLoadOptions, 'externalData'>): Promise<WorkerModel>;
+  compile<Signature extends SignatureLike = ModelSignature>(
+    options?: Omit<LoadOptions, 'externalData'>,
+  ): Promise<Model<Signature>>;
+  compile<Signature extends SignatureLike = ModelSignature>(
+    options: Omit<WorkerLoadOptions, 'externalData'>,
+  ): Promise<WorkerModel<Signature>>;
   async compile(options?: AnyLoadOptions): Promise<Model | WorkerModel> {
     checkOptionNames(options, loadOptionNames satisfies OptionNames<AnyLoadOptions>);
     const { model, externalData } = saveForLoading(this.#document, this.#scope, options ?? {});

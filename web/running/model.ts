@@ -23,6 +23,15 @@ import { type Feeds, type GpuFeeds, Inputs } from './inputs.js';
 import { type Metadata, toMetadata } from './metadata.js';
 import { Outputs, type Take, type Targets } from './outputs.js';
 import { Runner, type RunRequest } from './runner.js';
+import type {
+  AnyResults,
+  KeptByDefault,
+  ModelSignature,
+  OrOnGpu,
+  OutputName,
+  ResultsOf,
+  SignatureLike,
+} from './signature.js';
 import { State, type StateOwner } from './state.js';
 import { readValue, type Value } from './values.js';
 
@@ -56,24 +65,25 @@ export interface MemoryUse {
 /** Values by the names of the outputs. For a model that returns more than tensors, give `run` a type of your own. */
 export type Results = Record<string, Tensor>;
 
-interface CommonRunOptions {
+interface CommonRunOptions<Picked extends string = string> {
   /** Returns only these outputs. */
-  outputs?: readonly string[];
+  outputs?: readonly Picked[];
   /** The stream that this run continues. Without it, the model's own state serves. */
   state?: State<unknown>;
   /** @internal */
   take?: Take;
 }
 
-export interface RunOptions extends CommonRunOptions {
+export interface RunOptions<Picked extends string = string, Kept extends string = string>
+  extends CommonRunOptions<Picked> {
   signal?: AbortSignal;
   /** These outputs come as GPU tensors, which the caller disposes of. */
-  keepOnGpu?: readonly string[];
+  keepOnGpu?: readonly Kept[];
   /** @internal */
   choice?: TokenChoice | undefined;
 }
 
-export interface RunSyncOptions extends CommonRunOptions {
+export interface RunSyncOptions<Picked extends string = string> extends CommonRunOptions<Picked> {
   /** Tensors to fill and return in place of new ones, by output name. Each must have its output's type and shape. */
   into?: Targets;
 }
@@ -103,13 +113,13 @@ function toValueInfo({ name, type, dims }: NativeValueInfo, metadata: Metadata):
 
 let forgotten: FinalizationRegistry<Engine> | undefined;
 
-function retireWhenCollected(model: Model<unknown>, engine: Engine): void {
+function retireWhenCollected(model: object, engine: Engine): void {
   forgotten ??= new FinalizationRegistry((orphan) => orphan.retire(false));
   forgotten.register(model, engine, model);
 }
 
 /** A loaded model. It owns one instance of the engine, and so one heap. `StateValues` is what a state's `read` gives. */
-export class Model<StateValues = Results> extends Resource {
+export class Model<Signature extends SignatureLike = ModelSignature, StateValues = AnyResults> extends Resource {
   readonly inputs: readonly ValueInfo[];
   readonly outputs: readonly ValueInfo[];
   readonly metadata: Metadata;
@@ -205,32 +215,46 @@ export class Model<StateValues = Results> extends Resource {
    * Runs the model, after any runs that haven't ended. A long run gives way to the event loop between its steps. The
    * inputs are read before this returns, so the caller may reuse them at once.
    */
-  async run<Values = Results>(feeds: GpuFeeds, options?: RunOptions): Promise<Values> {
+  async run<
+    Values = AnyResults,
+    Picked extends OutputName<Signature> = OutputName<Signature>,
+    Kept extends OutputName<Signature> = KeptByDefault<Signature>,
+  >(
+    feeds: OrOnGpu<Signature['inputs']>,
+    options?: RunOptions<Picked, Kept>,
+  ): Promise<ResultsOf<Signature, Values, Picked, Kept>> {
+    type Result = ResultsOf<Signature, Values, Picked, Kept>;
     checkSignal(options?.signal);
-    const start = () => this.#start<Values>(feeds, options);
+    const start = () => this.#start<Result>(feeds as GpuFeeds, options);
     // Dropped states are freed in a task, which a loop over short runs would never reach.
     const waiting = this.#stateOwner.reclaimer?.waiting;
-    return waiting ? new Promise<Values>((resolve) => resolve(start())).finally(() => waiting) : start();
+    return waiting ? new Promise<Result>((resolve) => resolve(start())).finally(() => waiting) : start();
   }
 
-  runSync<Values = Results>(feeds: Feeds, options?: RunSyncOptions): Values {
-    return this.#use().runner.runSync(this.#request<Values>(feeds, options, options?.into));
+  runSync<Values = AnyResults, Picked extends OutputName<Signature> = OutputName<Signature>>(
+    feeds: Signature['inputs'],
+    options?: RunSyncOptions<Picked>,
+  ): ResultsOf<Signature, Values, Picked> {
+    return this.#use().runner.runSync(this.#request(feeds as Feeds, options, options?.into));
   }
 
   /** Runs once, without moving the state on, and times each step. */
-  async profile(feeds: GpuFeeds, options?: Pick<RunOptions, 'state' | 'signal'>): Promise<ProfileStep[]> {
+  async profile(
+    feeds: OrOnGpu<Signature['inputs']>,
+    options?: Pick<RunOptions, 'state' | 'signal'>,
+  ): Promise<ProfileStep[]> {
     checkSignal(options?.signal);
     const { engine, backend } = this.#use();
     const finish = () => {
       const steps = engine.call((model) => model.profile());
       return backend?.withTimes(steps) ?? steps;
     };
-    return this.#start(feeds, options, { profiles: true, fetch: undefined, finish });
+    return this.#start(feeds as GpuFeeds, options, { profiles: true, fetch: undefined, finish });
   }
 
   /** Makes the state of one more stream. What `initial` doesn't give, by input name, starts as zeros or empty. */
-  createState(initial?: Feeds): State<StateValues> {
-    return this.#stateOwner.withRoom(() => State.create(this.#stateOwner, initial ?? {}));
+  createState(initial?: Partial<Signature['inputs']>): State<StateValues> {
+    return this.#stateOwner.withRoom(() => State.create(this.#stateOwner, (initial ?? {}) as Feeds));
   }
 
   /** Releases the model's heap and GPU buffers, and its states with them. Results stay valid, and runs that haven't ended are rejected. */

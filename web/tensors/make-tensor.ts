@@ -88,6 +88,17 @@ export function tensor<Type extends ElementType>(
   type: Type,
 ): Tensor<Type>;
 export function tensor(data: Float32Array | Nested<number>, dims?: readonly number[]): Tensor<'float32'>;
+export function tensor(data: Float64Array, dims?: readonly number[]): Tensor<'float64'>;
+export function tensor(data: Int8Array, dims?: readonly number[]): Tensor<'int8'>;
+export function tensor(data: Int16Array, dims?: readonly number[]): Tensor<'int16'>;
+export function tensor(data: Int32Array, dims?: readonly number[]): Tensor<'int32'>;
+export function tensor(data: BigInt64Array | Nested<bigint>, dims?: readonly number[]): Tensor<'int64'>;
+export function tensor(data: Uint8Array | Uint8ClampedArray, dims?: readonly number[]): Tensor<'uint8'>;
+export function tensor(data: Uint16Array, dims?: readonly number[]): Tensor<'uint16'>;
+export function tensor(data: Uint32Array, dims?: readonly number[]): Tensor<'uint32'>;
+export function tensor(data: BigUint64Array, dims?: readonly number[]): Tensor<'uint64'>;
+export function tensor(data: Nested<boolean>, dims?: readonly number[]): Tensor<'bool'>;
+export function tensor(data: Nested<string>, dims?: readonly number[]): Tensor<'string'>;
 export function tensor(data: TensorSource, dims?: readonly number[], type?: ElementType): Tensor;
 export function tensor(data: TensorSource, dims?: readonly number[], type?: ElementType): Tensor {
   if (type !== undefined && !isElementType(type)) refuse(`"${type}" is not an element type such as "float32".`);

@@ -6,6 +6,9 @@ export interface Tensor<Type extends ElementType = ElementType> {
   readonly data: TensorDataOf[Type];
 }
 
+/** A tensor of one of the types, so that checking its `type` narrows its `data`. */
+export type AnyTensor = { [Type in ElementType]: Tensor<Type> }[ElementType];
+
 export interface TensorInfo {
   readonly type: ElementType;
   /** A string stands for a size that isn't known until the model runs. null where even the rank is unknown. */

@@ -12,27 +12,29 @@ import type { FileOptions } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
 import type { Feeds } from '../running/inputs.js';
 import type { Metadata } from '../running/metadata.js';
-import {
-  type EngineInfo,
-  type MemoryUse,
-  type Results,
-  type RunOptions,
-  runOptionNames,
-  type ValueInfo,
-} from '../running/model.js';
+import { type EngineInfo, type MemoryUse, type RunOptions, runOptionNames, type ValueInfo } from '../running/model.js';
+import type {
+  AnyResults,
+  KeptByDefault,
+  ModelSignature,
+  OutputName,
+  ResultsOf,
+  SignatureLike,
+} from '../running/signature.js';
 import { copyFeeds } from '../running/values.js';
 import { Channel, listenTo } from './channel.js';
 import { sendModel } from './file-sender.js';
 import type { Description, Settings, Status, WorkerChoice } from './protocol.js';
 import { WorkerState, type WorkerStateOwner } from './state.js';
 
-export interface WorkerRunOptions extends Omit<RunOptions, 'state' | 'keepOnGpu'> {
+export interface WorkerRunOptions<Picked extends string = string>
+  extends Omit<RunOptions<Picked>, 'state' | 'keepOnGpu'> {
   /** The stream that this run continues. Without it, the model's own state serves. */
   state?: WorkerState;
 }
 
 /** A loaded model that lives in a worker of its own. */
-export class WorkerModel extends Resource {
+export class WorkerModel<Signature extends SignatureLike = ModelSignature> extends Resource {
   readonly inputs: readonly ValueInfo[];
   readonly outputs: readonly ValueInfo[];
   readonly metadata: Metadata;
@@ -62,8 +64,13 @@ export class WorkerModel extends Resource {
   }
 
   /** Runs the model, after any runs that haven't ended. The inputs are copied before this returns. */
-  run<Values = Results>(feeds: Feeds, options?: WorkerRunOptions): Promise<Values> {
-    return this.#send('run', feeds, options) as Promise<Values>;
+  run<
+    Values = AnyResults,
+    Picked extends OutputName<Signature> = OutputName<Signature>,
+    // `Model` has it, and `run` can be called on a union of the two only if their type parameters are the same.
+    _Kept extends OutputName<Signature> = KeptByDefault<Signature>,
+  >(feeds: Signature['inputs'], options?: WorkerRunOptions<Picked>): Promise<ResultsOf<Signature, Values, Picked>> {
+    return this.#send('run', feeds, options) as Promise<ResultsOf<Signature, Values, Picked>>;
   }
 
   /** Always throws, since a worker answers later. */
@@ -72,13 +79,13 @@ export class WorkerModel extends Resource {
   }
 
   /** Runs once, without moving the state on, and times each step. */
-  profile(feeds: Feeds, options?: Pick<WorkerRunOptions, 'state' | 'signal'>): Promise<ProfileStep[]> {
+  profile(feeds: Signature['inputs'], options?: Pick<WorkerRunOptions, 'state' | 'signal'>): Promise<ProfileStep[]> {
     return this.#send('profile', feeds, options) as Promise<ProfileStep[]>;
   }
 
   /** Makes the state of one more stream. If the worker refuses it, each use of it rejects with the reason. */
-  createState(initial?: Feeds): WorkerState {
-    return WorkerState.create(this.#stateOwner, initial ?? {});
+  createState(initial?: Partial<Signature['inputs']>): WorkerState {
+    return WorkerState.create(this.#stateOwner, (initial ?? {}) as Feeds);
   }
 
   /** Ends the worker. Results stay valid, and runs that haven't ended are rejected. */
@@ -87,7 +94,7 @@ export class WorkerModel extends Resource {
     this.#channel.close();
   }
 
-  async #send(method: 'run' | 'profile', given: Feeds, options: WorkerRunOptions | undefined): Promise<unknown> {
+  async #send(method: 'run' | 'profile', given: object, options: WorkerRunOptions | undefined): Promise<unknown> {
     checkOptionNames(options, runOptionNames);
     checkSignal(options?.signal);
     if (
@@ -98,7 +105,7 @@ export class WorkerModel extends Resource {
     const channel = this.#use();
     const state = options?.state === undefined ? undefined : WorkerState.idOf(options.state, this.#stateOwner);
     const buffers: ArrayBuffer[] = [];
-    const feeds = copyFeeds(given, buffers);
+    const feeds = copyFeeds(given as Feeds, buffers);
     // UI frameworks wrap arrays in proxies, which can't be posted.
     const outputs = Array.isArray(options?.outputs) ? [...options.outputs] : options?.outputs;
     return channel.call(method, { feeds, outputs, state }, buffers, options?.signal);

@@ -2,8 +2,8 @@ import { Resource } from '../base/disposable.js';
 import { TenrecError } from '../base/error.js';
 import { Reclaimer, type Usage } from '../base/reclaimer.js';
 import type { Feeds } from '../running/inputs.js';
+import type { AnyResults } from '../running/signature.js';
 import { copyFeeds } from '../running/values.js';
-import type { Tensor } from '../tensors/tensor.js';
 import type { Channel } from './channel.js';
 import type { Status } from './protocol.js';
 
@@ -78,8 +78,8 @@ export class WorkerState extends Resource {
   }
 
   /** A copy of the values, by the names of the inputs that they feed. */
-  async read(): Promise<Record<string, Tensor>> {
-    return this.#owner.channel().call('readState', this.#liveId());
+  async read(): Promise<AnyResults> {
+    return this.#owner.channel().call('readState', this.#liveId()) as Promise<AnyResults>;
   }
 
   /** Goes back to zeros, or to empty along a growing axis. */

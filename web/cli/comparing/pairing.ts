@@ -1,5 +1,5 @@
 // Lets a second model stand in for a first whose inputs and outputs have other names, layouts or types.
-import { type Feeds, type Model, type Tensor, tensor, toFloat32, type Value } from 'tenrec';
+import { type Feeds, type Model, TenrecError, type Tensor, tensor, toFloat32, type Value } from 'tenrec';
 import type { Graph } from 'tenrec/graph';
 import { outline } from '../comparison.js';
 import { bitsOf, isElementType } from '../element-types.js';
@@ -80,10 +80,19 @@ function toStored(value: Tensor, type: Tensor['type'], { scale, zeroPoint }: Sca
   return tensor(toFloat32(value).map(store), value.dims);
 }
 
+/** Undefined for a model that has none. */
+function freshState(model: Model) {
+  try {
+    return model.createState();
+  } catch (error) {
+    if (error instanceof TenrecError && error.code === 'invalid-input') return undefined;
+    throw error;
+  }
+}
+
 /** A model may keep state between runs, and the two don't run equally often. */
 const runnerAfresh = (model: Model) => (feeds: Feeds) => {
-  const hasState = model.inputs.some(({ optional, type }) => optional && type !== 'optional');
-  const state = hasState ? model.createState() : undefined;
+  const state = freshState(model);
   try {
     return model.runSync<Outputs>(feeds, { state });
   } finally {
