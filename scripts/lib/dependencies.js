@@ -15,7 +15,7 @@ export function installDependencies() {
   });
   if (installed) return;
   console.error('Installing the development dependencies.');
-  // Our own `prepare` script would start a second build.
+  // Our own `postprepare` script would start a second build.
   run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], { stdio: setupOutput });
 }
 

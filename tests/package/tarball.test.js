@@ -96,7 +96,7 @@ test('the packed tarballs, installed in an empty folder', async (t) => {
   await t.test('has no dependency and no install script', () => {
     const { dependencies, scripts } = JSON.parse(readFileSync(join(installed, 'package.json')));
     assert.equal(dependencies, undefined);
-    for (const name of ['preinstall', 'install', 'postinstall']) assert.equal(scripts[name], undefined);
+    for (const name of ['preinstall', 'install', 'postinstall', 'prepare']) assert.equal(scripts[name], undefined);
   });
 
   await t.test('carries the licence and the notice', () => {
