@@ -43,3 +43,7 @@ foreach(name reader run)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   target_link_libraries(fuzz_${name} PRIVATE fuzzing)
 endforeach()
+
+add_executable(fuzz_formats tests/fuzz/formats_target.cpp)
+target_link_options(fuzz_formats PRIVATE -fsanitize=fuzzer)
+target_link_libraries(fuzz_formats PRIVATE fuzzing)

@@ -8,13 +8,16 @@ import { cacheFolder } from './lib/paths.js';
 import { nativeToolchain } from './lib/toolchain.js';
 
 const folder = join(cacheFolder, 'fuzz');
-const seeds = join(folder, 'seeds');
 
-async function saveSeeds() {
+/**
+ * @param {string} seeds
+ * @param {string} kind
+ */
+async function saveSeeds(seeds, kind) {
   await buildPackage();
   const unfinished = `${seeds}.part`;
   mkdirSync(unfinished, { recursive: true });
-  run(process.execPath, ['tests/fuzz/save-seeds.js', unfinished]);
+  run(process.execPath, ['tests/fuzz/save-seeds.js', unfinished, kind]);
   renameSync(unfinished, seeds);
 }
 
@@ -23,6 +26,9 @@ async function saveSeeds() {
  * @param {string} seconds
  */
 async function fuzz(target, seconds) {
+  const kind = target === 'formats' ? 'flat' : 'onnx';
+  const seeds = join(folder, 'seeds', kind);
+  if (!existsSync(seeds)) await saveSeeds(seeds, kind);
   const corpus = join(folder, target);
   mkdirSync(corpus, { recursive: true });
   const flags = {
@@ -48,7 +54,6 @@ await main(async () => {
     options: { seconds: { type: 'string', default: '1200' } },
   });
   await buildNative();
-  if (!existsSync(seeds)) await saveSeeds();
-  const steps = ['reader', 'run'].map((target) => [target, () => fuzz(target, values.seconds)]);
+  const steps = ['reader', 'run', 'formats'].map((target) => [target, () => fuzz(target, values.seconds)]);
   await runSteps(Object.fromEntries(steps), positionals);
 });

@@ -4,11 +4,12 @@
 #include <cstdio>
 
 #include "base/error.h"
+#include "onnx/own_state.h"
 
 namespace tenrec {
 
 void annotate_state(Metadata& metadata, std::string_view input, std::string_view output) {
-  metadata.properties.emplace_back(text("tenrec.state:{}", output), input);
+  metadata.properties.emplace_back(text("{}{}", kOwnStatePrefix, output), input);
 }
 
 void annotate_quantization(Metadata& metadata, std::string_view name, std::span<const float> scales,

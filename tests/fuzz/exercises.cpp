@@ -7,6 +7,7 @@
 #include "editing/opsets/opset_conversion.h"
 #include "editing/optimize/optimization.h"
 #include "files.h"
+#include "formats/convert/conversion.h"
 #include "graph/verifier.h"
 #include "made_up_inputs.h"
 #include "onnx/import/importer_table.h"
@@ -156,6 +157,18 @@ void read_and_rewrite(std::string_view file) {
     verify(document.model->graph);
     save(document);
   });
+}
+
+std::optional<std::string> converted(std::string_view file) {
+  std::optional<std::string> onnx;
+  as_new_engine([&] {
+    const std::shared_ptr<ByteSource> model = convert_to_onnx(source_of(file)).front();
+    if (model->size > kMaxMemory) return;
+    std::string bytes(static_cast<size_t>(model->size), '\0');
+    model->read(0, std::as_writable_bytes(std::span(bytes)));
+    onnx = std::move(bytes);
+  });
+  return onnx;
 }
 
 }  // namespace tenrec::fuzz

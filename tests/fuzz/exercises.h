@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "runtime/model/model.h"
@@ -25,5 +27,8 @@ bool load_and_run(std::string_view file);
 
 // Opens the model as the Graph API does, and saves it as it is, optimised, and with the newest opset.
 void read_and_rewrite(std::string_view file);
+
+// The ONNX that a TFLite or .ort file is read as, unless it is refused or is large.
+std::optional<std::string> converted(std::string_view file);
 
 }  // namespace tenrec::fuzz

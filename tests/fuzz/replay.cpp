@@ -6,6 +6,7 @@
 
 #include "exercises.h"
 #include "files.h"
+#include "flat_mutations.h"
 #include "mutator.h"
 
 int main(int count, char** arguments) {
@@ -13,13 +14,14 @@ int main(int count, char** arguments) {
   const int mutants = std::atoi(arguments[1]);
   const auto exercise = [&](const std::string& file) {
     write_file(arguments[2], file);
-    fuzz::load_and_run(file);
-    fuzz::read_and_rewrite(file);
+    const std::string onnx = fuzz::is_flat(file) ? fuzz::converted(file).value_or("") : file;
+    fuzz::load_and_run(onnx);
+    fuzz::read_and_rewrite(onnx);
   };
   for (int index = 3; index < count; ++index) {
     const std::string file = read_file(arguments[index]).value();
     exercise(file);
     fuzz::Dice dice(file.size());
-    for (int mutant = 0; mutant < mutants; ++mutant) exercise(fuzz::mutated(file, dice).value_or(""));
+    for (int mutant = 0; mutant < mutants; ++mutant) exercise(fuzz::is_flat(file) ? fuzz::flat_mutant(file, dice) : fuzz::mutated(file, dice).value_or(""));
   }
 }

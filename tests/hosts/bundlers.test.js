@@ -10,6 +10,8 @@ import { assertGenerated, assertRan, createProject, tool } from './project.js';
 
 const node = process.execPath;
 const downloadLimit = 500_000;
+/** For a TFLite or .ort file, which the one converter reads. */
+const limitWithConverter = 900_000;
 /** What the editor may add to a bundle of one file. */
 const editorLimit = 100_000;
 /** And the GPU's code, which it has twice: as modules for the page, and as text for a worker. */
@@ -30,7 +32,7 @@ test('the tarball, in Chromium', needsChromium, async (t) => {
   }
 
   /** Measures the files that the server sends to a page that runs a model on four threads. */
-  async function testDownload(t, url, { sent }, { splits = true } = {}) {
+  async function testDownload(t, url, { sent }, { splits = true, embedded = false } = {}) {
     sent.length = 0;
     // A bundle of one file also holds what `load` imports for the option `devices`, and so the editor's patch.
     // And it holds the GPU's code, which can sample, and whose worker can serve a generator.
@@ -43,7 +45,7 @@ test('the tarball, in Chromium', needsChromium, async (t) => {
           scripts
             .join()
             .match(
-              splits ? /executionProviders|repetitionPenalty|removeControlEdge/g : /executionProviders|createSequence/g,
+              splits ? /executionProviders|repetitionPenalty|removeControlEdge|converter crashed/g : /executionProviders|createSequence/g,
             ),
           null,
         );
@@ -56,6 +58,14 @@ test('the tarball, in Chromium', needsChromium, async (t) => {
         `${total} bytes, of which ${gzippedSize(sent.filter((file) => file.endsWith('.js')))} are JavaScript`,
       );
       assert.ok(total <= limit, `${total} bytes`);
+    });
+    if (embedded) return;
+    await t.test(`transfers at most ${limitWithConverter / 1000} KB for another format`, async (t) => {
+      sent.length = 0;
+      assertRan(await (await openPage(t, browser, url)).run({ file: '/model.ort', threads: 4 }), { threads: 4 });
+      const total = gzippedSize(sent.filter((file) => !file.endsWith('.ort')));
+      t.diagnostic(`${total} bytes`);
+      assert.ok(total <= limitWithConverter, `${total} bytes`);
     });
   }
 

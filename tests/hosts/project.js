@@ -11,6 +11,7 @@ import { load, tensor } from 'tenrec';
 import { cacheFolder } from '../../scripts/lib/paths.js';
 import { heavyModel } from '../support/heavy-model.js';
 import { buildModel, node } from '../support/model-builder.js';
+import { onnxToOrt } from '../support/ort-builder.js';
 import { installOnce, packTarballs } from '../support/tarballs.js';
 import { toyDecoder, toyGreedy } from '../support/toy-decoders.js';
 import { dims, runModel } from './app/run-model.js';
@@ -55,6 +56,7 @@ export function createProject(t) {
   cpSync(new URL('app', import.meta.url), folder, { recursive: true });
   mkdirSync(join(folder, 'public'));
   writeFileSync(join(folder, 'public/model.onnx'), heavyModel);
+  writeFileSync(join(folder, 'public/model.ort'), onnxToOrt(heavyModel));
   writeFileSync(join(folder, 'public/light.onnx'), lightModel);
   writeFileSync(join(folder, 'public/decoder.onnx'), toyDecoder());
   const tarballs = packTarballs(folder);

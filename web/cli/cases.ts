@@ -27,7 +27,10 @@ export function findCases(folder: string, visited: Set<string>): string[] {
 
 /** The model zoo's cases name their one model after themselves. */
 function modelIn(folder: string): string {
-  const models = listFolder(folder).filter((name) => name.endsWith('.onnx'));
+  const names = listFolder(folder);
+  const [models = []] = ['.onnx', '.tflite', '.ort']
+    .map((ending) => names.filter((name) => name.endsWith(ending)))
+    .filter((found) => found.length > 0);
   return join(folder, models.length === 1 ? (models[0] as string) : 'model.onnx');
 }
 

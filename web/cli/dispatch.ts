@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { Arguments, exampleSection, helpFor, type Outcome } from './command.js';
 import { bench } from './commands/bench.js';
 import { compare } from './commands/compare.js';
+import { convert } from './commands/convert.js';
 import { inspect } from './commands/inspect.js';
 import { optimize } from './commands/optimize.js';
 import { run } from './commands/run.js';
@@ -13,11 +14,11 @@ import { hideSecrets } from './terminal/secrets.js';
 import { type Streams, Terminal } from './terminal/terminal.js';
 import { bold, cyan, dim, type Line, section, table } from './terminal/text.js';
 
-export const commands = [inspect, run, bench, compare, test, optimize, types];
+export const commands = [inspect, run, bench, compare, test, optimize, convert, types];
 const { version } = createRequire(import.meta.url)('tenrec/package.json');
 
 const overview = (): Line[] => [
-  [bold('Tenrec'), ` ${version}, a small and fast runtime for ONNX models.`],
+  [bold('Tenrec'), ` ${version}, a small and fast runtime for ONNX, TFLite and .ort models.`],
   ...section('Usage', [['  ', bold('tenrec'), ' COMMAND [options]']]),
   ...section('Commands', table(commands.map(({ name, summary }) => [cyan(name), summary]))),
   ...exampleSection(['inspect model.onnx', 'run model.onnx input.npy --output results', 'bench model.onnx --profile']),
@@ -28,7 +29,7 @@ const overview = (): Line[] => [
 function findCommand(name: string) {
   const command = commands.find((command) => command.name === name);
   if (command) return command;
-  if (/\.onnx\b/i.test(name)) fail('usage', `a command must come first, as in "tenrec run ${name}".`);
+  if (/\.(onnx|ort|tflite)\b/i.test(name)) fail('usage', `a command must come first, as in "tenrec run ${name}".`);
   fail('usage', `"${name}" is not a command. Choose from: ${commands.map(({ name }) => name).join(', ')}.`);
 }
 

@@ -4,6 +4,7 @@ import { reasonOf, TenrecError } from '../base/error.js';
 import type { ByteSource } from '../base/open-file.js';
 import { type ModelReader, type RemoteReader, readModel } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
+import { refuseBundle } from './bundles.js';
 import type { Conversion } from './converter.js';
 
 const formats = new Map([
@@ -17,6 +18,7 @@ const advice = 'Convert it to ONNX beforehand, with `npx tenrec convert`';
 function otherFormatOf(file: ByteSource): string | undefined {
   const head = new Uint8Array(8);
   if (file.size < head.length || !file.read(0, head)) return undefined;
+  refuseBundle(file, head);
   // ONNX starts with its IR version and then its producer's name, which might have the same letters.
   if (head[0] === 0x08 && head[2] === 0x12) return undefined;
   return formats.get(String.fromCharCode(...head.subarray(4)));

@@ -2,6 +2,7 @@
 
 import { orAbort } from '../base/abort.js';
 import { expands } from '../loading/options.js';
+import { ownStateIn } from '../running/annotations.js';
 import type { HostOp } from '../running/custom-ops.js';
 import type { Model } from '../running/model.js';
 import { isElementType } from '../tensors/element-types.js';
@@ -44,8 +45,10 @@ async function lower(graph: Graph, options: LoadOptions, owner: CompiledParts): 
   const hostOps = ops.filter((op): op is HostOp => !expands(op));
   const find = (name: string) => graph.value(name) as Value;
   const returned = options.outputs ?? graph.outputs.map(({ name }) => name);
-  const outputs = [...new Set([...returned, ...Object.keys(options.state ?? {})])];
-  const overridable = [...new Set(options.overridable)].map(find);
+  const own = ownStateIn(Object.entries(graph.metadata.properties)).filter((names) => names.every(find));
+  const outputs = [...new Set([...returned, ...Object.keys(options.state ?? {}), ...own.map(([output]) => output)])];
+  const defaulted = own.map(([, input]) => input).filter((name) => find(name).kind === 'constant');
+  const overridable = [...new Set([...(options.overridable ?? []), ...defaulted])].map(find);
   // Loading says best what is wrong with these options.
   if (!outputs.every(find) || overridable.some((value) => value?.kind !== 'constant')) return plain;
 

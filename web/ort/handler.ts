@@ -7,6 +7,7 @@ import { formatDims } from '../base/wording.js';
 import type { ProfileStep } from '../engine/bindings.js';
 import type { Source } from '../files/sources.js';
 import { loadDirectly } from '../loading/load.js';
+import { ownStateIn } from '../running/annotations.js';
 import type { Adapt } from '../running/compiler.js';
 import type { Feeds } from '../running/inputs.js';
 import type { Model, ValueInfo } from '../running/model.js';
@@ -111,9 +112,12 @@ export class TenrecHandler {
     if (options.enableProfiling) this.#steps = [];
     // A worker finds none.
     if (caches.length > 0) this.#caches = new RetainedCaches(model as Model, caches);
-    this.inputNames = model.inputs.map(({ name }) => name);
+    // A program has nothing to feed a TFLite model's variables with.
+    const variables = new Set(ownStateIn(Object.entries(model.metadata.properties)).map(([, input]) => input));
+    const inputs = model.inputs.filter(({ name, optional }) => !optional || !variables.has(name));
+    this.inputNames = inputs.map(({ name }) => name);
     this.outputNames = model.outputs.map(({ name }) => name);
-    this.inputMetadata = model.inputs.map(toMetadata);
+    this.inputMetadata = inputs.map(toMetadata);
     this.outputMetadata = model.outputs.map(toMetadata);
   }
 

@@ -31,21 +31,25 @@ export function quantizationOf({ properties }: Metadata, name: string): { quanti
   }
 }
 
+/** The model's own state, whether or not an edit has since taken its input or output away. */
+export const ownStateIn = (properties: Iterable<[string, string]>): [output: string, input: string][] =>
+  [...properties].flatMap(([key, input]) => (key.startsWith(statePrefix) ? [[key.slice(statePrefix.length), input]] : []));
+
+type StateOptions = Pick<NativeOptions, 'state' | 'overridable'>;
+
 /** Adds the model's own state to what the options name, where its input and output are both still there. */
-export function withOwnState<Options extends Pick<NativeOptions, 'state' | 'overridable'>>(
-  options: Options,
-  model: NativeModel,
-): Options {
-  const own = model.metadata().properties.filter(([key]) => key.startsWith(statePrefix));
+export function withOwnState<Options extends StateOptions>(options: Options, model: NativeModel): Options {
+  const own = ownStateIn(model.metadata().properties);
   if (own.length === 0) return options;
   const { inputs, outputs, defaulted } = model.declared();
   const fed = new Set(options.state.map(([, input]) => input));
   const defaults = new Set(defaulted);
   const inputNames = new Set([...inputs.map(({ name }) => name), ...defaults]);
   const outputNames = new Set(outputs.map(({ name }) => name));
-  const state = own
-    .map(([key, input]): [string, string] => [key.slice(statePrefix.length), input])
-    .filter(([output, input]) => outputNames.has(output) && inputNames.has(input) && !fed.has(input));
-  const overridable = state.map(([, input]) => input).filter((input) => defaults.has(input));
-  return { ...options, state: [...options.state, ...state], overridable: [...options.overridable, ...overridable] };
+  const present = own.filter(([output, input]) => outputNames.has(output) && inputNames.has(input));
+  return {
+    ...options,
+    state: [...options.state, ...present.filter(([, input]) => !fed.has(input) && fed.add(input))],
+    overridable: [...options.overridable, ...present.map(([, input]) => input).filter((input) => defaults.has(input))],
+  };
 }

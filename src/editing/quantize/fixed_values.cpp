@@ -4,6 +4,7 @@
 
 #include "base/words.h"
 #include "editing/inference.h"
+#include "onnx/own_state.h"
 #include "tensor/encoding.h"
 
 namespace tenrec {
@@ -43,7 +44,8 @@ void FixedValues::derive(Scope& scope, const Node& node) {
 std::optional<FixedValues::Derivation> FixedValues::derivation_of(Scope& scope, Value& value) const {
   const Value& original = scope.original(value);
   // A subgraph's inputs go by their places, so none of those can be taken out.
-  if (original.is_constant() || (!original.initializer.is_none() && &original.graph() == &document_.model->graph))
+  const bool is_default = !original.initializer.is_none() && &original.graph() == &document_.model->graph;
+  if (original.is_constant() || (is_default && !is_own_state(original, document_.model->metadata)))
     return Derivation{.bytes = bytes_in_file(original.initializer)};
   const auto found = derivations_.find(&original);
   return found == derivations_.end() ? std::nullopt : std::optional(found->second);

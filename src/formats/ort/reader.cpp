@@ -34,6 +34,27 @@ struct Reading {
   uint64_t node_count = 0;
 };
 
+struct Default {
+  std::string_view op;
+  std::string_view name;
+  int64_t value;
+};
+
+// The writer spells out every default of its own release. These came later than their operators, and change nothing.
+constexpr Default kNewerDefaults[] = {
+    {"CausalConvWithState", "input_channel_offset", 0}, {"CausalConvWithState", "input_channels", 0},
+    {"CausalConvWithState", "state_channels_last", -1}, {"CausalConvWithState", "state_length", 0},
+    {"CausalConvWithState", "state_update_capacity", 0}, {"MoE", "swiglu_limit_after_activation", 0},
+    {"NGramHashMapping", "reset_on_eos", 0}, {"QMoE", "swiglu_limit_after_activation", 0},
+};
+
+void remove_newer_defaults(Node& node) {
+  for (const auto& [op, name, value] : kNewerDefaults) {
+    if (node.domain == kMicrosoftDomain && node.is(op) && node.attributes.integer(name, value) == value)
+      node.attributes.remove(name);
+  }
+}
+
 // A name makes a value when it is first met, since nodes are stored by their index and not in order.
 class GraphReader {
  public:
@@ -134,6 +155,7 @@ class GraphReader {
     added.domain = domain_of(table);
     added.version = reading_.opsets.try_emplace(added.domain, table.scalar<int32_t>(node::kSinceVersion)).first->second;
     added.attributes = attributes;
+    remove_newer_defaults(added);
     added.subgraphs = std::move(subgraphs);
     added.capture_count = inputs.size() - own_inputs;
   }

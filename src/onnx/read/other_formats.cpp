@@ -23,11 +23,9 @@ constexpr const char* kCheckUrl = "Check the URL";
 constexpr Signature kSignatures[] = {
     {0, "version https://git-lfs", "a Git LFS pointer", "Run `git lfs pull`, or download the file that it points to"},
     {0, "\x1F\x8B", "a gzip file", "Decompress it, or serve it with `Content-Encoding: gzip`"},
-    {4, "TFL3", "a TensorFlow Lite (TFLite) model", kExport},
-    {4, "ORTM", "in ONNX Runtime's .ort format", "Use the .onnx file that it was made from"},
     {0, "GGUF", "a GGUF file", kExport},
     {0, "\x89HDF", "an HDF5 file, such as Keras saves", kExport},
-    {0, "PK\x03\x04", "a zip archive, such as a PyTorch checkpoint", "Unpack it, or export the model to ONNX"},
+    {0, "PK\x03\x04", "a zip archive, such as a PyTorch checkpoint or a MediaPipe .task bundle", "Unpack it, or export the model to ONNX"},
     {0, "\x80\x02", "a Python pickle, such as a PyTorch checkpoint", kExport},
     {0, "\x80\x04", "a Python pickle, such as a PyTorch checkpoint", kExport},
     {0, "\x80\x05", "a Python pickle, such as a PyTorch checkpoint", kExport},

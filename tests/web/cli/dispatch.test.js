@@ -11,7 +11,7 @@ import { assertRefused, enterFolder, jsonOf, tenrec, tensorFile } from '../../su
 import { offsetModel } from '../../support/fixtures.js';
 import { buildModel, node } from '../../support/model-builder.js';
 
-const commands = ['inspect', 'run', 'bench', 'test', 'optimize'];
+const commands = ['inspect', 'run', 'bench', 'test', 'optimize', 'convert'];
 
 test('the overview names each command, and each has help of its own', async () => {
   const overview = await tenrec('');
