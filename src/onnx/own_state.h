@@ -5,8 +5,8 @@
 
 #include "onnx/onnx_model.h"
 
-// A model's own state, as a TFLite model's variables become. Each is a metadata property, whose key is this prefix and an
-// output's name, and whose value names the input that it feeds.
+// A model's own state, as a TFLite model's variables become. Each is a metadata property, whose key is this prefix and
+// an output's name, and whose value names the input that it feeds.
 namespace tenrec {
 
 constexpr std::string_view kOwnStatePrefix = "tenrec.state:";

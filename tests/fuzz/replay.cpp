@@ -22,6 +22,7 @@ int main(int count, char** arguments) {
     const std::string file = read_file(arguments[index]).value();
     exercise(file);
     fuzz::Dice dice(file.size());
-    for (int mutant = 0; mutant < mutants; ++mutant) exercise(fuzz::is_flat(file) ? fuzz::flat_mutant(file, dice) : fuzz::mutated(file, dice).value_or(""));
+    for (int mutant = 0; mutant < mutants; ++mutant)
+      exercise(fuzz::is_flat(file) ? fuzz::flat_mutant(file, dice) : fuzz::mutated(file, dice).value_or(""));
   }
 }

@@ -45,7 +45,9 @@ test('the tarball, in Chromium', needsChromium, async (t) => {
           scripts
             .join()
             .match(
-              splits ? /executionProviders|repetitionPenalty|removeControlEdge|converter crashed/g : /executionProviders|createSequence/g,
+              splits
+                ? /executionProviders|repetitionPenalty|removeControlEdge|converter crashed/g
+                : /executionProviders|createSequence/g,
             ),
           null,
         );

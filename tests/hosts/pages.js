@@ -72,13 +72,16 @@ export async function testPage(t, browser, url, { embedded = false, splits = tru
     assert.equal(editorsIn(requests).length, splits ? 1 : 0, requests.join('\n'));
   });
 
-  await t.test(embedded ? 'is told to convert an .ort file' : 'downloads the converter for an .ort file, once', async (t) => {
-    const { run, requests } = await openPage(t, browser, url);
-    const options = { file: '/model.ort', threads: 1 };
-    if (embedded) return assert.rejects(run(options), /tenrec convert/);
-    for (const worker of [false, true]) assertRan(await run({ ...options, worker }), { build });
-    assert.equal(enginesIn(requests).length, 2, requests.join('\n'));
-  });
+  await t.test(
+    embedded ? 'is told to convert an .ort file' : 'downloads the converter for an .ort file, once',
+    async (t) => {
+      const { run, requests } = await openPage(t, browser, url);
+      const options = { file: '/model.ort', threads: 1 };
+      if (embedded) return assert.rejects(run(options), /tenrec convert/);
+      for (const worker of [false, true]) assertRan(await run({ ...options, worker }), { build });
+      assert.equal(enginesIn(requests).length, 2, requests.join('\n'));
+    },
+  );
 
   await t.test('runs in a worker, on threads', async (t) => {
     const { run, requests } = await openPage(t, browser, url);

@@ -33,7 +33,9 @@ export function quantizationOf({ properties }: Metadata, name: string): { quanti
 
 /** The model's own state, whether or not an edit has since taken its input or output away. */
 export const ownStateIn = (properties: Iterable<[string, string]>): [output: string, input: string][] =>
-  [...properties].flatMap(([key, input]) => (key.startsWith(statePrefix) ? [[key.slice(statePrefix.length), input]] : []));
+  [...properties].flatMap(([key, input]) =>
+    key.startsWith(statePrefix) ? [[key.slice(statePrefix.length), input]] : [],
+  );
 
 type StateOptions = Pick<NativeOptions, 'state' | 'overridable'>;
 

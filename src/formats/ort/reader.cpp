@@ -42,10 +42,14 @@ struct Default {
 
 // The writer spells out every default of its own release. These came later than their operators, and change nothing.
 constexpr Default kNewerDefaults[] = {
-    {"CausalConvWithState", "input_channel_offset", 0}, {"CausalConvWithState", "input_channels", 0},
-    {"CausalConvWithState", "state_channels_last", -1}, {"CausalConvWithState", "state_length", 0},
-    {"CausalConvWithState", "state_update_capacity", 0}, {"MoE", "swiglu_limit_after_activation", 0},
-    {"NGramHashMapping", "reset_on_eos", 0}, {"QMoE", "swiglu_limit_after_activation", 0},
+    {"CausalConvWithState", "input_channel_offset", 0},
+    {"CausalConvWithState", "input_channels", 0},
+    {"CausalConvWithState", "state_channels_last", -1},
+    {"CausalConvWithState", "state_length", 0},
+    {"CausalConvWithState", "state_update_capacity", 0},
+    {"MoE", "swiglu_limit_after_activation", 0},
+    {"NGramHashMapping", "reset_on_eos", 0},
+    {"QMoE", "swiglu_limit_after_activation", 0},
 };
 
 void remove_newer_defaults(Node& node) {

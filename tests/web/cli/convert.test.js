@@ -27,7 +27,9 @@ test('a file is replaced only with --force, and the input never', async (t) => {
 
 test('operators that Tenrec lacks are all named, and are written only on request', async (t) => {
   const nodes = [node('com.example.First', 'x', 'a'), node('com.example.Second', 'a', 'y')];
-  enterFolder(t, { 'net.ort': buildOrt({ opsets: { 'com.example': 1 }, inputs: { x: ['float32'] }, nodes, outputs: ['y'] }) });
+  enterFolder(t, {
+    'net.ort': buildOrt({ opsets: { 'com.example': 1 }, inputs: { x: ['float32'] }, nodes, outputs: ['y'] }),
+  });
   await assertRefused('convert net.ort', 5, /com\.example\.First, com\.example\.Second/);
   assert.ok(!existsSync('net.onnx'));
   assert.equal((await jsonOf('convert net.ort --keep-unknown')).unsupported.length, 2);

@@ -29,7 +29,10 @@ test('an ONNX model never asks for it', async (t) => {
 test("a host that can't fetch it is told to convert the model", async (t) => {
   for (const answer of [() => new Response('', { status: 404 }), () => new Response('<!doctype html>')]) {
     serveFiles(t, answer);
-    await assert.rejects(load(file, plain), { code: 'engine-failed', message: /converter\.wasm.*`npx tenrec convert`/ });
+    await assert.rejects(load(file, plain), {
+      code: 'engine-failed',
+      message: /converter\.wasm.*`npx tenrec convert`/,
+    });
   }
 });
 

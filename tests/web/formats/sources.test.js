@@ -26,7 +26,14 @@ test('a format is told by its bytes, from every kind of source, also for a worke
   }
   for (const worker of [false, true]) {
     const paths = ['ort.onnx', 'onnx.tflite'].map((name) => join(folder, name));
-    for (const source of [file, ...paths, `${server.origin}/ort.onnx`, new Blob([file]), new Response(file), inPieces()]) {
+    for (const source of [
+      file,
+      ...paths,
+      `${server.origin}/ort.onnx`,
+      new Blob([file]),
+      new Response(file),
+      inPieces(),
+    ]) {
       const model = await load(source, { worker });
       await assertOffsets(model);
       model.dispose();
@@ -41,7 +48,9 @@ test("an ONNX file whose producer's name starts like an identifier is ONNX", asy
 
 test('weights of many pieces arrive whole', async () => {
   const weights = noise([300_001]);
-  const model = await load(buildOrt({ initializers: { weights }, nodes: [node('Identity', 'weights', 'y')], outputs: ['y'] }));
+  const model = await load(
+    buildOrt({ initializers: { weights }, nodes: [node('Identity', 'weights', 'y')], outputs: ['y'] }),
+  );
   assert.deepEqual((await model.run({})).y, weights);
 });
 
@@ -50,7 +59,10 @@ test('the cache keeps the file as it came, also after a worker has read it', asy
   const server = await startServer({ folder: temporaryFolder(t, { 'm.ort': file }) });
   t.after(server.close);
   (await load(`${server.origin}/m.ort`, { cache: true, worker: true })).dispose();
-  assert.deepEqual([...entries.values()].map(({ body }) => new Uint8Array(body)), [file]);
+  assert.deepEqual(
+    [...entries.values()].map(({ body }) => new Uint8Array(body)),
+    [file],
+  );
   server.close();
   await assertOffsets(await load(`${server.origin}/m.ort`, { cache: true }));
 });
@@ -87,7 +99,8 @@ function zipOf(names, padding = '') {
 test('a MediaPipe .task bundle is named as a zip, with its models', async () => {
   for (const padding of ['', '\0\0']) {
     const bundle = zipOf(['hand_detector.tflite', 'labels.txt', 'hand_landmarks.tflite'], padding);
-    const message = /zip of models, as a MediaPipe \.task bundle is: hand_detector\.tflite, hand_landmarks\.tflite\. Unzip/;
+    const message =
+      /zip of models, as a MediaPipe \.task bundle is: hand_detector\.tflite, hand_landmarks\.tflite\. Unzip/;
     await assert.rejects(load(bundle), tenrecError('invalid-model', message));
   }
   await assert.rejects(Graph.load(zipOf(['archive/data.pkl'])), tenrecError('invalid-model', /PyTorch/));
@@ -96,5 +109,8 @@ test('a MediaPipe .task bundle is named as a zip, with its models', async () => 
 test('a model of no operators loads', async () => {
   const described = { inputs: { x: ['float32', [1]] }, nodes: [], outputs: { x: ['float32', [1]] } };
   const feeds = { x: tensor([1]) };
-  assert.deepEqual(await (await load(buildOrt(described))).run(feeds), await (await load(buildModel(described))).run(feeds));
+  assert.deepEqual(
+    await (await load(buildOrt(described))).run(feeds),
+    await (await load(buildModel(described))).run(feeds),
+  );
 });

@@ -34,7 +34,13 @@ test("a model's own state starts as its initializer, or as zeros", async () => {
 
 test('it holds under every option', async () => {
   const devices = [tenrecDevice('other', ['Add'])];
-  const choices = [{ worker: true }, { outputs: ['y'] }, { state: { next: 'sum' } }, { devices }, { devices, outputs: ['y'] }];
+  const choices = [
+    { worker: true },
+    { outputs: ['y'] },
+    { state: { next: 'sum' } },
+    { devices },
+    { devices, outputs: ['y'] },
+  ];
   for (const options of choices) assert.deepEqual(await twoRuns(load(fromTen, options)), [-11, -12]);
 });
 
@@ -58,7 +64,10 @@ test('quantising does not take it for a weight', async () => {
     }),
   );
   graph.quantize({ mode: 'int8' });
-  assert.deepEqual(graph.nodes.map(({ op }) => op), ['MatMul', 'Identity']);
+  assert.deepEqual(
+    graph.nodes.map(({ op }) => op),
+    ['MatMul', 'Identity'],
+  );
 });
 
 test('a session of tenrec/ort keeps it, and does not ask for it', async () => {
