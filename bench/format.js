@@ -21,3 +21,6 @@ export function formatThreads(threads) {
 export function formatAdapter({ name, isHardware }) {
   return isHardware ? name : `${name}, a software adapter`;
 }
+
+/** @param {import('./types.js').Results} results */
+export const peerName = ({ tflite }) => (tflite ? 'LiteRT.js' : 'onnxruntime-web');

@@ -12,8 +12,8 @@ import { timeInTurns } from './timing.js';
 /**
  * @typedef {object} Subject
  * @property {string} name
- * @property {string | undefined} original
- * @property {boolean | undefined} usesOrt
+ * @property {string | undefined} [original]
+ * @property {boolean | undefined} [usesOrt]
  * @property {Model} model
  * @property {Uint8Array} modelBytes
  * @property {Record<string, Tensor>} feeds
@@ -100,7 +100,20 @@ async function profile({ name, model, feeds, mismatchOf }, job) {
  * @param {Case} testCase
  * @param {Job} job
  */
+async function measureTflite({ name, folder, tflite }, job) {
+  const { compareWithLiteRt, noiseFor } = await import('./litert/measure.js');
+  const modelBytes = new Uint8Array(await (await fetch(`${folder}/${tflite}`)).arrayBuffer());
+  const model = await load(modelBytes, loadOptions(job));
+  const subject = { name, model, modelBytes, feeds: noiseFor(model), mismatchOf: () => undefined };
+  return (job.task === 'profile' ? profile : compareWithLiteRt)(subject, job).finally(() => model.dispose());
+}
+
+/**
+ * @param {Case} testCase
+ * @param {Job} job
+ */
 async function measure(testCase, job) {
+  if (testCase.tflite) return measureTflite(testCase, job);
   if (job.task === 'gpu') return (await import('./gpu/measure.js')).measureOnDawn(testCase, job);
   if (job.task === 'gpu-tokens') return (await import('./gpu/tokens.js')).measureTokens(testCase, job);
   const { modelBytes, dataSets } = await readCase(testCase);

@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { main, ScriptError } from '../scripts/lib/commands.js';
 import { root } from '../scripts/lib/paths.js';
 import { runPython } from '../scripts/lib/python.js';
-import { formatAdapter, formatThreads } from './format.js';
+import { formatAdapter, formatThreads, peerName } from './format.js';
+import { liteRtVersion } from './litert/suite.js';
 import { readOptions } from './options.js';
 import {
   formatColumnTitles,
@@ -54,6 +55,7 @@ async function runOn(host, job, native, top) {
     contests: [],
     gpuTokens: [],
     failures: [],
+    refusals: [],
   };
   console.log(`\n== ${host.name}, ${formatThreads(job.threads)}`);
   if (host.adapter) console.log(`The adapter is ${formatAdapter(host.adapter)}.`);
@@ -63,6 +65,9 @@ async function runOn(host, job, native, top) {
     if ('error' in outcome) {
       results.failures.push(outcome);
       console.log(`FAIL ${outcome.model}: ${outcome.error}`);
+    } else if ('refusal' in outcome) {
+      results.refusals?.push(outcome.model);
+      console.log(`${outcome.model} is left out, since the peer can't run it: ${outcome.refusal}`);
     } else if ('steps' in outcome) {
       if (outcome.mismatch) results.failures.push({ model: outcome.model, error: outcome.mismatch });
       console.log(formatProfile(outcome, top));
@@ -97,8 +102,9 @@ async function runOn(host, job, native, top) {
 }
 
 await main(async () => {
-  const { job, hosts, serve, quantised, kinds, native, json, top } = await readOptions();
-  const peerVersion = JSON.parse(readFileSync(join(root, 'node_modules/onnxruntime-web/package.json'), 'utf8')).version;
+  const { job, hosts, serve, quantised, kinds, tflite, native, json, top } = await readOptions();
+  const peerManifest = join(root, 'node_modules/onnxruntime-web/package.json');
+  const peerVersion = tflite ? liteRtVersion : JSON.parse(readFileSync(peerManifest, 'utf8')).version;
   if (serve) {
     const { origin } = await (await import('./serve/server.js')).servePage(job, peerVersion);
     console.log(`Open ${origin}/ in the browser that you want to measure. Ctrl+C stops the server.`);
@@ -112,6 +118,7 @@ await main(async () => {
     threads: job.threads,
     quantised,
     kinds,
+    tflite,
     start: job.task === 'start',
     generation: job.task === 'generate' || job.task === 'gpu-tokens',
     adapter: hosts[0]?.adapter,
@@ -119,7 +126,7 @@ await main(async () => {
     native: native ? timeNative(job) : undefined,
   };
   if (['compare', 'start', 'gpu', 'gpu-tokens'].includes(job.task))
-    console.log(`The peer is onnxruntime-web ${results.peerVersion}. Times are medians.`);
+    console.log(`The peer is ${peerName(results)} ${results.peerVersion}. Times are medians.`);
   if (job.task === 'scale') console.log('The peer is Tenrec on one thread. Times are medians.');
   if (job.task === 'generate') job.transformers = (await import('./generation/install.js')).installTransformers();
   for (const host of hosts) {

@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 import { ScriptError } from '../scripts/lib/commands.js';
 import { dawnHost } from './hosts/dawn.js';
 import { nodeHost } from './hosts/node.js';
+import { installLiteRt, tfliteCases } from './litert/suite.js';
 import { chooseCases } from './suite.js';
 
 const usage = `Usage: npm run bench -- [options] [model or folder...]
@@ -12,6 +13,8 @@ reading a prompt and on decoding.
 
   --quantised      the suite of quantised models instead
   --kinds          the kinds of model on which the lead is thinnest instead
+  --tflite         MediaPipe's TFLite models, or the files that you name, beside LiteRT.js in Chromium.
+                   With --quantised, a model in int8
   --start          cold starts instead: the time to a first result, memory, and the longest task
   --generation     tenrec/generate instead: a long prompt, sampling, and transformers.js beside it
   --gpu            WebGPU instead, in Node.js with Dawn: counts of calls, and times. Without a GPU, on lavapipe.
@@ -57,6 +60,7 @@ function parse() {
       options: {
         quantised: { type: 'boolean', default: false },
         kinds: { type: 'boolean', default: false },
+        tflite: { type: 'boolean', default: false },
         start: { type: 'boolean' },
         generation: { type: 'boolean' },
         gpu: { type: 'boolean' },
@@ -97,7 +101,7 @@ export async function readOptions() {
     console.log(usage);
     process.exit();
   }
-  const { quantised, kinds, start, generation, gpu, serve, profile, scaling, native, json } = values;
+  const { quantised, kinds, tflite, start, generation, gpu, serve, profile, scaling, native, json } = values;
   if ((profile || scaling) && (native || json))
     throw new ScriptError('--profile and --scaling go with neither --native nor --json.');
   if (start && (quantised || profile || scaling || native))
@@ -110,19 +114,23 @@ export async function readOptions() {
   refuseTogether(values, 'gpu', cpuOptions);
   refuseTogether(values, 'serve', [...cpuOptions, 'generation', 'gpu', 'json']);
   refuseTogether(values, 'kinds', ['quantised', 'start', 'generation', 'gpu', 'serve']);
+  refuseTogether(values, 'tflite', ['kinds', 'start', 'generation', 'gpu', 'serve', 'scaling', 'native', 'hosts']);
   const cpuSuite = start ? 'start' : quantised ? 'quantised' : kinds ? 'kinds' : 'float';
   const suite = generation ? 'generation' : gpu || serve ? 'gpu' : cpuSuite;
   const dawn = gpu ? await dawnHost() : undefined;
   const seconds = Number(values.seconds ?? (profile ? 0.5 : dawn && !dawn.adapter?.isHardware ? 1 : 3));
   if (!(seconds >= 0)) throw new ScriptError(`--seconds must be a number, zero or more, not "${values.seconds}".`);
-  const hosts =
-    values.hosts === 'all' ? allHosts : (values.hosts ?? (profile || generation ? 'node' : 'node,chromium'));
+  const usualHosts = tflite ? 'chromium' : profile || generation ? 'node' : 'node,chromium';
+  const hosts = values.hosts === 'all' ? allHosts : (values.hosts ?? usualHosts);
   const cpuTask = generation ? 'generate' : start ? 'start' : profile ? 'profile' : scaling ? 'scale' : 'compare';
 
   /** @type {import('./types.js').Job} */
   const job = {
     task: gpu ? (generation ? 'gpu-tokens' : 'gpu') : cpuTask,
-    cases: chooseCases(values.positionals, suite, values.filter),
+    cases: tflite
+      ? tfliteCases(values.positionals, quantised, values.filter)
+      : chooseCases(values.positionals, suite, values.filter),
+    liteRt: tflite && !profile ? installLiteRt() : undefined,
     threads: count('threads', values.threads),
     relaxed: !values['no-relaxed'],
     seconds,
@@ -133,6 +141,7 @@ export async function readOptions() {
     serve,
     quantised,
     kinds,
+    tflite,
     native,
     json,
     top: count('top', values.top),

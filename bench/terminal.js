@@ -17,7 +17,7 @@ import { sum } from './statistics.js';
  * @param {string} label
  * @param {string[]} cells
  */
-const row = (label, cells) => label.padEnd(26) + cells.map((cell) => cell.padStart(13)).join('');
+const row = (label, cells) => label.padEnd(32) + cells.map((cell) => cell.padStart(13)).join('');
 
 /** @param {NativeResults | undefined} native */
 export function formatColumnTitles(native) {

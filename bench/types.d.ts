@@ -14,6 +14,8 @@ export interface Case {
   usesOrt?: boolean;
   /** Whether the means of `--gpu` leave it out. */
   isExtra?: boolean;
+  /** In place of an ONNX model and its data: the name of a TFLite file in the folder. */
+  tflite?: string;
 }
 
 /** A case's model and first data set. */
@@ -33,6 +35,8 @@ export interface Job {
   seconds: number;
   /** For 'generate', the path or URL of the folder that has transformers.js's bundles. */
   transformers?: string | undefined;
+  /** For TFLite files, the path or URL of the folder that has LiteRT.js's packages. */
+  liteRt?: string | undefined;
 }
 
 /** Median times of one run, in milliseconds. */
@@ -188,7 +192,13 @@ export interface Failure {
   error: string;
 }
 
-export type Outcome = Timing | Decoding | Generation | Profile | Start | Contest | GpuToken | Failure;
+/** A TFLite model that LiteRT.js can't run. */
+export interface PeerRefusal {
+  model: string;
+  refusal: string;
+}
+
+export type Outcome = Timing | PeerRefusal | Decoding | Generation | Profile | Start | Contest | GpuToken | Failure;
 
 export interface Host {
   /** With its version, as in "Chromium 156". */
@@ -209,6 +219,8 @@ export interface HostResults {
   contests: Contest[];
   gpuTokens: GpuToken[];
   failures: Failure[];
+  /** The models that only Tenrec runs. */
+  refusals?: string[];
 }
 
 export interface NativeResults {
@@ -225,6 +237,8 @@ export interface Results {
   quantised: boolean;
   /** Whether these are of the kinds of model on which the lead is thinnest. */
   kinds: boolean;
+  /** Whether these are of TFLite files, whose peer is LiteRT.js. */
+  tflite?: boolean;
   /** Whether these are cold starts. */
   start: boolean;
   /** Whether these are of `tenrec/generate`. */

@@ -2,6 +2,7 @@ import { defineConfig } from 'vite';
 
 const pages = [
   '.',
+  'face-tracking',
   'image-classification',
   'semantic-search',
   'speech-recognition',

@@ -1,5 +1,5 @@
 // Usage: npm run docs:operators [-- --check]
-// Writes docs/operators.md from the importer table or, with --check, fails if the page is stale.
+// Writes docs/operators.md and the lists of docs/formats.md from the tables or, with --check, fails if either is stale.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildPackage, wasmFolder } from './lib/build.js';
@@ -7,37 +7,42 @@ import { main, outputOf, run, ScriptError, setupOutput } from './lib/commands.js
 import { root } from './lib/paths.js';
 import { wasmToolchain } from './lib/toolchain.js';
 
-const pageFile = join(root, 'docs/operators.md');
+/** @typedef {Record<string, Record<string, number>>} Groups The first version of each operator, by its domain or kind. */
 
-async function readImporterTable() {
+async function readTables() {
   await buildPackage();
   run('ninja', ['--quiet', 'list-importers'], { env: await wasmToolchain(), cwd: wasmFolder, stdio: setupOutput });
   const [newestOpset, ...lines] = outputOf(process.execPath, [join(wasmFolder, 'list-importers.cjs')]).split('\n');
   if (!newestOpset) throw new ScriptError('list-importers printed nothing.');
 
-  /** @type {Record<string, Record<string, number>>} The first version of each operator, by domain. */
-  const domains = {};
+  /** @type {Record<string, Groups>} */
+  const tables = {};
   for (const line of lines) {
-    const [domain = '', name = '', since] = line.split(' ');
-    domains[domain] ??= {};
-    domains[domain][name] = Math.min(Number(since), domains[domain][name] ?? Infinity);
+    const [table = '', group = '', name = '', since] = line.split(' ');
+    tables[table] ??= {};
+    tables[table][group] ??= {};
+    tables[table][group][name] = Math.min(Number(since), tables[table][group][name] ?? Infinity);
   }
-  return { newestOpset, domains };
+  return { newestOpset, tables };
 }
+
+/** @param {Record<string, number>} operators */
+const namesOf = (operators) => Object.keys(operators).sort(new Intl.Collator('en').compare);
 
 /**
  * @param {string} domain
  * @param {Record<string, number>} operators
  */
 function section(domain, operators) {
-  const rows = Object.keys(operators)
-    .sort(new Intl.Collator('en').compare)
-    .map((name) => `| ${name} | ${operators[name]} |\n`);
+  const rows = namesOf(operators).map((name) => `| ${name} | ${operators[name]} |\n`);
   return `\n## ${domain}\n\n| Operator | From opset |\n|---|---|\n${rows.join('')}`;
 }
 
-/** @param {Awaited<ReturnType<typeof readImporterTable>>} table */
-function page({ newestOpset, domains }) {
+/**
+ * @param {string} newestOpset
+ * @param {Groups} domains
+ */
+function operatorPage(newestOpset, domains) {
   const sections = Object.keys(domains)
     .sort()
     .map((domain) => section(domain, domains[domain] ?? {}));
@@ -58,10 +63,31 @@ leaves out, with the reasons.
 ${sections.join('')}`;
 }
 
+/**
+ * Fills in what lies between the page's markers for each table.
+ * @param {Record<string, Groups>} tables
+ */
+function formatsPage(tables) {
+  const page = readFileSync(join(root, 'docs/formats.md'), 'utf8');
+  return page.replace(/(<!-- (\w+):start -->).*?(?=<!-- \2:end -->)/gs, (_, marker, table) => {
+    const rows = Object.entries(tables[table] ?? {}).map(([group, operators]) => {
+      const names = namesOf(operators).map((name) => `\`${name}\``);
+      return `| ${group} | ${names.join(', ')} |\n`;
+    });
+    return `${marker}\n\n| ${table === 'ort' ? 'Domain' : 'Kind'} | Operators |\n|---|---|\n${rows.sort().join('')}\n`;
+  });
+}
+
 await main(async () => {
-  const text = page(await readImporterTable());
-  if (!process.argv.includes('--check')) return writeFileSync(pageFile, text);
-  if (!existsSync(pageFile) || readFileSync(pageFile, 'utf8') !== text) {
-    throw new ScriptError('docs/operators.md is stale. Run npm run docs:operators.');
+  const { newestOpset, tables } = await readTables();
+  const pages = {
+    'docs/operators.md': operatorPage(newestOpset, tables.onnx ?? {}),
+    'docs/formats.md': formatsPage(tables),
+  };
+  for (const [name, text] of Object.entries(pages)) {
+    const file = join(root, name);
+    if (!process.argv.includes('--check')) writeFileSync(file, text);
+    else if (!existsSync(file) || readFileSync(file, 'utf8') !== text)
+      throw new ScriptError(`${name} is stale. Run npm run docs:operators.`);
   }
 });

@@ -13,7 +13,9 @@ const importsOfTransformers = {
   'onnxruntime-web/webgpu': '/dist/ort/index.js',
   'onnxruntime-common': '/dist/ort/index.js',
 };
-const pageHtml = `${emptyPage({ ...imports, ...importsOfTransformers })}<script type="module" src="/bench/hosts/page.js"></script>`;
+/** @param {string | undefined} liteRt */
+const pageHtml = (liteRt) =>
+  `${emptyPage({ ...imports, ...importsOfTransformers, ...(liteRt && { '@litertjs/wasm-utils': `${liteRt}/wasm-utils/dist/index.js` }) })}<script type="module" src="/bench/hosts/page.js"></script>`;
 
 /**
  * The server's side of page.js. The page drives itself, so any browser that can open a URL will do.
@@ -21,11 +23,11 @@ const pageHtml = `${emptyPage({ ...imports, ...importsOfTransformers })}<script 
  * @param {(outcome: Outcome) => void} report
  */
 export function jobRoutes(job, report) {
-  let { cases, transformers } = job;
+  let { cases, transformers, liteRt } = job;
   /** @type {Record<string, RequestListener>} */
   const routes = {
-    '/run': (_, response) => response.writeHead(200, { 'Content-Type': 'text/html' }).end(pageHtml),
-    '/job': (_, response) => response.end(JSON.stringify({ ...job, cases, transformers })),
+    '/run': (_, response) => response.writeHead(200, { 'Content-Type': 'text/html' }).end(pageHtml(liteRt)),
+    '/job': (_, response) => response.end(JSON.stringify({ ...job, cases, transformers, liteRt })),
     '/outcome': async (request, response) => {
       report(/** @type {Outcome} */ (await json(request)));
       response.end();
@@ -52,6 +54,7 @@ export function jobRoutes(job, report) {
       original: testCase.original && mount(testCase.original),
     }));
     transformers = job.transformers && mount(job.transformers);
+    liteRt = job.liteRt && mount(job.liteRt);
     return `${origin}/run`;
   }
   return { routes, offer, ended };

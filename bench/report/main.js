@@ -51,8 +51,12 @@ await main(() => {
     options: { page: { type: 'string', default: 'docs/performance.md' } },
     allowPositionals: true,
   });
-  const runs = positionals.map(readResults);
-  if (runs.length === 0) throw new ScriptError(usage);
+  const all = positionals.map(readResults);
+  if (all.length === 0) throw new ScriptError(usage);
+
+  const tfliteRuns = all.filter(({ tflite }) => tflite);
+  if (tfliteRuns.length > 0) replaceSection(values.page, 'tflite', tfliteRuns.map(markdownTable));
+  const runs = all.filter(({ tflite }) => !tflite);
 
   const floatRuns = runs.filter(
     ({ quantised, kinds, start, generation, adapter }) => !quantised && !kinds && !start && !generation && !adapter,

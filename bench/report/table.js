@@ -1,5 +1,5 @@
 // @ts-check
-import { formatRatio, formatThreads, formatTime } from '../format.js';
+import { formatRatio, formatThreads, formatTime, peerName } from '../format.js';
 import { meanRatio, nativeSpeedups, slowest, tenrecSpeedups } from '../speedups.js';
 
 /** @import { Results, Speedup } from '../types.js' */
@@ -58,8 +58,10 @@ export function markdownTable(results) {
   }));
   let caption =
     `${formatOccasion(results)} ` +
-    `A cell gives the speed-up over onnxruntime-web ${results.peerVersion}, then Tenrec's and ` +
-    "onnxruntime-web's median times in milliseconds.";
+    `A cell gives the speed-up over ${peerName(results)} ${results.peerVersion}, then Tenrec's and ` +
+    `${peerName(results)}'s median times in milliseconds.`;
+  const refusals = hosts.flatMap(({ refusals = [] }) => refusals);
+  if (refusals.length > 0) caption += ` It can't run ${refusals.join(', ')}.`;
   if (native && hosts[0]) {
     const speedups = nativeSpeedups(hosts[0].timings, native);
     columns.push({ title: `Native ONNX Runtime ${native.version}`, speedups });
@@ -74,6 +76,6 @@ export function markdownTable(results) {
     ...[...models].map((model) => row(model, (column) => cell(column, model))),
     row('**Geometric mean**', ({ speedups }) => formatCell(formatRatio(meanRatio(speedups)))),
     row('**Lowest**', ({ speedups }) => formatCell(formatRatio(slowest(speedups).ratio))),
-  ];
+  ].slice(0, models.size === 1 ? 1 : undefined);
   return `${caption}\n\n${formatTable(titles, rows)}`;
 }

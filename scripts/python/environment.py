@@ -61,6 +61,15 @@ def pip_install(*arguments: str | Path) -> None:
     set_up([PYTHON, "-m", "pip", "install", *options, *arguments], "pip's message above says why.")
 
 
+def download_wheel(requirement: str, folder: Path, *more_options: str) -> Path:
+    """For the files in a package that isn't to be installed."""
+    options = ["--quiet", "--no-deps", "--only-binary=:all:", f"--dest={folder}", *more_options]
+    command = [sys.executable, "-m", "pip", "download", *options, requirement]
+    if subprocess.run(command, stdout=sys.stderr, check=False).returncode != 0:
+        exit_unavailable(f"Could not download {requirement}. pip's message above says why.")
+    return next(folder.glob("*.whl"))
+
+
 def is_stamped(stamp: Path, packages: list[str]) -> bool:
     return stamp.exists() and stamp.read_text().splitlines() == packages
 

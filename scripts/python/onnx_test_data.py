@@ -1,6 +1,5 @@
 """Copies ONNX's backend test data out of its wheel into the cache folder, and prints the folder that holds it."""
 
-import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,19 +14,14 @@ DATA = "onnx/backend/test/data"
 GROUPS = ("node", "pytorch-converted", "pytorch-operator", "simple")
 
 
-def download_wheel(folder: Path) -> Path:
-    options = ["--quiet", "--no-deps", "--only-binary=:all:", f"--dest={folder}"]
-    command = [sys.executable, "-m", "pip", "download", *options, f"onnx=={RELEASE}"]
-    if subprocess.run(command, stdout=sys.stderr, check=False).returncode != 0:
-        environment.exit_unavailable(f"Could not download onnx {RELEASE}. pip's message above says why.")
-    return next(folder.glob("*.whl"))
-
-
 def main() -> None:
     folder = environment.CACHE / f"onnx-tests-{RELEASE}"
     if not folder.exists():
         print(f"Fetching ONNX's test data into {folder}", file=sys.stderr)
-        with TemporaryDirectory(dir=environment.CACHE) as draft, ZipFile(download_wheel(Path(draft))) as wheel:
+        with (
+            TemporaryDirectory(dir=environment.CACHE) as draft,
+            ZipFile(environment.download_wheel(f"onnx=={RELEASE}", Path(draft))) as wheel,
+        ):
             prefixes = tuple(f"{DATA}/{group}/" for group in GROUPS)
             wheel.extractall(draft, [name for name in wheel.namelist() if name.startswith(prefixes)])
             Path(draft, DATA).rename(folder)

@@ -33,7 +33,7 @@ export async function serveExamples(t, serve) {
 }
 
 /**
- * Opens a page for the length of the test `t`. `hub` has, by repository, the local path of each of its files. Like the
+ * Opens a page for the length of the test `t`. `hub` has, by repository or by a folder's URL, the local path of each of its files. Like the
  * real hub it answers with a redirect, and it answers any other request to another server with 404. For `launching`, see
  * `launchChromium`.
  */
@@ -45,7 +45,8 @@ export async function openExample(t, url, hub, launching) {
   for (const [repository, files] of Object.entries(hub)) {
     for (const [file, path] of Object.entries(files)) {
       const location = `${store.mount(dirname(path))}/${basename(path)}`;
-      locations.set(`https://huggingface.co/${repository}/resolve/main/${file}`, location);
+      const folder = URL.canParse(repository) ? repository : `https://huggingface.co/${repository}/resolve/main`;
+      locations.set(`${folder}/${file}`, location);
     }
   }
 

@@ -7,6 +7,7 @@ import { needsChromium } from '../support/browser.js';
 import { temporaryFolder } from '../support/fixtures.js';
 import { hubCase, hubFolder } from '../support/hub.js';
 import { needsShared } from '../support/shared-models.js';
+import { tracksFace } from './face-tracking.js';
 import { segmentsVideo, wallKey } from './live-video.js';
 import { openExample, serveExamples, servers } from './pages.js';
 
@@ -156,7 +157,7 @@ async function transcribes(t, base) {
 async function reportsMissingModels(t, base) {
   const { page, failure } = await openExample(t, base, {}, { webGpu: true });
   const links = await page.locator('a').evaluateAll((anchors) => anchors.map(({ href }) => href));
-  assert.equal(links.length, 6);
+  assert.equal(links.length, 7);
   for (const link of links) {
     await page.goto(link);
     assert.match(await failure.innerText(), /404/);
@@ -180,6 +181,7 @@ for (const [name, serve] of Object.entries(servers)) {
     await t.test('segmentation follows a person in a video, and reads no pixel back', needsShared, (t) =>
       segmentsVideo(t, base, wallKey),
     );
+    await t.test('tracking finds a face, follows it, and finds it again', needsShared, (t) => tracksFace(t, base));
     await t.test('each page in the index says so when the hub lacks its model', (t) => reportsMissingModels(t, base));
   });
 }

@@ -53,3 +53,8 @@ export function tinyDecoders(t) {
 export function ortFiles(t, folder) {
   return folderFrom(t, 'ort_models.py', [folder], 'hub', "ONNX Runtime can't be installed");
 }
+
+/** The folder of the TFLite models in MediaPipe's wheel. Where that can't be fetched, skips the test `t`. */
+export function mediaPipeFolder(t) {
+  return folderFrom(t, 'mediapipe_models.py', [], 'hub', "MediaPipe's models can't be fetched");
+}

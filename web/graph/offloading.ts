@@ -2,6 +2,7 @@
 
 import { TenrecError } from '../base/error.js';
 import { describe } from '../base/wording.js';
+import { withoutOwnState } from '../running/annotations.js';
 import { type HostOp, serves } from '../running/custom-ops.js';
 import { isElementType } from '../tensors/element-types.js';
 import type { Tensor } from '../tensors/tensor.js';
@@ -147,6 +148,8 @@ export async function offload(
     const extracted = views.sibling((sibling) =>
       sibling.edit('extractPart', document.editor, { ...ends, nodes: handlesOf(part.nodes) }),
     );
+    // The state is the whole model's, so a part is fed it like any other input.
+    extracted.setMetadata({ properties: withoutOwnState(extracted.metadata.properties) });
     const compiled = await compile(device, extracted, (nodes[0] as Node).name, owner);
     const domain = `tenrec.part${index}`;
     hostOps.push(toHostOp(domain, device.name, compiled, inputs, outputs));

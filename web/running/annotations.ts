@@ -37,6 +37,9 @@ export const ownStateIn = (properties: Iterable<[string, string]>): [output: str
     key.startsWith(statePrefix) ? [[key.slice(statePrefix.length), input]] : [],
   );
 
+export const withoutOwnState = (properties: Metadata['properties']) =>
+  Object.fromEntries(Object.entries(properties).filter(([key]) => !key.startsWith(statePrefix)));
+
 type StateOptions = Pick<NativeOptions, 'state' | 'overridable'>;
 
 /** Adds the model's own state to what the options name, where its input and output are both still there. */

@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "base/checked.h"
-#include "formats/ort/block_size.h"
 #include "formats/ort/rewriting.h"
 #include "onnx/import/importer_table.h"
 #include "tensor/shape.h"
@@ -30,7 +29,7 @@ class Unblocking {
   void run() {
     const std::vector<bool> is_blocked = blocked_values(graph_);
     for (Node& node : graph_.nodes()) {
-      if (node.domain == kBlockedDomain) {
+      if (node.domain == kBlockedDomain && std::ranges::contains(kBlockedOperators, node.op)) {
         rewrite(node);
       } else if (node.domain.empty() && node.is("Reshape") && is_blocked[required_input(node, 0).id()]) {
         // These show the blocks as a fifth axis to an operator that broadcasts, and hide them again.
@@ -46,9 +45,8 @@ class Unblocking {
     if (node.is("ReorderOutput")) return leave(node, input);
     if (node.is("Conv")) return convolve(node);
     if (node.is("Upsample")) return upsample(node, input);
-    if (!node.op.ends_with("Pool")) return;
     node.domain.clear();
-    // The blocked operators have these defaults at every opset.
+    // The blocked pools have these defaults at every opset.
     for (const std::string_view name : {"ceil_mode", "count_include_pad", "storage_order"}) {
       if (!node.attributes.flag(name)) node.attributes.remove(name);
     }

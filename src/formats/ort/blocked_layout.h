@@ -2,9 +2,14 @@
 
 #include <span>
 
-#include "graph/graph.h"
+#include "formats/ort/block_size.h"
 
 namespace tenrec::ort {
+
+// Of `kBlockedDomain`.
+constexpr std::string_view kBlockedOperators[] = {
+    "AveragePool", "Conv", "GlobalAveragePool", "GlobalMaxPool", "MaxPool", "ReorderInput", "ReorderOutput", "Upsample",
+};
 
 // On x86, ONNX Runtime's optimiser can save convolutions in its NCHWc layout, whose channels are padded to blocks of
 // the processor's vector width. This makes them ordinary operators on the padded channels, for any processor.

@@ -9,14 +9,7 @@
 namespace tenrec::ort {
 namespace {
 
-constexpr std::string_view kNhwcDomain = "com.ms.internal.nhwc";
 constexpr size_t kResidual = 3;
-
-// Of these, only the first input and the output are channels-last.
-constexpr std::string_view kPlainOperators[] = {
-    "AveragePool",   "BatchNormalization",    "Conv", "ConvTranspose", "DepthToSpace", "GlobalAveragePool",
-    "GlobalMaxPool", "InstanceNormalization", "LRN",  "MaxPool",       "QLinearConv",  "SpaceToDepth",
-};
 
 // 0 if nothing tells.
 size_t rank_of(const Node& node) {
@@ -46,8 +39,8 @@ void undo(Node& node, std::string_view op, size_t rank) {
 
 void undo_channels_last(Graph& graph) {
   for (Node& node : graph.nodes()) {
-    const bool is_conv = node.domain == kMicrosoftDomain && (node.is("NhwcConv") || node.is("NhwcFusedConv"));
-    const bool is_plain = node.domain == kNhwcDomain && std::ranges::contains(kPlainOperators, node.op);
+    const bool is_conv = node.domain == kMicrosoftDomain && std::ranges::contains(kNhwcConvolutions, node.op);
+    const bool is_plain = node.domain == kNhwcDomain && std::ranges::contains(kNhwcOperators, node.op);
     if ((!is_conv && !is_plain) || node.outputs().size() != 1) continue;
     // What is left is reported with the other unknown operators.
     if (const size_t rank = rank_of(node); rank > 2) undo(node, is_conv ? "Conv" : std::string(node.op), rank);

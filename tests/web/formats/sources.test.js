@@ -86,9 +86,19 @@ test('loadSync says to convert it', async () => {
 });
 
 test('bytes that go away during the load are fetch-failed', async () => {
-  const bytes = file.slice();
-  const onProgress = () => setImmediate(() => bytes.length > 0 && structuredClone(bytes, { transfer: [bytes.buffer] }));
-  await assert.rejects(load(bytes, { onProgress, worker: true }), tenrecError('fetch-failed', /could not be read/));
+  const bytes = buildOrt({
+    opsets: { 'com.example': 1 },
+    inputs: { x: ['float32', [4096]] },
+    initializers: { weights: noise([4096]) },
+    nodes: [node('com.example.Same', 'x', 'same'), node('Add', ['same', 'weights'], 'y')],
+    outputs: ['y'],
+  });
+  function infer(inputs) {
+    if (bytes.length > 0) structuredClone(bytes, { transfer: [bytes.buffer] });
+    return inputs;
+  }
+  const ops = [{ domain: 'com.example', name: 'Same', infer, run: (inputs) => inputs }];
+  await assert.rejects(load(bytes, { ops }), tenrecError('fetch-failed', /could not be read/));
 });
 
 function zipOf(names, padding = '') {
