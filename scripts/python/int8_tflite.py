@@ -17,8 +17,8 @@ SHAPE = (224, 224, 3)
 
 def convert() -> bytes:
     # Importing these takes longer than finding that the file is there.
-    import keras  # noqa: PLC0415
-    import tensorflow as tf  # noqa: PLC0415
+    import keras
+    import tensorflow as tf
 
     keras.utils.set_random_seed(1)
     pictures = np.random.default_rng(1).random((4, *SHAPE), np.float32)

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { needsChromium, openChromium } from '../support/browser.js';
 import { externalModel, externalWeights, offsetModel } from '../support/fixtures.js';
+import { onnxToOrt } from '../support/ort-builder.js';
 
 const send = (body, headers) => (_, response) => response.writeHead(200, headers).end(body);
 const strictPolicy = { 'Content-Security-Policy': "script-src 'self' 'wasm-unsafe-eval'", 'Content-Type': 'text/html' };
@@ -9,6 +10,7 @@ const script = { 'Content-Type': 'text/javascript' };
 
 const routes = {
   '/offset.onnx': send(offsetModel),
+  '/offset.ort': send(onnxToOrt(offsetModel)),
   '/split/model.onnx': send(externalModel('weights.bin')),
   '/split/weights.bin': send(externalWeights),
   '/run.js': send(
@@ -80,6 +82,15 @@ test('in Chromium', needsChromium, async (t) => {
       fetched.filter((name) => name.endsWith('.wasm')),
       [`${origin}/dist/editor.wasm`],
     );
+  });
+
+  await t.test('an .ort file adds the converter to that, under a policy that forbids eval', async () => {
+    await page.goto(`${origin}/strict.html`);
+    for (const worker of [false, true])
+      assert.deepEqual((await run('offset.ort', { worker, cache: true })).y, [11, 22]);
+    const fetched = await page.evaluate(() => performance.getEntriesByType('resource').map(({ name }) => name));
+    const modules = fetched.filter((name) => name.endsWith('.wasm')).map((name) => name.split('/').at(-1));
+    assert.deepEqual(modules.sort(), ['converter.wasm', 'engine-relaxed.wasm']);
   });
 
   await t.test('relaxed: false takes the plain engine', async () => {

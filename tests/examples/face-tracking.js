@@ -1,5 +1,4 @@
 // Drives the face tracking, with a canvas for its camera.
-import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sharedFolder } from '../../scripts/lib/paths.js';

@@ -2,9 +2,11 @@ import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { root } from '../../scripts/lib/paths.js';
+import { channelsLast, convolutions, everyPart } from '../formats/ort/models.js';
 import { findings } from '../fuzz/findings.js';
 import { saveSeed, seedOfCase } from '../fuzz/seeds.js';
 import { onnxCases } from '../support/onnx-cases.js';
+import { buildOrt } from '../support/ort-builder.js';
 import { runProgram, scratchFolder } from './programs.js';
 
 async function replay(context, models, mutants) {
@@ -25,6 +27,11 @@ test('what the fuzzers have found trips no sanitizer', (context) =>
     findings.map(({ model }) => model),
     0,
   ));
+
+test('mutants of .ort files trip no sanitizer', (context) => {
+  const blocked = [8, 16].map((block) => convolutions({ block, channels: [3, 20, 5] }).inBlocks);
+  return replay(context, [everyPart, channelsLast, ...blocked].map(buildOrt), 100);
+});
 
 test("mutants of ONNX's test models trip no sanitizer", async (context) => {
   const cases = onnxCases(context);

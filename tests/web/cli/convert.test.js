@@ -48,3 +48,17 @@ test('the other commands take the file as it is', async (t) => {
   assert.equal((await jsonOf('optimize case/net.ort')).files[0].path, 'net.optimized.onnx');
   await assertRefused('case/net.ort', 2, /a command must come first/);
 });
+
+test("a converted model's own state is none of its results", async (t) => {
+  const one = ['float32', [1]];
+  const model = buildOrt({
+    properties: { 'tenrec.state:next': 'sum' },
+    inputs: { x: one, sum: one },
+    nodes: [node('Add', ['x', 'sum'], 'next'), node('Neg', 'next', 'y')],
+    outputs: { y: one, next: one },
+  });
+  enterFolder(t, { 'net.ort': model });
+  await jsonOf('convert net.ort');
+  assert.equal((await jsonOf('compare net.ort net.onnx')).error, 0);
+  assert.doesNotMatch((await jsonOf('types net.onnx')).types, /next/);
+});

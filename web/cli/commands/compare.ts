@@ -9,6 +9,7 @@ import { compareModels, formatError, type Report, reportJson, reportLines } from
 import { valueSection } from '../feeds.js';
 import { blaming } from '../files.js';
 import { dimOption, openGraph, threadsOf, threadsOption } from '../opening.js';
+import { withoutOwnState } from '../own-state.js';
 import { readSamples, sampleOptions } from '../samples.js';
 import { withoutSecrets } from '../terminal/secrets.js';
 import type { Terminal } from '../terminal/terminal.js';
@@ -27,7 +28,9 @@ function pairingLines(first: Side, second: Side, pairing: Pairing): Line[] {
   const rows = (['inputs', 'outputs'] as const).flatMap((kind) => {
     const pairs = pairing[kind];
     const alone = ({ model }: Side, side: 0 | 1) =>
-      model[kind].filter(({ name, optional }) => !optional && !pairs.some((pair) => pair[side] === name));
+      withoutOwnState(model[kind], model.metadata).filter(
+        ({ name, optional }) => !optional && !pairs.some((pair) => pair[side] === name),
+      );
     return [
       ...pairs.filter(([mine, theirs]) => mine !== theirs).map(([mine, theirs]) => [mine, [dim('is '), theirs]]),
       ...alone(first, 0).map(({ name }) => [name, yellow(`is not among the second model's ${kind}`)]),
@@ -100,7 +103,8 @@ export const compare: Command = {
       terminal,
     );
     // An output that is lost is as wrong as can be.
-    const error = pairing.outputs.length < first.model.outputs.length ? Infinity : report.error;
+    const results = withoutOwnState(first.model.outputs, first.model.metadata);
+    const error = pairing.outputs.length < results.length ? Infinity : report.error;
     terminal.print([
       [bold(first.label), ' and ', bold(second.label)],
       ...samples.lines,

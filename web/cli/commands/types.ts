@@ -3,6 +3,7 @@ import type { Graph, Value } from 'tenrec/graph';
 import type { Command } from '../command.js';
 import { isElementType } from '../element-types.js';
 import { dimOption, openGraph, shownSourceOf } from '../opening.js';
+import { withoutOwnState } from '../own-state.js';
 
 type Port = Pick<ValueInfo, 'name' | 'dims' | 'optional'> & { type: Value['type'] };
 
@@ -93,7 +94,7 @@ export const types: Command = {
     const state = Object.fromEntries(args.pairs('state', /./, 'stateN=state'));
     const { graph } = await openGraph(args, terminal);
     const { inputs, outputs } = await portsOf(graph, state);
-    const results = outputs.filter(({ name }) => !Object.hasOwn(state, name));
+    const results = withoutOwnState(outputs, graph.metadata).filter(({ name }) => !Object.hasOwn(state, name));
     const lines = declare(typeName, { inputs, outputs: results }, graph);
     terminal.print(lines);
     return { json: { model: shownSourceOf(args), types: `${lines.join('\n')}\n` } };
