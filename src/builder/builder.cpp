@@ -120,6 +120,17 @@ Expr Builder::transpose(Value* x, const Ints& permutation) {
   return emit("Transpose", {x}, Transpose{.permutation = permutation});
 }
 
+Expr Builder::enter_channels_last(Value* x, size_t rank) {
+  const Expr held = transpose(x, to_channels_last(rank));
+  origin.transpose(to_channels_first(rank));
+  return held;
+}
+
+Expr Builder::leave_channels_last(Value* x, size_t rank) {
+  origin.rank = 0;
+  return transpose(x, to_channels_first(rank));
+}
+
 Expr Builder::reshape(Value* x, const Ints& shape) { return emit("Reshape", {x, ints(shape)}); }
 
 Expr Builder::regroup(Value* x, const Ints& factors, const Ints& sources) {

@@ -72,6 +72,9 @@ class Builder {
   // Those that would change nothing add no node.
   Expr cast(Value* x, ElementType type);
   Expr transpose(Value* x, const Ints& permutation);
+  // The nodes that are emitted between these two work on images with their channels last, and their origin says so.
+  Expr enter_channels_last(Value* x, size_t rank);
+  Expr leave_channels_last(Value* x, size_t rank);
   // As in ONNX, 0 copies the input's dimension and -1 takes what is left.
   Expr reshape(Value* x, const Ints& shape);
   // Dimension i becomes factors[i] times the input's dimension sources[i], or factors[i] alone where sources[i] is -1.

@@ -46,7 +46,14 @@ std::vector<Tensor> infer_concretely(const Node& node, std::span<const Tensor* c
     const ValueType& type = output_types[slot];
     const std::optional<Ints> shape = type.dims ? to_numbers(*type.dims) : std::nullopt;
     if (!shape) fail(ErrorCode::Unsupported, "the shape of output {} can't be worked out", slot);
-    outputs[slot] = Tensor::outline(type.element, *shape, memory_of(*node.output(slot)));
+    const auto* memory = memory_of(*node.output(slot));
+    try {
+      outputs[slot] = Tensor::outline(type.element, *shape, memory);
+    } catch (const Error&) {
+      // It is too large in any order, and this says so of the shape that the file has.
+      Tensor::outline(type.element, to_numbers(node.origin.as_in_file(*type.dims)).value_or(*shape), memory);
+      throw;
+    }
   }
   return outputs;
 }

@@ -11,6 +11,25 @@ void Origin::blame(Error& error) const {
   error.message = text("node \"{}\" ({}): {}", name, op, error.message);
 }
 
+void Origin::transpose(const Ints& layout) {
+  if (layout.size() > kMaxRank) return;
+  const bool was_transposed = rank == layout.size();
+  rank = static_cast<uint8_t>(layout.size());
+  for (size_t axis = 0; axis < rank; ++axis)
+    places[axis] = static_cast<uint8_t>(layout[was_transposed ? places[axis] : axis]);
+}
+
+Dims Origin::as_in_file(const Dims& held) const {
+  if (held.size() > rank) return held;
+  const size_t missing = rank - held.size();
+  Dims dims;
+  for (size_t axis = missing; axis < rank; ++axis) {
+    if (places[axis] < missing) return held;
+    dims.push_back(held[places[axis] - missing]);
+  }
+  return dims;
+}
+
 Node::Node(Graph& graph, size_t id) : graph_(&graph), id_(id) {}
 Node::~Node() = default;
 

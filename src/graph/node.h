@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "base/intrusive_list.h"
+#include "base/limits.h"
 #include "graph/attributes.h"
 #include "graph/op_parameters.h"
 #include "graph/value.h"
@@ -37,6 +39,15 @@ struct Origin {
 
   // Puts the node in front of the message, unless an inner node is named there already.
   void blame(Error& error) const;
+
+  // Notes that the node works on transposed tensors: axis i of those that it had is axis layout[i] of those it has now.
+  void transpose(const Ints& layout);
+  // The shape of such a tensor, or of one that is broadcast to it, as the file has it. Messages must quote this.
+  Dims as_in_file(const Dims& held) const;
+
+  // Where each of the file's axes is held. With a rank of 0, all are where the file has them.
+  std::array<uint8_t, kMaxRank> places{};
+  uint8_t rank = 0;
 };
 
 // Why placement has left a node on the CPU.

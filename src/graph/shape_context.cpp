@@ -78,7 +78,8 @@ void ShapeContext::set_type(size_t output, ElementType type) {
 void ShapeContext::set_dims(size_t output, const Dims& dims) {
   if (dims.size() > kMaxRank) fail(ErrorCode::Limit, "rank {} is beyond the limit of {}", dims.size(), kMaxRank);
   for (const Dim dim : dims) {
-    require(!dim.is_number() || dim.number() >= 0, "the output would have the shape {}", dims);
+    if (dim.is_number() && dim.number() < 0)
+      fail(ErrorCode::InvalidModel, "the output would have the shape {}", node.origin.as_in_file(dims));
   }
   if (output < outputs_.size()) outputs_[output].dims = dims;
 }

@@ -84,7 +84,16 @@ std::optional<BinaryOp> as_binary(const Node& node) {
 
 void infer_broadcast(ShapeContext& context) {
   Dims dims = context.dims(0);
-  for (size_t input = 1; input < context.input_count(); ++input) dims = broadcast(dims, context.dims(input));
+  for (size_t input = 1; input < context.input_count(); ++input) {
+    const Dims& next = context.dims(input);
+    try {
+      dims = broadcast(dims, next);
+    } catch (const Error&) {
+      // This fails too, and quotes shapes that the file has.
+      broadcast(context.node.origin.as_in_file(dims), context.node.origin.as_in_file(next));
+      throw;
+    }
+  }
   context.set_dims(0, dims);
 }
 

@@ -39,7 +39,9 @@ Dims matrix_product_dims(const ShapeContext& context) {
   const auto& matmul = context.node.as<MatMul>();
   const Dims a = matmul.as_matrices(context.dims(kInput), MatMul::Side::Left);
   const Dims b = matmul.as_matrices(context.dims(kWeights), MatMul::Side::Right);
-  require(!conflicts(a.back(), b[b.size() - 2]), "matrices of shapes {} and {} can't be multiplied", a, b);
+  if (conflicts(a.back(), b[b.size() - 2]))
+    fail(ErrorCode::InvalidModel, "matrices of shapes {} and {} can't be multiplied", context.node.origin.as_in_file(a),
+         b);
   require(!context.has(kBias) || context.rank(kWeights) > 1, "a product with a vector can't have a bias");
   Dims dims = broadcast(batch_of(a), batch_of(b));
   if (context.rank(kInput) > 1) dims.push_back(a[a.size() - 2]);

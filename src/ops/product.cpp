@@ -12,7 +12,10 @@ using enum Product::Input;
 void require_dims(ShapeContext& context, size_t input, const char* name, const Dims& expected) {
   if (!context.has(input) || !context.has_rank(input)) return;
   const Dims& dims = context.dims(input);
-  require(!conflicts(dims, expected), "the {} has shape {}, but must have shape {}", name, dims, expected);
+  if (!conflicts(dims, expected)) return;
+  const Origin& origin = context.node.origin;
+  fail(ErrorCode::InvalidModel, "the {} has shape {}, but must have shape {}", name, origin.as_in_file(dims),
+       origin.as_in_file(expected));
 }
 
 const Epilogue* epilogue_in(const OpParameters& parameters) {

@@ -108,7 +108,9 @@ std::span<const OpDef> resize_ops() { return kOps; }
 
 SmallVector<ResizedAxis> resized_axes(const ConcreteNode& concrete) {
   const Tensor& x = concrete.input(kInput);
-  require(x.count() != 0, "an empty tensor can't be resized to {}", concrete.output().shape());
+  if (x.count() == 0)
+    fail(ErrorCode::InvalidModel, "an empty tensor can't be resized to {}",
+         concrete.node.origin.as_in_file(to_dims(concrete.output().shape())));
   const auto& resize = concrete.node.as<Resize>();
   const AspectPolicy policy = resize.aspect_policy;
   const Ints axes = axes_of(resize, x.rank());

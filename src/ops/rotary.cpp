@@ -29,7 +29,10 @@ void infer_rotary(ShapeContext& context) {
     fits = (!spare.is_number() || spare.number() >= 0) &&
            (width == Rotary::kAnyWidth || !conflicts(covered, width == Rotary::kWholeAxis ? x.back() : width));
   }
-  require(fits, "cosines of shape {} and sines of shape {} don't fit heads of shape {}", table, sines, x);
+  if (fits) return;
+  const Origin& origin = context.node.origin;
+  fail(ErrorCode::InvalidModel, "cosines of shape {} and sines of shape {} don't fit heads of shape {}",
+       origin.as_in_file(table), origin.as_in_file(sines), origin.as_in_file(x));
 }
 
 constexpr OpDef kOps[] = {

@@ -59,13 +59,25 @@ class Group {
       operands.push_back(node.output());
     }
     Node& last = *nodes_[0];
-    Value& result = *Builder(graph, folding, last.origin, &last).emit("Chain", inputs_, chain).value;
+    Value& result = *Builder(graph, folding, first_to_broadcast().origin, &last).emit("Chain", inputs_, chain).value;
     if (!result.is_constant()) result.type = last.output()->type;
     graph.replace_uses(*last.output(), result);
     remove_if_dead(last);
   }
 
  private:
+  // If the chain's operands don't fit one another, this is most likely the node that refuses them. Else it is the last.
+  const Node& first_to_broadcast() const {
+    for (size_t index = nodes_.size() - 1; index > 0; --index) {
+      const Node& node = *nodes_[index];
+      const Value* other = node.input(1);
+      if (other != nullptr && other->has_rank() && product(other->dims()) != 1 &&
+          other->type.dims != node.input(0)->type.dims)
+        return node;
+    }
+    return *nodes_[0];
+  }
+
   static Values with_inputs_of(const Node& node, Values values) {
     for (Value* input : operands_of(node)) {
       if (!values.contains(input)) values.push_back(input);

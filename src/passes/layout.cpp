@@ -236,6 +236,7 @@ class LayoutPass {
     }
     if (is_identity(choice.input) && is_identity(choice.output)) return node.set_inputs(inputs);
 
+    builder.origin.transpose(choice.input);
     const Values held = emit_laid(builder, node, inputs, choice.input, choice.output);
     for (size_t slot = 0; slot < node.outputs().size(); ++slot) {
       const Value& output = *node.output(slot);

@@ -7,8 +7,7 @@ namespace {
 
 Expr pool(ImportContext& node, std::string_view core_op, Value* x, const Pool& parameters) {
   const size_t rank = parameters.window.rank() + 2;
-  return node.transpose(node.emit(core_op, {node.transpose(x, to_channels_last(rank))}, parameters),
-                        to_channels_first(rank));
+  return node.leave_channels_last(node.emit(core_op, {node.enter_channels_last(x, rank)}, parameters), rank);
 }
 
 void import_max_pool(ImportContext& node) {

@@ -19,9 +19,9 @@ size_t convolved_rank(ImportContext& node) {
 // Core convolutions are channels-last.
 Expr convolve(ImportContext& node, std::string_view op, const Conv& conv, size_t bias = 2) {
   const size_t rank = convolved_rank(node);
-  Values inputs{node.transpose(node.input(0), to_channels_last(rank)), node.input(1)};
+  Values inputs{node.enter_channels_last(node.input(0), rank), node.input(1)};
   if (node.has_input(bias)) inputs.push_back(node.input(bias));
-  return node.transpose(node.emit(op, inputs, conv), to_channels_first(rank));
+  return node.leave_channels_last(node.emit(op, inputs, conv), rank);
 }
 
 Expr expand_conv(ImportContext& node) {

@@ -56,11 +56,11 @@ void convolve(ImportContext& node, Quantized x, const Quantized& weights, Value*
               const Quantized& y = {}, bool is_channels_last = false) {
   const size_t rank = x.values->has_rank() ? x.values->rank() : weights.values->rank();
   require(rank > 2, "the input has {} axes, but must have at least three", rank);
-  if (!is_channels_last) x.values = node.transpose(x.values, to_channels_last(rank));
+  if (!is_channels_last) x.values = node.enter_channels_last(x.values, rank);
   Conv conv = read_conv(node.attributes, rank, *weights.values);
   conv.epilogue.to = to;
   const Expr result = integer_product("IntegerConv", x, weights, bias, conv, y);
-  node.set_output(0, is_channels_last ? result : node.transpose(result, to_channels_first(rank)));
+  node.set_output(0, is_channels_last ? result : node.leave_channels_last(result, rank));
 }
 
 // MatMulInteger and ConvInteger list both operands, and then both zero points.

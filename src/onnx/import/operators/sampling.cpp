@@ -65,10 +65,10 @@ void import_grid_sample(ImportContext& node) {
   require(rank >= 3, "the input must have at least rank 3, but has rank {}", rank);
   const ElementType type = is_float(x->element()) ? x->element() : Float64;
   const Expr y = node.emit("GridSample",
-                           {node.transpose(node.cast(x, type), to_channels_last(rank)),
+                           {node.enter_channels_last(node.cast(x, type), rank),
                             node.cast(node.input(1), is_stored_as_float32(type) ? Float32 : Float64)},
                            read_grid_sample(node.attributes));
-  node.set_output(0, node.cast(node.transpose(y, to_channels_first(rank)), x->element()));
+  node.set_output(0, node.cast(node.leave_channels_last(y, rank), x->element()));
 }
 
 // A plane is a volume of depth 1, whose depth has no weight in theta.
@@ -111,9 +111,9 @@ void expand_affine_grid(ImportContext& node) {
 // Regions are pooled in float32, whatever the model's type.
 void pool_regions(ImportContext& node, Value* batch_indices, const Attributes& attributes) {
   const Expr x = node.input(0);
-  const Expr image = node.transpose(node.cast(x, Float32), to_channels_last(4));
+  const Expr image = node.enter_channels_last(node.cast(x, Float32), 4);
   const Expr y = node.emit(node.op, {image, node.cast(node.input(1), Float32), batch_indices}, attributes);
-  const Expr result = node.transpose(y, to_channels_first(4));
+  const Expr result = node.leave_channels_last(y, 4);
   node.set_output(0, node.cast(result, x->element()));
 }
 
