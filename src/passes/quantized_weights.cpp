@@ -63,13 +63,11 @@ Value* multiply_by_codes(Match& match) {
                       : expanding.emit("Expand", {match.reshape(parameter, {-1, 1}), match.ints({columns, blocks})});
   };
   const Expr scales = by_block(weights->scale);
-  Value* zero_points = nullptr;
+  const Tensor given =
+      weights->zero_point != nullptr ? by_block(weights->zero_point)->data() : Tensor::zeros(type, {columns, blocks});
   // The operator's own zero point is the middle code, which is a signed zero.
-  if (weights->zero_point != nullptr || !is_signed_integer(type)) {
-    const Tensor given =
-        weights->zero_point != nullptr ? by_block(weights->zero_point)->data() : Tensor::zeros(type, {columns, blocks});
-    zero_points = pack_rows(match, given, checked_size(blocks));
-  }
+  const bool is_centred = is_signed_integer(type) && identical(given, Tensor::zeros(type, given.shape()));
+  Value* const zero_points = is_centred ? nullptr : pack_rows(match, given, checked_size(blocks)).value;
   const Expr rows = by_column(weights->stored);
   if (!rows->is_constant()) return nullptr;
   const Expr codes = pack_rows(match, rows->initializer.loaded(), checked_size(blocks, block_size));

@@ -6,6 +6,7 @@ import { compare } from './commands/compare.js';
 import { convert } from './commands/convert.js';
 import { inspect } from './commands/inspect.js';
 import { optimize } from './commands/optimize.js';
+import { quantize } from './commands/quantize.js';
 import { run } from './commands/run.js';
 import { test } from './commands/test.js';
 import { types } from './commands/types.js';
@@ -14,7 +15,7 @@ import { hideSecrets } from './terminal/secrets.js';
 import { type Streams, Terminal } from './terminal/terminal.js';
 import { bold, cyan, dim, type Line, section, table } from './terminal/text.js';
 
-export const commands = [inspect, run, bench, compare, test, optimize, convert, types];
+export const commands = [inspect, run, bench, compare, test, optimize, quantize, convert, types];
 const { version } = createRequire(import.meta.url)('tenrec/package.json');
 
 const overview = (): Line[] => [

@@ -7,7 +7,6 @@ import type { Model } from '../running/model.js';
 import type { Tensor } from '../tensors/tensor.js';
 import { ActivationStatistics } from './activation-statistics.js';
 import type { Document } from './document.js';
-import type { NativeQuantizeOptions } from './native.js';
 import { saveForLoading } from './saving.js';
 
 /** What samples have shown of one value. */
@@ -38,11 +37,10 @@ function observerOf(seen: Map<string, ActivationStatistics>): HostOp {
   };
 }
 
-function loadObserved(document: Document, observer: HostOp, shrinking: NativeQuantizeOptions | undefined): Model {
+function loadObserved(document: Document, observer: HostOp): Model {
   const copy = document.createSibling();
   try {
     copy.edit('openObserved', document.editorFor(copy));
-    if (shrinking) copy.edit('quantize', shrinking);
     const { model, externalData } = saveForLoading(copy, 0, {});
     return loadDirectlySync(model, { module: document.module, externalData, ops: [observer], threads: 1 });
   } finally {
@@ -50,14 +48,9 @@ function loadObserved(document: Document, observer: HostOp, shrinking: NativeQua
   }
 }
 
-/** With `shrinking`, what runs is a copy that has been quantised so. */
-export function calibrate(
-  document: Document,
-  samples: Iterable<Feeds>,
-  shrinking?: NativeQuantizeOptions,
-): Calibration {
+export function calibrate(document: Document, samples: Iterable<Feeds>): Calibration {
   const seen = new Map<string, ActivationStatistics>();
-  const model = loadObserved(document, observerOf(seen), shrinking);
+  const model = loadObserved(document, observerOf(seen));
   let count = 0;
   try {
     for (const feeds of samples) {

@@ -102,7 +102,7 @@ export interface EditorFunctions {
   readValue(file: ByteSource, kind: number): StoredValue;
   readTensorName(file: ByteSource): string;
   extract(source: NativeEditor, scope: ScopeId, inputs: Handle[], outputs: Handle[]): void;
-  /** A copy, with the nodes that src/editing/quantize/quantizer.h describes. */
+  /** A copy in int8, with the observers that src/editing/quantize/quantizer.h describes. */
   openObserved(source: NativeEditor): void;
 
   /** Whether an edit could be neither finished nor undone. */

@@ -102,11 +102,8 @@ export function quantize(document: Document, options: QuantizeOptions | undefine
   const { mode, blockSize, overrides } = checkOptions(options ?? {});
   const asked = new Set([mode, ...Object.values(overrides)]);
   let calibration = options?.calibration;
-  if (options?.samples && (asked.has('static') || asked.has('int4'))) {
-    // Which activations are large shows as well in a model of bytes, which takes a quarter of the memory.
-    const shrinking = asked.has('static') ? undefined : { mode: precisions.indexOf('int8'), blockSize };
-    calibration = calibrate(document, options.samples, shrinking && { ...shrinking, overrides: [], calibration: [] });
-  }
+  if (options?.samples && (asked.has('static') || asked.has('int4')))
+    calibration = calibrate(document, options.samples);
   if (asked.has('static') && !calibration)
     throw new TenrecError('invalid-input', `'static' needs the option "samples": some typical inputs of the model.`);
 

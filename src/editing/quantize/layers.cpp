@@ -32,7 +32,7 @@ class LayerFinder {
     if (!bytes || !shape || (value.producer() != nullptr && passes_on(*value.producer(), value.rank())))
       return std::nullopt;
     const size_t count = checked_size(*shape);
-    Layer layer{&scope, &value, type, *shape, count, 0, std::min(*bytes, encoded_size(type, count)), {}};
+    Layer layer{&scope, &value, {&value}, type, *shape, count, 0, std::min(*bytes, encoded_size(type, count)), {}};
     if (count < kFewestWeights || !find_readers(layer) || layer.readers[0].role == Role::Other) return std::nullopt;
     if (!has_channels(layer.readers[0].role) && count < kFewestAddends) return std::nullopt;
     return layer;
@@ -145,6 +145,7 @@ void merge_copies(std::vector<Layer>& layers, const FixedValues& fixed) {
       kept.push_back(std::move(layer));
       continue;
     }
+    original->copies.push_back(layer.weights);
     original->bytes += layer.bytes;
     for (const Reader& reader : layer.readers) original->readers.push_back(reader);
   }

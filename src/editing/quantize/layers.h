@@ -29,6 +29,7 @@ struct Layer {
 
   Scope* scope;
   Value* weights;
+  Values copies;     // The weights themselves, and any that are equal.
   ElementType type;  // float32 or float16.
   Ints shape;
   size_t count;

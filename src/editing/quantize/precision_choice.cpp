@@ -17,14 +17,21 @@ bool is_only_table(const Layer& layer) {
   return std::ranges::all_of(layer.readers, [](const Reader& reader) { return reader.role == Role::Table; });
 }
 
-Choice in_nibbles(const Layer& layer, size_t block_size, bool is_minor_table) {
+std::optional<Precision> override_for(const Layer& layer, const QuantizeOptions& options) {
+  for (const Value* copy : layer.copies) {
+    if (const auto found = options.overrides.find(copy->name()); found != options.overrides.end()) return found->second;
+  }
+  return std::nullopt;
+}
+
+Choice in_nibbles(const Layer& layer, size_t block_size) {
   const auto takes_nibbles = [](const Reader& reader) {
     return reader.role == Role::Matrix || reader.role == Role::Table;
   };
   if (!std::ranges::all_of(layer.readers, takes_nibbles)) return {Int8, "its operator has no 4-bit form"};
   if (bytes_with(layer, Int4, block_size) >= bytes_with(layer, Int8, block_size))
     return {Int8, "its channels are too short for blocks"};
-  return is_minor_table ? Choice{Int8, "it is a small table, where errors cost much and bits little"} : Choice{Int4};
+  return {Int4};
 }
 
 Choice with_integer_activations(const Layer& layer, Precision wanted, const QuantizeOptions& options) {
@@ -38,30 +45,42 @@ Choice with_integer_activations(const Layer& layer, Precision wanted, const Quan
   return {Int8, "its operator keeps float activations"};
 }
 
-Choice nearest_choice(const Layer& layer, Precision wanted, const QuantizeOptions& options, bool is_minor_table) {
+Choice nearest_choice(const Layer& layer, Precision wanted, const QuantizeOptions& options) {
   if (wanted == Original || wanted == Float16) return {wanted};
   if (!has_channels(layer.readers[0].role)) return {Float16, "it is no operand of a product"};
-  if (wanted == Int4) return in_nibbles(layer, options.block_size, is_minor_table);
+  if (wanted == Int4) return in_nibbles(layer, options.block_size);
   return wanted == Int8 ? Choice{Int8} : with_integer_activations(layer, wanted, options);
+}
+
+// Tables of positions and of token types are small beside that of words, and their errors reach every token. This is
+// the size up to which tables are *minor*: those together have no more than a fiftieth of the weights.
+size_t largest_minor_table(const std::vector<Layer>& layers) {
+  uint64_t total = 0;
+  std::vector<size_t> counts;
+  for (const Layer& layer : layers) {
+    total += layer.count;
+    if (layer.readers[0].role == Role::Table) counts.push_back(layer.count);
+  }
+  std::ranges::sort(counts);
+  uint64_t sum = 0;
+  size_t largest = 0;
+  for (size_t index = 0; index + 1 < counts.size(); ++index) {
+    sum += counts[index];
+    if (sum <= total / 50 && counts[index] < counts[index + 1]) largest = counts[index];
+  }
+  return largest;
 }
 
 }  // namespace
 
 std::vector<Choice> choose_precisions(const std::vector<Layer>& layers, const QuantizeOptions& options) {
-  uint64_t total = 0;
-  size_t largest_table = 0;
-  for (const Layer& layer : layers) {
-    total += layer.count;
-    if (layer.readers[0].role == Role::Table) largest_table = std::max(largest_table, layer.count);
-  }
+  const size_t largest_minor = options.mode == Float16 ? 0 : largest_minor_table(layers);
   std::vector<Choice> choices;
   for (const Layer& layer : layers) {
-    const auto given = options.overrides.find(layer.weights->name());
-    const bool is_given = given != options.overrides.end();
-    // Such as those of positions and of token types, beside that of words.
-    const bool is_minor_table = is_only_table(layer) && layer.count < largest_table && layer.count < total / 16;
-    const Choice choice =
-        nearest_choice(layer, is_given ? given->second : options.mode, options, is_minor_table && !is_given);
+    const std::optional<Precision> given = override_for(layer, options);
+    const Choice choice = !given && layer.count <= largest_minor && is_only_table(layer)
+                              ? Choice{Float16, "it is a small table, whose errors cost more than its bits"}
+                              : nearest_choice(layer, given.value_or(options.mode), options);
     const bool saves = bytes_with(layer, choice.precision, options.block_size) < layer.bytes;
     choices.push_back(saves || choice.precision == Original ? choice : Choice{Original, "it would be no smaller"});
   }

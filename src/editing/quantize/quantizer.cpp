@@ -28,7 +28,9 @@ class Quantizer {
 
   void refuse_unknown_overrides() const {
     std::unordered_map<std::string, Precision> unknown = options_.overrides;
-    for (const Layer& layer : layers_) unknown.erase(layer.weights->name());
+    for (const Layer& layer : layers_) {
+      for (const Value* copy : layer.copies) unknown.erase(copy->name());
+    }
     if (unknown.empty()) return;
     fail(ErrorCode::InvalidInput, "option \"overrides\" names \"{}\", which is no layer. A report lists them",
          unknown.begin()->first);

@@ -10,9 +10,9 @@ namespace {
 
 using enum ElementType;
 
-Tensor unsigned_zeros(const Ints& shape) {
-  const Tensor zeros = Tensor::uninitialized(Uint8, shape);
-  std::ranges::fill(zeros.span<uint8_t>(), kUnsignedZero);
+Tensor zero_codes(ElementType type, const Ints& shape) {
+  const Tensor zeros = Tensor::uninitialized(type, shape);
+  std::ranges::fill(zeros.span<uint8_t>(), type == Uint8 ? kUnsignedZero : 0);
   return zeros;
 }
 
@@ -38,13 +38,10 @@ void StoredLayer::give_floats(const Reader& reader) {
   Splice splice = before(reader);
   Value* weights = oriented(splice, codes_, reader.axis);
   if (scales_ != nullptr) {
-    Values inputs{weights, scales_};
-    if (codes_->element() == Uint8) {
-      if (zero_points_ == nullptr)
-        zero_points_ = splice.constant(unsigned_zeros(scales_->initializer.shape()), "zero_point");
-      inputs.push_back(zero_points_);
-    }
-    weights = splice.add({"DequantizeLinear", inputs, {{"axis", reader.axis}}}, "dequantized");
+    // ONNX Runtime has a rewrite that fails on scales by channel without their zero points.
+    if (zero_points_ == nullptr)
+      zero_points_ = splice.constant(zero_codes(codes_->element(), scales_->initializer.shape()), "zero_point");
+    weights = splice.add({"DequantizeLinear", {weights, scales_, zero_points_}, {{"axis", reader.axis}}}, "dequantized");
   }
   if (layer_.type != (scales_ != nullptr ? Float32 : Float16))
     weights = splice.add({"Cast", {weights}, {{"to", layer_.type}}}, "cast");
@@ -77,7 +74,7 @@ void StoredLayer::become_product(Splice& splice, const Reader& reader, const Ope
 // This is the spelling that runtimes fuse into one kernel.
 void StoredLayer::multiply_dynamically(const Reader& reader, const Values& quantized_input) {
   Splice splice = before(reader);
-  Value* zero = splice.constant(unsigned_zeros({}), "zero");
+  Value* zero = splice.constant(zero_codes(Uint8, {}), "zero");
   Value* sums = splice.add(
       {"MatMulInteger", {quantized_input[0], oriented(splice, codes_, 1), quantized_input[2], zero}}, "sums");
   sums = splice.add({"Cast", {sums}, {{"to", Float32}}}, "float_sums");

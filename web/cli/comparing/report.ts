@@ -76,7 +76,7 @@ const rounds = 4;
 const turnMilliseconds = 100;
 
 /** They take turns, so that a busy machine slows both alike. The first round only warms up. */
-async function medianTimes(actions: readonly (() => unknown)[], terminal: Terminal): Promise<number[]> {
+export async function medianTimes(actions: readonly (() => unknown)[], terminal: Terminal): Promise<number[]> {
   const medians = actions.map((): number[] => []);
   for (let round = 0; round < rounds; round++) {
     for (const [index, action] of actions.entries()) {

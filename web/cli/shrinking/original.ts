@@ -1,0 +1,66 @@
+// The model that is to be shrunk, as the yardstick for what is made of it.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Feeds, Model } from 'tenrec';
+import { runnerOf } from '../backend.js';
+import { type Errors, errorsOf, medianTimes, type Outputs, recordOutputs } from '../comparing/report.js';
+import type { Samples } from '../samples.js';
+import type { Terminal } from '../terminal/terminal.js';
+
+/** A larger model is in memory in one form at a time: loaded, as a graph, or shrunk. */
+const largeBytes = 2 ** 28;
+const mostPolls = 60;
+const pollMilliseconds = 50;
+
+/** A heap goes back to the system only with the collection that Tenrec brings about when it is idle. */
+export async function release(holder: { dispose(): void }, bytes: number): Promise<void> {
+  const goal = process.memoryUsage.rss() - 0.75 * bytes;
+  holder.dispose();
+  for (let polls = 0; bytes >= largeBytes && polls < mostPolls && process.memoryUsage.rss() > goal; polls++)
+    await sleep(pollMilliseconds);
+}
+
+export class Original {
+  readonly samples: Samples;
+  readonly #model: Model;
+  readonly #terminal: Terminal;
+  #outputs: Outputs[] = [];
+  /** Of a model that is no longer loaded. */
+  #milliseconds: number | undefined;
+
+  private constructor(model: Model, samples: Samples, terminal: Terminal) {
+    this.#model = model;
+    this.samples = samples;
+    this.#terminal = terminal;
+  }
+
+  /** It takes the model over. */
+  static async record(model: Model, samples: Samples, terminal: Terminal): Promise<Original> {
+    const original = new Original(model, samples, terminal);
+    terminal.progress('Running the original');
+    original.#outputs = await recordOutputs(runnerOf(model), samples);
+    if (model.memory.heap >= largeBytes) {
+      [original.#milliseconds] = await original.#time(model);
+      await release(model, model.memory.heap);
+    }
+    return original;
+  }
+
+  errorsOf(other: Model): Promise<Errors> {
+    return errorsOf((_, index) => this.#outputs[index] as Outputs, runnerOf(other), this.samples);
+  }
+
+  /** Its own time for a run, and the other's. */
+  async timeBeside(other: Model): Promise<number[]> {
+    if (this.#milliseconds === undefined) return this.#time(this.#model, other);
+    return [this.#milliseconds, ...(await this.#time(other))];
+  }
+
+  dispose(): void {
+    this.#model.dispose();
+  }
+
+  #time(...models: Model[]): Promise<number[]> {
+    const actions = models.map((model) => () => runnerOf(model)(this.samples.feeds[0] as Feeds));
+    return medianTimes(actions, this.#terminal);
+  }
+}
