@@ -99,7 +99,10 @@ QUANTISERS: dict[str, Callable[[onnx.ModelProto, Path, Path], None]] = {
 
 
 def first_outputs(model: Path, samples: Path) -> list[NDArray[Any]]:
-    session = cases.open_session(model, onnxruntime.SessionOptions())
+    options = onnxruntime.SessionOptions()
+    # Without this, it rounds the activations that meet int8 weights.
+    options.add_session_config_entry("session.qdq_matmulnbits_accuracy_level", "1")
+    session = cases.open_session(model, options)
     names = [session.get_outputs()[0].name]
     return [session.run(names, feeds)[0].ravel().astype(np.float64) for feeds in read_samples(samples / "trial")]
 

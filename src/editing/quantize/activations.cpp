@@ -17,14 +17,31 @@ float scale_for(const Observation& observation) {
   return std::isnormal(scale) ? scale : 1;
 }
 
-Values Activations::quantized_dynamically(const Reader& reader) {
-  Value& input = *reader.node->input(0);
-  Values& outputs = dynamic_[&input];
-  if (outputs.empty()) {
-    outputs = Splice::after(edit_, *reader.scope, input)
-                  .add_all({"DynamicQuantizeLinear", {&input}}, {"quantized", "scale", "zero_point"});
+Value* Activations::add_row_peaks(Splice& splice, Value& input) {
+  // A row of zeros is divided by this.
+  constexpr float kLeastPeak = 1e-30F;
+  constexpr int64_t kAxesAsInput = 18;
+  Operation reduction{"ReduceMax", {splice.add({"Abs", {&input}}, "magnitudes")}};
+  if (edit_.document.opset({}) < kAxesAsInput) {
+    reduction.attributes.set({"axes", Ints{-1}});
+  } else {
+    reduction.inputs.push_back(splice.list({-1}, "last_axis"));
   }
-  return outputs;
+  return splice.add({"Max", {splice.add(reduction, "largest"), splice.number(kLeastPeak, "least")}}, "peaks");
+}
+
+// DynamicQuantizeLinear has one range for all tokens, of which a few have numbers a hundred times as large as the rest.
+// So each row is first divided by its own largest.
+const DynamicInput& Activations::quantized_dynamically(const Reader& reader) {
+  Value& input = *reader.node->input(0);
+  DynamicInput& quantized = dynamic_[&input];
+  if (quantized.codes != nullptr) return quantized;
+  Splice splice = Splice::after(edit_, *reader.scope, input);
+  const bool is_one_row = input.has_rank() && input.rank() > 0 && product(input.dims().slice(0, input.rank() - 1)) == 1;
+  Value* const peaks = is_one_row ? nullptr : add_row_peaks(splice, input);
+  Value* const rows = is_one_row ? &input : splice.add({"Div", {&input, peaks}}, "levelled");
+  const Values outputs = splice.add_all({"DynamicQuantizeLinear", {rows}}, {"quantized", "scale", "zero_point"});
+  return quantized = {outputs[0], outputs[1], outputs[2], peaks};
 }
 
 Value& Activations::add_pair(Scope& scope, Value& input, Value& scale, Value& zero_point) {
@@ -39,7 +56,7 @@ Value& Activations::rounded(Scope& scope, Value& input, const Observation& obser
   const Tensor zero = Tensor::uninitialized(ElementType::Uint8, {});
   *zero.as<uint8_t>() = static_cast<uint8_t>(std::clamp(std::nearbyint(-observation.lowest / step), 0.0F, 255.0F));
   Splice splice = Splice::after(edit_, scope, input);
-  Value& scale = *splice.constant(Tensor::of_floats({&step, 1}).reshaped({}), "scale");
+  Value& scale = *splice.number(step, "scale");
   Value& zero_point = *splice.constant(zero, "zero_point");
   return *(rounded_[&input] = &add_pair(scope, input, scale, zero_point));
 }

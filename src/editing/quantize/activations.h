@@ -11,24 +11,32 @@ namespace tenrec {
 // The scale with which uint8 covers the range.
 float scale_for(const Observation& observation);
 
+// The outputs of a DynamicQuantizeLinear, and what each row of its input was divided by, or null.
+struct DynamicInput {
+  Value* codes = nullptr;
+  Value* scale = nullptr;
+  Value* zero_point = nullptr;
+  Value* row_peaks = nullptr;
+};
+
 // Quantises the inputs of products, each once however many read it. Nothing else is rounded, but for what would
 // otherwise keep a network of convolutions from passing bytes from one to the next.
 class Activations {
  public:
   explicit Activations(Transaction& edit) : edit_(edit) {}
 
-  // The outputs of a DynamicQuantizeLinear: the codes, the scale and the zero point.
-  Values quantized_dynamically(const Reader& reader);
+  const DynamicInput& quantized_dynamically(const Reader& reader);
   // The output of a QuantizeLinear and a DequantizeLinear.
   Value& rounded(Scope& scope, Value& input, const Observation& observation);
   // Once all products have their inputs: a residual Add of a convolution's input reads that rounded too.
   void round_residuals();
 
  private:
+  Value* add_row_peaks(Splice& splice, Value& input);
   Value& add_pair(Scope& scope, Value& input, Value& scale, Value& zero_point);
 
   Transaction& edit_;
-  std::unordered_map<const Value*, Values> dynamic_;
+  std::unordered_map<const Value*, DynamicInput> dynamic_;
   std::unordered_map<const Value*, Value*> rounded_;
 };
 

@@ -27,6 +27,10 @@ class Splice {
 
   // It goes into the main graph, which all others can read, and whose initializers alone can be external data.
   Value* constant(const Tensor& elements, std::string_view suffix);
+  Value* number(float value, std::string_view suffix) {
+    return constant(Tensor::of_floats({&value, 1}).reshaped({}), suffix);
+  }
+  Value* list(const Ints& numbers, std::string_view suffix) { return constant(Tensor::of_ints(numbers), suffix); }
   Value* add(const Operation& operation, std::string_view suffix) { return add_all(operation, {suffix})[0]; }
   // With an output for each suffix.
   Values add_all(const Operation& operation, std::initializer_list<std::string_view> suffixes);

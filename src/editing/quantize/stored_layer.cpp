@@ -16,10 +16,6 @@ Tensor zero_codes(ElementType type, const Ints& shape) {
   return zeros;
 }
 
-Value* list(Splice& splice, const Ints& numbers, std::string_view suffix) {
-  return splice.constant(Tensor::of_ints(numbers), suffix);
-}
-
 }  // namespace
 
 StoredLayer::StoredLayer(Transaction& edit, const Layer& layer, const RoundedWeights& weights)
@@ -41,7 +37,8 @@ void StoredLayer::give_floats(const Reader& reader) {
     // ONNX Runtime has a rewrite that fails on scales by channel without their zero points.
     if (zero_points_ == nullptr)
       zero_points_ = splice.constant(zero_codes(codes_->element(), scales_->initializer.shape()), "zero_point");
-    weights = splice.add({"DequantizeLinear", {weights, scales_, zero_points_}, {{"axis", reader.axis}}}, "dequantized");
+    weights =
+        splice.add({"DequantizeLinear", {weights, scales_, zero_points_}, {{"axis", reader.axis}}}, "dequantized");
   }
   if (layer_.type != (scales_ != nullptr ? Float32 : Float16))
     weights = splice.add({"Cast", {weights}, {{"to", layer_.type}}}, "cast");
@@ -54,12 +51,9 @@ void StoredLayer::gather_bytes(const Reader& reader) {
   Value* indices = reader.node->input(1);
   Value* rows = splice.add({"Gather", {oriented(splice, codes_, 0), indices}}, "codes");
   rows = splice.add({"Cast", {rows}, {{"to", Float32}}}, "rows");
-  if (codes_->element() == Uint8) {
-    const float zero = kUnsignedZero;
-    rows = splice.add({"Sub", {rows, splice.constant(Tensor::of_floats({&zero, 1}).reshaped({}), "zero")}}, "centred");
-  }
+  if (codes_->element() == Uint8) rows = splice.add({"Sub", {rows, splice.number(kUnsignedZero, "zero")}}, "centred");
   Value* scales = splice.add({"Gather", {scales_, indices}}, "scales");
-  scales = splice.add({"Unsqueeze", {scales, list(splice, {-1}, "last_axis")}}, "row_scales");
+  scales = splice.add({"Unsqueeze", {scales, splice.list({-1}, "last_axis")}}, "row_scales");
   const Operation scaling{"Mul", {rows, scales}};
   splice.change(*reader.node, layer_.type == Float32
                                   ? scaling
@@ -72,13 +66,15 @@ void StoredLayer::become_product(Splice& splice, const Reader& reader, const Ope
 }
 
 // This is the spelling that runtimes fuse into one kernel.
-void StoredLayer::multiply_dynamically(const Reader& reader, const Values& quantized_input) {
+void StoredLayer::multiply_dynamically(const Reader& reader, const DynamicInput& input) {
   Splice splice = before(reader);
   Value* zero = splice.constant(zero_codes(Uint8, {}), "zero");
-  Value* sums = splice.add(
-      {"MatMulInteger", {quantized_input[0], oriented(splice, codes_, 1), quantized_input[2], zero}}, "sums");
+  Value* sums =
+      splice.add({"MatMulInteger", {input.codes, oriented(splice, codes_, 1), input.zero_point, zero}}, "sums");
   sums = splice.add({"Cast", {sums}, {{"to", Float32}}}, "float_sums");
-  become_product(splice, reader, {"Mul", {sums, splice.add({"Mul", {quantized_input[1], scales_}}, "scales")}});
+  Operation product{"Mul", {sums, splice.add({"Mul", {input.scale, scales_}}, "scales")}};
+  if (input.row_peaks != nullptr) product.inputs = {splice.add(product, "levelled"), input.row_peaks};
+  become_product(splice, reader, product);
 }
 
 void StoredLayer::multiply_statically(const Reader& reader, Value& rounded_input, float input_scale,
@@ -113,7 +109,7 @@ void StoredLayer::multiply_nibbles(const Reader& reader) {
 void StoredLayer::gather_nibbles(const Reader& reader) {
   Splice splice = before(reader);
   const Ints& shape = codes_->initializer.shape();
-  Value* table = splice.add({"Reshape", {codes_, list(splice, {shape[0], shape[1] * shape[2]}, "shape")}}, "table");
+  Value* table = splice.add({"Reshape", {codes_, splice.list({shape[0], shape[1] * shape[2]}, "shape")}}, "table");
   const Operation gather{"GatherBlockQuantized",
                          {table, reader.node->input(1), scales_, zero_points_},
                          {{"bits", 4}, {"block_size", block_size()}, {"gather_axis", 0}, {"quantize_axis", 1}},
@@ -121,8 +117,8 @@ void StoredLayer::gather_nibbles(const Reader& reader) {
   const auto depth = static_cast<int64_t>(layer_.depth());
   if (depth % block_size() == 0) return splice.change(*reader.node, gather);
   splice.change(*reader.node, {"Slice",
-                               {splice.add(gather, "padded"), list(splice, {0}, "start"), list(splice, {depth}, "end"),
-                                list(splice, {-1}, "last_axis")}});
+                               {splice.add(gather, "padded"), splice.list({0}, "start"), splice.list({depth}, "end"),
+                                splice.list({-1}, "last_axis")}});
 }
 
 }  // namespace tenrec

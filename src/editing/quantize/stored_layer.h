@@ -15,7 +15,7 @@ class StoredLayer {
   // From bytes. Only the rows that are gathered become floats.
   void gather_bytes(const Reader& reader);
   // These two are from unsigned bytes. `bias` is none, or the floats of the node's own, one for each channel.
-  void multiply_dynamically(const Reader& reader, const Values& quantized_input);
+  void multiply_dynamically(const Reader& reader, const DynamicInput& input);
   void multiply_statically(const Reader& reader, Value& rounded_input, float input_scale, const Tensor& bias);
 
   void multiply_nibbles(const Reader& reader);
