@@ -4,20 +4,16 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { chromium } from 'playwright-core';
-import { findPrograms } from '../../scripts/lib/commands.js';
 import { chromiumOptions, launchChromium, needsChromium } from '../support/browser.js';
-import { firefoxPath, openFirefox } from '../support/firefox.js';
+import { needsFirefox, openFirefox } from '../support/firefox.js';
+import { eventually } from '../support/programs.js';
 import { startServer } from '../support/server.js';
+import { needsWebKit, openWebKit } from '../support/webkit.js';
 import { openPage, strictPolicy } from './pages.js';
-import { assertRan, createProject, eventually, tool } from './project.js';
-
-const [webKitDriver] = findPrograms('WebKitWebDriver');
-const [virtualScreen] = findPrograms('xvfb-run');
-const needsFirefox = { skip: !firefoxPath && 'Firefox is not on PATH, and TENREC_FIREFOX is not set' };
-const needsWebKit = { skip: !(webKitDriver && virtualScreen) && 'WebKitWebDriver or xvfb-run is not on PATH' };
+import { assertRan, createProject, tool } from './project.js';
 
 test('the tarball, under a strict policy', async (t) => {
-  const { folder, run, start } = createProject(t);
+  const { folder, run } = createProject(t);
   cpSync(join(folder, 'public'), folder, { recursive: true });
   let report;
   const routes = {
@@ -73,15 +69,5 @@ test('the tarball, under a strict policy', async (t) => {
 
   await t.test('runs in Firefox', needsFirefox, (t) => assertReports(t, (url) => t.after(openFirefox(url).close)));
 
-  await t.test('runs in WebKit', needsWebKit, async (t) => {
-    const driver = await start(t, (port) => [virtualScreen, '--auto-servernum', webKitDriver, `--port=${port}`]);
-    async function command(path, body) {
-      const response = await fetch(driver + path, { method: 'POST', body: JSON.stringify(body) });
-      const { value } = await response.json();
-      assert.ok(response.ok, value?.message);
-      return value;
-    }
-    const { sessionId } = await command('/session', { capabilities: {} });
-    await assertReports(t, (url) => command(`/session/${sessionId}/url`, { url }));
-  });
+  await t.test('runs in WebKit', needsWebKit, (t) => assertReports(t, (url) => openWebKit(t, url)));
 });

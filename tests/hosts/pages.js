@@ -1,7 +1,8 @@
 // What every page that runs a model must do, however it was built.
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
-import { assertRan, assertRunsOnGpu, eventually } from './project.js';
+import { eventually } from '../support/programs.js';
+import { assertRan, assertRunsOnGpu } from './project.js';
 
 export const strictPolicy = { 'Content-Security-Policy': "script-src 'self' 'wasm-unsafe-eval'" };
 

@@ -1,17 +1,15 @@
 // Installs the tarball into a copy of app/, in a folder below the cached bundlers and hosts, where it finds them.
 import assert from 'node:assert/strict';
-import { execFile, execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { execFile, execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { load, tensor } from 'tenrec';
 import { cacheFolder } from '../../scripts/lib/paths.js';
 import { heavyModel } from '../support/heavy-model.js';
 import { buildModel, node } from '../support/model-builder.js';
 import { onnxToOrt } from '../support/ort-builder.js';
+import { startProgram } from '../support/programs.js';
 import { installOnce, packTarballs } from '../support/tarballs.js';
 import { toyDecoder, toyGreedy } from '../support/toy-decoders.js';
 import { dims, runModel } from './app/run-model.js';
@@ -71,51 +69,8 @@ export function createProject(t) {
       promisify(execFile)(program, args, { cwd: folder, env, timeout: 180_000 }).catch((error) => {
         throw new Error(`${error.message}\n${error.stdout}`);
       }),
-    start: (t, command) => startProgram(t, folder, command),
+    start: (t, command) => startProgram(t, command, { cwd: folder, env }),
   };
-}
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
-
-/** Starts the server that `command(port)` gives, for the length of a test. Resolves to its origin once it answers. */
-async function startProgram(t, cwd, command) {
-  const port = await freePort();
-  const [program, ...args] = command(port);
-  // A group of its own lets the programs that it starts end with it.
-  const child = spawn(program, args, { cwd, env, detached: true, stdio: ['ignore', 'ignore', 'pipe'] });
-  let errors = '';
-  child.stderr.on('data', (text) => {
-    errors += text;
-  });
-  const exited = once(child, 'exit');
-  t.after(async () => {
-    if (child.exitCode === null) process.kill(-child.pid);
-    await exited;
-  });
-  const origin = `http://127.0.0.1:${port}`;
-  await eventually(`${program} answers`, () => {
-    assert.equal(child.exitCode, null, errors);
-    return fetch(`${origin}/status`).then(
-      (response) => response.text().then(() => true),
-      () => false,
-    );
-  });
-  return origin;
-}
-
-/** Resolves to the first truthy result of `attempt`. */
-export async function eventually(what, attempt) {
-  for (const end = Date.now() + 60_000; Date.now() < end; await setTimeout(100)) {
-    const result = await attempt();
-    if (result) return result;
-  }
-  assert.fail(`Gave up waiting until ${what}.`);
 }
 
 const expected = await runModel({ load, tensor }, heavyModel, { threads: 1 });

@@ -1,13 +1,14 @@
 // The models that the playground is given.
 import { tensor } from 'tenrec';
 import { buildModel, node } from '../support/model-builder.js';
-import { noise } from '../support/tensors.js';
+import { ints, noise } from '../support/tensors.js';
 
 const named = (name, ...description) => ({ ...node(...description), name });
 
 /** `means` has the mean of each of a picture's channels, and `negative` is a picture again. */
-export const colourModel = (gain = tensor([2])) =>
+export const colourModel = (gain = tensor([2]), properties = {}) =>
   buildModel({
+    properties,
     inputs: { pixels: ['float32', ['batch', 3, 'height', 'width']] },
     initializers: { gain, axes: tensor([2n, 3n]) },
     nodes: [
@@ -92,3 +93,66 @@ export const mixedModel = () =>
     nodes: [node('MatMul', ['x', 'w'], 'product'), { ...node('NonZero', 'product', 'y'), name: 'find' }],
     outputs: ['y'],
   });
+
+/** Gives its input back, as `name`. */
+export const echoModel = (type, dims, { name = 'y', properties } = {}) =>
+  buildModel({ properties, inputs: { x: [type, dims] }, nodes: [node('Identity', 'x', name)], outputs: [name] });
+
+export const rateModel = buildModel({
+  inputs: { sr: ['int64', []] },
+  nodes: [node('Neg', 'sr', 'y')],
+  outputs: ['y'],
+});
+
+export const namesakeModel = buildModel({
+  inputs: { x: ['float32', [128, 128]] },
+  nodes: [named('layer', 'MatMul', ['x', 'x'], 'square'), named('layer', 'MatMul', ['square', 'x'], 'cube')],
+  outputs: ['cube'],
+});
+
+/** Counts from 0, in rows of `width`. */
+export const rangeModel = (length, width) =>
+  buildModel({
+    initializers: {
+      zero: tensor(0, [], 'int32'),
+      end: tensor(length, [], 'int32'),
+      one: tensor(1, [], 'int32'),
+      shape: ints([1, -1, width]),
+    },
+    nodes: [node('Range', ['zero', 'end', 'one'], 'flat'), node('Reshape', ['flat', 'shape'], 'y')],
+    outputs: ['y'],
+  });
+
+/** One inner shape is an expression of the input's, one is in a subgraph, and one depends on the elements. */
+export const shapelyModel = buildModel({
+  inputs: { x: ['float32', [1, 1, 'length']], flip: ['bool', []] },
+  nodes: [
+    named('halve', 'MaxPool', 'x', 'halved', { kernel_shape: [2], strides: [2] }),
+    named('find', 'NonZero', 'halved', 'found'),
+    named('total', 'ReduceSum', 'found', 'total', { keepdims: 0 }),
+    named('choice', 'If', 'flip', 'y', { then_branch: branch('Neg'), else_branch: branch('Abs') }),
+  ],
+  outputs: ['total', 'y'],
+});
+
+/** Adds its input to a variable, as a model from TFLite may. */
+export const summingModel = buildModel({
+  properties: { 'tenrec.state:next': 'sum' },
+  inputs: { x: ['float32', [1]], sum: ['float32', [1]] },
+  nodes: [node('Add', ['x', 'sum'], 'next'), node('Neg', 'next', 'y')],
+  outputs: ['y', 'next'],
+});
+
+export const denseModel = () =>
+  buildModel({
+    inputs: { x: ['float32', [1, 256]] },
+    initializers: { w: noise([256, 256]) },
+    nodes: [node('MatMul', ['x', 'w'], 'y')],
+    outputs: ['y'],
+  });
+
+export const pairModel = buildModel({
+  inputs: { a: ['float32', ['left']], b: ['float32', ['right']] },
+  nodes: [node('Add', ['a', 'b'], 'y')],
+  outputs: ['y'],
+});

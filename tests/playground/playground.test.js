@@ -5,25 +5,10 @@ import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { root } from '../../scripts/lib/paths.js';
 import { needsChromium } from '../support/browser.js';
-import { startPlayground } from './driver.js';
+import { shows, startPlayground } from './driver.js';
 import * as models from './models.js';
 
 const digitsFile = readFileSync(join(root, 'models/digits.onnx'));
-
-const shows = (locator, text) =>
-  locator
-    .getByText(text, { exact: typeof text === 'string' })
-    .first()
-    .waitFor();
-
-/** A PNG file of 96 by 64 red pixels. */
-function redPicture(page) {
-  return page.evaluate(async () => {
-    const canvas = new OffscreenCanvas(96, 64);
-    Object.assign(canvas.getContext('2d'), { fillStyle: '#f00' }).fillRect(0, 0, 96, 64);
-    return [...new Uint8Array(await (await canvas.convertToBlob()).arrayBuffer())];
-  });
-}
 
 describe('the playground', needsChromium, () => {
   let site;
@@ -88,19 +73,19 @@ describe('the playground', needsChromium, () => {
   });
 
   test('runs a model from a file, with the sizes, picture and normalisation that are chosen', async (t) => {
-    const { page, open, enter, drop, card, details, boxes, button } = await site.visit(t);
+    const { page, open, enter, drop, card, details, boxes, button, select, redPicture } = await site.visit(t);
     await open('colour.onnx', models.colourModel());
     await shows(card('Input pixels'), '[batch, 3, height, width]');
     await enter('Size of batch', '2');
     await enter('Size of height', '40');
     await shows(card('Output negative'), /\[2, 3, 40, \d+\]/);
 
-    await drop('red.png', await redPicture(page), 'image/png');
-    await shows(card('Output negative'), '[2, 3, 64, 96]');
+    await drop({ 'red.png': await redPicture() });
+    await shows(card('Output negative'), '[2, 3, 40, 64]');
     await shows(card('Output means'), '2, 0, 0, 2, 0, 0');
     const firstPixel = (canvas) => [...canvas.getContext('2d').getImageData(0, 0, 1, 1).data];
     assert.deepEqual(await card('Output negative').getByRole('img').evaluate(firstPixel), [0, 255, 255, 255]);
-    await page.getByLabel('Channels', { exact: true }).and(page.getByRole('combobox')).selectOption('BGR');
+    await select('Channel order').selectOption('BGR');
     await page.getByLabel('Normalisation').selectOption('0 to 255');
     await shows(card('Output means'), '0, 0, 510, 0, 0, 510');
 
@@ -113,11 +98,11 @@ describe('the playground', needsChromium, () => {
       await page.getByLabel('Normalisation').selectOption('−1 to 1');
       await shows(card('Value amplified'), '-2');
       await card('Value pixels').getByRole('button', { name: 'View' }).click();
-      await shows(card('Value pixels'), '[2, 3, 64, 96]');
+      await shows(card('Value pixels'), '[2, 3, 40, 64]');
     });
 
     await t.test('and says what is wrong with a picture', async () => {
-      await drop('broken.png', [1, 2, 3], 'image/png');
+      await drop({ 'broken.png': [1, 2, 3] });
       await shows(page.getByRole('alert'), /broken.png is not a picture/);
     });
   });
@@ -135,11 +120,10 @@ describe('the playground', needsChromium, () => {
       },
       '/net/gain.bin': (_, response) => response.end(gain),
     };
-    const { page, enter, isOpen, open, card, radio } = await site.visit(t, { routes });
+    const { page, enter, isOpen, open, card, typeValues } = await site.visit(t, { routes });
     const halfway = page.getByRole('progressbar', { name: `Loading colour.onnx: ${half} B of ${model.length} B` });
     async function triples() {
-      await radio('Values').check();
-      await enter('Values, with commas', '5');
+      await typeValues('5');
       await shows(card('Output means'), '15, 15, 15');
     }
 
@@ -169,13 +153,13 @@ describe('the playground', needsChromium, () => {
 
     await enter('Model URL', '/missing.onnx');
     await shows(alert, /missing\.onnx.*404/);
-    await drop('good.onnx', models.colourModel());
+    await drop({ 'good.onnx': models.colourModel() });
     await isOpen('good.onnx');
     assert.equal(await alert.count(), 0);
   });
 
   test('lists and marks an unknown operator, and computes what comes before it', async (t) => {
-    const { page, open, list, button, boxes, details, isSelected, enter, radio, card } = await site.visit(t);
+    const { page, open, list, button, boxes, details, isSelected, typeValues, card } = await site.visit(t);
     await open('unknown.onnx', models.unknownOperatorModel);
     assert.equal(await list('Unsupported operators').textContent(), 'com.example.Frobnicate in 1 node');
     await shows(boxes, 'Abs');
@@ -185,27 +169,25 @@ describe('the playground', needsChromium, () => {
     await button('com.example.Frobnicate').click();
     await isSelected('mystery');
     await shows(details, '11');
-    await radio('Values').check();
-    await enter('Values, with commas', '4, -5');
+    await typeValues('4, -5');
     await card('Value negative').getByRole('button', { name: 'View' }).click();
     await shows(card('Value negative'), '-4, 5');
     await card('Value frobnicated').getByRole('button', { name: 'View' }).click();
     await shows(card('Value frobnicated').getByRole('alert'), /Frobnicate/);
-    await enter('Values, with commas', 'four');
+    await typeValues('four');
     await card('Value negative').getByRole('button', { name: 'View' }).click();
-    await shows(page.getByRole('alert'), 'input "x": "four" is not a number.');
+    await shows(page.getByRole('alert'), 'Input "x": "four" is not a number.');
   });
 
   test('cancels a run that would never end, and runs again', async (t) => {
-    const { open, enter, radio, button, status, card, isTimed } = await site.visit(t);
+    const { open, typeValues, button, status, card, isTimed } = await site.visit(t);
     await open('count.onnx', models.countingModel);
     await isTimed();
-    await radio('Values').check();
-    await enter('Values, with commas', '1000000000000000');
+    await typeValues('1000000000000000');
     await shows(status, 'Running…');
     await button('Cancel').click();
     await shows(status, 'Cancelled');
-    await enter('Values, with commas', '42');
+    await typeValues('42');
     await shows(card('Output count'), '42');
   });
 
@@ -289,7 +271,7 @@ describe('the playground', needsChromium, () => {
     await shows(page, '1 of 3');
     await keyboard.press('ArrowDown');
     await keyboard.press('Enter');
-    await shows(details, '[batch, 32, 14, 14]');
+    await shows(details, '[1, 32, 14, 14]');
     await tabTo(button('View').nth(2));
     await keyboard.press('Space');
     await details.getByRole('img').waitFor();
@@ -331,7 +313,7 @@ describe('the playground', needsChromium, () => {
     await swipeDown(page.getByRole('img', { name: 'Drawing pad' }));
     await ranksFirst(1);
 
-    for (const tab of ['Time', 'Model', 'Run', 'Graph']) {
+    for (const tab of ['Time', 'Model', 'Shrink', 'Run', 'Graph']) {
       await button(tab).first().tap();
       const overflows = (element) => element.scrollWidth > Math.min(element.clientWidth, 360);
       for (const part of await page.locator('html, .panel').all()) assert.ok(!(await part.evaluate(overflows)), tab);

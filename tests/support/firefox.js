@@ -9,6 +9,8 @@ import { findPrograms } from '../../scripts/lib/commands.js';
 /** The browser that TENREC_FIREFOX names, else one on PATH, else undefined. */
 export const firefoxPath = process.env.TENREC_FIREFOX || findPrograms('firefox', 'firefox-esr')[0];
 
+export const needsFirefox = { skip: !firefoxPath && 'Firefox is not on PATH, and TENREC_FIREFOX is not set' };
+
 // A new profile would spend the first minute on updates and downloads. The page needs only the loopback address.
 const firefoxPreferences = {
   'network.dns.disabled': true,

@@ -1,8 +1,8 @@
 // Compares a result with what was expected.
 import type { Value } from 'tenrec';
-import { elementsOf, isTensor } from './elements.js';
+import { elementsOf, isTensor, outline } from './elements.js';
 import { toJsonElement } from './formats/json.js';
-import { formatCount, formatShape } from './terminal/quantities.js';
+import { formatCount } from './terminal/quantities.js';
 
 /** A float may be off by `atol + rtol * |expected|`. */
 export interface Tolerance {
@@ -40,14 +40,6 @@ function elementDifference(actual: Elements, expected: Elements, type: string, t
   if (misses <= tolerance.share * expected.length) return undefined;
   const [got, wanted] = [actual, expected].map((elements) => toJsonElement(elements[worst] as number, type));
   return `differs in ${formatCount(misses)} of ${formatCount(expected.length)} elements: [${worst}] is ${got}, not ${wanted}`;
-}
-
-export function outline(value: Value): string {
-  if (value === null) return 'an empty optional';
-  if (isTensor(value)) return `${value.type} ${formatShape(value.dims)}`;
-  return value instanceof Map
-    ? `a map with the keys ${formatShape([...value.keys()].map(String).sort())}`
-    : `a sequence of ${value.length}`;
 }
 
 /** Says how they differ, or gives undefined if they agree. NaN equals NaN, and only floats may be off. */

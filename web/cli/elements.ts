@@ -2,6 +2,7 @@
 import { type ElementType, TenrecError, type Tensor, tensor, toFloat32, type Value } from 'tenrec';
 import { Graph } from 'tenrec/graph';
 import { isRaw } from './element-types.js';
+import { formatShape } from './terminal/quantities.js';
 
 export type Scalar = number | bigint | boolean | string;
 
@@ -9,6 +10,14 @@ export const isTensor = (value: Value | undefined): value is Tensor => value !==
 
 /** One item for each element. */
 export const elementsOf = (value: Tensor): Tensor['data'] => (isRaw(value.type) ? toFloat32(value) : value.data);
+
+export function outline(value: Value): string {
+  if (value === null) return 'an empty optional';
+  if (isTensor(value)) return `${value.type} ${formatShape(value.dims)}`;
+  return value instanceof Map
+    ? `a map with the keys ${formatShape([...value.keys()].map(String).sort())}`
+    : `a sequence of ${value.length}`;
+}
 
 async function cast(value: Tensor, to: ElementType): Promise<Tensor> {
   const graph = await Graph.create({ opset: 25 });

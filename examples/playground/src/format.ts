@@ -1,10 +1,13 @@
 // Numbers and shapes as the page shows them.
-import { type Tensor, toFloat32 } from 'tenrec';
+import type { Tensor } from 'tenrec';
 import type { Dims } from 'tenrec/graph';
+import { elementsOf } from '../../../web/cli/elements.js';
 
 export const formatCount = (count: number) => count.toLocaleString('en');
 
 export const counted = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export const listed = (items: readonly string[]) => new Intl.ListFormat('en-GB').format(items);
 
 export function formatNumber(value: number): string {
   if (Number.isSafeInteger(value) || !Number.isFinite(value)) return String(value);
@@ -40,13 +43,23 @@ function formatItem(item: Item): string {
   return typeof item === 'number' ? formatNumber(item) : String(item);
 }
 
-/** The first few of a list. */
-export function formatItems(items: ArrayLike<Item>, most: number): string {
-  const shown = Array.from({ length: Math.min(items.length, most) }, (_, index) => formatItem(items[index] as Item));
+/** With as few digits as tell it from all others of its type. */
+export function exactly(item: Item, type: string): string {
+  if (typeof item === 'string') return JSON.stringify(item);
+  if (type === 'bool') return String(item !== 0);
+  if (typeof item === 'bigint' || !type.includes('float') || type === 'float64') return String(item);
+  const rounded = [6, 7, 8, 9].map((digits) => Number(item.toPrecision(digits)));
+  const shortest = rounded.find((number) => !type.endsWith('32') || Math.fround(number) === item) ?? item;
+  return shortest !== 0 && Math.abs(shortest) < 1e-3 ? shortest.toExponential() : String(shortest);
+}
+
+/** The first few of a list. Those that have a name are given with it. */
+export function formatItems(items: ArrayLike<Item>, most: number, names?: ReadonlyMap<number, string>): string {
+  const shown = Array.from({ length: Math.min(items.length, most) }, (_, index) => {
+    const name = names?.get(Number(items[index]));
+    return formatItem(items[index] as Item) + (name ? ` (${name})` : '');
+  });
   return [...shown, ...(items.length > most ? ['…'] : [])].join(', ');
 }
 
-export function formatElements(tensor: Tensor, most: number): string {
-  const holdsBits = !/^(string|bool|float(32|64)|u?int(8|16|32|64))$/.test(tensor.type);
-  return formatItems(holdsBits ? toFloat32(tensor) : tensor.data, most);
-}
+export const formatElements = (tensor: Tensor, most: number) => formatItems(elementsOf(tensor), most);

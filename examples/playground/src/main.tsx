@@ -4,6 +4,7 @@ import { App } from './ui/app.js';
 import './styles/base.css';
 import './styles/page.css';
 import './styles/panels.css';
+import './styles/values.css';
 import './styles/graph.css';
 
 const playground = new Playground();

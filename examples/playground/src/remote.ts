@@ -1,23 +1,8 @@
 // Calls a function that lives in a worker. Cancelling ends the worker, which stops even a call that never yields.
 
-type Work<Request, Result, Progress> = (request: Request, report: (progress: Progress) => void) => Promise<Result>;
-type Reply<Result, Progress> = { result: Result } | { progress: Progress } | { failure: string };
+export type Reply<Result, Progress> = { result: Result } | { progress: Progress } | { failure: string };
 
-export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
-
-/** The worker's side. */
-export function serve<Request, Result, Progress>(work: Work<Request, Result, Progress>): void {
-  const reply = (message: Reply<Result, Progress>) => postMessage(message);
-  addEventListener('message', async ({ data }: MessageEvent<Request>) => {
-    try {
-      reply({ result: await work(data, (progress) => reply({ progress })) });
-    } catch (error) {
-      reply({ failure: messageOf(error) });
-    }
-  });
-}
-
-/** The page's side. It takes one call at a time, and starts its worker when it has none. */
+/** It takes one call at a time, and starts its worker when it has none. */
 export class Remote<Request, Result, Progress = never> {
   readonly #start: () => Worker;
   #worker: Worker | undefined;
@@ -37,7 +22,8 @@ export class Remote<Request, Result, Progress = never> {
         reject(reason);
       };
       signal.addEventListener('abort', () => abandon(signal.reason), { signal: ended.signal });
-      worker.onerror = ({ message }) => abandon(new Error(`a worker failed: ${message ?? 'its script did not load'}.`));
+      worker.onerror = ({ message }) =>
+        abandon(new Error(`Part of this page failed: ${message ?? 'its script did not load'}. Reload the page.`));
       worker.onmessage = ({ data }: MessageEvent<Reply<Result, Progress>>) => {
         if ('progress' in data) onProgress?.(data.progress);
         else if ('result' in data) resolve(data.result);
@@ -45,6 +31,11 @@ export class Remote<Request, Result, Progress = never> {
       };
       worker.postMessage(request);
     }).finally(() => ended.abort());
+  }
+
+  /** Asks the call that is under way to leave out what it can. */
+  hurry(): void {
+    this.#worker?.postMessage(null);
   }
 
   stop(): void {

@@ -1,7 +1,6 @@
 // How far values are from those that they should equal.
 import type { Value } from 'tenrec';
-import { outline } from '../comparison.js';
-import { elementsOf, isTensor } from '../elements.js';
+import { elementsOf, isTensor, outline } from '../elements.js';
 
 type Elements = ArrayLike<number | bigint | string>;
 

@@ -1,9 +1,8 @@
 // Lets a second model stand in for a first whose inputs and outputs have other names, layouts or types.
 import { type Feeds, type Model, TenrecError, type Tensor, tensor, toFloat32, type Value } from 'tenrec';
 import type { Graph } from 'tenrec/graph';
-import { outline } from '../comparison.js';
 import { bitsOf, isElementType } from '../element-types.js';
-import { convert, isTensor } from '../elements.js';
+import { convert, isTensor, outline } from '../elements.js';
 import { fail, listNames } from '../failure.js';
 import { blaming } from '../files.js';
 import { claimOf } from '../inputs/file-names.js';

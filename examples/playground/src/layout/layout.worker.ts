@@ -1,5 +1,5 @@
 import { instance } from '@viz-js/viz';
-import { serve } from '../remote.js';
+import { serve } from '../serve.js';
 import type { Vertex } from './geometry.js';
 import { layOut } from './stack.js';
 

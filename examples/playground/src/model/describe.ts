@@ -1,5 +1,6 @@
-import type { AttributeValue, ValueInfo } from 'tenrec';
+import type { AttributeValue, Metadata, Quantization, ValueInfo } from 'tenrec';
 import { Graph, type Node, type Value } from 'tenrec/graph';
+import { quantizationOf as annotatedQuantization, ownStateIn } from '../../../../web/running/annotations.js';
 import { elementCount, formatDims, formatElements, formatItems, shorten } from '../format.js';
 import type { Box, ModelDescription, OperatorUse, Place, Scope, ValueDescription } from './description.js';
 
@@ -20,6 +21,13 @@ const present = (slots: readonly (Value | null)[]) => slots.filter((value) => va
 
 const signatureOf = ({ name, type, dims }: Value) => ({ name, type, dims });
 
+/** A TFLite file says what its integers stand for, and in ONNX the nodes around them do. */
+function quantizationOf(value: Value, metadata: Metadata): { quantization?: Quantization } {
+  const { scale, zeroPoint = 0 } = (value.type.includes('int') && value.quantization) || {};
+  const around = scale === undefined ? {} : { quantization: { scale: [scale].flat(), zeroPoint: [zeroPoint].flat() } };
+  return { ...around, ...annotatedQuantization(metadata, value.name) };
+}
+
 const fullName = ({ domain, op }: Pick<Node, 'domain' | 'op'>) => (domain ? `${domain}.${op}` : op);
 
 function terminal(kind: 'input' | 'output', value: ValueDescription): Box {
@@ -34,6 +42,9 @@ class ModelWalk {
   readonly places = new Map<Node, Place>();
   readonly operators = new Map<string, OperatorUse>();
   parameters = 0;
+  /** The new names of the nodes whose own was taken. */
+  readonly newNames = new Map<Node, string>();
+  readonly #names = new Set<string>();
 
   addScope(graph: Graph, name: string, owner?: Place): number {
     const boxes: Box[] = [];
@@ -81,8 +92,16 @@ class ModelWalk {
     if (data) description.elements = formatElements(data, mostElements);
   }
 
+  #idOf(node: Node): string {
+    const id = this.#names.has(node.name) ? node.graph.names.fresh(`${node.name} #${this.#names.size}`) : node.name;
+    if (id !== node.name) this.newNames.set(node, id);
+    this.#names.add(id);
+    return id;
+  }
+
   #describeNode(node: Node, place: Place) {
     const { name, op, domain, version, isSupported } = node;
+    const id = this.#idOf(node);
     const attributes = Array.from(node.attributes, ([name, value]) =>
       value instanceof Graph
         ? { name, scope: this.addScope(value, name, place) }
@@ -95,18 +114,32 @@ class ModelWalk {
     use.places.push(place);
     this.operators.set(use.name, use);
     this.places.set(node, place);
-    return { kind: 'node', name, title: op, operatorSet: { domain, version }, isSupported, attributes } as const;
+    return { kind: 'node', name, id, title: op, operatorSet: { domain, version }, isSupported, attributes } as const;
   }
 }
 
-export function describeModel(graph: Graph): ModelDescription {
+function walkOver(graph: Graph): ModelWalk {
   const walk = new ModelWalk();
   walk.addScope(graph, 'Main graph');
+  return walk;
+}
 
-  return {
-    metadata: graph.metadata,
-    inputs: graph.inputs.filter(({ kind }) => kind === 'input').map(signatureOf) as ValueInfo[],
-    outputs: graph.outputs.map(signatureOf),
+export const describeScopes = (graph: Graph) => walkOver(graph).scopes;
+
+/** The engine tells its steps apart only by their nodes' names, so this renames those that share one. */
+export function describeModel(graph: Graph): { description: ModelDescription; hasRenamed: boolean } {
+  const walk = walkOver(graph);
+  for (const [node, name] of walk.newNames) node.name = name;
+
+  const { metadata } = graph;
+  const terminalOf = (value: Value) => ({ ...signatureOf(value), ...quantizationOf(value, metadata) });
+  // A TFLite model's variables go round from an output to an input, and are nothing to choose or to look at.
+  const variables = new Set(ownStateIn(Object.entries(metadata.properties)).flat());
+  const terminals = (values: readonly Value[]) => values.filter(({ name }) => !variables.has(name)).map(terminalOf);
+  const description = {
+    metadata,
+    inputs: terminals(graph.inputs.filter(({ kind }) => kind === 'input')) as ValueInfo[],
+    outputs: terminals(graph.outputs),
     scopes: walk.scopes as ModelDescription['scopes'],
     operators: [...walk.operators.values()].sort((a, b) => b.places.length - a.places.length),
     unsupported: graph.unsupportedOperators().map((operator) => ({
@@ -115,4 +148,5 @@ export function describeModel(graph: Graph): ModelDescription {
     })),
     parameters: walk.parameters,
   };
+  return { description, hasRenamed: walk.newNames.size > 0 };
 }

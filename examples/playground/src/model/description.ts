@@ -1,5 +1,5 @@
 // A model as plain data, which can leave the worker that read it.
-import type { Metadata, ValueInfo } from 'tenrec';
+import type { Metadata, Quantization, ValueInfo } from 'tenrec';
 import type { Dims, ValueType } from 'tenrec/graph';
 
 export interface ModelFiles {
@@ -15,6 +15,8 @@ export interface ValueDescription {
   source?: number;
   /** The elements of a small constant. */
   elements?: string;
+  /** What the integers of one of the model's inputs or outputs stand for. */
+  quantization?: Quantization;
 }
 
 export type AttributeDescription = { name: string; text: string } | { name: string; scope: number };
@@ -23,6 +25,8 @@ export type AttributeDescription = { name: string; text: string } | { name: stri
 export interface Box {
   kind: 'node' | 'input' | 'output';
   name: string;
+  /** What the engine calls a node: its name, with a number if another node has that too. */
+  id?: string;
   /** A node's operator, or else the name again. */
   title: string;
   operatorSet?: { domain: string; version: number };
@@ -67,6 +71,15 @@ export interface OpenedModel {
   description: ModelDescription;
   files: ModelFiles;
   bytes: number;
+  /** The files that came with it, and hold none of its weights. */
+  unused: string[];
 }
 
 export const mainScope = 0;
+
+/** Leaves out the constants. */
+export const valuesIn = ({ boxes }: Scope) => boxes.flatMap(({ outputs }) => outputs);
+
+/** Whether it is a tensor whose shape only a run settles. */
+export const isOpen = ({ type, dims }: ValueDescription) =>
+  !/^(sequence|map|optional|undefined)$/.test(type) && (dims?.some((dim) => typeof dim === 'string') ?? true);

@@ -1,25 +1,31 @@
 import type { LoadProgress } from 'tenrec';
-import { Graph } from 'tenrec/graph';
-import { serve } from '../remote.js';
+import { externalFilesOf, Graph } from 'tenrec/graph';
+import { serve } from '../serve.js';
 import { describeModel } from './describe.js';
 import type { ModelFiles, OpenedModel } from './description.js';
+import { filesOf } from './files.js';
 
-/** Saves the runner from downloading the model, and any weight files beside it, a second time. */
-function copyOf(graph: Graph): ModelFiles {
-  const { model, externalData } = graph.toOnnx({ externalData: 'weights' });
-  const blobs = Object.entries(externalData).map(([name, bytes]) => [name, new Blob([bytes])]);
-  return { model: new Blob([model]), externalData: Object.fromEntries(blobs) };
+/** A page is given files without their folders, so they are matched to the model's by name alone. */
+async function matchWeights({ model, externalData: given }: ModelFiles) {
+  const unused = new Set(Object.keys(given));
+  const matches = (unused.size > 0 ? await externalFilesOf(model) : []).flatMap((location) => {
+    const name = location.slice(location.lastIndexOf('/') + 1);
+    return unused.delete(name) ? [[location, given[name] as Blob] as const] : [];
+  });
+  return { files: { model, externalData: Object.fromEntries(matches) }, unused: [...unused] };
 }
 
 serve(async (source: string | ModelFiles, report: (progress: LoadProgress) => void): Promise<OpenedModel> => {
-  const isUrl = typeof source === 'string';
+  const { files, unused } = typeof source === 'string' ? { files: undefined, unused: [] } : await matchWeights(source);
   let bytes = 0;
-  const graph = await Graph.load(isUrl ? source : source.model, {
-    externalData: isUrl ? undefined : source.externalData,
+  const graph = await Graph.load(files?.model ?? (source as string), {
+    externalData: files?.externalData,
     onProgress(progress) {
       bytes = progress.loaded;
       report(progress);
     },
   });
-  return { description: describeModel(graph), files: isUrl ? copyOf(graph) : source, bytes };
+  const { description, hasRenamed } = describeModel(graph);
+  // A copy saves the runner a second download, and gives it the nodes' new names.
+  return { description, files: files && !hasRenamed ? files : filesOf(graph), bytes, unused };
 });

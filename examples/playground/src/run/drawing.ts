@@ -43,7 +43,6 @@ export function renderDrawing(strokes: readonly Stroke[]): OffscreenCanvas {
   const canvas = new OffscreenCanvas(side, side);
   const context = canvas.getContext('2d', { willReadFrequently: true }) as OffscreenCanvasRenderingContext2D;
   context.fillRect(0, 0, side, side);
-  if (strokes.length === 0) return canvas;
 
   const bounds = boundsOf(strokes.flat());
   const centre = centreOf(bounds);

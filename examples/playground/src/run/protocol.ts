@@ -1,5 +1,6 @@
 // What the page and the runner's worker say to each other.
-import type { BackendName, EngineInfo, Feeds, MemoryUse, Placement, ValueInfo } from 'tenrec';
+import type { BackendName, EngineInfo, Feeds, MemoryUse, Placement } from 'tenrec';
+import type { Dims } from 'tenrec/graph';
 import type { ModelFiles } from '../model/description.js';
 import type { InputSettings } from './input-settings.js';
 import type { Summary } from './summary.js';
@@ -7,23 +8,40 @@ import type { Timing } from './timing.js';
 
 export type Backend = BackendName | 'auto';
 
+/** All that the user has chosen. Each change makes a new one, so a result is up to date if it has the latest. */
+export interface Setup {
+  backend: Backend;
+  inputs: readonly InputSettings[];
+  /** As typed, by the name of the dimension. */
+  sizes: ReadonlyMap<string, string>;
+}
+
 export interface RunRequest {
   /** A worker serves one model. */
   files: ModelFiles;
-  backend: Backend;
-  /** With the sizes that the user has set. */
-  inputs: { input: ValueInfo; settings: InputSettings }[];
+  setup: Setup;
   /** Those of an earlier run, to use again. */
   feeds?: Feeds;
-  /** A value to compute in place of the model's outputs. */
+  /** A value to compute in place of the model's outputs. It is not timed. */
   inner?: string;
-  isTimed: boolean;
+  /** For a model with open shapes: the key of those that the page has, or null. */
+  shapesKey?: string | null;
 }
 
-export interface Outcome {
+export interface Answer {
   feeds: Feeds;
   outputs: Summary[];
 }
+
+/** The shapes that a run's values had. */
+export interface Shapes {
+  /** They hold for all feeds with this key, or if it is null only for the one run. */
+  key: string | null;
+  /** By scope and name. */
+  scopes: ReadonlyMap<string, Dims>[];
+}
+
+export const shapesKeyOf = (feeds: Feeds) => JSON.stringify(Object.values(feeds).map((feed) => Object(feed).dims));
 
 export interface Measurement extends Timing {
   engine: EngineInfo;
@@ -32,7 +50,7 @@ export interface Measurement extends Timing {
   loadMilliseconds: number;
 }
 
-/** The outputs come ahead of the timing, which takes longer. */
-export type RunProgress = { stage: string } | { outcome: Outcome };
+/** The answer comes ahead of the shapes and the timing, which take longer. A run that is hurried leaves those out. */
+export type RunProgress = { stage: string } | { answer: Answer } | { shapes: Shapes };
 
 export type RunResult = Measurement | undefined;

@@ -1,10 +1,8 @@
-// Boils a value down to what the page shows of it, so that large tensors stay in the worker.
-import { type Tensor, toFloat32, type Value, type ValueMap } from 'tenrec';
-import { counted, elementCount, formatElements, formatItems } from '../format.js';
-import { type Picture, picturesOf } from './pictures.js';
+// A value as the page shows it: tensors, with what takes a pass over their elements worked out in the worker.
+import { type Tensor, tensor, toFloat32, type Value, type ValueMap } from 'tenrec';
+import { elementsOf } from '../../../../web/cli/elements.js';
+import { counted, type Item } from '../format.js';
 
-const shownElements = 12;
-const shownClasses = 5;
 const histogramBins = 40;
 
 /** Of the finite elements. */
@@ -17,20 +15,21 @@ export interface Statistics {
   notFinite: number;
 }
 
-export interface Ranking {
-  areProbabilities: boolean;
-  count: number;
-  top: { label: string; score: number }[];
+/** A tensor, or a map as the vector of its values. */
+export interface Part {
+  tensor: Tensor;
+  /** Decoded, where the tensor has raw bits. */
+  elements: ArrayLike<Item>;
+  keys?: string[];
+  statistics?: Statistics;
 }
 
 export interface Summary {
   name: string;
   type: string;
   dims: readonly number[] | null;
-  elements: string;
-  statistics?: Statistics;
-  ranking?: Ranking;
-  pictures: Picture[];
+  /** A sequence has one for each item. */
+  parts: Part[];
 }
 
 function statisticsOf(values: Float32Array): Statistics {
@@ -53,49 +52,26 @@ function statisticsOf(values: Float32Array): Statistics {
   return { least, greatest, mean, deviation: Math.sqrt(squares / count), histogram, notFinite: values.length - count };
 }
 
-function rank(scores: readonly number[], labelOf: (index: number) => unknown): Ranking {
-  const sum = scores.reduce((total, score) => total + score, 0);
-  const top = scores
-    .map((score, index) => ({ index, score }))
-    .sort((a, b) => b.score - a.score)
-    .slice(0, shownClasses)
-    .map(({ index, score }) => ({ label: String(labelOf(index)), score }));
+function tensorPart(tensor: Tensor): Part {
+  const elements = elementsOf(tensor);
+  if (tensor.type === 'string' || elements.length < 2) return { tensor, elements };
   return {
-    areProbabilities: Math.abs(sum - 1) < 0.02 && scores.every((score) => score >= 0),
-    count: scores.length,
-    top,
+    tensor,
+    elements,
+    statistics: statisticsOf(elements instanceof Float32Array ? elements : toFloat32(tensor)),
   };
 }
 
-/** Scores are floats along one axis, perhaps after a batch's. */
-function classCount({ type, dims }: Tensor): number | undefined {
-  const long = (dims.length === 2 ? dims.slice(1) : dims).filter((size) => size !== 1);
-  return type.includes('float') && long.length === 1 ? long[0] : undefined;
-}
-
-function summarizeTensor(tensor: Tensor): Omit<Summary, 'name'> {
-  const { type, dims } = tensor;
-  const elements = formatElements(tensor, shownElements);
-  if (type === 'string' || elementCount(dims) < 2) return { type, dims, elements, pictures: [] };
-  const values = toFloat32(tensor);
-  const statistics = statisticsOf(values);
-  const classes = statistics.notFinite === 0 && classCount(tensor);
-  const ranking = classes ? rank([...values.subarray(0, classes)], (index) => index) : undefined;
-  const pictures = picturesOf(values, dims, statistics.least, statistics.greatest);
-  return { type, dims, elements, statistics, ranking, pictures };
-}
-
-function summarizeMap(map: ValueMap): Omit<Summary, 'name'> {
-  const [keys, values] = [[...map.keys()], [...map.values()]];
-  const areScores = values.length > 0 && values.every((value) => typeof value === 'number');
-  const ranking = areScores ? rank(values, (index) => keys[index]) : undefined;
-  return { type: 'map', dims: null, elements: formatItems(values, shownElements), ranking, pictures: [] };
+function partsOf(value: Value): Part[] {
+  if (value === null) return [];
+  if (!(value instanceof Map)) return 'dims' in value ? [tensorPart(value)] : value.flatMap(partsOf);
+  const map: ValueMap = value;
+  return [{ ...tensorPart(tensor([...map.values()])), keys: Array.from(map.keys(), String) }];
 }
 
 export function summarize(name: string, value: Value): Summary {
-  if (value === null) return { name, type: 'empty', dims: null, elements: '', pictures: [] };
-  if (value instanceof Map) return { name, ...summarizeMap(value) };
-  if ('dims' in value) return { name, ...summarizeTensor(value) };
-  const first = summarize(name, value[0] ?? null);
-  return { ...first, type: `sequence of ${counted(value.length, 'item')}; the first is ${first.type}` };
+  const parts = partsOf(value);
+  if (value === null || value instanceof Map) return { name, type: value ? 'map' : 'empty', dims: null, parts };
+  if ('dims' in value) return { name, type: value.type, dims: value.dims, parts };
+  return { name, type: `sequence of ${counted(value.length, 'item')}`, dims: null, parts };
 }

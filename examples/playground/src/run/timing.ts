@@ -12,12 +12,18 @@ export interface Timing {
   steps: ProfileStep[];
 }
 
-/** Repeats the action for a time, and three times unless it is slow. It yields in between, so that threads can start. */
-async function repeat<Result>(action: () => Result | Promise<Result>): Promise<Result[]> {
+/** Lets threads start and messages come, and throws if one of those has aborted the signal. */
+export async function breathe(signal: AbortSignal): Promise<void> {
+  await new Promise((resolve) => setTimeout(resolve));
+  signal.throwIfAborted();
+}
+
+/** Repeats the action for a time, and three times unless it is slow. */
+async function repeat<Result>(action: () => Result | Promise<Result>, signal: AbortSignal): Promise<Result[]> {
   const start = performance.now();
   const results: Result[] = [];
   do {
-    await new Promise((resolve) => setTimeout(resolve));
+    await breathe(signal);
     results.push(await action());
   } while (performance.now() - start < budgetMilliseconds * (results.length < 3 ? 3 : 1));
   return results;
@@ -27,8 +33,8 @@ const median = (values: number[]) => values.sort((a, b) => a - b)[(values.length
 const timeOf = (steps: ProfileStep[]) => steps.reduce((sum, { milliseconds }) => sum + milliseconds, 0);
 
 /** Most steps are shorter than a tick of the clock, so only a mean says anything. Interrupted runs are left out of it. */
-async function meanProfile(model: Model, feeds: Feeds): Promise<ProfileStep[]> {
-  const profiles = await repeat(() => model.profile(feeds));
+async function meanProfile(model: Model, feeds: Feeds, signal: AbortSignal): Promise<ProfileStep[]> {
+  const profiles = await repeat(() => model.profile(feeds), signal);
   const longest = 2 * median(profiles.map(timeOf)) + 1;
   const kept = profiles.filter((steps) => timeOf(steps) <= longest);
   const totals = new Map<string, ProfileStep>();
@@ -40,7 +46,7 @@ async function meanProfile(model: Model, feeds: Feeds): Promise<ProfileStep[]> {
 }
 
 /** Finds the median time of a run, after the engine has warmed up. */
-export async function timeModel(model: Model, feeds: Feeds): Promise<Timing> {
+export async function timeModel(model: Model, feeds: Feeds, signal: AbortSignal): Promise<Timing> {
   const isOnGpu = model.engine.backend === 'webgpu';
   async function timeBatch() {
     const start = performance.now();
@@ -52,11 +58,11 @@ export async function timeModel(model: Model, feeds: Feeds): Promise<Timing> {
     } while (performance.now() - start < batchMilliseconds);
     return { runs, milliseconds: (performance.now() - start) / runs };
   }
-  await repeat(timeBatch);
-  const batches = await repeat(timeBatch);
+  await repeat(timeBatch, signal);
+  const batches = await repeat(timeBatch, signal);
   return {
     milliseconds: median(batches.map(({ milliseconds }) => milliseconds)),
     runs: batches.reduce((sum, { runs }) => sum + runs, 0),
-    steps: await meanProfile(model, feeds),
+    steps: await meanProfile(model, feeds, signal),
   };
 }

@@ -22,8 +22,8 @@ export class Explorer {
   constructor({ scopes }: ModelDescription) {
     this.scopes = scopes;
     for (const [scope, { boxes }] of scopes.entries()) {
-      for (const [box, { kind, name }] of boxes.entries()) {
-        if (kind === 'node' && !this.#nodes.has(name)) this.#nodes.set(name, { scope, box });
+      for (const [box, { id }] of boxes.entries()) {
+        if (id !== undefined) this.#nodes.set(id, { scope, box });
       }
     }
     this.layOut();
@@ -33,8 +33,8 @@ export class Explorer {
     return this.scopes[scope]?.boxes[box] as Box;
   }
 
-  placeOfNode(name: string): Place | undefined {
-    return this.#nodes.get(name);
+  placeOfNode(id: string): Place | undefined {
+    return this.#nodes.get(id);
   }
 
   /** Boxes by their operator, their name, or the name of a value that they make or of a constant that they read. */

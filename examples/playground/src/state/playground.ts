@@ -3,17 +3,15 @@ import type { LoadProgress } from 'tenrec';
 import sampleUrl from '../../../../models/digits.onnx?url';
 import { formatBytes } from '../format.js';
 import type { ModelFiles, OpenedModel } from '../model/description.js';
+import { type SortedFiles, sortFiles } from '../model/sort-files.js';
 import { Remote } from '../remote.js';
-import { Explorer } from './explorer.js';
-import { Runs } from './runs.js';
+import { Session } from './session.js';
 import { Task } from './task.js';
 
-/** An open model, and all that the user has done with it. */
-export interface Session extends OpenedModel {
-  id: number;
-  name: string;
-  explorer: Explorer;
-  runs: Runs;
+function whyNoModel({ pictures: [picture], labels: [text] }: SortedFiles): string {
+  return picture
+    ? `${picture.name} is a picture, not a model. To run a model on it, choose Picture under Inputs, or drop it on the page.`
+    : `${text?.name} is text, not a model. If it has class names, choose it together with the model, or drop it on the page.`;
 }
 
 export class Playground {
@@ -36,15 +34,36 @@ export class Playground {
     this.#open(name, URL.canParse(url, location.href) ? new URL(url, location.href).href : url);
   }
 
-  /** Takes a model with its files of weights, or else a picture for the open model. */
+  /** Takes a model, perhaps with its weights, its class names and pictures to run it on. */
   openFiles(files: readonly File[]): void {
-    const model = files.find(({ name }) => /\.onnx$/i.test(name)) ?? files[0];
-    if (!model || (model.type.startsWith('image/') && this.session.value?.runs.offerPicture(model))) return;
-    const others = files.filter((file) => file !== model).map((file) => [file.name, file]);
-    this.#open(model.name, { model, externalData: Object.fromEntries(others) });
+    const sorted = sortFiles(files);
+    const [model, ...models] = sorted.models;
+    this.dismiss();
+    if (model) {
+      const externalData = Object.fromEntries(sorted.weights.map((file) => [file.name, file]));
+      this.#open(model.name, { model, externalData }, { ...sorted, models });
+    } else {
+      this.opening.failure.value = whyNoModel(sorted);
+    }
   }
 
-  #open(name: string, source: string | ModelFiles): void {
+  /** Without a model among them, dropped files are for the open one. */
+  dropFiles(files: readonly File[]): void {
+    const sorted = sortFiles(files);
+    const session = this.session.value;
+    this.dismiss();
+    if (session && sorted.models.length === 0) session.take(sorted);
+    else if (files.length > 0) this.openFiles(files);
+  }
+
+  /** Takes away what was said of the last files. */
+  dismiss(): void {
+    this.opening.failure.value = undefined;
+    const notes = this.session.value?.notes;
+    if (notes?.value.length) notes.value = [];
+  }
+
+  #open(name: string, source: string | ModelFiles, others: Partial<SortedFiles> = {}): void {
     const reader = new Remote<typeof source, OpenedModel, LoadProgress>(
       () => new Worker(new URL('../model/reader.worker.ts', import.meta.url), { type: 'module' }),
     );
@@ -59,11 +78,10 @@ export class Playground {
     this.opening.start(`Opening ${name}`, async (signal) => {
       const model = await reader.call(source, signal, showProgress).finally(() => reader.stop());
       const previous = this.session.value;
-      previous?.explorer.close();
-      previous?.runs.close();
-      const id = (previous?.id ?? 0) + 1;
-      const runs = new Runs(model, previous?.runs.backend.value);
-      this.session.value = { ...model, id, name, explorer: new Explorer(model.description), runs };
+      previous?.close();
+      this.session.value = new Session(name, model, previous?.runs.setup.value.backend);
+      const weights = others.weights?.filter(({ name }) => model.unused.includes(name));
+      await this.session.value.take({ ...others, weights });
     });
   }
 }

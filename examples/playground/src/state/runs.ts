@@ -1,168 +1,140 @@
-import { computed, type Signal, signal } from '@preact/signals';
-import type { Tensor, ValueInfo } from 'tenrec';
-import type { OpenedModel } from '../model/description.js';
-import { Remote } from '../remote.js';
-import { openDimensions, type Sizes, sizeForPicture, withSizes } from '../run/dimensions.js';
-import { guessSettings, type InputSettings, layoutsOf, pictureAxes } from '../run/input-settings.js';
-import type { Backend, Measurement, Outcome, RunProgress, RunRequest, RunResult } from '../run/protocol.js';
-import type { Summary } from '../run/summary.js';
+import { batch, computed, type Signal, signal } from '@preact/signals';
+import type { Dims } from 'tenrec/graph';
+import { isOpen, mainScope, type OpenedModel, type ValueDescription, valuesIn } from '../model/description.js';
+import { type Sizes, sizesIn } from '../run/dimensions.js';
+import { firstSettings, type InputSettings, isBlank } from '../run/input-settings.js';
+import { declaredFormat } from '../run/picture-format.js';
+import { type Backend, type Measurement, type Setup, type Shapes, shapesKeyOf } from '../run/protocol.js';
+import { Inspector } from './inspector.js';
+import { type Outcome, startRunner } from './runner.js';
 import { Task } from './task.js';
 
-const runner = () =>
-  new Remote<RunRequest, RunResult, RunProgress>(
-    () => new Worker(new URL('../run/runner.worker.ts', import.meta.url), { type: 'module' }),
-  );
-
-/** A model's inputs, and what came of them. Each change of an input runs the model again. */
+/** A model's inputs, and what came of them. A result keeps the setup that it is for, and is stale once that changes. */
 export class Runs {
   readonly canRun: boolean;
-  readonly backend: Signal<Backend>;
+  readonly setup: Signal<Setup>;
   readonly running = new Task();
-  readonly sizes = signal<Sizes>(new Map());
+  readonly inspector: Inspector;
   readonly outcome = signal<Outcome | undefined>(undefined);
-  readonly measurement = signal<Measurement | undefined>(undefined);
+  readonly measurement = signal<(Measurement & Omit<Outcome, 'outputs'>) | undefined>(undefined);
 
-  readonly inspecting = new Task();
-  /** The value that the user looks at, and its summary once that has come. */
-  readonly inner = signal<{ name: string; summary?: Summary } | undefined>(undefined);
-
-  /** The size that each open dimension had in the last run, whether set or guessed. */
+  /** The size that each open dimension had in the last run, whether typed or not. */
   readonly usedSizes = computed<Sizes>(() => {
-    const sizesIn = (input: ValueInfo) => {
-      const dims = (this.outcome.value?.feeds[input.name] as Tensor | undefined)?.dims;
-      return dims ? openDimensions(input).map(([name, axis]) => [name, dims[axis] as number] as const) : [];
-    };
-    return new Map(this.#model.description.inputs.flatMap(sizesIn));
+    const { inputs } = this.#model.description;
+    return new Map(inputs.flatMap((input) => [...sizesIn(input, this.#lastDims.value.get(input.name) ?? [])]));
   });
 
+  /** By the nodes' ids. Stale times are left out. */
   readonly nodeTimes = computed(() => {
     const times = new Map<string, number>();
-    for (const { node, milliseconds } of this.measurement.value?.steps ?? []) {
+    const measurement = this.measurement.value;
+    for (const { node, milliseconds } of measurement && !this.isStale(measurement) ? measurement.steps : []) {
       times.set(node, (times.get(node) ?? 0) + milliseconds);
     }
     return times;
   });
 
+  /** Of the last run's inputs and outputs. */
+  readonly #lastDims = computed<ReadonlyMap<string, readonly number[] | null | undefined>>(() => {
+    const { feeds = {}, outputs = [] } = this.outcome.value ?? {};
+    const inputs = Object.entries(feeds).map(([name, feed]) => ({ name, dims: Object(feed).dims }));
+    return new Map([...inputs, ...outputs].map(({ name, dims }) => [name, dims]));
+  });
+
+  readonly #shapes = signal<Shapes | undefined>(undefined);
+  readonly #hasOpenShapes: boolean;
   readonly #model: OpenedModel;
-  readonly #settings = signal<ReadonlyMap<ValueInfo, InputSettings>>(new Map());
-  readonly #runner = runner();
-  readonly #inspector = runner();
-  #needsTiming = false;
+  readonly #runner = startRunner();
+  #requested: Setup | undefined;
 
   constructor(model: OpenedModel, backend: Backend = 'cpu') {
-    this.backend = signal(backend);
+    const { inputs, metadata, scopes, unsupported } = model.description;
+    const declared = declaredFormat(metadata);
+    this.setup = signal({ backend, inputs: inputs.map((input) => firstSettings(input, declared)), sizes: new Map() });
+    this.canRun = unsupported.length === 0;
+    this.inspector = new Inspector(model.files, () => this.outcome.value ?? { setup: this.setup.value });
     this.#model = model;
-    this.canRun = model.description.unsupported.length === 0;
+    this.#hasOpenShapes = scopes.some((scope) => valuesIn(scope).some(isOpen));
+  }
+
+  isStale({ setup }: { setup: Setup }): boolean {
+    return setup !== this.setup.value;
+  }
+
+  /** The shape that a value had in the last run, or else what the model says. */
+  dimsOf({ name, dims }: Pick<ValueDescription, 'name' | 'dims'>, scope = mainScope): Dims | null {
+    const outer = scope === mainScope ? this.#lastDims.value.get(name) : undefined;
+    return outer ?? this.#shapes.value?.scopes[scope]?.get(name) ?? dims;
+  }
+
+  /** Makes the results stale, and runs nothing: the user may still be typing. */
+  edit(changes: Partial<Setup>): void {
+    this.setup.value = { ...this.setup.value, ...changes };
+    this.running.forget();
+  }
+
+  editInput({ input }: InputSettings, changes: Partial<InputSettings>): void {
+    this.edit({
+      inputs: this.setup.value.inputs.map((each) => (each.input === input ? { ...each, ...changes } : each)),
+    });
+  }
+
+  changeInput(settings: InputSettings, changes: Partial<InputSettings>): void {
+    this.editInput(settings, changes);
     this.run();
   }
 
-  settingsOf(input: ValueInfo): InputSettings {
-    return this.#settings.value.get(input) ?? guessSettings(input);
+  /** Runs, if there are edits that no run was asked for. */
+  commit(): void {
+    if (this.setup.value !== this.#requested) this.run();
   }
 
-  change(input: ValueInfo, changes: Partial<InputSettings>): void {
-    this.#settings.value = new Map(this.#settings.value).set(input, { ...this.settingsOf(input), ...changes });
-    // Timing would hold up the answers to a moving pen.
-    this.run({ isTimed: changes.strokes === undefined });
-  }
-
-  setBackend(backend: Backend): void {
-    this.backend.value = backend;
-    this.measurement.value = undefined;
-    this.run();
-  }
-
-  /** Without a size, it is guessed. */
-  setSize(name: string, size: number | undefined): void {
-    const sizes = new Map(this.sizes.value);
-    if (size === undefined) sizes.delete(name);
-    else sizes.set(name, size);
-    this.sizes.value = sizes;
-    this.run();
-  }
-
-  /** An open height and width follow the picture's. */
-  async setPicture(input: ValueInfo, picture: File): Promise<void> {
-    // The run says what is wrong with a file that is no picture.
-    const bitmap = await createImageBitmap(picture).catch(() => undefined);
-    if (bitmap) {
-      const [, ...axes] = pictureAxes([...(input.dims ?? []).keys()], this.settingsOf(input).layout);
-      const sides = sizeForPicture(bitmap);
-      const open = openDimensions(input).filter(([, axis]) => axes.includes(axis));
-      const sizes = open.map(([name, axis]) => [name, sides[axes.indexOf(axis)] as number] as const);
-      this.sizes.value = new Map([...this.sizes.value, ...sizes]);
-      bitmap.close();
-    }
-    this.change(input, { source: 'Picture', picture });
-  }
-
-  /** Gives it to the first input that can take one, if there is any. */
-  offerPicture(picture: File): boolean {
-    const input = this.#model.description.inputs.find((each) => layoutsOf(each).length > 0);
-    if (input) this.setPicture(input, picture);
-    return input !== undefined;
-  }
-
-  run({ isTimed = true } = {}): void {
+  /** Leaving a field for the button Run asks twice, and gets one run. */
+  run(): void {
+    const setup = this.setup.value;
+    if (setup === this.#requested && this.running.isBusy) return;
+    this.#requested = setup;
     if (this.canRun) {
-      this.#needsTiming ||= isTimed;
-      this.running.queue('Running', (signal) => this.#runModel(signal));
+      this.#runner.hurry();
+      this.running.queue('Running', (signal) => this.#runModel(setup, signal));
     } else {
-      this.#inspectAgain();
+      this.inspector.refresh();
     }
-  }
-
-  /** Computes a value of the main graph, now and after each run. Without a name, it stops that. */
-  inspect(name?: string): void {
-    this.inspecting.cancel();
-    this.inner.value = name === undefined ? undefined : { name };
-    this.#inspectAgain();
   }
 
   close(): void {
-    for (const task of [this.running, this.inspecting]) task.cancel();
-    for (const worker of [this.#runner, this.#inspector]) worker.stop();
+    this.running.cancel();
+    this.#runner.stop();
+    this.inspector.close();
   }
 
-  async #runModel(signal: AbortSignal): Promise<void> {
-    const request = { ...this.#request(), isTimed: this.#needsTiming };
-    this.#needsTiming = false;
+  async #runModel(setup: Setup, signal: AbortSignal): Promise<void> {
+    if (setup.inputs.some(isBlank)) return this.#show(undefined);
+    const shapesKey = this.#hasOpenShapes ? (this.#shapes.value?.key ?? null) : undefined;
     try {
-      const measurement = await this.#runner.call(request, signal, (progress) => {
-        if ('stage' in progress) {
-          this.running.report({ label: progress.stage });
-        } else {
-          this.outcome.value = progress.outcome;
-          this.#inspectAgain();
-        }
-      });
-      if (measurement) this.measurement.value = measurement;
+      const measurement = await this.#runner.call(
+        { files: this.#model.files, setup, shapesKey },
+        signal,
+        (progress) => {
+          if ('stage' in progress) this.running.report({ label: progress.stage });
+          else if ('shapes' in progress) this.#shapes.value = progress.shapes;
+          else this.#show({ ...progress.answer, setup });
+        },
+      );
+      if (measurement) this.measurement.value = { ...measurement, setup, feeds: this.outcome.value?.feeds ?? {} };
     } catch (error) {
       if (signal.aborted) return;
-      this.outcome.value = undefined;
-      this.measurement.value = undefined;
-      this.#inspectAgain();
+      this.#show(undefined);
       throw error;
     }
   }
 
-  #inspectAgain(): void {
-    const name = this.inner.value?.name;
-    if (name === undefined) return;
-    this.inspecting.queue('Computing', async (signal) => {
-      const request = { ...this.#request(), feeds: this.outcome.value?.feeds, inner: name, isTimed: false };
-      await this.#inspector.call(request, signal, (progress) => {
-        if ('outcome' in progress) this.inner.value = { name, summary: progress.outcome.outputs[0] };
-      });
+  #show(outcome: Outcome | undefined): void {
+    batch(() => {
+      this.outcome.value = outcome;
+      if (!outcome) this.measurement.value = undefined;
+      if (!outcome || this.#shapes.value?.key !== shapesKeyOf(outcome.feeds)) this.#shapes.value = undefined;
     });
-  }
-
-  #request(): Pick<RunRequest, 'files' | 'inputs' | 'backend'> {
-    const inputs = this.#model.description.inputs.map((input) => {
-      const settings = this.settingsOf(input);
-      const sized = settings.shape ? { ...input, dims: settings.shape } : withSizes(input, this.sizes.value);
-      return { input: sized, settings };
-    });
-    return { files: this.#model.files, inputs, backend: this.backend.value };
+    this.inspector.refresh();
   }
 }

@@ -1,5 +1,4 @@
 import { computed, signal } from '@preact/signals';
-import { messageOf } from '../remote.js';
 
 export interface Activity {
   label: string;
@@ -19,23 +18,29 @@ export class Task {
   readonly activity = computed(() => (this.#isShown.value ? this.#latest.value : undefined));
   readonly failure = signal<string | undefined>(undefined);
   readonly wasCancelled = signal(false);
-  #controller: AbortController | undefined;
+  readonly #controller = signal<AbortController | undefined>(undefined);
   #next: (() => void) | undefined;
+
+  get isBusy(): boolean {
+    return this.#controller.value !== undefined;
+  }
 
   /** Cancels what is under way. */
   async start(label: string, work: Work): Promise<void> {
     this.cancel();
     const controller = new AbortController();
-    this.#controller = controller;
+    this.#controller.value = controller;
     this.report({ label });
     setTimeout(() => {
-      if (this.#controller === controller) this.#isShown.value = true;
+      if (this.#controller.value === controller) this.#isShown.value = true;
     }, noticeableMilliseconds);
-    this.failure.value = undefined;
-    this.wasCancelled.value = false;
-    const failure = await work(controller.signal).then(() => undefined, messageOf);
+    this.forget();
+    const failure = await work(controller.signal).then(
+      () => undefined,
+      (error: Error) => error.message,
+    );
     if (controller.signal.aborted) return;
-    this.#controller = undefined;
+    this.#controller.value = undefined;
     this.#isShown.value = false;
     this.failure.value = failure;
     this.#next?.();
@@ -44,17 +49,23 @@ export class Task {
   /** Waits for what is under way, and takes the place of what else was waiting. */
   queue(label: string, work: Work): void {
     this.#next = () => this.start(label, work);
-    if (!this.#controller) this.#next();
+    if (!this.isBusy) this.#next();
   }
 
   report(activity: Activity): void {
     this.#latest.value = activity;
   }
 
+  /** Forgets how the last piece of work ended. */
+  forget(): void {
+    this.failure.value = undefined;
+    this.wasCancelled.value = false;
+  }
+
   cancel(): void {
-    this.wasCancelled.value = this.#controller !== undefined;
-    this.#controller?.abort();
-    this.#controller = undefined;
+    this.wasCancelled.value = this.isBusy;
+    this.#controller.value?.abort();
+    this.#controller.value = undefined;
     this.#next = undefined;
     this.#isShown.value = false;
   }

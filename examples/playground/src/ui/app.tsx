@@ -32,23 +32,29 @@ function useDrop(onFiles: (files: File[]) => void): boolean {
 export function App({ playground }: { playground: Playground }) {
   const { opening } = playground;
   const session = playground.session.value;
-  const isDropping = useDrop((files) => playground.openFiles(files));
-  const dismiss = () => {
-    opening.failure.value = undefined;
-  };
+  const isDropping = useDrop((files) => playground.dropFiles(files));
+  const notes = session?.notes.value ?? [];
+  const dismiss = () => playground.dismiss();
   return (
     <>
       <Header playground={playground} />
       <div class="notices">
         <Progress task={opening} />
         <Failure task={opening} title="The model could not be opened" />
-        {opening.failure.value !== undefined && <IconButton icon="close" label="Dismiss" onClick={dismiss} />}
+        <div class="notes" role="note" aria-live="polite">
+          {notes.map((note) => (
+            <p key={note}>{note}</p>
+          ))}
+        </div>
+        {(opening.failure.value !== undefined || notes.length > 0) && (
+          <IconButton icon="close" label="Dismiss" onClick={dismiss} />
+        )}
       </div>
-      {session && <Workspace key={session.id} session={session} />}
+      {session && <Workspace key={session.id} session={session} onUse={dismiss} />}
       {!session && opening.wasCancelled.value && <p class="empty">Open a model to begin.</p>}
       {isDropping && (
         <div class="drop">
-          <strong>Drop an ONNX model, or a picture to run it on</strong>
+          <strong>Drop a model, a picture to run it on, or its labels</strong>
           Files stay on this device.
         </div>
       )}

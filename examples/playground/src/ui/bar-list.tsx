@@ -10,13 +10,15 @@ export interface Bar {
   onChoose?(): void;
 }
 
+type Look = 'classes' | 'named-classes' | 'time' | 'counts';
+
 const pageSize = 25;
 
 function BarContent({ label, note, share, figure }: Bar) {
   return (
     <>
       <span class="label" title={note ? `${label} ${note}` : label}>
-        {label} {note && <small>{note}</small>}
+        <span>{label}</span> {note && <small>{note}</small>}
       </span>
       <span class="figure">{figure}</span>
       <span class="track">
@@ -27,7 +29,7 @@ function BarContent({ label, note, share, figure }: Bar) {
 }
 
 /** A bar chart that is also a list. */
-export function BarList({ label, bars, look }: { label: string; bars: Bar[]; look: 'classes' | 'time' | 'counts' }) {
+export function BarList({ label, bars, look }: { label: string; bars: Bar[]; look: Look }) {
   const [shown, setShown] = useState(pageSize);
   return (
     <>

@@ -1,8 +1,9 @@
 // The small pieces that all panels are made of.
 import type { ComponentChildren } from 'preact';
-import { useId, useLayoutEffect, useState } from 'preact/hooks';
+import { useId } from 'preact/hooks';
+import type { Quantization } from 'tenrec';
 import type { Dims } from 'tenrec/graph';
-import { formatDims, shorten } from '../format.js';
+import { formatDims, formatItems, shorten } from '../format.js';
 import type { Task } from '../state/task.js';
 import { Icon, type IconName } from './icon.js';
 
@@ -38,12 +39,25 @@ export function Segments<Option extends string>({ label, options, value, onChang
   );
 }
 
-export function Select<Option extends string>({ label, options, value, onChange }: ChoiceProps<Option>) {
+export function Select<Option extends string>({
+  label,
+  note,
+  options,
+  value,
+  onChange,
+}: ChoiceProps<Option> & { note?: ComponentChildren }) {
   const id = useId();
   return (
     <div class="field">
-      <label for={id}>{label}</label>
-      <select id={id} value={value} onChange={({ currentTarget }) => onChange(currentTarget.value as Option)}>
+      <span>
+        <label for={id}>{label}</label> <small id={`${id}-note`}>{note}</small>
+      </span>
+      <select
+        id={id}
+        aria-describedby={`${id}-note`}
+        value={value}
+        onChange={({ currentTarget }) => onChange(currentTarget.value as Option)}
+      >
         {options.map((option) => (
           <option key={option}>{option}</option>
         ))}
@@ -56,25 +70,25 @@ interface TextFieldProps {
   label: string;
   value: string;
   placeholder?: string;
-  pattern?: string;
   title?: string;
   inputMode?: 'numeric';
-  /** Called on Enter or on leaving the field, if the text fits the pattern. */
-  onCommit(text: string): void;
+  onInput(text: string): void;
+  /** Called on Enter, and on leaving the field. */
+  onCommit(): void;
 }
 
-export function TextField({ label, value, onCommit, ...attributes }: TextFieldProps) {
-  const [draft, setDraft] = useState(value);
-  useLayoutEffect(() => setDraft(value), [value]);
+export function TextField({ label, onInput, onCommit, ...attributes }: TextFieldProps) {
   return (
     <label class="field">
       <span title={label}>{label}</span>
       <input
         type="text"
+        autocapitalize="off"
+        spellcheck={false}
         {...attributes}
-        value={draft}
-        onInput={({ currentTarget }) => setDraft(currentTarget.value)}
-        onChange={({ currentTarget }) => currentTarget.reportValidity() && onCommit(currentTarget.value)}
+        onInput={({ currentTarget }) => onInput(currentTarget.value)}
+        onKeyDown={({ key }) => key === 'Enter' && onCommit()}
+        onBlur={onCommit}
       />
     </label>
   );
@@ -114,11 +128,12 @@ interface SignatureProps {
   name: string;
   type: string;
   dims: Dims | null;
+  quantization?: Quantization;
   /** Makes the name a link to where the value comes from. */
   onFollow?(): void;
 }
 
-export function Signature({ name, type, dims, onFollow }: SignatureProps) {
+export function Signature({ name, type, dims, quantization, onFollow }: SignatureProps) {
   return (
     <div class="signature">
       <span class="name">
@@ -133,6 +148,11 @@ export function Signature({ name, type, dims, onFollow }: SignatureProps) {
       <span class="type">
         {type === 'undefined' ? 'unknown type' : type} <b>{formatDims(dims)}</b>
       </span>
+      {quantization && (
+        <span class="quantization hint" title="A stored number stands for (stored − zero point) × scale">
+          scale {formatItems(quantization.scale, 4)}, zero point {formatItems(quantization.zeroPoint, 4)}
+        </span>
+      )}
     </div>
   );
 }

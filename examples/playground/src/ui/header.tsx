@@ -17,7 +17,7 @@ export function Header({ playground }: { playground: Playground }) {
         <img src={logo} alt="" width="26" height="26" />
         Tenrec <span>playground</span>
       </h1>
-      <p>Drop an ONNX file anywhere. It stays on this device.</p>
+      <p>Drop a model anywhere. It stays on this device.</p>
       <button type="button" class="url-toggle" aria-expanded={showsUrl} onClick={() => setShowsUrl(!showsUrl)}>
         URL
       </button>

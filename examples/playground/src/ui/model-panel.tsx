@@ -1,10 +1,21 @@
-import { formatCount, shorten } from '../format.js';
-import type { Place } from '../model/description.js';
+import { formatCount, formatDims, shorten } from '../format.js';
+import type { Place, ValueDescription } from '../model/description.js';
 import { BarList } from './bar-list.js';
 import { Facts, Section, Signature } from './controls.js';
 import type { PanelProps } from './workspace.js';
 
 const longestText = 600;
+
+function Terminal({ value, session }: Pick<PanelProps, 'session'> & { value: ValueDescription }) {
+  const dims = session.runs.dimsOf(value);
+  const isSettled = value.dims && formatDims(dims) !== formatDims(value.dims);
+  return (
+    <div>
+      <Signature {...value} dims={dims} />
+      {isSettled && <p class="hint">In the last run. The file has {shorten(formatDims(value.dims), 120)}</p>}
+    </div>
+  );
+}
 
 export function ModelPanel({ session, reveal }: PanelProps) {
   const { metadata, inputs, outputs, operators, parameters } = session.description;
@@ -28,11 +39,17 @@ export function ModelPanel({ session, reveal }: PanelProps) {
             ['Description', shorten(metadata.description, longestText)],
           ]}
         />
+        {metadata.producerName === 'TFLite' && (
+          <p class="hint">
+            The graph has the ONNX operators that the file is read as. The transposes around convolutions cancel out,
+            and take no time.
+          </p>
+        )}
       </Section>
       {Object.entries({ Inputs: inputs, Outputs: outputs }).map(([title, values]) => (
         <Section key={title} title={title}>
           {values.map((value) => (
-            <Signature key={value.name} {...value} />
+            <Terminal key={value.name} value={value} session={session} />
           ))}
         </Section>
       ))}

@@ -4,6 +4,7 @@ import { counted, formatBytes, formatShare, formatTime } from '../format.js';
 import { BarList } from './bar-list.js';
 import { Facts, Failure, Section, Segments } from './controls.js';
 import { PlacementSection } from './placement-section.js';
+import { InputsLine, Result } from './provenance.js';
 import { BackendSection } from './run/backend-section.js';
 import { RunBar } from './run/run-bar.js';
 import type { PanelProps } from './workspace.js';
@@ -29,9 +30,10 @@ function TimeChart({ steps, session, reveal }: PanelProps & { steps: readonly Pr
   const total = groups.reduce((sum, { milliseconds }) => sum + milliseconds, 0) || 1;
   const bars = groups.map(({ name, operators, milliseconds }) => {
     const place = isByNode ? session.explorer.placeOfNode(name) : undefined;
+    const box = place && session.explorer.boxAt(place);
     return {
-      label: isByNode ? (place ? session.explorer.boxAt(place).title : operators.join(', ')) : name,
-      note: isByNode ? name : `× ${operators.length}`,
+      label: isByNode ? (box?.title ?? operators.join(', ')) : name,
+      note: isByNode ? (box?.name ?? name) : `× ${operators.length}`,
       share: milliseconds / (groups[0]?.milliseconds || 1),
       figure: `${formatTime(milliseconds)} · ${formatShare(milliseconds / total)}`,
       onChoose: place && (() => reveal(place)),
@@ -55,7 +57,8 @@ export function TimePanel({ session, reveal }: PanelProps) {
       <div class="panel">
         <BackendSection runs={session.runs} />
         {measurement ? (
-          <>
+          <Result isStale={session.runs.isStale(measurement)}>
+            <InputsLine {...measurement} />
             <Section title="On this device">
               <Facts
                 look="tiles"
@@ -74,13 +77,13 @@ export function TimePanel({ session, reveal }: PanelProps) {
             </Section>
             {isOnGpu && <PlacementSection placement={measurement.placement} session={session} reveal={reveal} />}
             <TimeChart steps={measurement.steps} session={session} reveal={reveal} />
-          </>
+          </Result>
         ) : (
           <p class="empty">Times appear here once the model has run.</p>
         )}
       </div>
       <Failure task={session.runs.running} title="The model did not run" />
-      <RunBar runs={session.runs} />
+      <RunBar session={session} />
     </>
   );
 }

@@ -2,10 +2,10 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { formatCount, formatTime } from '../../format.js';
 import { mainScope, type Place, type ValueDescription } from '../../model/description.js';
-import type { Session } from '../../state/playground.js';
-import type { Runs } from '../../state/runs.js';
+import type { Session } from '../../state/session.js';
 import { Alert, Facts, Failure, IconButton, Name, Progress, Section, Signature } from '../controls.js';
-import { SummaryView } from '../summary-view.js';
+import { InputsLine, Result } from '../provenance.js';
+import { ValueView } from '../value/value-view.js';
 
 const pageSize = 50;
 
@@ -15,28 +15,38 @@ interface Props {
   go(to: { scope: number; box?: number }): void;
 }
 
-function InnerValue({ runs }: { runs: Runs }) {
-  const summary = runs.inner.value?.summary;
-  if (runs.inspecting.failure.value !== undefined)
-    return <Failure task={runs.inspecting} title="It could not be computed" />;
-  return summary ? <SummaryView {...summary} /> : <Progress task={runs.inspecting} />;
+function InnerValue({ session, isConstant }: { session: Session; isConstant: boolean }) {
+  const { runs } = session;
+  const { inner, computing } = runs.inspector;
+  const outcome = inner.value?.outcome;
+  const summary = outcome?.outputs[0];
+  if (computing.failure.value !== undefined) return <Failure task={computing} title="It could not be computed" />;
+  if (!summary) return <Progress task={computing} />;
+  return (
+    <Result isStale={!isConstant && runs.isStale(outcome)}>
+      {!isConstant && <InputsLine {...outcome} />}
+      <ValueView {...{ summary, outcome, session }} />
+    </Result>
+  );
 }
 
-function ValueCard({ value, session: { runs }, place, go }: Props & { value: ValueDescription }) {
+function ValueCard({ value, session, place, go }: Props & { value: ValueDescription }) {
   const { name, source, elements } = value;
-  const inner = runs.inner.value;
-  const isOpen = inner?.name === name && (inner.summary !== undefined || !runs.inspecting.wasCancelled.value);
+  const { inspector } = session.runs;
+  const inner = inspector.inner.value?.name === name ? inspector.inner.value : undefined;
+  const isOpen = inner !== undefined && (inner.outcome !== undefined || !inspector.computing.wasCancelled.value);
+  const signature = inner?.outcome?.outputs[0] ?? { ...value, dims: session.runs.dimsOf(value, place.scope) };
   const follow = source === undefined || source === place.box ? undefined : () => go({ ...place, box: source });
   return (
     <article class="card value" aria-label={`Value ${name}`}>
-      <Signature {...(isOpen && inner.summary ? inner.summary : value)} onFollow={follow} />
+      <Signature {...signature} onFollow={follow} />
       {elements === undefined && place.scope === mainScope && (
-        <button type="button" aria-expanded={isOpen} onClick={() => runs.inspect(isOpen ? undefined : name)}>
+        <button type="button" aria-expanded={isOpen} onClick={() => inspector.inspect(isOpen ? undefined : name)}>
           {isOpen ? 'Hide' : 'View'}
         </button>
       )}
       {elements !== undefined && <p class="elements">{elements || 'No elements'}</p>}
-      {isOpen && <InnerValue runs={runs} />}
+      {isOpen && <InnerValue session={session} isConstant={source === undefined} />}
     </article>
   );
 }
@@ -60,10 +70,11 @@ function Values({ title, values, ...props }: Props & { title: string; values: Va
 
 export function BoxPanel(props: Props) {
   const { session, place, go } = props;
-  const { kind, title, name, operatorSet, isSupported, attributes, inputs, outputs } = session.explorer.boxAt(place);
-  const milliseconds = kind === 'node' ? session.runs.nodeTimes.value.get(name) : undefined;
+  const { kind, title, name, id, operatorSet, isSupported, attributes, inputs, outputs } =
+    session.explorer.boxAt(place);
+  const milliseconds = id === undefined ? undefined : session.runs.nodeTimes.value.get(id);
   const close = () => go({ scope: place.scope });
-  useLayoutEffect(() => () => session.runs.inspect(), []);
+  useLayoutEffect(() => () => session.runs.inspector.inspect(), []);
   return (
     <aside class="box-panel" aria-label="Details" onKeyDown={({ key }) => key === 'Escape' && close()}>
       <header>

@@ -1,7 +1,7 @@
 import { useRef } from 'preact/hooks';
 import type { Place } from '../../model/description.js';
 import type { Explorer } from '../../state/explorer.js';
-import type { Session } from '../../state/playground.js';
+import type { Session } from '../../state/session.js';
 import { Failure, Progress } from '../controls.js';
 import { BoxPanel } from './box-panel.js';
 import { GraphView } from './graph-view.js';

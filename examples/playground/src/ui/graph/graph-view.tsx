@@ -2,7 +2,7 @@ import { useSignal } from '@preact/signals';
 import type { RefObject } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import { labelOf } from '../../layout/labels.js';
-import type { Session } from '../../state/playground.js';
+import type { Session } from '../../state/session.js';
 import { IconButton } from '../controls.js';
 import { Camera } from './camera.js';
 import { boxAfterKey, topmostBox } from './moves.js';
@@ -25,11 +25,12 @@ const cameraKeys = new Map<string, (camera: Camera) => void>([
 ]);
 
 export function GraphView({ session, frame }: { session: Session; frame: RefObject<HTMLDivElement | null> }) {
-  const { explorer } = session;
+  const { explorer, runs } = session;
   const layout = explorer.layout.value;
   const { boxes } = explorer.scope.value;
   const selection = explorer.selection.value;
   const selected = boxes[selection ?? -1];
+  const detail = selected && labelOf(selected, (value) => runs.dimsOf(value, explorer.scopeIndex.value)).detail;
   const scene = useRef<SVGGElement>(null);
   const current = useSignal<Camera | undefined>(undefined);
   const camera = current.value;
@@ -106,7 +107,7 @@ export function GraphView({ session, frame }: { session: Session; frame: RefObje
         </span>
       </p>
       <p class="unseen" aria-live="polite">
-        {selected && `${selected.title}, ${selected.kind} ${selected.name}, ${labelOf(selected).detail}`}
+        {selected && `${selected.title}, ${selected.kind} ${selected.name}, ${detail}`}
       </p>
       <div class="zoom">
         <IconButton icon="plus" label="Zoom in" onClick={() => camera?.zoomBy(zoomStep)} />

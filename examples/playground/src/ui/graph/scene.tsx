@@ -3,7 +3,7 @@ import { formatTime } from '../../format.js';
 import { type Bounds, type Edge, type Layout, overlap } from '../../layout/geometry.js';
 import { labelOf } from '../../layout/labels.js';
 import type { Box } from '../../model/description.js';
-import type { Session } from '../../state/playground.js';
+import type { Session } from '../../state/session.js';
 import type { View } from './camera.js';
 import { familyOf } from './families.js';
 
@@ -21,6 +21,7 @@ function Edges({ edges, look }: { edges: Edge[]; look: string }) {
 
 interface BoxProps {
   box: Box;
+  label: ReturnType<typeof labelOf>;
   index: number;
   bounds: Bounds;
   isSelected: boolean;
@@ -28,9 +29,9 @@ interface BoxProps {
   milliseconds: number | undefined;
 }
 
-function BoxShape({ box, index, bounds, isSelected, showsText, milliseconds }: BoxProps) {
+function BoxShape({ box, label, index, bounds, isSelected, showsText, milliseconds }: BoxProps) {
   const [width, height] = [bounds.right - bounds.left, bounds.bottom - bounds.top];
-  const { title, detail } = labelOf(box);
+  const { title, detail } = label;
   const isNode = box.kind === 'node';
   return (
     <g
@@ -62,6 +63,7 @@ function BoxShape({ box, index, bounds, isSelected, showsText, milliseconds }: B
 export function Scene({ session, layout, view }: { session: Session; layout: Layout; view: View }) {
   const { explorer, runs } = session;
   const selection = explorer.selection.value;
+  const scope = explorer.scopeIndex.value;
   const times = runs.nodeTimes.value;
   const edges = layout.edges.filter((edge) => overlap(edge, view));
   return (
@@ -76,9 +78,10 @@ export function Scene({ session, layout, view }: { session: Session; layout: Lay
           <BoxShape
             key={index}
             {...{ box, index, bounds }}
+            label={labelOf(box, (value) => runs.dimsOf(value, scope))}
             isSelected={index === selection}
             showsText={view.showsText}
-            milliseconds={box.kind === 'node' ? times.get(box.name) : undefined}
+            milliseconds={box.id === undefined ? undefined : times.get(box.id)}
           />
         );
       })}

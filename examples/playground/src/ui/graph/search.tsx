@@ -1,10 +1,11 @@
-import { useEffect, useId, useMemo, useRef, useState } from 'preact/hooks';
+import { useEffect, useId, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { formatCount } from '../../format.js';
 import type { Place } from '../../model/description.js';
 import type { Explorer } from '../../state/explorer.js';
 import { Icon } from '../icon.js';
 
-const pageSize = 8;
+/** The list grows by this many as it is scrolled. */
+const batchSize = 100;
 
 export function Search({ explorer, onChoose }: { explorer: Explorer; onChoose(place: Place): void }) {
   const field = useRef<HTMLInputElement>(null);
@@ -14,7 +15,12 @@ export function Search({ explorer, onChoose }: { explorer: Explorer; onChoose(pl
   const [active, setActive] = useState(0);
   const matches = useMemo(() => explorer.search(query), [query]);
   const isListed = isOpen && query.trim() !== '';
-  const first = active - (active % pageSize);
+  const [scrolledTo, setScrolledTo] = useState(0);
+  const shown = matches.slice(0, Math.max(scrolledTo, active) + batchSize);
+
+  useLayoutEffect(() => {
+    document.getElementById(`${listId}-${active}`)?.scrollIntoView({ block: 'nearest' });
+  }, [active, matches, isListed]);
 
   useEffect(() => {
     function focusOnSlash(event: KeyboardEvent) {
@@ -46,9 +52,14 @@ export function Search({ explorer, onChoose }: { explorer: Explorer; onChoose(pl
     event.preventDefault();
   }
 
+  function scroll({ scrollTop, scrollHeight, clientHeight }: HTMLElement) {
+    if (scrollTop + 3 * clientHeight > scrollHeight) setScrolledTo(shown.length);
+  }
+
   function edit(text: string) {
     setQuery(text);
     setActive(0);
+    setScrolledTo(0);
     setIsOpen(true);
   }
 
@@ -75,18 +86,24 @@ export function Search({ explorer, onChoose }: { explorer: Explorer; onChoose(pl
       />
       <kbd>/</kbd>
       <div class="matches" hidden={!isListed}>
-        <div id={listId} role="listbox" aria-label="Matches">
-          {matches.slice(first, first + pageSize).map((place, offset) => (
+        <div
+          id={listId}
+          role="listbox"
+          aria-label="Matches"
+          tabIndex={-1}
+          onScroll={({ currentTarget }) => scroll(currentTarget)}
+          // The field keeps the focus, also when the scroll bar is pressed.
+          onMouseDown={(event) => event.preventDefault()}
+        >
+          {shown.map((place, index) => (
+            // biome-ignore lint/a11y/useKeyWithClickEvents: the field takes the keys.
             <div
-              key={offset}
-              id={`${listId}-${first + offset}`}
+              key={index}
+              id={`${listId}-${index}`}
               role="option"
               tabIndex={-1}
-              aria-selected={first + offset === active}
-              onMouseDown={(event) => {
-                event.preventDefault();
-                choose(first + offset);
-              }}
+              aria-selected={index === active}
+              onClick={() => choose(index)}
             >
               <b>{explorer.boxAt(place).title}</b> {explorer.boxAt(place).name}
             </div>

@@ -5,14 +5,20 @@ const backends = { CPU: 'cpu', WebGPU: 'webgpu', Auto: 'auto' } as const;
 const labels = Object.keys(backends) as (keyof typeof backends)[];
 
 export function BackendSection({ runs }: { runs: Runs }) {
-  const reason = runs.measurement.value?.engine.backendReason;
+  const { backend } = runs.setup.value;
+  const measurement = runs.measurement.value;
+  const reason = measurement?.setup.backend === backend && measurement.engine.backendReason;
+  function choose(label: keyof typeof backends) {
+    runs.edit({ backend: backends[label] });
+    runs.run();
+  }
   return (
     <Section title="Back end">
       <Segments
         label="Back end"
         options={labels}
-        value={labels.find((label) => backends[label] === runs.backend.value) ?? 'CPU'}
-        onChange={(label) => runs.setBackend(backends[label])}
+        value={labels.find((label) => backends[label] === backend) ?? 'CPU'}
+        onChange={choose}
       />
       {reason && <p class="hint">It runs on the CPU, since {reason}.</p>}
     </Section>

@@ -1,17 +1,19 @@
 import { useEffect, useMemo } from 'preact/hooks';
-import type { ValueInfo } from 'tenrec';
+import { isTensor } from '../../../../../web/cli/elements.js';
 import { elementCount, formatElements } from '../../format.js';
-import { type InputSettings, isGrey, layoutsOf, scalings, sourcesOf } from '../../run/input-settings.js';
+import { type InputSettings, type InputSource, sourcesOf } from '../../run/input-settings.js';
+import { valuesText } from '../../run/typed-values.js';
 import type { Runs } from '../../state/runs.js';
-import { Segments, Select, Signature, TextField } from '../controls.js';
+import { Segments, Signature, TextField } from '../controls.js';
 import { FileButton } from '../file-button.js';
 import { Icon } from '../icon.js';
 import { DigitPad } from './digit-pad.js';
+import { FormatChoice } from './format-choice.js';
 
 const fewElements = 8;
 
 interface Props {
-  input: ValueInfo;
+  settings: InputSettings;
   runs: Runs;
 }
 
@@ -21,82 +23,77 @@ function Thumbnail({ file }: { file: File }) {
   return <img src={url} alt={file.name} />;
 }
 
-function PictureChoice({ input, runs }: Props) {
-  const { picture, layout, colours, scaling, fit } = runs.settingsOf(input);
-  const change = (changes: Partial<InputSettings>) => runs.change(input, changes);
-  const hasColour = !isGrey(input, layout);
-  const scalingNames = (Object.keys(scalings) as (typeof scaling)[]).filter((name) => hasColour || name !== 'ImageNet');
+function PictureChoice({ settings, runs }: Props) {
+  const { picture } = settings;
   return (
     <>
-      <FileButton class="picture-well" accept="image/*" onFiles={([file]) => runs.setPicture(input, file)}>
+      <FileButton
+        class="picture-well"
+        accept="image/*"
+        onFiles={([picture]) => runs.changeInput(settings, { picture })}
+      >
         {picture ? <Thumbnail file={picture} /> : <Icon name="open" />}
         <span>
           <b>{picture ? 'Choose another picture' : 'Choose a picture'}</b>
-          {picture?.name ?? 'or drop one. Until then the input is random.'}
+          {picture?.name ?? 'or drop one. Until then the input is made up.'}
         </span>
       </FileButton>
-      <div class="fields">
-        <Select
-          label="Normalisation"
-          options={scalingNames}
-          value={scaling}
-          onChange={(scaling) => change({ scaling })}
-        />
-        <Select
-          label="Fit"
-          options={['stretch', 'crop', 'letterbox']}
-          value={fit}
-          onChange={(fit) => change({ fit })}
-        />
-        <Select label="Layout" options={layoutsOf(input)} value={layout} onChange={(layout) => change({ layout })} />
-        {hasColour && (
-          <Select
-            label="Channels"
-            options={['RGB', 'BGR']}
-            value={colours}
-            onChange={(colours) => change({ colours })}
-          />
-        )}
-      </div>
+      <FormatChoice settings={settings} aspects={['scaling', 'colours', 'layout', 'fit']} runs={runs} />
     </>
   );
 }
 
-export function InputCard({ input, runs }: Props) {
-  const { source, strokes, values, shape } = runs.settingsOf(input);
-  const change = (changes: Partial<InputSettings>) => runs.change(input, changes);
+function DrawingChoice({ settings, runs }: Props) {
+  return (
+    <>
+      <DigitPad strokes={settings.strokes} onChange={(strokes) => runs.changeInput(settings, { strokes })} />
+      <FormatChoice
+        settings={settings}
+        aspects={settings.declared.scaling ? ['layout'] : ['scaling', 'layout']}
+        runs={runs}
+      />
+    </>
+  );
+}
+
+export function InputCard({ settings, runs }: Props) {
+  const { input, source, values, shape } = settings;
   const sources = sourcesOf(input);
-  const feed = runs.outcome.value?.feeds[input.name];
-  const isFew = feed && 'dims' in feed && elementCount(feed.dims) > 0 && elementCount(feed.dims) <= fewElements;
+  const outcome = runs.outcome.value;
+  const last = outcome?.feeds[input.name];
+  const feed = isTensor(last) ? last : undefined;
+  const wasRandom = outcome?.setup.inputs.some((each) => each.input === input && each.source === 'Random');
+  const isFew = feed && wasRandom && elementCount(feed.dims) > 0 && elementCount(feed.dims) <= fewElements;
+
+  /** Values start as those that the input had. */
+  function chooseSource(source: InputSource) {
+    runs.changeInput(settings, { source, values: source === 'Values' && !values && feed ? valuesText(feed) : values });
+  }
+
+  const field = (key: 'values' | 'shape') => ({
+    onInput: (text: string) => runs.editInput(settings, { [key]: text }),
+    onCommit: () => runs.commit(),
+  });
+
   return (
     <article class="card" aria-label={`Input ${input.name}`}>
       <Signature {...input} />
       {sources.length > 1 && (
-        <Segments
-          label={`Source of ${input.name}`}
-          options={sources}
-          value={source}
-          onChange={(source) => change({ source })}
-        />
+        <Segments label={`Source of ${input.name}`} options={sources} value={source} onChange={chooseSource} />
       )}
       {source === 'Random' && isFew && <p class="elements">{formatElements(feed, fewElements)}</p>}
-      {source === 'Drawing' && <DigitPad strokes={strokes} onChange={(strokes) => change({ strokes })} />}
-      {source === 'Picture' && <PictureChoice input={input} runs={runs} />}
+      {source === 'Drawing' && <DrawingChoice settings={settings} runs={runs} />}
+      {source === 'Picture' && <PictureChoice settings={settings} runs={runs} />}
       {source === 'Values' && (
         <TextField
-          label="Values, with commas. They repeat to fill the shape"
+          label="Values. Too few are repeated to fill the shape"
+          placeholder="Made up, until you type some"
           value={values}
-          onCommit={(values) => change({ values })}
+          {...field('values')}
         />
       )}
       {!input.dims && sources.length > 1 && (
-        <TextField
-          label="Shape, with commas"
-          pattern="\d+( *, *\d+)*"
-          placeholder="auto"
-          value={shape?.join(', ') ?? ''}
-          onCommit={(text) => change({ shape: text ? text.split(',').map(Number) : undefined })}
-        />
+        <TextField label="Shape" placeholder="auto" value={shape} {...field('shape')} />
       )}
     </article>
   );

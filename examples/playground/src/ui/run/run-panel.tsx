@@ -3,7 +3,8 @@ import type { Place } from '../../model/description.js';
 import { openDimensions } from '../../run/dimensions.js';
 import type { Runs } from '../../state/runs.js';
 import { Alert, Failure, Section, Signature, TextField } from '../controls.js';
-import { SummaryView } from '../summary-view.js';
+import { Provenance, Result } from '../provenance.js';
+import { ValueView } from '../value/value-view.js';
 import type { PanelProps } from '../workspace.js';
 import { BackendSection } from './backend-section.js';
 import { InputCard } from './input-card.js';
@@ -33,31 +34,50 @@ function Unsupported({ session, reveal }: PanelProps) {
 }
 
 function SizeField({ name, runs }: { name: string; runs: Runs }) {
+  const { sizes } = runs.setup.value;
   const used = runs.usedSizes.value.get(name);
   return (
     <TextField
       label={`Size of ${name}`}
       inputMode="numeric"
-      pattern="\d*"
       title="A whole number, or nothing to have it guessed"
       placeholder={used === undefined ? 'auto' : `${used} (auto)`}
-      value={String(runs.sizes.value.get(name) ?? '')}
-      onCommit={(text) => runs.setSize(name, text === '' ? undefined : Number(text))}
+      value={sizes.get(name) ?? ''}
+      onInput={(text) => runs.edit({ sizes: new Map(sizes).set(name, text) })}
+      onCommit={() => runs.commit()}
     />
+  );
+}
+
+function Outputs({ session }: Pick<PanelProps, 'session'>) {
+  const { description, runs } = session;
+  const outcome = runs.outcome.value;
+  return (
+    <Result isStale={outcome !== undefined && runs.isStale(outcome)}>
+      {outcome && <Provenance {...outcome} />}
+      {description.outputs.map((output) => {
+        const summary = outcome?.outputs.find(({ name }) => name === output.name);
+        return (
+          <article key={output.name} class="card" aria-label={`Output ${output.name}`}>
+            <Signature {...output} {...summary} />
+            {outcome && summary && <ValueView {...{ summary, outcome, session }} quantization={output.quantization} />}
+          </article>
+        );
+      })}
+    </Result>
   );
 }
 
 export function RunPanel({ session, reveal }: PanelProps) {
   const { description, runs } = session;
   const dimensions = new Set(description.inputs.flatMap(openDimensions).map(([name]) => name));
-  const results = runs.outcome.value?.outputs;
   return (
     <>
       <div class="panel">
         <Unsupported session={session} reveal={reveal} />
         <Section title="Inputs">
-          {description.inputs.map((input) => (
-            <InputCard key={input.name} input={input} runs={runs} />
+          {runs.setup.value.inputs.map((settings) => (
+            <InputCard key={settings.input.name} settings={settings} runs={runs} />
           ))}
           {description.inputs.length === 0 && <p class="hint">The model takes none.</p>}
           {dimensions.size > 0 && (
@@ -69,20 +89,12 @@ export function RunPanel({ session, reveal }: PanelProps) {
           )}
         </Section>
         <Section title="Outputs">
-          {description.outputs.map((output) => {
-            const result = results?.find(({ name }) => name === output.name);
-            return (
-              <article key={output.name} class="card" aria-label={`Output ${output.name}`}>
-                <Signature {...(result ?? output)} />
-                {result && <SummaryView {...result} />}
-              </article>
-            );
-          })}
+          <Outputs session={session} />
         </Section>
         <BackendSection runs={runs} />
       </div>
       <Failure task={runs.running} title="The model did not run" />
-      <RunBar runs={runs} />
+      <RunBar session={session} />
     </>
   );
 }
