@@ -95,6 +95,15 @@ for (const [kind, filters, counterpart] of [
     assert.deepEqual([first.value, first.counterpart], ['sum1', counterpart]);
   });
 
+test('sizes that only the second model fixes hold for both', async (t) => {
+  const models = [
+    ['n', 3, 'height', null],
+    [1, 5, 6, 3],
+  ].map((dims) => identityModel(['float32', dims]));
+  const { samples, error } = await compared(t, ...models);
+  assert.deepEqual([samples.inputs[0].dims, error], [[1, 3, 5, 6], 0]);
+});
+
 test('a name that moved to another value is no parting', async (t) => {
   const model = (nodes, last) =>
     buildModel({

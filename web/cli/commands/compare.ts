@@ -3,7 +3,7 @@ import { runnerOf } from '../backend.js';
 import type { Arguments, Command } from '../command.js';
 import { findCounterparts } from '../comparing/counterparts.js';
 import { memoryForPass, type Probe } from '../comparing/inner-values.js';
-import { type Pairing, pairModels, type Side } from '../comparing/pairing.js';
+import { adoptSizes, type Pairing, pairModels, type Side } from '../comparing/pairing.js';
 import { findParting, type Parting, partingJson, partingLines, roundingError } from '../comparing/parting.js';
 import { compareModels, formatError, type Report, reportJson, reportLines } from '../comparing/report.js';
 import { valueSection } from '../feeds.js';
@@ -15,12 +15,18 @@ import { withoutSecrets } from '../terminal/secrets.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { bold, dim, green, type Line, red, yellow } from '../terminal/text.js';
 
-async function open(source: string, args: Arguments, terminal: Terminal, isSecond: boolean) {
-  const label = withoutSecrets(source);
-  return blaming(isSecond ? 'the second model' : 'the first model', async () => {
-    const { graph, bytes } = await openGraph(args, terminal, { source, mayLackDims: isSecond });
-    return { label, bytes, graph, model: await graph.compile({ threads: threadsOf(args) }) };
-  });
+async function openBoth(sources: readonly [string, string], args: Arguments, terminal: Terminal) {
+  const titles = ['the first model', 'the second model'] as const;
+  const read = (side: 0 | 1) =>
+    blaming(titles[side], () => openGraph(args, terminal, { source: sources[side], mayLackDims: side === 1 }));
+  const files = [await read(0), await read(1)] as const;
+  adoptSizes(files[0].graph, files[1].graph);
+  const threads = threadsOf(args);
+  async function compile(side: 0 | 1) {
+    const model = await blaming(titles[side], () => files[side].graph.compile({ threads }));
+    return { ...files[side], model, label: withoutSecrets(sources[side]) };
+  }
+  return [await compile(0), await compile(1)] as const;
 }
 
 /** What the user might not expect: pairs of different names, and whatever has no partner. */
@@ -90,8 +96,7 @@ export const compare: Command = {
     const [firstSource = '', secondSource, ...operands] = args.operands;
     const tolerance = args.number('tolerance');
     if (!secondSource) return args.refuse('compare needs a second model');
-    const first = await open(firstSource, args, terminal, false);
-    const second = await open(secondSource, args, terminal, true);
+    const [first, second] = await openBoth([firstSource, secondSource], args, terminal);
     const samples = await readSamples(first.model, args, terminal, operands);
     const [sample] = samples.feeds as [Feeds];
     const pairing = await pairModels(first, second, sample);

@@ -8,7 +8,7 @@ import { blaming } from '../files.js';
 import { claimOf } from '../inputs/file-names.js';
 import { runOnMadeUpInputs } from '../made-up-inputs.js';
 import { Deviation } from './deviation.js';
-import { inShape } from './layouts.js';
+import { inShape, rearrangementsOf } from './layouts.js';
 import type { Outputs, Run } from './report.js';
 
 export interface Side {
@@ -41,6 +41,31 @@ function pairUp(firsts: readonly string[], seconds: readonly string[], distance:
   // The last of each can only mean the other, and the report then says how they differ.
   if (left.size === 1 && right.size === 1) join(...([...left, ...right] as Pair));
   return firsts.flatMap((first) => (pairs.has(first) ? [[first, pairs.get(first)] as Pair] : []));
+}
+
+/** Gives the first model's inputs the sizes that only the second fixes, so that what is made for it suits both. */
+export function adoptSizes(first: Graph, second: Graph): void {
+  const namesOf = ({ inputs }: Graph) => inputs.map(({ name }) => name);
+  function merged(...[from, to]: Pair) {
+    const [mine, theirs] = [first.value(from)?.dims, second.value(to)?.dims];
+    if (!mine || mine.length !== theirs?.length) return undefined;
+    const moved = theirs.every((dim) => typeof dim === 'number') ? rearrangementsOf(theirs) : [];
+    return [theirs, ...moved.map(({ dims }) => dims)]
+      .find((dims) =>
+        dims.every((dim, axis) => typeof dim === 'string' || typeof mine[axis] === 'string' || dim === mine[axis]),
+      )
+      ?.map((dim, axis) => (typeof dim === 'number' ? dim : (mine[axis] as number | string)));
+  }
+  for (const pair of pairUp(namesOf(first), namesOf(second), (...pair) => (merged(...pair) ? 0 : Infinity))) {
+    const [input, dims] = [first.value(pair[0]), merged(...pair)];
+    if (!input || !dims || !isElementType(input.type) || `${dims}` === `${input.dims}`) continue;
+    try {
+      input.setType(input.type, dims);
+    } catch (error) {
+      if (!(error instanceof TenrecError)) throw error;
+      fail('invalid-input', `the first model doesn't allow the second's shape for "${input.name}": ${error.message}`);
+    }
+  }
 }
 
 interface Scale {
