@@ -94,6 +94,7 @@ describe('the playground', needsChromium, () => {
         ['numbered.txt', '0,tench, Tinca\n1,goldfish, Carassius\n2,shark', 'goldfish, Carassius'],
         ['digits.txt', '7\n8\n9', '8'],
         ['map.csv', 'index,mid,display_name\n0,/m/0,Speech\n1,/m/1,"Child, talking"\n2,/m/2,Shout', 'Child, talking'],
+        ['sorted.csv', 'name;id;count\nlast;2;7\nfirst;0;7\nmiddle;1;7', 'middle'],
         ['list.json', '["a", "second", "c"]', 'second'],
         ['config.json', '{"size": 3, "id2label": {"0": "no", "1": "maybe", "2": "yes"}}', 'maybe'],
         ['keras.json', '{"0": ["n0", "x"], "1": ["n1", "why"], "2": ["n2", "z"]}', 'why'],

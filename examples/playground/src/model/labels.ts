@@ -42,30 +42,45 @@ function fromPython(text: string): Entries {
   ]);
 }
 
-/** A name on each line. If all of them are numbered, they may have a header, and then the last column is the name. */
-function fromLines(lines: string[]): Entries {
-  const split = (line: string) => /^\s*"?(\d+)"?(?:\s*[,;:\t]|\s)\s*(\S.*)/.exec(line);
-  const [first = '', ...others] = lines;
-  const hasHeader = !split(first) && others.length > 1;
-  const rows = (hasHeader ? others : lines).map(split);
-  if (!rows.every((row) => row !== null)) return lines.map((line, index) => [index, unquoted(line) || line]);
-  const columnsBetween = new RegExp(
-    `^([^,;\\t]*[,;\\t]){${hasHeader ? Math.max(first.split(/[,;\t]/).length - 2, 0) : 0}}`,
+const cellsOf = (line: string) =>
+  Array.from(line.matchAll(/(?:^|[,;\t])( *"(?:[^"]|"")*"|[^,;\t]*)/g), ([, cell = '']) =>
+    unquoted(cell).replaceAll('""', '"'),
   );
-  return rows.map(([, index, rest = '']) => [Number(index), unquoted(rest.replace(columnsBetween, ''))]);
+
+/** Rows under a header that says which column has the names, if there is one near the top. */
+function fromTable(lines: string[]): Entries | undefined {
+  const isNameTitle = (cell: string) => /^(display|class|label)?[ _]?name$/i.test(cell);
+  const isTitle = (cell: string) => isNameTitle(cell) || /^(label|class|category)$/i.test(cell);
+  const rows = lines.map(cellsOf);
+  const start = rows.slice(0, 8).findIndex((cells) => cells.length > 1 && cells.some(isTitle));
+  const header = rows[start];
+  if (!header) return undefined;
+  const names = header.findIndex(header.some(isNameTitle) ? isNameTitle : isTitle);
+  const named = rows.slice(start + 1).filter((cells) => cells[names]);
+  const numbers = header.findIndex(
+    (title, column) => /^$|index|id|label|class/i.test(title) && named.every((cells) => isIndex(cells[column])),
+  );
+  return named.map((cells, row) => [Number(cells[numbers] ?? row), cells[names] as string]);
+}
+
+/** A name on each line, after its number if all of them have one. */
+function fromLines(lines: string[]): Entries {
+  const rows = lines.map((line) => /^\s*(\d+)(?:\s*[,;:\t]|\s)\s*(\S.*)/.exec(line));
+  if (rows.every((row) => row !== null)) return rows.map(([, index, name = '']) => [Number(index), unquoted(name)]);
+  return lines.map((line, index) => [index, unquoted(line) || line]);
 }
 
 function entriesIn(text: string): Entries {
-  if (/^\s*[[{].*[\]}]\s*$/s.test(text)) {
-    try {
-      return fromJson(JSON.parse(text));
-    } catch {
-      // A vocabulary may start with [PAD] and end with [MASK].
-      if (/^\s*[[{]\s*['\d]/.test(text)) return fromPython(text);
-    }
+  try {
+    return fromJson(JSON.parse(text));
+  } catch {
+    if (/^\s*(\[\s*'|\{\s*\d+\s*:)/.test(text)) return fromPython(text);
+    // JSON with a fault. A vocabulary, though, may start with [PAD].
+    if (/^\s*[[{]\s*"/m.test(text)) return [];
   }
-  const lines = text.split(/[\r\n]+/).filter(Boolean);
-  return fromLines(lines.length === 1 ? (lines[0] as string).split(/[,;]/) : lines);
+  // One space is a class, to a model that reads text.
+  const lines = text.split(/[\r\n]+/).filter((line) => line.trim() || line === ' ');
+  return fromTable(lines) ?? fromLines(lines.length === 1 ? cellsOf(lines[0] as string) : lines);
 }
 
 function parseLabels(text: string, origin: string): Labels | undefined {

@@ -25,17 +25,22 @@ function toNumber(word: string, type: string): number | bigint {
 }
 
 function parseNumbers(text: string, type: string): Nested {
-  const open: Nested[][] = [[]];
+  const around: Nested[][] = [];
+  let list: Nested[] | undefined = [];
   for (const [token] of text.matchAll(/[[\]()]|[^\s,;[\]()]+/g)) {
-    const list = open.at(-1);
-    if ('[('.includes(token)) open.push([]);
-    else if ('])'.includes(token)) open.at(-2)?.push(list ?? []);
-    else list?.push(toNumber(token, type));
-    if ('])'.includes(token) && open.pop() && open.length === 0) break;
+    if (!list) break;
+    if ('[('.includes(token)) {
+      around.push(list);
+      list = [];
+    } else if ('])'.includes(token)) {
+      around.at(-1)?.push(list);
+      list = around.pop();
+    } else {
+      list.push(toNumber(token, type));
+    }
   }
-  const [outermost] = open;
-  if (!outermost || open.length > 1) throw new Error("the brackets don't match.");
-  return outermost.length === 1 && Array.isArray(outermost[0]) ? outermost[0] : outermost;
+  if (!list || around.length > 0) throw new Error("the brackets don't match.");
+  return list.length === 1 && Array.isArray(list[0]) ? list[0] : list;
 }
 
 /** JSON can have commas within a string. */

@@ -32,6 +32,8 @@ export class Session {
     this.explorer = new Explorer(model.description);
     this.runs = new Runs(model, backend);
     this.shrinker = new Shrinker(model.files);
+    // A failure to shrink may have been the fault of the inputs.
+    this.runs.setup.subscribe(() => this.shrinker.shrinking.forget());
     this.labels = signal(labelsInMetadata(model.description.metadata));
   }
 
