@@ -93,6 +93,9 @@ class Attributes {
   Attributes with(std::initializer_list<Attribute> changes) const;
   void set(const Attribute& attribute);
   void remove(std::string_view name);
+  // These spare copies of long lists.
+  void reserve(size_t count) { attributes_.reserve(count); }
+  void swap(Attributes& other) noexcept { attributes_.swap(other.attributes_); }
 
   auto begin() const { return attributes_.begin(); }
   auto end() const { return attributes_.end(); }

@@ -173,14 +173,14 @@ class GraphReader {
 
   void read_node(std::string_view message) {
     using namespace fields::node;
-    check_repeats(message, kAttribute, kMostAttributes, "attributes on a node");
+    Attributes attributes;
+    attributes.reserve(check_repeats(message, kAttribute, kMostAttributes, "attributes on a node"));
     Values inputs;
     Values outputs;
     std::string_view op;
     std::string_view overload;
     std::string_view name;
     std::string_view domain;
-    Attributes attributes;
     std::vector<Subgraph> subgraphs;
     std::string unread;
     for (Message node(message); node.next();) {
@@ -214,7 +214,7 @@ class GraphReader {
     for (const Opset& opset : opsets_) {
       if (opset.domain == node.domain) node.version = opset.version;
     }
-    node.attributes = attributes;
+    node.attributes.swap(attributes);
     node.subgraphs = std::move(subgraphs);
     node.capture_count = inputs.size() - own_inputs;
     node.unread_fields = std::move(unread);

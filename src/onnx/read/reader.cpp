@@ -1,5 +1,8 @@
 #include "onnx/read/reader.h"
 
+#include <algorithm>
+#include <cstdlib>
+
 #include "base/buffer.h"
 #include "base/checked.h"
 #include "onnx/fields.h"
@@ -17,8 +20,22 @@ using fields::pair::kSecond;
 // Grows the heap once for a graph's nodes, and not time and again as they come.
 void make_room_for_nodes(std::string_view graph) {
   constexpr uint64_t kBytesPerNode = 400;
+  // A node this large has long lists or subgraphs, which take several times their size in the file.
+  constexpr size_t kLargeNode = 64 << 10;
+  constexpr size_t kSwelling = 4;
+  constexpr uint64_t kMostRoom = 256 << 20;
   uint64_t count = 0;
-  for (Message reader(graph); reader.next();) count += reader.field() == fields::graph::kNode ? 1 : 0;
+  uint64_t swollen = 0;
+  for (Message reader(graph); reader.next();) {
+    if (reader.field() != fields::graph::kNode) continue;
+    ++count;
+    if (const uint64_t size = reader.whole().size(); size > kLargeNode) swollen += kSwelling * size;
+  }
+  // It is only a guess, so it may fail, and doesn't count against a cap on tensors.
+  if (swollen > 0) {
+    void* volatile room = std::malloc(static_cast<size_t>(std::min(swollen, kMostRoom)));
+    std::free(room);
+  }
   if (count <= kMostNodes) Buffer(checked_size(count * kBytesPerNode));  // NOLINT(bugprone-unused-raii)
 }
 

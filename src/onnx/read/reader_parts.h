@@ -14,13 +14,15 @@ inline void check_nesting(size_t depth) {
   if (depth > kMaxNesting) fail(ErrorCode::Limit, "subgraphs or types are nested more than {} deep", kMaxNesting);
 }
 
-inline void check_repeats(std::string_view message, uint32_t field, uint64_t most, const char* things) {
+// Returns the count, or 0 for a message that is too short to have too many.
+inline size_t check_repeats(std::string_view message, uint32_t field, uint64_t most, const char* things) {
   // A field takes two bytes at least, so most messages need no second look.
-  if (message.size() / 2 <= most) return;
+  if (message.size() / 2 <= most) return 0;
   uint64_t count = 0;
   for (Message reader(message); reader.next();) {
     if (reader.field() == field) check_count(++count, most, things);
   }
+  return static_cast<size_t>(count);
 }
 
 inline std::string read_domain(std::string_view domain) { return std::string(domain == "ai.onnx" ? "" : domain); }

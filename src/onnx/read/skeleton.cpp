@@ -1,6 +1,7 @@
 #include "onnx/read/skeleton.h"
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 
 #include "base/checked.h"
@@ -35,11 +36,9 @@ class SkeletonReader {
  public:
   explicit SkeletonReader(const ByteSource& file) : file_(file) {}
 
-  // Copies the message from the current position up to `end`.
-  std::string copy_message(Part part, uint64_t end, size_t depth) {
+  // Appends the message from the current position up to `end`. Its parent goes on until `outer_end`.
+  void copy_message(std::string& copy, Part part, uint64_t end, uint64_t outer_end, size_t depth) {
     if (depth > 3 * kMaxNesting + 4) fail(ErrorCode::Limit, "subgraphs are nested more than {} deep", kMaxNesting);
-    std::string copy;
-    protozero::pbf_writer writer(copy);
     size_t open_groups = 0;
     while (position_ < end) {
       const uint64_t start = position_;
@@ -56,28 +55,45 @@ class SkeletonReader {
       const bool elements = part == Part::Tensor && open_groups == 0 &&
                             (field == fields::tensor::kRawData || field == fields::tensor::kFloatData);
       if (length > kLargestCopied && child) {
-        writer.add_message(static_cast<uint32_t>(field), copy_message(*child, position_ + length, depth + 1));
+        const size_t child_start = copy.size();
+        copy_message(copy, *child, position_ + length, end, depth + 1);
+        std::string header;
+        for (const uint64_t number : {key, uint64_t{copy.size() - child_start}})
+          protozero::write_varint(std::back_inserter(header), number);
+        copy.insert(child_start, header);
       } else if (length > kLargestCopied && elements) {
         std::string range;
         protozero::pbf_writer pair(range);
         pair.add_uint64(fields::pair::kFirst, position_);
         pair.add_uint64(fields::pair::kSecond, length);
         using namespace fields::tensor;
-        writer.add_message(field == kRawData ? kRawDataInFile : kFloatDataInFile, range);
+        protozero::pbf_writer(copy).add_message(field == kRawData ? kRawDataInFile : kFloatDataInFile, range);
         position_ += length;
       } else {
-        position_ += length;
-        copy += bytes_at(start, position_ - start);
+        // An attribute that is a list leads to no tensor, and a forest's lists have millions of fields.
+        const bool is_list = part == Part::Attribute && open_groups == 0 && field >= fields::attribute::kFloats &&
+                             field <= fields::attribute::kStrings;
+        position_ = is_list ? end : position_ + length;
+        // Its node's other lists are likely to follow.
+        if (is_list) make_room(copy, outer_end - start);
+        for (uint64_t piece = start; piece < position_; piece += kWindowSize)
+          copy += bytes_at(piece, std::min(kWindowSize, position_ - piece));
       }
     }
-    return copy;
   }
 
  private:
+  // With some to spare, since a string that overflows doubles.
+  static void make_room(std::string& copy, uint64_t bytes) {
+    if (copy.size() + bytes > copy.capacity())
+      copy.reserve(checked_size(2 * uint64_t{copy.size()} + bytes + bytes / 8));
+  }
+
+  // `length` is at most kWindowSize.
   std::string_view bytes_at(uint64_t offset, uint64_t length) {
     if (offset < window_start_ || offset + length > window_start_ + window_.size()) {
       window_start_ = offset;
-      window_.resize(checked_size(std::min(std::max(length, kWindowSize), file_.size - offset)));
+      window_.resize(checked_size(std::min(kWindowSize, file_.size - offset)));
       file_.read(offset, std::as_writable_bytes(std::span(window_)));
     }
     return std::string_view(window_).substr(static_cast<size_t>(offset - window_start_), static_cast<size_t>(length));
@@ -124,7 +140,9 @@ class SkeletonReader {
 }  // namespace
 
 std::string read_skeleton(const ByteSource& file) {
-  return SkeletonReader(file).copy_message(Part::Model, file.size, 0);
+  std::string skeleton;
+  SkeletonReader(file).copy_message(skeleton, Part::Model, file.size, file.size, 0);
+  return skeleton;
 }
 
 }  // namespace tenrec
