@@ -23,6 +23,7 @@ Step prepare_tree_ensemble(StepContext& context) {
   const Tensor& x = context.input(0);
   const Ints& columns = context.attributes.ints("columns");
   kernels::Forest forest{.is_float64 = x.type() == ElementType::Float64,
+                         .is_oblivious = context.attributes.flag("oblivious"),
                          .aggregate = static_cast<kernels::Aggregate>(context.attributes.integer("aggregate")),
                          .trees = static_cast<size_t>(context.attributes.integer("trees")),
                          .targets = context.output().dim(1),

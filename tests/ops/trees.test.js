@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { load } from 'tenrec';
 import { tenrecError } from '../support/fixtures.js';
 import { applyMl, checkMl } from '../support/ml.js';
-import { float } from '../support/model-builder.js';
+import { buildModel, float, node } from '../support/model-builder.js';
 import { noise } from '../support/tensors.js';
 import { f32, f64, i64, string, u8 } from '../support/typed-values.js';
 
@@ -35,9 +36,12 @@ const comparisons = {
 };
 const edges = [-Infinity, -1, -0, 0, 2 ** -149, 1, Infinity, NaN];
 
-/** Random trees over three features, with every mode and awkward thresholds, and a plain walk through them. */
-function randomForest(treeCount, targets) {
-  const numbers = noise([100_000], treeCount).data.values();
+/**
+ * Random trees over three features, with every mode and awkward thresholds, and a plain walk through them. An oblivious
+ * tree makes one test at each depth. `change` may alter the nodes, which it gets with each root before its tree.
+ */
+function randomForest(treeCount, targets, { isOblivious = false, change = (nodes) => nodes.reverse() } = {}) {
+  const numbers = noise([100_000 + 100 * treeCount], treeCount).data.values();
   const pick = (items) => items[Math.floor(((numbers.next().value + 1) / 2) * items.length)];
   const nodes = [];
   const grow = (tree, depth) => {
@@ -47,13 +51,29 @@ function randomForest(treeCount, targets) {
     const mode = pick(Object.keys(comparisons));
     return Object.assign(made, { mode, passed: grow(tree, depth + 1), failed: grow(tree, depth + 1) });
   };
-  const roots = Array.from({ length: treeCount }, (_, tree) => grow(tree, tree % 3));
+  const growOblivious = (tree, [test, ...later], first = nodes.length) => {
+    const made = { tree, id: nodes.length - first, mode: 'LEAF', feature: 0, value: 0, nanPasses: 0, ...test };
+    nodes.push(Object.assign(made, { target: pick(targets), weight: pick([-3, 0, 1, 2, 7]) }));
+    return test
+      ? Object.assign(made, { passed: growOblivious(tree, later, first), failed: growOblivious(tree, later, first) })
+      : made;
+  };
+  const modes = Object.keys(comparisons).slice(0, 4);
+  const anyTest = () => ({
+    mode: pick(modes),
+    feature: pick([0, 1, 2]),
+    value: pick(edges.slice(0, -1)),
+    nanPasses: pick([0, 1]),
+  });
+  const roots = Array.from({ length: treeCount }, (_, tree) =>
+    isOblivious ? growOblivious(tree, Array.from({ length: (tree + 3) % 6 }, anyTest)) : grow(tree, tree % 3),
+  );
   const leafOf = (at, row) => {
     if (at.mode === 'LEAF') return at;
     const passes = comparisons[at.mode](row[at.feature], at.value) || (at.nanPasses && Number.isNaN(row[at.feature]));
     return leafOf(passes ? at.passed : at.failed, row);
   };
-  nodes.reverse(); // Nothing says that a root is listed first.
+  change(nodes);
   const leaves = nodes.filter(({ mode }) => mode === 'LEAF');
   return {
     rows: (count) => Array.from({ length: count }, () => [pick(edges), pick(edges), pick(edges)]),
@@ -79,14 +99,31 @@ function randomForest(treeCount, targets) {
 test('forests match a plain walk for every mode, NaN, zero and infinity, at any number of rows', async () => {
   const targets = [0, 1, 2];
   const sum = (weights) => weights.reduce((total, weight) => total + weight, 0);
-  for (const [treeCount, rowCount, typed] of [
+  const oblivious = (change) => ({ isOblivious: true, change });
+  const inOrder = () => {};
+  const lastBranch = (nodes) => nodes.findLast(({ passed }) => passed);
+  for (const [treeCount, rowCount, typed, kind] of [
     [1, 0, f32],
     [3, 1, f32],
     [8, 16, f64],
     [21, 141, f32],
     [21, 141, f64],
+    [1, 9, f32, oblivious()],
+    [17, 1, f32, oblivious(inOrder)],
+    [21, 141, f32, oblivious(inOrder)],
+    [21, 141, f64, oblivious(inOrder)],
+    [21, 141, f32, oblivious((nodes) => nodes.sort((a, b) => a.id - b.id))],
+    // One node makes each of these an ordinary forest.
+    [2, 141, f32, oblivious((nodes) => Object.assign(lastBranch(nodes), { value: 0.5, mode: 'BRANCH_EQ' }))],
+    [
+      2,
+      141,
+      f32,
+      oblivious((nodes) => Object.assign(lastBranch(nodes), { feature: (lastBranch(nodes).feature + 1) % 3 })),
+    ],
+    [2, 141, f32, oblivious((nodes) => Object.assign(lastBranch(nodes), { mode: 'LEAF' }))],
   ]) {
-    const forest = randomForest(treeCount, targets);
+    const forest = randomForest(treeCount, targets, kind);
     const rows = forest.rows(rowCount);
     const aggregates = {
       SUM: sum,
@@ -106,6 +143,42 @@ test('forests match a plain walk for every mode, NaN, zero and infinity, at any 
       ]);
     }
   }
+});
+
+test('a tree whose branches share their children may have more paths than memory could hold', async () => {
+  const ids = Array.from({ length: 61 }, (_, id) => id);
+  const ladder = stump('target', [5], {
+    nodes_treeids: ids.map(() => 0),
+    nodes_nodeids: ids,
+    nodes_featureids: ids.map(() => 0),
+    nodes_modes: ids.map((id) => (id < 60 ? 'BRANCH_LT' : 'LEAF')),
+    nodes_values: float(ids),
+    nodes_truenodeids: ids.map((id) => id + 1),
+    nodes_falsenodeids: ids.map((id) => id + 1),
+    target_treeids: [0],
+    target_nodeids: [60],
+    target_ids: [0],
+  });
+  await checkMl('TreeEnsembleRegressor', column([3]), ladder, [column([5])]);
+});
+
+test('a forest of many nodes loads into a heap of a few times its file', async () => {
+  const forest = randomForest(6000, [0], { isOblivious: true, change: () => {} });
+  const file = buildModel({
+    opsets: { 'ai.onnx.ml': 3 },
+    inputs: { x: ['float32', [1, 3]] },
+    nodes: [node('ai.onnx.ml.TreeEnsembleRegressor', 'x', 'y', forest.attributes)],
+    outputs: ['y'],
+  });
+  const model = await load(file);
+  const [row] = forest.rows(1);
+  const { y } = await model.run({ x: f32(row, [1, 3]) });
+  assert.equal(
+    y.data[0],
+    forest.leavesOf(row).reduce((sum, { weight }) => sum + weight, 0),
+  );
+  assert.ok(model.memory.heap < 8 * file.length, `${model.memory.heap} for ${file.length}`);
+  model.dispose();
 });
 
 test('thresholds and features keep their own precision', async () => {
@@ -155,6 +228,8 @@ test('malformed trees are refused at load', async () => {
     [{ nodes_modes: ['BRANCH_LT', 'BRANCH_LT', 'LEAF'] }, /cycle/],
     [{ nodes_falsenodeids: [7, 0, 0] }, /tree 0 has no node 7/],
     [{ nodes_nodeids: [0, 1, 1] }, /node 1 twice/],
+    [{ nodes_nodeids: [1, 1, 0] }, /node 1 twice/],
+    [{ nodes_nodeids: [7, 1, 7] }, /node 7 twice/],
     [{ nodes_featureids: [1, 0, 0] }, /feature 1, but the input has 1/],
     [{ nodes_featureids: [-1, 0, 0] }, /feature -1/],
     [{ nodes_treeids: [0, 0] }, /"nodes_treeids" has 2 elements/],

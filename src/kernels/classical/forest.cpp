@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
+#include <span>
 
 #include "base/checked.h"
 #include "base/thread_pool.h"
@@ -35,6 +37,36 @@ template <class Key>
   }
   TENREC_UNROLL
   for (size_t lane = 0; lane < kForestLanes; ++lane) lanes[lane] = static_cast<uint32_t>(node_at(at[lane])->low);
+}
+
+// The same for oblivious trees. Lanes that differ in their trees have the same keys.
+[[gnu::noinline]] void walk_oblivious(const std::byte* nodes, const std::byte* keys, Lanes& lanes) {
+  using Test = TreeNode<uint32_t>;
+  using Keys = uint32_t __attribute__((vector_size(sizeof(Lanes))));
+  const auto tests_of = [nodes](const ObliviousTree& tree) {
+    return std::span(reinterpret_cast<const Test*>(nodes + tree.tests),
+                     reinterpret_cast<const Test*>(nodes + tree.tests_end));
+  };
+  if (lanes.front() == lanes.back()) {
+    const auto tree = load_as<ObliviousTree>(nodes + lanes[0]);
+    Keys leaves{};
+    for (const Test& test : tests_of(tree)) {
+      Keys row_keys;
+      std::memcpy(&row_keys, keys + test.feature, sizeof(row_keys));
+      leaves += leaves - (row_keys - test.low > test.span);
+    }
+    std::memcpy(lanes.data(), &leaves, sizeof(leaves));
+    for (uint32_t& lane : lanes) lane = reinterpret_cast<const uint32_t*>(nodes + tree.leaves)[lane];
+    return;
+  }
+  for (uint32_t& lane : lanes) {
+    const auto tree = load_as<ObliviousTree>(nodes + lane);
+    uint32_t leaf = 0;
+#pragma clang loop vectorize(disable)
+    for (const Test& test : tests_of(tree))
+      leaf += leaf + (load_as<uint32_t>(keys + test.feature) - test.low > test.span);
+    lane = reinterpret_cast<const uint32_t*>(nodes + tree.leaves)[leaf];
+  }
 }
 
 // The totals of one lane lie `stride` after the last one's. For Min and Max, NaN means that there is no vote yet.
@@ -76,7 +108,9 @@ template <class Key, class Float>
   Key* const keys = reinterpret_cast<Key*>(totals + kBlockRows * targets);
   const size_t grouped = rows - rows % kForestLanes;
   const auto walk_rows = [&](size_t row, Lanes& lanes) {
-    walk<Key>(forest.nodes, reinterpret_cast<const std::byte*>(keys + row * forest.column_count), lanes);
+    const auto* row_keys = reinterpret_cast<const std::byte*>(keys + row * forest.column_count);
+    if (sizeof(Key) == sizeof(uint32_t) && forest.is_oblivious) return walk_oblivious(forest.nodes, row_keys, lanes);
+    walk<Key>(forest.nodes, row_keys, lanes);
   };
   std::fill_n(totals, rows * targets, sums ? 0 : NAN);
 

@@ -19,6 +19,14 @@ struct TreeNode {
   Key children;  // The byte offset of the node for keys in the range. The node for the others follows that one.
 };
 
+// An oblivious tree, such as CatBoost grows, makes one test at each depth, so no load waits for an earlier test. It
+// stands in the place of a root, and its fields are byte offsets among the nodes.
+struct ObliviousTree {
+  uint32_t tests;  // A node for each depth, whose `children` means nothing.
+  uint32_t tests_end;
+  uint32_t leaves;  // Each one's first vote. A leaf's number has a bit for each test, which is 1 outside the range.
+};
+
 // Vote 0 stands for the end of a leaf's list.
 struct TreeVote {
   double weight;
@@ -29,7 +37,8 @@ struct TreeVote {
 enum class Aggregate : uint8_t { Sum, Min, Max };
 
 struct Forest {
-  bool is_float64;  // Both features and scores, or else they are float32.
+  bool is_float64;    // Both features and scores, or else they are float32.
+  bool is_oblivious;  // Every tree is, and the features are float32.
   Aggregate aggregate;
   size_t trees;
   size_t targets;

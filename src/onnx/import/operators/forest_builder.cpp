@@ -1,5 +1,7 @@
 #include "onnx/import/operators/forest_builder.h"
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -15,10 +17,11 @@ constexpr uint64_t kNanKey = UINT64_MAX;
 constexpr uint64_t kUnusedKey = 0;
 
 constexpr int64_t kNodeFields = sizeof(kernels::TreeNode<uint8_t>);
+constexpr size_t kWordSize = sizeof(uint32_t);
 
 }  // namespace
 
-ForestBuilder::ForestBuilder(Expr x, size_t node_count, size_t vote_count, int64_t targets,
+ForestBuilder::ForestBuilder(Expr x, size_t node_count, size_t feature_count, size_t vote_count, int64_t targets,
                              kernels::Aggregate aggregate)
     : x_(x),
       is_float64_(x->element() == ElementType::Float64),
@@ -26,7 +29,7 @@ ForestBuilder::ForestBuilder(Expr x, size_t node_count, size_t vote_count, int64
       aggregate_(aggregate),
       entries_(node_count),
       votes_(Tensor::zeros(ElementType::Uint8, {static_cast<int64_t>(vote_count) + 1, sizeof(kernels::TreeVote)})),
-      column_places_(node_count) {
+      column_places_(feature_count) {
   require(targets > 0 && targets <= INT32_MAX, "it can't have {} targets", targets);
 }
 
@@ -87,12 +90,12 @@ void ForestBuilder::add_vote(size_t leaf, int64_t target, double weight) {
 
 // Takes away nodes that have no parent left, which those of a cycle always have.
 void ForestBuilder::require_no_cycle() const {
-  Ints parents(entries_.size());
+  SmallVector<size_t> parents(entries_.size());
   for (const Entry& entry : entries_) {
     if (entry.is_leaf()) continue;
     for (const size_t child : entry.children) ++parents[child];
   }
-  Ints freed;
+  SmallVector<size_t> freed;
   for (size_t node = 0; node < entries_.size(); ++node) {
     if (parents[node] == 0) freed.push_back(node);
   }
@@ -106,8 +109,7 @@ void ForestBuilder::require_no_cycle() const {
   require(freed.size() == entries_.size(), "a tree has a cycle");
 }
 
-Expr ForestBuilder::emit(const Ints& roots) const {
-  require_no_cycle();
+Tensor ForestBuilder::linked_nodes(const Ints& roots) const {
   // Siblings lie side by side, so a node with several parents is written once for each. Its children are shared.
   Ints order = roots;
   Ints first_child(entries_.size());
@@ -129,9 +131,54 @@ Expr ForestBuilder::emit(const Ints& roots) const {
         .children = (entry.is_leaf() ? slot : static_cast<size_t>(first_child[order[slot]])) * node_size};
     kernels::convert(ElementType::Uint64, &node, key_type, nodes.data() + slot * node_size, kNodeFields);
   }
+  return nodes;
+}
+
+Tensor ForestBuilder::oblivious_nodes(const Ints& roots) const {
+  using Words = SmallVector<size_t>;
+  // The trees and their tests, which the leaves will follow.
+  Words words(roots.size() * kNodeFields);
+  Words leaves;
+  for (size_t tree = 0; tree < roots.size(); ++tree) {
+    words[tree * kNodeFields] = words.size() * kWordSize;
+    words[tree * kNodeFields + 2] = leaves.size() * kWordSize;
+    // One depth after another, so the first node of each is at a place that is a power of two, less one.
+    Words nodes(1, static_cast<size_t>(roots[tree]));
+    for (size_t place = 0; place < nodes.size(); ++place) {
+      const size_t first_place = std::bit_floor(place + 1) - 1;
+      const Entry& first = entries_[nodes[first_place]];
+      const Entry& entry = entries_[nodes[place]];
+      // Trees that share nodes may have far more paths than nodes.
+      if (entry.is_leaf() != first.is_leaf() || leaves.size() + nodes.size() > 2 * entries_.size()) return {};
+      if (entry.is_leaf()) {
+        leaves.push_back(entry.low);
+        continue;
+      }
+      if (entry.low != first.low || entry.span != first.span || entry.column != first.column) return {};
+      nodes.append(entry.children);
+      if (place > first_place) continue;
+      const size_t test[kNodeFields] = {static_cast<size_t>(entry.low), static_cast<size_t>(entry.span),
+                                        entry.column * kernels::kForestLanes * kWordSize};
+      words.append(test);
+    }
+    words[tree * kNodeFields + 1] = words.size() * kWordSize;
+  }
+  for (size_t tree = 0; tree < roots.size(); ++tree) words[tree * kNodeFields + 2] += words.size() * kWordSize;
+  words.append(leaves);
+  const Tensor nodes = Tensor::uninitialized(ElementType::Uint32, {std::ssize(words)});
+  std::copy(words.begin(), words.end(), nodes.as<uint32_t>());
+  return nodes;
+}
+
+Expr ForestBuilder::emit(const Ints& roots) const {
+  require_no_cycle();
+  Tensor nodes = is_float64_ ? Tensor() : oblivious_nodes(roots);
+  const bool is_oblivious = !nodes.is_none();
+  if (!is_oblivious) nodes = linked_nodes(roots);
   Builder& builder = *x_.builder;
   return builder.emit("TreeEnsemble", {x_, builder.constant(nodes), builder.constant(votes_)},
                       {{"columns", columns_},
+                       {"oblivious", is_oblivious},
                        {"trees", roots.size()},
                        {"targets", targets_},
                        {"aggregate", static_cast<int>(aggregate_)}});

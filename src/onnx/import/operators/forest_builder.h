@@ -24,8 +24,10 @@ class ForestBuilder {
     size_t if_failed;
   };
 
-  // `x` is a matrix of float64 or of a type stored as float32, which must hold every operand exactly.
-  ForestBuilder(Expr x, size_t node_count, size_t vote_count, int64_t targets, kernels::Aggregate aggregate);
+  // `x` is a matrix of float64 or of a type stored as float32, which must hold every operand exactly. Branches read
+  // at most `feature_count` different features.
+  ForestBuilder(Expr x, size_t node_count, size_t feature_count, size_t vote_count, int64_t targets,
+                kernels::Aggregate aggregate);
 
   void set_branch(size_t node, const Branch& branch);
   void add_vote(size_t leaf, int64_t target, double weight);
@@ -47,6 +49,9 @@ class ForestBuilder {
   uint64_t key_of(double number) const;
   size_t column_of(int64_t feature);
   void require_no_cycle() const;
+  Tensor linked_nodes(const Ints& roots) const;
+  // None unless every tree is oblivious.
+  Tensor oblivious_nodes(const Ints& roots) const;
 
   Expr x_;
   bool is_float64_;

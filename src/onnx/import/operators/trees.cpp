@@ -64,6 +64,13 @@ struct Branches {
         if_passed,       if_failed};
   }
 
+  // No fewer than the different features that they read.
+  size_t feature_bound() const {
+    uint64_t bits = 0;
+    for (const int64_t feature : features) bits |= static_cast<uint64_t>(feature);
+    return static_cast<size_t>(std::min<uint64_t>(bits, count)) + 1;
+  }
+
   size_t count;
   Expr x;
   Tensor thresholds;
@@ -94,8 +101,8 @@ void import_tree_ensemble(ImportContext& node) {
   const auto transform =
       static_cast<PostTransform>(position_among(node.attributes.integer("post_transform", 0), 5, "post_transform"));
 
-  ForestBuilder forest(branches.x, count + leaves, leaves, node.attributes.integer("n_targets"),
-                       aggregate_of(combination));
+  ForestBuilder forest(branches.x, count + leaves, branches.feature_bound(), leaves,
+                       node.attributes.integer("n_targets"), aggregate_of(combination));
   const auto child = [&](int64_t position, int64_t is_leaf) {
     return is_leaf != 0 ? count + position_among(position, leaves, "leaf") : position_among(position, count, "node");
   };
@@ -124,6 +131,56 @@ void import_tree_ensemble(ImportContext& node) {
 constexpr std::string_view kModes[] = {"BRANCH_LEQ", "BRANCH_LT",  "BRANCH_GTE", "BRANCH_GT",
                                        "BRANCH_EQ",  "BRANCH_NEQ", "LEAF"};
 
+// Finds a node by its tree's id and its own. Converters list a tree's nodes together and number them in order, so only
+// those that are elsewhere take room in a table.
+class NodeIndex {
+ public:
+  NodeIndex(const Ints& trees, const Ints& ids) : trees_(trees), ids_(ids), starts_(most_trees()) {
+    size_t stray_count = 0;
+    for (size_t index = 0; index < ids.size(); ++index) {
+      int64_t& start = starts_.at(trees[index]);
+      if (start == KeyTable::kAbsent) start = index;
+      stray_count += in_order(trees[index], ids[index]) == static_cast<int64_t>(index) ? 0 : 1;
+    }
+    strays_ = KeyTable(stray_count);
+    for (size_t index = 0; index < ids.size() && stray_count > 0; ++index) {
+      const int64_t known = find(trees[index], ids[index]);
+      if (known == KeyTable::kAbsent) strays_.at(ids[index], trees[index]) = index;
+      require(known == KeyTable::kAbsent || known == static_cast<int64_t>(index), "tree {} has node {} twice",
+              trees[index], ids[index]);
+    }
+  }
+
+  size_t most_trees() const {
+    size_t count = 1;
+    for (size_t index = 1; index < trees_.size(); ++index) count += trees_[index] == trees_[index - 1] ? 0 : 1;
+    return count;
+  }
+
+  size_t position_of(int64_t tree, int64_t id) const {
+    const int64_t position = find(tree, id);
+    require(position != KeyTable::kAbsent, "tree {} has no node {}", tree, id);
+    return static_cast<size_t>(position);
+  }
+
+ private:
+  int64_t in_order(int64_t tree, int64_t id) const {
+    const uint64_t position = static_cast<uint64_t>(starts_.find(tree)) + static_cast<uint64_t>(id);
+    const bool is_there = position < ids_.size() && trees_[position] == tree && ids_[position] == id;
+    return is_there ? static_cast<int64_t>(position) : KeyTable::kAbsent;
+  }
+
+  int64_t find(int64_t tree, int64_t id) const {
+    const int64_t position = in_order(tree, id);
+    return position == KeyTable::kAbsent ? strays_.find(id, tree) : position;
+  }
+
+  const Ints& trees_;
+  const Ints& ids_;
+  KeyTable starts_;
+  KeyTable strays_;
+};
+
 // The float32 scores of the older operators, whose nodes are named by a tree's id and their own. The attributes of the
 // votes start with `prefix`.
 Expr score_by_ids(ImportContext& node, const char* prefix, int64_t targets, Combination combination) {
@@ -138,35 +195,26 @@ Expr score_by_ids(ImportContext& node, const char* prefix, int64_t targets, Comb
   const Ints& vote_nodes = ints(node, text("{}_nodeids", prefix), weights.count());
   const Ints& vote_targets = ints(node, text("{}_ids", prefix), weights.count());
 
-  KeyTable positions(count);
-  for (size_t index = 0; index < count; ++index) {
-    int64_t& position = positions.at(ids[index], trees[index]);
-    require(position == KeyTable::kAbsent, "tree {} has node {} twice", trees[index], ids[index]);
-    position = index;
-  }
-  const auto position_of = [&](int64_t tree, int64_t id) {
-    const int64_t position = positions.find(id, tree);
-    require(position != KeyTable::kAbsent, "tree {} has no node {}", tree, id);
-    return static_cast<size_t>(position);
-  };
-
-  ForestBuilder forest(branches.x, count, weights.count(), targets, aggregate_of(combination));
-  Ints has_parent(count);
+  const NodeIndex nodes(trees, ids);
+  ForestBuilder forest(branches.x, count, branches.feature_bound(), weights.count(), targets,
+                       aggregate_of(combination));
+  SmallVector<size_t> has_parent(count);
   for (size_t index = 0; index < count; ++index) {
     const auto* mode = std::find(std::begin(kModes), std::end(kModes), modes[index]);
     require(mode != std::end(kModes), "there is no mode \"{}\"", modes[index]);
     if (*mode == "LEAF") continue;
-    const size_t if_passed = position_of(trees[index], branches.if_true[index]);
-    const size_t if_failed = position_of(trees[index], branches.if_false[index]);
+    const size_t if_passed = nodes.position_of(trees[index], branches.if_true[index]);
+    const size_t if_failed = nodes.position_of(trees[index], branches.if_false[index]);
     has_parent[if_passed] = has_parent[if_failed] = 1;
     forest.set_branch(index, branches.at(index, static_cast<Test>(mode - kModes), if_passed, if_failed));
   }
   for (size_t vote = 0; vote < weights.count(); ++vote) {
-    forest.add_vote(position_of(vote_trees[vote], vote_nodes[vote]), vote_targets[vote], weights.as<double>()[vote]);
+    forest.add_vote(nodes.position_of(vote_trees[vote], vote_nodes[vote]), vote_targets[vote],
+                    weights.as<double>()[vote]);
   }
   // A tree's root is the first of its nodes that has no parent. Pruning may have left others behind.
   Ints roots;
-  KeyTable rooted(count);
+  KeyTable rooted(nodes.most_trees());
   for (size_t index = 0; index < count; ++index) {
     if (has_parent[index] == 0 && std::exchange(rooted.at(trees[index]), 0) == KeyTable::kAbsent)
       roots.push_back(index);
