@@ -17,7 +17,11 @@ namespace tenrec::bindings {
 namespace {
 
 double host_clock() { return val::module_property("clock")().as<double>(); }
-bool is_host_overdue() { return val::module_property("isOverdue")().isTrue(); }
+bool is_host_overdue() {
+  // Looking it up takes longer than calling it.
+  static const val is_overdue = val::module_property("isOverdue");
+  return is_overdue().isTrue();
+}
 Pacer pacer(bool yields) { return Pacer(yields ? is_host_overdue : nullptr); }
 
 // 0 after a failure. The host also has work to do once the pool wants threads.

@@ -78,6 +78,8 @@ export async function buildCommonJs(dist) {
     platform: 'node',
     target: 'node20',
     keepNames: true,
+    // Classes and functions have their names by then. Naming each closure as it is made would slow short runs.
+    footer: { js: '__name = (closure) => closure;' },
     plugins: [keepModuleUrls(dist)],
   });
 

@@ -2,6 +2,8 @@
 
 /** The built-in class of a value, such as 'Float32Array'. Unlike `instanceof`, it holds across realms. */
 export function classOf(value: unknown): string {
+  // Each run asks this of its arrays, and the tag is many times as quick as cutting up a new string.
+  if (ArrayBuffer.isView(value)) return (value as Uint8Array)[Symbol.toStringTag];
   return Object.prototype.toString.call(value).slice('[object '.length, -1);
 }
 

@@ -2,7 +2,7 @@
 
 import { TenrecError } from '../base/error.js';
 import { host } from '../base/host.js';
-import { giveWay } from '../base/pacing.js';
+import { clock, giveWay } from '../base/pacing.js';
 import { formatDims } from '../base/wording.js';
 import type { ProfileStep } from '../engine/bindings.js';
 import type { Source } from '../files/sources.js';
@@ -34,6 +34,10 @@ export interface ProfileEvent {
 }
 
 type Tensors = Readonly<Record<string, Tensor>>;
+type Fetches = Readonly<Record<string, Tensor | null>>;
+
+/** In milliseconds, the resolution of timers. A turn of the event loop takes longer than a tiny model's run. */
+const betweenTurns = 1;
 
 function toMetadata({ name, type, dims }: ValueInfo) {
   if (!isElementType(type)) return { name, isTensor: false } as const;
@@ -43,7 +47,7 @@ function toMetadata({ name, type, dims }: ValueInfo) {
 const terminated = () => new DOMException('The run was ended by the option "terminate".', 'AbortError');
 
 /** The option is a plain property, so a run that is given `terminate: false` has to watch it. */
-async function watchTerminate<Result>(
+function watchTerminate<Result>(
   options: { terminate?: boolean },
   run: (signal?: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
@@ -51,7 +55,7 @@ async function watchTerminate<Result>(
   if (options.terminate !== false) return run();
   const controller = new AbortController();
   const timer = setInterval(() => options.terminate && controller.abort(terminated()), 10);
-  return run(controller.signal).finally(() => clearInterval(timer));
+  return new Promise<Result>((resolve) => resolve(run(controller.signal))).finally(() => clearInterval(timer));
 }
 
 function fill(target: Tensor, name: string, result: Tensor): Tensor {
@@ -69,6 +73,22 @@ async function fillOnGpu(target: Tensor, name: string, result: GpuTensor): Promi
   return target;
 }
 
+/** Fills the tensors that were given for results, and wraps the other results that are on the GPU. */
+async function deliver(results: Record<string, Tensor>, fetches: Fetches, keptOnGpu: string[]): Promise<Tensors> {
+  const kept = new Map(keptOnGpu.map((name) => [name, results[name] as unknown as GpuTensor]));
+  try {
+    for (const [name, target] of Object.entries(fetches)) {
+      const onGpu = kept.get(name);
+      if (onGpu) results[name] = target ? await fillOnGpu(target, name, onGpu) : toOwningTensor(onGpu);
+      else if (target) results[name] = fill(target, name, results[name] as Tensor);
+    }
+  } catch (error) {
+    for (const result of kept.values()) result.dispose();
+    throw error;
+  }
+  return results;
+}
+
 /** Its methods are bound, since a Proxy can't reach #fields and UI frameworks wrap what they are given in one. */
 export class TenrecHandler {
   readonly inputNames: readonly string[];
@@ -80,6 +100,9 @@ export class TenrecHandler {
   /** The outputs that stay on the GPU. Absent if the session can have no tensors there. */
   readonly #onGpu: ReadonlySet<string> | undefined;
   readonly #running = new Set<Promise<unknown>>();
+  /** Feeds start as copies of this, which is quick, and makes a property even of `__proto__`. */
+  readonly #blankFeeds: Feeds;
+  #nextTurn = 0;
   /** Present while profiling. */
   #steps: ProfileStep[] | undefined;
 
@@ -116,24 +139,28 @@ export class TenrecHandler {
     const variables = new Set(ownStateIn(Object.entries(model.metadata.properties)).map(([, input]) => input));
     const inputs = model.inputs.filter(({ name, optional }) => !optional || !variables.has(name));
     this.inputNames = inputs.map(({ name }) => name);
+    this.#blankFeeds = Object.fromEntries(model.inputs.map(({ name }) => [name, undefined]));
     this.outputNames = model.outputs.map(({ name }) => name);
     this.inputMetadata = inputs.map(toMetadata);
     this.outputMetadata = model.outputs.map(toMetadata);
   }
 
-  run = async (
-    given: Tensors,
-    fetches: Readonly<Record<string, Tensor | null>>,
-    options: { terminate?: boolean },
-  ): Promise<Tensors> => {
+  run = async (given: Tensors, fetches: Fetches, options: { terminate?: boolean }): Promise<Tensors> => {
     const running = watchTerminate(options, (signal) =>
-      Promise.all([this.#run(given, fetches, signal), this.#steps && this.#profile(given, signal)]),
+      this.#steps ? this.#runAndProfile(given, fetches, signal) : this.#run(given, fetches, signal),
     );
     this.#running.add(running);
-    const [results, steps = []] = await running.finally(() => this.#running.delete(running));
-    this.#steps?.push(...steps);
+    let results: Tensors;
+    try {
+      results = await running;
+    } finally {
+      this.#running.delete(running);
+    }
     // As under onnxruntime-node, a loop of runs leaves timers and sockets their turn.
-    if (host.isOrtForNode) await new Promise<void>(giveWay);
+    if (host.isOrtForNode && clock() >= this.#nextTurn) {
+      await new Promise<void>(giveWay);
+      this.#nextTurn = clock() + betweenTurns;
+    }
     return results;
   };
 
@@ -162,26 +189,23 @@ export class TenrecHandler {
     }
   };
 
-  async #run(given: Tensors, fetches: Readonly<Record<string, Tensor | null>>, signal?: AbortSignal) {
+  #run(given: Tensors, fetches: Fetches, signal?: AbortSignal): Promise<Tensors> {
     const outputs = Object.keys(fetches);
     const keepOnGpu = outputs.filter((name) => (fetches[name] ? isOnGpu(fetches[name]) : this.#onGpu?.has(name)));
     if (!this.#onGpu && (keepOnGpu.length > 0 || this.inputNames.some((name) => isOnGpu(given?.[name]))))
       throw new TenrecError('unsupported', 'a tensor on the GPU needs a session on WebGPU, without env.wasm.proxy.');
     const options = { outputs, keepOnGpu, signal };
-    const results = await (!this.#caches || this.#lacksInput(given)
-      ? this.#model.run<Record<string, Tensor>>(this.#toFeeds(given), options)
-      : this.#caches.run(given, options, (output) => Boolean(fetches[output])));
-    const kept = new Map(keepOnGpu.map((name) => [name, results[name] as unknown as GpuTensor]));
-    try {
-      for (const [name, target] of Object.entries(fetches)) {
-        const onGpu = kept.get(name);
-        if (onGpu) results[name] = target ? await fillOnGpu(target, name, onGpu) : toOwningTensor(onGpu);
-        else if (target) results[name] = fill(target, name, results[name] as Tensor);
-      }
-    } catch (error) {
-      for (const result of kept.values()) result.dispose();
-      throw error;
-    }
+    const running =
+      !this.#caches || this.#lacksInput(given)
+        ? this.#model.run<Record<string, Tensor>>(this.#toFeeds(given), options)
+        : this.#caches.run(given, options, (output) => Boolean(fetches[output]));
+    if (keepOnGpu.length === 0 && !outputs.some((name) => fetches[name])) return running;
+    return running.then((results) => deliver(results, fetches, keepOnGpu));
+  }
+
+  async #runAndProfile(given: Tensors, fetches: Fetches, signal?: AbortSignal): Promise<Tensors> {
+    const [results, steps] = await Promise.all([this.#run(given, fetches, signal), this.#profile(given, signal)]);
+    this.#steps?.push(...steps);
     return results;
   }
 
@@ -195,10 +219,10 @@ export class TenrecHandler {
 
   /** onnxruntime-node ignores feeds that are not inputs. While an input is missing they stay, for the error to name. */
   #toFeeds(given: Tensors): Feeds {
-    const { inputs } = this.#model;
     // The elements of a tensor on the GPU can't be read, and that error would hide the other.
     if (this.#lacksInput(given) && !Object.values(Object(given)).some(isOnGpu)) return given;
-    const feeds = inputs.map(({ name, dims }) => [name, toFeed(given?.[name], dims?.length === 0)]);
-    return Object.fromEntries(feeds);
+    const feeds: Record<string, unknown> = { ...this.#blankFeeds };
+    for (const { name, dims } of this.#model.inputs) feeds[name] = toFeed(given?.[name], dims?.length === 0);
+    return feeds as Feeds;
   }
 }

@@ -140,6 +140,7 @@ export class InferenceSession {
   readonly outputMetadata: readonly InferenceSession.ValueMetadata[];
   // It has onnxruntime's name, by which transformers.js 2 and 3 dispose of a session.
   private readonly handler: InferenceSessionHandler;
+  private readonly allFetches: InferenceSession.NullableOnnxValueMapType;
 
   private constructor(handler: InferenceSessionHandler) {
     this.handler = handler;
@@ -147,6 +148,7 @@ export class InferenceSession {
     this.outputNames = handler.outputNames;
     this.inputMetadata = handler.inputMetadata;
     this.outputMetadata = handler.outputMetadata;
+    this.allFetches = Object.fromEntries(Array.from(this.outputNames ?? [], (name) => [name, null]));
   }
 
   static create(source: Source, options?: InferenceSession.SessionOptions): Promise<InferenceSession>;
@@ -171,12 +173,13 @@ export class InferenceSession {
     options?: InferenceSession.RunOptions,
   ): Promise<InferenceSession.ReturnType>;
   async run(feeds: InferenceSession.FeedsType, second?: object, third?: object): Promise<Record<string, unknown>> {
-    const named = this.findFetches(second);
+    const named = second ? this.findFetches(second) : undefined;
     const givenOptions = named || (third && !Object.keys(second ?? {}).length) ? third : second;
     const options = checkOptions<InferenceSession.RunOptions>(givenOptions, 'the run options');
-    const fetches = Object.fromEntries(named ?? this.outputNames.map((name) => [name, null]));
-    const results = await this.handler.run(feeds, fetches, options);
-    return Object.fromEntries(Object.entries(results).map(([name, value]) => [name, toOrtValue(value)]));
+    const fetches = named ? Object.fromEntries(named) : { ...this.allFetches };
+    const results: Record<string, unknown> = { ...(await this.handler.run(feeds, fetches, options)) };
+    for (const name of Object.keys(results)) results[name] = toOrtValue(results[name] as Value);
+    return results;
   }
 
   /** From now on each run is made a second time, with its steps timed. */
@@ -194,13 +197,13 @@ export class InferenceSession {
   }
 
   /** An object that gives no output a tensor or null is not fetches, but run options. Other keys are ignored. */
-  private findFetches(given: object | undefined): [string, Tensor | null][] | undefined {
+  private findFetches(given: object): [string, Tensor | null][] | undefined {
     if (Array.isArray(given)) {
       if (given.length === 0) throw new TenrecError('invalid-input', 'the fetches must name at least one output.');
       return given.map((name) => [name, null]);
     }
     const entries = this.outputNames
-      .filter((name) => Object.hasOwn(given ?? {}, name))
+      .filter((name) => Object.hasOwn(given, name))
       .map((name): [string, Tensor | null] => [name, Object(given)[name]])
       .filter(([, target]) => target === null || 'dims' in Object(target));
     return entries.length > 0 ? entries : undefined;

@@ -54,6 +54,8 @@ export class Outputs {
   readonly #slots: Slot[];
   readonly #slotsByName: Map<string, Slot>;
   readonly #usual: Selection;
+  /** A loop names the same outputs in each run. */
+  #lastNamed: Selection | undefined;
 
   /** Outputs that feed the state are returned only if `named` has them, or a run names them. */
   constructor(engine: Engine, named: readonly string[]) {
@@ -67,7 +69,11 @@ export class Outputs {
   select(names: readonly string[] | undefined): Selection {
     if (names === undefined) return this.#usual;
     if (!Array.isArray(names)) refuseOption('outputs', `an array of names, not ${describe(names)}`);
-    return toSelection(Array.from(names, (name) => this.#find(name)));
+    const last = this.#lastNamed;
+    if (last?.slots.length === names.length && last.slots.every(({ info }, index) => info.name === names[index]))
+      return last;
+    this.#lastNamed = toSelection(Array.from(names, (name) => this.#find(name)));
+    return this.#lastNamed;
   }
 
   /** Finds what can be found before the run. */

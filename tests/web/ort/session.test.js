@@ -156,6 +156,15 @@ test('as in onnxruntime-node, extra feeds are ignored and the event loop turns d
   assert.ok(hasTurned);
 });
 
+test('a loop of short runs leaves timers their turn', async () => {
+  const session = await InferenceSession.create(offsetModel);
+  let ticks = 0;
+  const timer = setInterval(() => ticks++, 1);
+  for (let runs = 0; ticks < 3 && runs < 1e6; runs++) await session.run({ x });
+  clearInterval(timer);
+  assert.ok(ticks >= 3);
+});
+
 test('profiling gives the steps of the runs between its start and its end', async () => {
   const session = await InferenceSession.create(offsetModel, { enableProfiling: true });
   await assertWorks(session);
