@@ -33,6 +33,7 @@ function compile({ name, exports }) {
   rmSync(folder, { recursive: true, force: true });
   run(dependencyProgram('tsc'), ['--project', 'web', '--outDir', folder], { stdio: setupOutput });
   writeFileSync(join(folder, 'engine/glue.js'), 'export default undefined;\n');
+  writeFileSync(join(folder, 'image/blend-module.js'), 'export let base64;\n');
   /** @type {[path: string, file: string][]} */
   const modules = Object.entries(exports).flatMap(([path, target]) => {
     const types = Object(target).default?.types;

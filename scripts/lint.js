@@ -28,7 +28,7 @@ async function clangTidy() {
   ];
   const command = [await pinnedClangTidy(), '--quiet', '{}', '--', ...flags];
   run('xargs', ['-P', `${availableParallelism()}`, '-I', '{}', ...command], {
-    input: sourceFiles('bindings/*.cpp', 'src/*.cpp').join('\n'),
+    input: sourceFiles('bindings/*.cpp', 'src/*.cpp', 'web/*.cpp').join('\n'),
     stdio: ['pipe', 'inherit', 'inherit'],
   });
 }

@@ -8,6 +8,7 @@ import { svgChart } from './chart.js';
 import { generationTable } from './generation.js';
 import { gpuTables, gpuTokenTable } from './gpu.js';
 import { quantisedTables } from './quantised.js';
+import { replaceSection } from './sections.js';
 import { startTables } from './start.js';
 import { markdownTable } from './table.js';
 
@@ -31,19 +32,6 @@ function readResults(file) {
     if (failures[0]) throw new ScriptError(`${file}: ${failures[0].model} failed in ${host}. Fix it and run again.`);
   }
   return results;
-}
-
-/**
- * @param {string} file
- * @param {string} section The name in the markers.
- * @param {string[]} blocks
- */
-function replaceSection(file, section, blocks) {
-  const page = readFileSync(file, 'utf8');
-  const [startMarker, endMarker] = [`<!-- ${section}:start -->`, `<!-- ${section}:end -->`];
-  const [start, end] = [page.indexOf(startMarker), page.indexOf(endMarker)];
-  if (start < 0 || end < start) throw new ScriptError(`${file} needs the lines ${startMarker} and ${endMarker}.`);
-  writeFileSync(file, [page.slice(0, start) + startMarker, ...blocks, page.slice(end)].join('\n\n'));
 }
 
 await main(() => {

@@ -1,5 +1,6 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { buildBlendModule } from './blend-module.js';
 import { bundleCliLibraries } from './cli-libraries.js';
 import { run, ScriptError, setupOutput } from './commands.js';
 import { buildCommonJs } from './commonjs.js';
@@ -63,6 +64,7 @@ function isPackageFresh() {
     join(wasmFolder, 'converter.wasm'),
     ...['tsconfig.json', 'package-lock.json'].map((file) => join(root, file)),
     ...[
+      'blend-module.js',
       'build.js',
       'cli-libraries.js',
       'commonjs.js',
@@ -77,7 +79,8 @@ function isPackageFresh() {
   return sources.every((source) => statSync(source).mtimeMs < built);
 }
 
-async function assemblePackage() {
+/** @param {NodeJS.ProcessEnv} env That of the toolchain. */
+async function assemblePackage(env) {
   rmSync(stampFile, { force: true });
   rmSync(packageFolder, { recursive: true, force: true });
   run(dependencyProgram('tsc'), ['--project', 'web'], { stdio: setupOutput });
@@ -87,6 +90,7 @@ async function assemblePackage() {
     writeFileSync(join(packageFolder, name), bytes);
   }
   writeFileSync(join(packageFolder, 'engine/glue.js'), sharedGlue());
+  buildBlendModule(wasmFolder, packageFolder, env);
   await buildCommonJs(packageFolder);
   await buildEmbedded(packageFolder);
   await joinGpuModules(packageFolder);
@@ -103,7 +107,7 @@ export async function buildPackage() {
   const env = await wasmToolchain();
   if (!existsSync(wasmFolder)) console.error('Building the engines. The first time takes some minutes.');
   await buildWithCmake(wasmFolder, env, ['emcmake', 'cmake']);
-  if (!isPackageFresh()) await assemblePackage();
+  if (!isPackageFresh()) await assemblePackage(env);
 }
 
 /** Brings the programs that run the core in WebAssembly under AddressSanitizer up to date. */

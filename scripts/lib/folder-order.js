@@ -51,6 +51,7 @@ export const folderOrders = [
   [
     ['web/base'],
     ['web/tensors'],
+    ['web/image'],
     ['web/files'],
     ['web/engine'],
     ['web/formats'],
@@ -62,7 +63,6 @@ export const folderOrders = [
     ['web/gpu'],
     ['web/loading'],
     ['web/graph'],
-    ['web/image', 'web/files', 'web/engine', 'web/running', 'web/worker', 'web/loading', 'web/graph'],
     ['web/ort', 'web/graph'],
     ['web/generate'],
     ['web'],

@@ -1,6 +1,13 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { needsChromium, openChromium } from '../support/browser.js';
+import { buildModel, node } from '../support/model-builder.js';
+
+const echo = buildModel({
+  inputs: { x: ['float32', [1, 4, 'height', 'width']] },
+  nodes: [node('Identity', ['x'], 'y')],
+  outputs: ['y'],
+});
 
 const bytes = Array.from({ length: 24 }, (_, index) => (index % 4 === 3 ? 255 : index * 11));
 
@@ -19,13 +26,22 @@ async function makeSources(bytes) {
   const element = Object.assign(new Image(), { src: canvas.toDataURL() });
   await element.decode();
   const frame = new VideoFrame(canvas, { timestamp: 0 });
+  globalThis.playingVideo = async () => {
+    const video = Object.assign(document.createElement('video'), { muted: true, srcObject: canvas.captureStream() });
+    canvas.getContext('2d').drawImage(canvas, 0, 0);
+    await video.play();
+    return video;
+  };
   globalThis.sources = { imageData, canvas, offscreen, element, frame, bitmap: await createImageBitmap(imageData) };
 }
 
 test('pictures in Chromium', needsChromium, async (t) => {
   const { page, close } = await openChromium({
     imports: { peer: '/node_modules/onnxruntime-common/dist/esm/index.js' },
-    routes: { '/half.bmp': (_, response) => response.write(halfBitmap()) },
+    routes: {
+      '/half.bmp': (_, response) => response.write(halfBitmap()),
+      '/echo.onnx': (_, response) => response.end(echo),
+    },
   });
   t.after(close);
   await page.evaluate(makeSources, bytes);
@@ -61,6 +77,106 @@ test('pictures in Chromium', needsChromium, async (t) => {
       return Promise.try(fromImage, half).then(({ data }) => `pixels from ${data[0]}`, String);
     });
     assert.match(outcome, /invalid-input.*may not have loaded yet/);
+  });
+
+  await t.test('a picture leaves nothing behind for a transparent one of its size', async () => {
+    const data = await page.evaluate(async () => {
+      const { fromImage } = await import('tenrec/image');
+      const clear = new OffscreenCanvas(3, 2);
+      clear.getContext('2d');
+      fromImage(sources.canvas);
+      return [...fromImage(clear, { channels: 'RGBA' }).data];
+    });
+    assert.deepEqual(data, Array(24).fill(0));
+  });
+
+  await t.test("the browser's resizer puts a smooth picture where the portable one does", async () => {
+    const differences = await page.evaluate(async () => {
+      const { fromImage } = await import('tenrec/image');
+      const ramps = Uint8ClampedArray.from(
+        { length: 64 * 40 * 4 },
+        (_, at) => [at % 256, (at >> 8) * 6, 99, 255][at % 4],
+      );
+      const bitmap = await createImageBitmap(new ImageData(ramps, 64));
+      return ['stretch', 'letterbox', 'crop'].map((fit) => {
+        const options = { width: 24, height: 24, fit, fill: [1, 2, 3], range: 255 };
+        const { data } = fromImage(bitmap, options);
+        const scaled = fromImage(bitmap, { ...options, resizer: 'browser' }).data;
+        return Math.max(...scaled.map((value, index) => Math.abs(value - data[index])));
+      });
+    });
+    for (const difference of differences) assert.ok(difference > 0 && difference < 3, `${differences}`);
+  });
+
+  await page.evaluate(async () => {
+    const { load } = await import('tenrec');
+    globalThis.model = await load('/echo.onnx', { worker: true });
+  });
+
+  await t.test('a model in a worker makes the same tensor of every kind of source', async () => {
+    const mismatches = await page.evaluate(async () => {
+      const { fromImage } = await import('tenrec/image');
+      const translucent = new OffscreenCanvas(16, 8);
+      const noise = Uint8ClampedArray.from({ length: 512 }, (_, index) => (index * index) % 251);
+      translucent.getContext('2d').putImageData(new ImageData(noise, 16), 0, 0);
+      const format = { format: 'I420', codedWidth: 16, codedHeight: 8, timestamp: 5 };
+      const more = {
+        translucent,
+        translucentBitmap: await createImageBitmap(translucent),
+        planar: new VideoFrame(noise, format),
+        anamorphic: new VideoFrame(noise, { ...format, displayWidth: 24, displayHeight: 8 }),
+        rotated: new VideoFrame(noise, { ...format, rotation: 90 }),
+        video: await playingVideo(),
+      };
+      const found = [];
+      for (const [name, source] of Object.entries({ ...sources, ...more })) {
+        for (const resizer of ['portable', 'browser']) {
+          const options = { width: 5, height: 5, fit: 'letterbox', channels: 'RGBA', resizer };
+          const { y } = await model.run({ x: fromImage(source, { ...options, defer: true }) });
+          if (`${y.data}` !== `${fromImage(source, options).data}`) found.push(`${name}, ${resizer}`);
+        }
+      }
+      return found;
+    });
+    assert.deepEqual(mismatches, []);
+  });
+
+  await t.test('a deferred frame is not read on the page, and may be closed as soon as run returns', async () => {
+    const { data, reads, error } = await page.evaluate(async () => {
+      const { fromImage } = await import('tenrec/image');
+      const { prototype } = OffscreenCanvasRenderingContext2D;
+      const { drawImage } = prototype;
+      let reads = 0;
+      prototype.drawImage = () => reads++;
+      const frame = sources.frame.clone();
+      const x = fromImage(frame, { channels: 'RGBA', range: 255, defer: true });
+      const running = model.run({ x });
+      frame.close();
+      const { y } = await running.finally(() => Object.assign(prototype, { drawImage }));
+      return { data: [...y.data.subarray(0, 6)], reads, error: await model.run({ x }).catch(String) };
+    });
+    assert.deepEqual([data, reads], [bytes.filter((_, index) => index % 4 === 0), 0]);
+    assert.match(error, /invalid-input.*closed/);
+  });
+
+  await t.test('the worker closes its frames, also those of runs that fail or are aborted', async () => {
+    const [worker] = page.workers();
+    await worker.evaluate(() => {
+      globalThis.frames = [];
+      addEventListener('message', ({ data }) =>
+        frames.push(...(data.argument?.pictures ?? []).map(([, { source }]) => source)),
+      );
+    });
+    const outcomes = await page.evaluate(async () => {
+      const { fromImage } = await import('tenrec/image');
+      const x = fromImage(sources.frame, { channels: 'RGBA', defer: true });
+      const controller = new AbortController();
+      const runs = [model.run({ x }), model.run({ wrong: x }), model.run({ x }, { signal: controller.signal })];
+      controller.abort();
+      return (await Promise.allSettled(runs)).map(({ status }) => status);
+    });
+    assert.deepEqual(outcomes.slice(0, 2), ['fulfilled', 'rejected']);
+    assert.deepEqual(await worker.evaluate(() => frames.map((frame) => frame.displayWidth)), [0, 0, 0]);
   });
 
   await t.test("tenrec/ort's helpers give what onnxruntime's do", async () => {

@@ -77,6 +77,11 @@ export const sections = {
     check: ({ context }, claim) => claim([...context.getImageData(9, 9, 1, 1).data], [255, 255, 255, 255]),
   },
 
+  'docs/api.md: Pictures for a worker': {
+    given: () => ({ frame: new VideoFrame(redCanvas().canvas, { timestamp: 0 }) }),
+    check: ({ logits }, claim) => claim(Array.from(logits.data, Math.round), [1, 0, 0]),
+  },
+
   'docs/api.md: `tenrec/ort`': {
     given: () => ({ data: Float32Array.of(1, 2, 3) }),
     check: ({ results }, claim) => claim([...results.y.data], [2, 4, 6]),

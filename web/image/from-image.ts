@@ -1,6 +1,7 @@
 import { checkOptionNames } from '../base/option-names.js';
 import { GpuTensor } from '../tensors/gpu-tensor.js';
 import type { GpuDevice } from '../tensors/tensor.js';
+import { deferredTensor } from './deferred.js';
 import { checkDevice } from './gpu.js';
 import { resizeOnGpu } from './gpu-resize.js';
 import { type ImageTensor, tensorOnCpu } from './on-cpu.js';
@@ -31,7 +32,7 @@ export function fromImage(
 ): ImageTensor | GpuImageTensor {
   const options = given ?? {};
   checkOptionNames(options, imageOptionNames);
-  if (options.gpu === undefined) return tensorOnCpu(image, options);
+  if (options.gpu === undefined) return (options.defer ? deferredTensor : tensorOnCpu)(image, options);
   const size = sizeOf(image);
   const plan = planFor(size, options);
   const device = checkDevice(options.gpu);

@@ -4,6 +4,5 @@ export type { Channels, FormatOptions, Layout } from './format.js';
 export { fromImage, type GpuImageTensor } from './from-image.js';
 export type { ImageTensor } from './on-cpu.js';
 export type { FromImageOptions } from './options.js';
-export type { ImageSource, Pixels } from './pixels.js';
-export type { Rectangle } from './resize.js';
+export type { ImageSource, Pixels, Rectangle } from './pixels.js';
 export { toImageData } from './to-image-data.js';

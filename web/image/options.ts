@@ -4,6 +4,7 @@ import type { FormatOptions } from './format.js';
 export const types = ['float32', 'uint8'] as const;
 export const fits = ['stretch', 'letterbox', 'crop'] as const;
 export const alignments = ['center', 'top-left'] as const;
+export const resizers = ['portable', 'browser'] as const;
 
 export type ImageType = (typeof types)[number];
 
@@ -21,6 +22,10 @@ export interface FromImageOptions<Type extends ImageType = ImageType> extends Fo
   fill?: number | readonly number[];
   /** `false` shrinks by plain bilinear sampling, as OpenCV does. The default averages, as Pillow does. */
   antialias?: boolean;
+  /** 'browser' lets a canvas scale the picture, which is faster, and differs between browsers. The default is 'portable'. */
+  resizer?: (typeof resizers)[number];
+  /** Leaves the picture unread until `data` is wanted. A model in a worker then takes the picture, and makes the tensor there. */
+  defer?: boolean;
 }
 
 /** `toImageData` and `drawTensor` take them all too, since they undo `fromImage` with the same options. */
@@ -28,6 +33,7 @@ export const imageOptionNames: OptionNames<FromImageOptions & { gpu: unknown }> 
   align: true,
   antialias: true,
   channels: true,
+  defer: true,
   deviation: true,
   fill: true,
   fit: true,
@@ -36,6 +42,7 @@ export const imageOptionNames: OptionNames<FromImageOptions & { gpu: unknown }> 
   layout: true,
   mean: true,
   range: true,
+  resizer: true,
   type: true,
   width: true,
 };

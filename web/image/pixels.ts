@@ -1,4 +1,4 @@
-import { causedBy, TenrecError } from '../base/error.js';
+import { TenrecError } from '../base/error.js';
 import { describe } from '../base/wording.js';
 import { holds } from '../tensors/tensor-check.js';
 
@@ -10,6 +10,13 @@ export interface Pixels {
 }
 
 export type Size = Pick<Pixels, 'width' | 'height'>;
+
+export interface Rectangle {
+  readonly x: number;
+  readonly y: number;
+  readonly width: number;
+  readonly height: number;
+}
 
 /** The type of a global class's instances, and `never` in a project whose types have no DOM. */
 export type HostInstance<Name extends string> =
@@ -33,23 +40,6 @@ function refuse(fault: string): never {
 /** HTMLMediaElement.HAVE_CURRENT_DATA */
 const hasCurrentFrame = 2;
 
-let context: OffscreenCanvasRenderingContext2D | undefined;
-
-function draw(source: CanvasImageSource, width: number, height: number): Pixels {
-  try {
-    context ??= new OffscreenCanvas(width, height).getContext('2d', { willReadFrequently: true }) ?? undefined;
-    if (!context) throw new Error('this host has no 2D canvas');
-    // Setting the size also clears the canvas.
-    Object.assign(context.canvas, { width, height });
-    context.drawImage(source, 0, 0, width, height);
-    return context.getImageData(0, 0, width, height);
-  } catch (error) {
-    // An image from another origin taints a canvas for good.
-    context = undefined;
-    throw causedBy(error, 'invalid-input', 'the image could not be read');
-  }
-}
-
 /** Checks a picture, and gives its own size, which for an element is not the size at which the page shows it. */
 export function sizeOf(source: ImageSource): Size {
   const fields = Object(source);
@@ -68,9 +58,4 @@ export function sizeOf(source: ImageSource): Size {
   const length = width * height * 4;
   if (data.length !== length) refuse(`is ${width} by ${height}, so it needs ${length} RGBA bytes, not ${data.length}`);
   return { width, height };
-}
-
-export function readPixels(source: ImageSource): Pixels {
-  const { width, height } = sizeOf(source);
-  return 'data' in source ? source : draw(source, width, height);
 }

@@ -88,7 +88,7 @@ export function toTensor(copied: CopiedTensor): Tensor {
 }
 
 /** A value that the caller can no longer change. Whatever isn't sound stays as it is, to be refused later. */
-function copyValue(value: unknown, buffers?: ArrayBuffer[]): unknown {
+function copyValue(value: unknown, buffers?: object[]): unknown {
   if (Array.isArray(value)) return value.map((item) => copyValue(item, buffers));
   if (classOf(value) === 'Map') return new Map(value as ValueMap);
   const { type, dims, data } = Object(value);
@@ -101,7 +101,7 @@ function copyValue(value: unknown, buffers?: ArrayBuffer[]): unknown {
 }
 
 /** Adds the buffers of the copies to `buffers`. */
-export function copyFeeds<Feeds>(feeds: Feeds, buffers?: ArrayBuffer[]): Feeds {
+export function copyFeeds<Feeds>(feeds: Feeds, buffers?: object[]): Feeds {
   if (typeof feeds !== 'object' || feeds === null || Symbol.iterator in feeds) return feeds;
   try {
     return Object.fromEntries(Object.entries(feeds).map(([name, value]) => [name, copyValue(value, buffers)])) as Feeds;

@@ -54,7 +54,7 @@ export class Channel<Methods = Service> {
   call<Method extends keyof Methods & string>(
     method: Method,
     argument: ArgumentOf<Methods[Method]>,
-    transfer: ArrayBuffer[] = [],
+    transfer: object[] = [],
     signal?: AbortSignal,
   ): Promise<ResultOf<Methods[Method]>> {
     if (this.#end) throw this.#end;
@@ -93,9 +93,9 @@ export class Channel<Methods = Service> {
     if (this.#pending.size === 0) this.close();
   }
 
-  #post(call: Call, transfer: ArrayBuffer[]): void {
+  #post(call: Call, transfer: object[]): void {
     try {
-      this.#worker.postMessage(call, transfer);
+      this.#worker.postMessage(call, transfer as ArrayBuffer[]);
     } catch (error) {
       const code = call.method === 'start' ? 'engine-failed' : 'invalid-input';
       throw causedBy(error, code, "a value could not be sent to the model's worker");

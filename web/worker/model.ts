@@ -10,6 +10,7 @@ import type { EngineOptions } from '../engine/engine-module.js';
 import { startScript } from '../engine/script-worker.js';
 import type { FileOptions } from '../files/model-files.js';
 import type { Source } from '../files/sources.js';
+import type { Deferred } from '../image/posted.js';
 import type { Feeds } from '../running/inputs.js';
 import type { Metadata } from '../running/metadata.js';
 import { type EngineInfo, type MemoryUse, type RunOptions, runOptionNames, type ValueInfo } from '../running/model.js';
@@ -24,13 +25,25 @@ import type {
 import { copyFeeds } from '../running/values.js';
 import { Channel, listenTo } from './channel.js';
 import { sendModel } from './file-sender.js';
-import type { Description, Settings, Status, WorkerChoice } from './protocol.js';
+import type { Description, PostedRun, Settings, Status, WorkerChoice } from './protocol.js';
 import { WorkerState, type WorkerStateOwner } from './state.js';
 
 export interface WorkerRunOptions<Picked extends string = string>
   extends Omit<RunOptions<Picked>, 'state' | 'keepOnGpu'> {
   /** The stream that this run continues. Without it, the model's own state serves. */
   state?: WorkerState;
+}
+
+function toPosted(feeds: Feeds, transfer: object[]): PostedRun {
+  const pictures: PostedRun['pictures'] = [];
+  let others = feeds;
+  for (const [name, feed] of Object.entries<Partial<Deferred> | undefined>(Object(feeds))) {
+    const picture = feed?.toPosted?.(transfer);
+    if (!picture) continue;
+    pictures.push([name, picture]);
+    others = { ...others, [name]: undefined };
+  }
+  return { feeds: copyFeeds(others, transfer), pictures };
 }
 
 /** A loaded model that lives in a worker of its own. */
@@ -104,11 +117,15 @@ export class WorkerModel<Signature extends SignatureLike = ModelSignature> exten
       throw new TenrecError('unsupported', "a GPU tensor can't be sent to a worker or from one.");
     const channel = this.#use();
     const state = options?.state === undefined ? undefined : WorkerState.idOf(options.state, this.#stateOwner);
-    const buffers: ArrayBuffer[] = [];
-    const feeds = copyFeeds(given as Feeds, buffers);
     // UI frameworks wrap arrays in proxies, which can't be posted.
     const outputs = Array.isArray(options?.outputs) ? [...options.outputs] : options?.outputs;
-    return channel.call(method, { feeds, outputs, state }, buffers, options?.signal);
+    const transfer: object[] = [];
+    try {
+      return channel.call(method, { ...toPosted(given as Feeds, transfer), outputs, state }, transfer, options?.signal);
+    } finally {
+      // A frame that was not sent after all would hold up its camera or decoder.
+      for (const item of transfer) (item as Partial<VideoFrame>).close?.();
+    }
   }
 
   #use(): Channel {

@@ -6,6 +6,7 @@ import type { Usage } from '../base/reclaimer.js';
 import type { ProfileStep } from '../engine/bindings.js';
 import type { ThreadUse } from '../engine/threads.js';
 import type { Locations } from '../files/model-files.js';
+import type { PostedPicture } from '../image/posted.js';
 import type { GpuRequest } from '../running/backend.js';
 import type { CheckedOptions } from '../running/compiler.js';
 import type { Feeds } from '../running/inputs.js';
@@ -19,6 +20,8 @@ export type Status = Pick<Model, 'engine' | 'memory'> & { stateUsage: Usage };
 
 export interface PostedRun {
   feeds: Feeds;
+  /** The feeds that the worker is to make, by name. It closes their frames. */
+  pictures: [string, PostedPicture][];
   outputs?: readonly string[];
   state?: number;
 }

@@ -7,8 +7,16 @@ import { buffersIn, type Call, type Reply, statusOf } from './protocol.js';
 export type Post = (reply: Reply, transfer: ArrayBuffer[]) => void;
 type Method = (argument: unknown, signal: AbortSignal) => unknown;
 
-/** Returns what takes the worker's messages. Each reply has the status of `model`, once there is one. */
-export function serve(service: object, model: () => Model | undefined, post: Post): (call: Call) => void {
+/**
+ * Returns what takes the worker's messages. Each reply has the status of `model`, once there is one. `release` gets each
+ * call's argument afterwards, also if the call never had its turn.
+ */
+export function serve(
+  service: object,
+  model: () => Model | undefined,
+  post: Post,
+  release?: (argument: unknown) => void,
+): (call: Call) => void {
   const controllers = new Map<number, AbortController>();
   let earlier: Promise<unknown> = Promise.resolve();
 
@@ -25,6 +33,7 @@ export function serve(service: object, model: () => Model | undefined, post: Pos
       post({ id, failure: { code, message, node, input }, isAborted: signal.aborted, status: statusOf(model()) }, []);
     }
     controllers.delete(id);
+    release?.(argument);
   }
 
   return (call) => {
