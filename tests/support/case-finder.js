@@ -9,7 +9,7 @@ const list = (folder, prefix = '') =>
     .filter((name) => name.startsWith(prefix))
     .sort(compare);
 
-function describeCase(folder) {
+export function describeCase(folder) {
   const files = (dataSet, prefix) => list(join(folder, dataSet), prefix).map((file) => `${dataSet}/${file}`);
   const toleranceFile = join(folder, 'tolerance.json');
   return {

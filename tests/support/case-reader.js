@@ -36,7 +36,7 @@ function toOptional({ tensor, sequence, map }) {
 }
 
 /** A .pb file doesn't say which message it holds, so that comes from the type that the model declares. */
-function decodeValue(bytes, type) {
+export function decodeValue(bytes, type) {
   if (type?.sequence) return toSequence(schema.Sequence.decode(bytes));
   if (type?.map) return toMap(schema.Map.decode(bytes));
   if (type?.maybe) return toOptional(schema.Optional.decode(bytes));

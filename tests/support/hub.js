@@ -1,10 +1,10 @@
 // Files from the hub, and cases that the Python scripts fetch or make for tests.
-import { existsSync, mkdirSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { cacheFolder } from '../../scripts/lib/paths.js';
 import { folderMadeBy } from '../../scripts/lib/python.js';
-import { findCases } from './case-finder.js';
+import { describeCase, findCases } from './case-finder.js';
 
 /** The folder that a script fills. If it can't run, skips the test `t` instead. */
 function folderFrom(t, ...script) {
@@ -57,4 +57,11 @@ export function ortFiles(t, folder) {
 /** The folder of the TFLite models in MediaPipe's wheel. Where that can't be fetched, skips the test `t`. */
 export function mediaPipeFolder(t) {
   return folderFrom(t, 'mediapipe_models.py', [], 'hub', "MediaPipe's models can't be fetched");
+}
+
+/** The cases of a suite in scripts/python/tflite, made if need be. Where they can't be, skips the test `t`. */
+export function tfliteCases(t, suite, ...args) {
+  const requirements = suite === 'converted' ? 'tensorflow' : 'litert';
+  const folder = folderFrom(t, 'tflite_cases.py', [suite, ...args], requirements, `${requirements} can't be installed`);
+  return folder && readdirSync(folder).map((name) => describeCase(join(folder, name)));
 }

@@ -1,7 +1,5 @@
 #include "formats/tflite/coding.h"
 
-#include <algorithm>
-
 #include "kernels/elementwise/convert.h"
 
 namespace tenrec::tflite {
@@ -29,24 +27,39 @@ Attributes granularity_of(const Coding& coding) {
   return coding.scales.size() == 1 ? Attributes() : Attributes{{"axis", coding.axis}};
 }
 
+// ONNX's operators lack the widest types. For 16 bits they need a newer opset, and no kernel gains from them.
+bool is_spelled_out(const Coding& coding, ElementType type) {
+  return encoded_bits(type) > (coding.scales.size() == 1 ? 8 : 16);
+}
+
+double first_zero_point(const Coding& coding) { return static_cast<double>(coding.zero_points[0]); }
+
 }  // namespace
 
-// ONNX's operators lack the widest types, which TFLite has for biases and sums, and without zero points.
 Term dequantize(Term stored, const Coding& coding) {
   Emitter& emitter = *stored.emitter;
   const ElementType type = stored->element();
-  if (encoded_bits(type) > 16 && type != Int32) return emitter.cast(stored, Float32) * scales_of(emitter, coding);
-  Values inputs{stored, scales_of(emitter, coding)};
-  if (type != Int32) inputs.push_back(zero_points_of(emitter, coding, type));
-  return emitter.emit("DequantizeLinear", inputs, granularity_of(coding));
+  const Term scales = scales_of(emitter, coding);
+  if (type == Int32) return emitter.emit("DequantizeLinear", {stored, scales}, granularity_of(coding));
+  if (!is_spelled_out(coding, type))
+    return emitter.emit("DequantizeLinear", {stored, scales, zero_points_of(emitter, coding, type)}, granularity_of(coding));
+  const Term steps = emitter.cast(stored, Float32);
+  return (first_zero_point(coding) == 0 ? steps : steps - first_zero_point(coding)) * scales;
 }
 
 Term quantize(Term real, const Coding& coding, ElementType to) {
   Emitter& emitter = *real.emitter;
   real = emitter.cast(real, Float32);
-  if (encoded_bits(to) > 16) return emitter.cast(emitter.emit("Round", {real / scales_of(emitter, coding)}), to);
-  const Values inputs{real, scales_of(emitter, coding), zero_points_of(emitter, coding, to)};
-  return emitter.term(emitter.emit_all("QuantizeLinear", inputs, granularity_of(coding), {to})[0]);
+  const Term scales = scales_of(emitter, coding);
+  if (!is_spelled_out(coding, to)) {
+    const Values inputs{real, scales, zero_points_of(emitter, coding, to)};
+    return emitter.term(emitter.emit_all("QuantizeLinear", inputs, granularity_of(coding), {to})[0]);
+  }
+  Term steps = emitter.emit("Round", {real / scales});
+  if (first_zero_point(coding) != 0) steps = steps + first_zero_point(coding);
+  if (to == Int16) steps = emitter.clip(steps, INT16_MIN, INT16_MAX);
+  if (to == Uint16) steps = emitter.clip(steps, 0, UINT16_MAX);
+  return emitter.cast(steps, to);
 }
 
 }  // namespace tenrec::tflite

@@ -10,9 +10,8 @@
 namespace tenrec::tflite {
 namespace {
 
-// The first with Gelu, 4-bit and 16-bit quantisation, and blocks.
-constexpr int64_t kOpset = 21;
-constexpr int64_t kOpsetOfInt2 = 25;
+// The first with Gelu. It is raised only at need: from 21 on, onnxruntime-web's optimiser breaks int8 convolutions.
+constexpr int64_t kOpset = 20;
 // Subgraphs are written again for each call, so the file's size alone doesn't bound the graph's.
 constexpr uint64_t kCostOfValue = 256;
 // ONNX's shape inference sees only a subgraph's own constants, so those that might be axes or shapes are copied in.
@@ -28,6 +27,26 @@ void remove_unused(Graph& graph) {
     Value& value = graph.value_with_id(id);
     if (value.is_constant() && is_unused(&value)) graph.remove(value);
   }
+}
+
+int64_t opset_for(const Node& node) {
+  if (node.is("BitCast")) return 26;
+  int64_t opset = node.attributes.has("block_size") ? 21 : kOpset;
+  const bool codes = node.is("QuantizeLinear") || node.is("DequantizeLinear");
+  for (const Value* input : node.inputs()) {
+    const size_t bits = input != nullptr && is_integer(input->element()) ? encoded_bits(input->element()) : 0;
+    opset = std::max<int64_t>(opset, bits == 2 ? 25 : bits == 4 || (codes && bits == 16) ? 21 : 0);
+  }
+  return opset;
+}
+
+int64_t opset_for(const Graph& graph) {
+  int64_t opset = kOpset;
+  for (const Node& node : graph.nodes()) {
+    opset = std::max(opset, opset_for(node));
+    for (const Subgraph& subgraph : node.subgraphs) opset = std::max(opset, opset_for(*subgraph.graph));
+  }
+  return opset;
 }
 
 // Makes what any of them reads from outside the last inputs of all, and returns those values.
@@ -71,7 +90,6 @@ void Draft::within(Scope& scope, FunctionRef<void()> write) {
 
 Value& Draft::add_value(Scope& scope, const std::string& name, ElementType type) {
   file_.spend(kCostOfValue + name.size());
-  if (type == ElementType::Int2) need_opset("", kOpsetOfInt2);
   Value& value = scope.graph->add_value(fresh_name(name.empty() ? "tensor" : name));
   value.type.element = type;
   return value;
@@ -127,6 +145,9 @@ void Draft::need_opset(std::string_view domain, int64_t version) {
   model_.metadata.ir_version = std::max(model_.metadata.ir_version, ir_version_for(opset));
 }
 
-void Draft::finish() { remove_unused(model_.graph); }
+void Draft::finish() {
+  remove_unused(model_.graph);
+  need_opset("", opset_for(model_.graph));
+}
 
 }  // namespace tenrec::tflite

@@ -6,6 +6,7 @@
 #include "formats/tflite/coding.h"
 #include "formats/tflite/custom_options.h"
 #include "formats/tflite/schema.h"
+#include "formats/tflite/weights.h"
 #include "tensor/shape.h"
 
 namespace tenrec::tflite {
@@ -73,6 +74,11 @@ int64_t Operation::tensor_out(size_t slot) const {
   return outputs_[slot];
 }
 
+bool Operation::is_written(size_t slot) const {
+  return is_given(slot) && (frame.operands.contains(inputs_[slot]) || info(slot).is_variable ||
+                            frame.translation.constant(frame.routine, inputs_[slot]) != nullptr);
+}
+
 const TensorInfo& Operation::info(size_t slot) const { return frame.routine.tensor(tensor_in(slot)); }
 const TensorInfo& Operation::output_info(size_t slot) const { return frame.routine.tensor(tensor_out(slot)); }
 
@@ -126,6 +132,9 @@ Term Operation::weights(size_t slot, size_t data) {
   // The first converter that quantised weights alone declared its signed bytes as unsigned.
   if (is_float(type) && values->is_constant() && declared.type == Uint8 && declared.coding.zero_points == Ints{0})
     values = constant(values->initializer.view(Int8, declared.shape));
+  // The integer kernels take bytes, and these need no newer opset.
+  if (type == Int8 && values->is_constant() && declared.type == Int4)
+    values = constant(as_bytes(values->initializer));
   const Term real = decoded(values, declared);
   return is_float(type) ? cast(real, type) : real;
 }

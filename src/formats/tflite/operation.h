@@ -40,6 +40,7 @@ class Operation : public Emitter {
   size_t input_count() const { return inputs_.size(); }
   size_t output_count() const { return outputs_.size(); }
   bool is_given(size_t slot) const { return slot < inputs_.size() && inputs_[slot] != -1; }
+  bool is_written(size_t slot) const;
   // Old files leave out optional weights by making them empty.
   bool has(size_t slot) const { return is_given(slot) && info(slot).shape != Ints{0}; }
 

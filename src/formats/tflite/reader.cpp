@@ -47,6 +47,8 @@ void declare(Value& port, const std::string& name, const TensorInfo& info, Trans
              Metadata& metadata) {
   port.graph().rename(port, name);
   port.type = info.declared_type();
+  // ONNX wants a rank. Where this is wrong, the one that the engine infers replaces it.
+  if (!port.has_rank()) port.type.dims.emplace();
   const Coding& coding = info.coding;
   translation.draft.file().spend(sizeof(double) * coding.scales.size());
   if (!coding.scales.empty()) annotate_quantization(metadata, name, coding.scales, coding.zero_points, coding.axis);

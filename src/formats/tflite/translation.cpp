@@ -14,10 +14,8 @@ namespace {
 // It becomes a node of its own name. Import then refuses all such at once, but for those that `ops` supplies.
 void keep_for_host(Operation& op, const std::string& name) {
   Values inputs;
-  for (size_t slot = 0; slot < op.input_count(); ++slot) {
-    const Operand operand = op.is_given(slot) ? op.operand(slot) : Operand();
-    inputs.push_back(operand.value);
-  }
+  // An accelerator's operator has scratch tensors among its inputs.
+  for (size_t slot = 0; slot < op.input_count(); ++slot) inputs.push_back(op.is_written(slot) ? op.operand(slot).value : nullptr);
   SmallVector<ElementType> types;
   for (size_t slot = 0; slot < op.output_count(); ++slot) types.push_back(op.output_info(slot).type);
   if (types.empty()) return;

@@ -97,6 +97,10 @@ Tensor transposed(const Tensor& tensor, const Ints& permutation) {
   return deferred(tensor.type(), shape, [=] { return gathered(tensor.loaded(), shape, strides); });
 }
 
+Tensor as_bytes(const Tensor& tensor) {
+  return deferred(storage_type(tensor.type()), tensor.shape(), [=] { return tensor.loaded(); });
+}
+
 Tensor filled(ElementType type, const Ints& shape, double number) {
   require(type != ElementType::Undefined && type != ElementType::String, "a {} tensor stands where numbers should",
           type);

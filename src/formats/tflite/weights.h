@@ -12,6 +12,9 @@ Tensor read_constant(FlatFile& file, const FlatList& buffers, const TensorInfo& 
 // As ONNX's Transpose.
 Tensor transposed(const Tensor& tensor, const Ints& permutation);
 
+// The same integers, of fewer than 8 bits, as int8 or uint8.
+Tensor as_bytes(const Tensor& tensor);
+
 Tensor filled(ElementType type, const Ints& shape, double number);
 
 }  // namespace tenrec::tflite

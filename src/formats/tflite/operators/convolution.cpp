@@ -111,8 +111,9 @@ void resize(Operation& op, Term x, Attributes attributes, bool aligns_corners, b
   attributes.set({"coordinate_transformation_mode", aligns_corners    ? "align_corners"
                                                     : has_half_pixels ? "half_pixel"
                                                                       : "asymmetric"});
-  attributes.set({"axes", Ints{1, 2}});
-  op.set_output(0, op.emit("Resize", {x, nullptr, nullptr, op.reshape(op.indices(1), Ints{-1})}, attributes));
+  // onnxruntime-web's optimiser overlooks `axes`, so all four sizes are given.
+  const Term sizes = op.concat({op.size_of(x, 0), op.reshape(op.indices(1), Ints{-1}), op.size_of(x, 3)});
+  op.set_output(0, op.emit("Resize", {x, nullptr, nullptr, sizes}, attributes));
 }
 
 void translate_resize_bilinear(Operation& op) {

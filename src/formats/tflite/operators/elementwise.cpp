@@ -117,13 +117,11 @@ void translate_cast(Operation& op) {
 }
 
 void translate_bitcast(Operation& op) {
-  constexpr int64_t kOpsetOfBitCast = 26;
   const ElementType from = op.info(0).type;
   const ElementType to = op.output_info().type;
   if (from == Undefined || to == Undefined || encoded_bits(from) != encoded_bits(to))
     fail(ErrorCode::Unsupported, "it is not supported from {} to {}, which differ in width", from, to);
   if (from == to || (is_integer(from) && is_integer(to))) return op.set_output(0, op.stored(0));
-  op.draft.need_opset("", kOpsetOfBitCast);
   op.set_operand(0, {op.emit_all("BitCast", {op.stored(0)}, {{"to", to}}, {to})[0]});
 }
 

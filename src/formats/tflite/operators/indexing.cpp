@@ -61,8 +61,9 @@ void translate_sparse_to_dense(Operation& op) {
 
 // What a segment without members holds.
 double neutral_element(std::string_view reduction, ElementType type) {
-  if (reduction == "max") return is_float(type) ? std::numeric_limits<float>::lowest() : INT32_MIN;
-  if (reduction == "min") return is_float(type) ? std::numeric_limits<float>::max() : INT32_MAX;
+  constexpr double kLargestFloat = std::numeric_limits<float>::max();
+  if (reduction == "max") return is_float(type) ? -kLargestFloat : INT32_MIN;
+  if (reduction == "min") return is_float(type) ? kLargestFloat : INT32_MAX;
   return reduction == "mul" ? 1 : 0;
 }
 

@@ -90,8 +90,8 @@ class Lstm {
   Term run(const Feed& feed) {
     Values shares;
     for (size_t gate = first_gate_; gate < kGates; ++gate) {
-      shares.push_back(projected(op_, feed, slots_.weights + gate, of_gate(slots_.auxiliary_weights, gate),
-                                 is_normalized() ? Term() : bias(gate)));
+      shares.push_back(saturated(projected(op_, feed, slots_.weights + gate, of_gate(slots_.auxiliary_weights, gate),
+                                 is_normalized() ? Term() : bias(gate))));
     }
     return recur(op_, feed, {slots_.states, slots_.states + 1}, shares,
                  [&](const Values& items) { return step(items); });
@@ -111,6 +111,9 @@ class Lstm {
     const auto limit = op_.option<float>(field);
     return limit > 0 ? op_.clip(x, -limit, limit) : x;
   }
+
+  // A cell of integers has its sums in 16 bits, of which 12 are the fraction.
+  Term saturated(Term sum) { return op_.info(0).coding && !is_normalized() ? op_.clip(sum, -8, 8) : sum; }
 
   // `items` are the two states, and the inputs' share of each gate.
   Term gate(const Values& items, size_t gate, Term cell) {

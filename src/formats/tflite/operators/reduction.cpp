@@ -22,13 +22,13 @@ Term reduced(Operation& op, Term x) {
   return op.reduce(op.onnx_op(), x, axes, keeps_axes);
 }
 
-// ONNX Runtime has few kernels for bools and narrow integers.
-Term widened(Term x) {
+// ONNX Runtime has few kernels for bools and narrow integers. Floats hold them exactly, and have the fastest.
+Term widened(Term x, ElementType to = Float32) {
   const ElementType type = x->element();
-  return type == Bool || (is_integer(type) && encoded_bits(type) < 32) ? x.emitter->cast(x, Int32) : x;
+  return type == Bool || (is_integer(type) && encoded_bits(type) < 32) ? x.emitter->cast(x, to) : x;
 }
 
-void translate_reduce(Operation& op) { op.set_output(0, reduced(op, widened(op.input(0)))); }
+void translate_reduce(Operation& op) { op.set_output(0, reduced(op, widened(op.input(0), Int32))); }
 
 void translate_arg_extreme(Operation& op) {
   op.set_output(0, op.emit(op.onnx_op(), {widened(op.stored(0))}, {{"axis", op.one_number(1)}, {"keepdims", 0}}));
@@ -41,7 +41,8 @@ void translate_cumsum(Operation& op) {
 
 void translate_top_k(Operation& op) {
   const Term x = widened(op.stored(0));
-  op.set_outputs(op.emit_all("TopK", {x, op.reshape(op.indices(1), Ints{-1})}, {}, {x->element(), Int64}));
+  const Values best = op.emit_all("TopK", {x, op.reshape(op.indices(1), Ints{-1})}, {}, {x->element(), Int64});
+  op.set_outputs({op.cast(best[0], op.stored(0)->element()), best[1]});
 }
 
 void translate_unique(Operation& op) {

@@ -1,0 +1,1 @@
+"""TFLite models for tests, with LiteRT's interpreter as the reference."""
