@@ -1,10 +1,12 @@
 // Usage: node tests/fuzz/save-seeds.js FOLDER onnx|flat
-// Fills the folder with the models of that kind that the tests build, and with ONNX's test data if that can be had.
+// Fills the folder with the models of that kind that the tests build, and with ONNX's test data or TFLite's cases if
+// those can be had.
 import { spawnSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { findOnnxTestData } from '../../scripts/lib/onnx-test-data.js';
 import { root } from '../../scripts/lib/paths.js';
+import { folderMadeBy } from '../../scripts/lib/python.js';
 import { findCases } from '../support/case-finder.js';
 import { saveSeed, seedOfCase } from './seeds.js';
 
@@ -12,6 +14,11 @@ const [folder, kind] = process.argv.slice(2);
 
 const cases = kind === 'onnx' && findOnnxTestData().folder;
 for (const testCase of cases ? findCases(cases) : []) saveSeed(folder, seedOfCase(testCase));
+
+// A model for each of TFLite's operators.
+const operators = kind === 'flat' && folderMadeBy('tflite_cases.py', ['operators'], 'litert', 'no LiteRT').folder;
+for (const name of operators ? readdirSync(operators) : [])
+  saveSeed(folder, readFileSync(join(operators, name, 'model.tflite')));
 
 const suites = kind === 'onnx' ? ['ops', 'passes', 'onnx', 'fuzz'] : ['formats'];
 for (const suite of suites.map((name) => join(root, 'tests', name))) {

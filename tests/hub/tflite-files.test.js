@@ -30,7 +30,9 @@ test("MediaPipe's models give what LiteRT's interpreter does on photographs", ne
   await t.test('their layout costs no transposes', async () => {
     for (const model of cases) {
       // DEPTH_TO_SPACE is a transpose in any layout.
-      const moves = (await stepsOf(model)).filter(({ op, node }) => op === 'Transpose' && !node.includes('DEPTH_TO_SPACE'));
+      const moves = (await stepsOf(model)).filter(
+        ({ op, node }) => op === 'Transpose' && !node.includes('DEPTH_TO_SPACE'),
+      );
       assert.deepEqual(moves, [], model.name);
     }
   });

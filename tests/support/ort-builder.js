@@ -1,25 +1,10 @@
 // Writes small .ort files for tests, from the description that buildModel takes. It shares no code with the reader.
 import { Builder } from 'flatbuffers';
+import { table, vector } from './flat-tables.js';
 import { buildModel } from './model-builder.js';
 import { schema } from './onnx-schema.js';
 
 const big = (number) => BigInt(String(number));
-
-/** Fields are `{ number: [method of Builder, value] }`, or an offset. */
-function table(builder, fields) {
-  builder.startObject(13);
-  for (const [number, field] of Object.entries(fields)) {
-    if (Array.isArray(field)) builder[`addField${field[0]}`](Number(number), field[1], null);
-    else if (field) builder.addFieldOffset(Number(number), field, 0);
-  }
-  return builder.endObject();
-}
-
-function vector(builder, method, size, items) {
-  builder.startVector(size, items.length, size);
-  for (const item of items.toReversed()) builder[`add${method}`](item);
-  return builder.endVector();
-}
 
 class Writer {
   builder = new Builder();

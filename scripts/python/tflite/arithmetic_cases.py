@@ -3,11 +3,49 @@
 import numpy as np
 
 from tflite.builder import Operator
-from tflite.spelling import (RELU, RELU6, Case, Cases, coded, constant, fixed, given, graph, integers, one, options, random, reals, result, truths, weights)
+from tflite.spelling import (
+    RELU,
+    RELU6,
+    Case,
+    Cases,
+    coded,
+    constant,
+    fixed,
+    given,
+    graph,
+    integers,
+    one,
+    options,
+    random,
+    reals,
+    result,
+    truths,
+    weights,
+)
 
 
 def elementwise() -> Cases:
-    for name in ("ABS", "CEIL", "COS", "ELU", "EXP", "FLOOR", "HARD_SWISH", "LOGISTIC", "LOG_SOFTMAX", "NEG", "RELU", "RELU6", "RELU_0_TO_1", "RELU_N1_TO_1", "SIGN", "SIN", "SQUARE", "TANH", "ZEROS_LIKE"):
+    for name in (
+        "ABS",
+        "CEIL",
+        "COS",
+        "ELU",
+        "EXP",
+        "FLOOR",
+        "HARD_SWISH",
+        "LOGISTIC",
+        "LOG_SOFTMAX",
+        "NEG",
+        "RELU",
+        "RELU6",
+        "RELU_0_TO_1",
+        "RELU_N1_TO_1",
+        "SIGN",
+        "SIN",
+        "SQUARE",
+        "TANH",
+        "ZEROS_LIKE",
+    ):
         yield name, one(name, [reals(3, 7, low=-7, high=7)])
     for name in ("LOG", "RSQRT", "SQRT"):
         yield name, one(name, [reals(9, low=0.1)])
@@ -19,13 +57,22 @@ def elementwise() -> Cases:
     yield "FAKE_QUANT", one("FAKE_QUANT", [reals(40)], options("FakeQuant", min=-0.9, max=1.3, numBits=5))
 
     for name in ("ADD", "SUB", "MUL", "DIV"):
-        yield f"{name} with RELU6", one(name, [reals(2, 1, 5, high=9), reals(3, 1)], options(name.title(), fusedActivationFunction=RELU6))
-        yield f"{name} of integers with RELU", one(name, [integers(4, 5), integers(5, low=1)], options(name.title(), fusedActivationFunction=RELU))
+        yield (
+            f"{name} with RELU6",
+            one(name, [reals(2, 1, 5, high=9), reals(3, 1)], options(name.title(), fusedActivationFunction=RELU6)),
+        )
+        yield (
+            f"{name} of integers with RELU",
+            one(name, [integers(4, 5), integers(5, low=1)], options(name.title(), fusedActivationFunction=RELU)),
+        )
     for name in ("MAXIMUM", "MINIMUM", "FLOOR_DIV", "FLOOR_MOD", "SQUARED_DIFFERENCE"):
         yield name, one(name, [reals(4, 5), reals(5)])
         yield f"{name} of integers", one(name, [integers(6, 4), given([3, -3, 2, -5])])
     yield "POW", one("POW", [reals(6, low=0.1), reals(6)])
-    yield "ATAN2", one("ATAN2", [given([0, 0, 1, -1, 1, -1, 2, 0], np.float32), given([0, -1, 0, 0, -2, -2, 1, 3], np.float32)])
+    yield (
+        "ATAN2",
+        one("ATAN2", [given([0, 0, 1, -1, 1, -1, 2, 0], np.float32), given([0, -1, 0, 0, -2, -2, 1, 3], np.float32)]),
+    )
     yield "ADD_N", one("ADD_N", [reals(4), reals(4), reals(4)])
     for name in ("ADD", "MULTIPLY", "MAXIMUM", "MINIMUM"):
         yield f"STABLEHLO_{name}", one(f"STABLEHLO_{name}", [reals(2, 3), reals(2, 3)])
@@ -72,15 +119,32 @@ def generators() -> Cases:
     for axis in (-1, 0, 1):
         inputs = [integers(2, 3, low=-1, high=5), fixed(4), fixed(5, np.float32), fixed(-1, np.float32)]
         yield f"ONE_HOT along {axis}", one("ONE_HOT", inputs, options("OneHot", axis=axis), [result()])
-    yield "BUCKETIZE", one("BUCKETIZE", [given([-1, 0, 0.5, 1, 9], np.float32)], options("Bucketize", boundaries=[0, 1, 2]), [result(np.int32)])
+    yield (
+        "BUCKETIZE",
+        one(
+            "BUCKETIZE",
+            [given([-1, 0, 0.5, 1, 9], np.float32)],
+            options("Bucketize", boundaries=[0, 1, 2]),
+            [result(np.int32)],
+        ),
+    )
 
     # The numbers differ from LiteRT's, so these compare what follows from their distributions.
     for name, mean in (("RANDOM_UNIFORM", 0.5), ("RANDOM_STANDARD_NORMAL", 0)):
         noise, average = result(), result()
-        yield name, Case([graph(
-            Operator(name, [fixed([20000])], [noise], options("Random", seed=1, seed2=2)),
-            Operator("MEAN", [noise, fixed([0])], [average], options("Reducer")),
-            Operator("ADD", [average, given(1 - mean, np.float32)], [result()], options("Add")))], rtol=0.05)
+        yield (
+            name,
+            Case(
+                [
+                    graph(
+                        Operator(name, [fixed([20000])], [noise], options("Random", seed=1, seed2=2)),
+                        Operator("MEAN", [noise, fixed([0])], [average], options("Reducer")),
+                        Operator("ADD", [average, given(1 - mean, np.float32)], [result()], options("Add")),
+                    )
+                ],
+                rtol=0.05,
+            ),
+        )
     certain = given([[-99, 99, -99], [-99, -99, 99]], np.float32)
     yield "MULTINOMIAL", one("MULTINOMIAL", [certain, fixed(4)], options("Random", seed=1), [result(np.int64)])
 
@@ -91,7 +155,10 @@ def transforms() -> Cases:
         parts = [Operator(name, [flat], [result()]) for name in ("REAL", "IMAG", "COMPLEX_ABS")]
         transform = Operator("RFFT2D", [reals(*shape), fixed(lengths)], [spectrum])
         reshape = Operator("RESHAPE", [spectrum, fixed([shape[0], -1])], [flat])
-        yield f"RFFT2D of {lengths}", Case([graph(transform, reshape, *parts, outputs=[part.outputs[0] for part in parts])])
+        yield (
+            f"RFFT2D of {lengths}",
+            Case([graph(transform, reshape, *parts, outputs=[part.outputs[0] for part in parts])]),
+        )
 
 
 def quantised() -> Cases:
@@ -105,7 +172,10 @@ def quantised() -> Cases:
         yield f"QUANTIZE {kind} again", one("QUANTIZE", [x], outputs=[result(*coding)], steps=1)
         yield f"DEQUANTIZE {kind}", one("DEQUANTIZE", [x], outputs=[result()])
         for name in ("ADD", "MUL"):
-            yield f"{name} of {kind}", one(name, [x, y], options(name.title(), fusedActivationFunction=RELU), [result(*coding)], steps=1)
+            yield (
+                f"{name} of {kind}",
+                one(name, [x, y], options(name.title(), fusedActivationFunction=RELU), [result(*coding)], steps=1),
+            )
         yield f"MEAN of {kind}", one("MEAN", [x, fixed([1])], options("Reducer"), [result(*coding)], steps=1)
         yield f"PAD of {kind}", one("PAD", [x, fixed([[1, 0], [0, 2]])])
     x = coded(3, 20, scale=0.05, zero_point=-7)

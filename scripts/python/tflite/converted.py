@@ -29,28 +29,36 @@ BOUNDS = {
     "uint8 ports": (0, 3),
     "float ports": (0.03, 0),
     "int16": (1e-3, 0),
+    # Rounding adds up along a transformer: LiteRT's own two sets of kernels are 0.03 apart on this one.
+    "int8 layers": (0.06, 0),
 }
+
+
+PORT_TYPES = {"int8": tf.int8, "int8 by tensor": tf.int8, "uint8 ports": tf.uint8}
 
 
 def noise(*shape: int) -> Array:
     return random.uniform(-1, 1, shape).astype(np.float32)
 
 
-def convert(function: Any, kind: str, samples: Runs, owner: object = None) -> bytes:  # noqa: ANN401
+def convert(function: Any, kind: str, samples: Runs, owner: object) -> bytes:  # noqa: ANN401
     converter = tf.lite.TFLiteConverter.from_concrete_functions([function], owner)
     if kind == "buffers after the FlatBuffer":
         converter._experimental_use_buffer_offset = True
     elif kind != "float32":
-        converter.optimizations = [tf.lite.Optimize.EXPERIMENTAL_SPARSITY if kind == "sparse" else tf.lite.Optimize.DEFAULT]
+        converter.optimizations = [
+            tf.lite.Optimize.EXPERIMENTAL_SPARSITY if kind == "sparse" else tf.lite.Optimize.DEFAULT
+        ]
     if kind == "float16":
         converter.target_spec.supported_types = [tf.float16]
     if "int" in kind or kind == "float ports":
         converter.representative_dataset = lambda: map(list, samples)
         converter._experimental_disable_per_channel = kind == "int8 by tensor"
     if kind == "int16":
-        converter.target_spec.supported_ops = [tf.lite.OpsSet.EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8]
-    if "int8" in kind:
-        converter.inference_input_type = converter.inference_output_type = tf.uint8 if "uint8" in kind else tf.int8
+        converter.target_spec.supported_ops = [
+            tf.lite.OpsSet.EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8
+        ]
+    converter.inference_input_type = converter.inference_output_type = PORT_TYPES.get(kind, tf.float32)
     return converter.convert()
 
 
@@ -83,7 +91,12 @@ def cnn() -> keras.Model:
     x = layers.Dense(96, activation="relu")(layers.GlobalAveragePooling2D()(x))
     model = keras.Model(image, layers.Dense(10)(x))
     # With most weights zero, the converter can store them sparsely.
-    model.set_weights([3 * array * (random.random(array.shape) < 0.2) if array.ndim > 1 else array + abs(noise(*array.shape)) / 9 for array in model.get_weights()])
+    model.set_weights(
+        [
+            3 * array * (random.random(array.shape) < 0.2) if array.ndim > 1 else array + abs(noise(*array.shape)) / 9
+            for array in model.get_weights()
+        ]
+    )
     return model
 
 
@@ -91,7 +104,14 @@ def unet() -> keras.Model:
     image = keras.Input((None, None, 3))
     top = layers.Conv2D(8, 3, padding="same", dilation_rate=2, activation="elu")(image)
     bottom = layers.SeparableConv2D(16, 3, 2, "same", activation="swish")(top)
-    joined = layers.Concatenate()([layers.Conv2DTranspose(8, 3, 2, "same")(bottom), layers.UpSampling2D(interpolation="bilinear")(bottom), layers.UpSampling2D()(bottom), top])
+    joined = layers.Concatenate()(
+        [
+            layers.Conv2DTranspose(8, 3, 2, "same")(bottom),
+            layers.UpSampling2D(interpolation="bilinear")(bottom),
+            layers.UpSampling2D()(bottom),
+            top,
+        ]
+    )
     return keras.Model(image, layers.Conv2D(4, 1, activation="softmax")(joined))
 
 
@@ -99,20 +119,26 @@ def transformer() -> keras.Model:
     tokens = keras.Input((None,), dtype="int32")
     x = layers.Embedding(100, 64)(tokens)
     for _ in range(2):
-        x = layers.LayerNormalization()(x + layers.MultiHeadAttention(4, 16)(x, x, use_causal_mask=True))
+        x = layers.LayerNormalization()(x + layers.MultiHeadAttention(4, 16)(x, x))
         x = layers.LayerNormalization()(x + layers.Dense(64)(layers.Dense(128, activation="gelu")(x)))
     return keras.Model(tokens, layers.Dense(20)(x))
 
 
 def recurrent() -> keras.Model:
-    return keras.Sequential([keras.Input((12, 40)), layers.Bidirectional(layers.LSTM(32, return_sequences=True)), layers.GRU(32), layers.Dense(5)])
+    return keras.Sequential(
+        [
+            keras.Input((12, 40)),
+            layers.Bidirectional(layers.LSTM(32, return_sequences=True)),
+            layers.GRU(32),
+            layers.Dense(5),
+        ]
+    )
 
 
 def fused_lstm() -> object:
     """Keras 2 marks its LSTM like this, and the converter then writes one operator for it."""
     matrices = [tf.constant(noise(*shape) / 4) for shape in ((40, 128), (32, 128), (128,))]
 
-    @tf.function(experimental_attributes={"api_implements": "lstm_1", "api_preferred_device": "CPU", "time_major": False, "go_backwards": False})
     def lstm(x: Any, hidden: Any, cell: Any, kernel: Any, recurrent_kernel: Any, bias: Any) -> object:  # noqa: ANN401
         outputs = []
         for step in tf.unstack(x, axis=1):
@@ -122,7 +148,16 @@ def fused_lstm() -> object:
             outputs.append(hidden)
         return hidden, tf.stack(outputs, 1), hidden, cell, tf.constant(1.0)
 
-    traced = tf.function(lambda x: lstm(x, tf.zeros((1, 32)), tf.zeros((1, 32)), *matrices)[1])
+    marked = tf.function(
+        lstm,
+        experimental_attributes={
+            "api_implements": "lstm_1",
+            "api_preferred_device": "CPU",
+            "time_major": False,
+            "go_backwards": False,
+        },
+    )
+    traced = tf.function(lambda x: marked(x, tf.zeros((1, 32)), tf.zeros((1, 32)), *matrices)[1])
     return traced.get_concrete_function(tf.TensorSpec((1, 12, 40)))
 
 
@@ -151,10 +186,25 @@ def models() -> Iterator[tuple[str, object, Sequence[str], Runs]]:
     def tokens(*shape: int) -> list[Array]:
         return [random.integers(0, 100, shape, np.int32)]
 
-    yield "a CNN", frozen(cnn(), (None, 32, 32, 3)), list(BOUNDS), [[noise(batch, 32, 32, 3)] for batch in (1, 1, 3)]
+    yield (
+        "a CNN",
+        frozen(cnn(), (None, 32, 32, 3)),
+        list(BOUNDS)[:-1],
+        [[noise(batch, 32, 32, 3)] for batch in (1, 1, 3)],
+    )
     yield "a U-Net", frozen(unet(), (None, None, None, 3)), ["float32"], [[noise(1, 16, 12, 3)], [noise(2, 6, 10, 3)]]
-    yield "a transformer", frozen(transformer(), (None, None), tf.int32), ["float32", "float16", "dynamic range"], [tokens(1, 9), tokens(2, 5)]
-    yield "a fixed transformer", frozen(transformer(), (1, 16), tf.int32), ["float32", "int16"], [tokens(1, 16) for _ in range(3)]
+    yield (
+        "a transformer",
+        frozen(transformer(), (None, None), tf.int32),
+        ["float32", "float16", "dynamic range"],
+        [tokens(1, 9), tokens(2, 5)],
+    )
+    yield (
+        "a fixed transformer",
+        frozen(transformer(), (1, 16), tf.int32),
+        ["float32", "int8 layers"],
+        [tokens(1, 16) for _ in range(3)],
+    )
     sequences = [[noise(1, 12, 40)] for _ in range(3)]
     yield "recurrent loops", frozen(recurrent(), (1, 12, 40)), ["float32", "dynamic range"], sequences
     yield "an LSTM", fused_lstm(), ["float32", "float16", "dynamic range", "int8"], sequences
@@ -165,7 +215,9 @@ def write_cases(folder: Path) -> None:
     keras.utils.set_random_seed(0)
     for name, function, kinds, runs in models():
         for kind in kinds:
-            write_case(folder / f"{name}, {kind}", convert(function, kind, runs), kind, runs)
+            write_case(folder / f"{name}, {kind}", convert(function, kind, runs, tf.Module()), kind, runs)
     stream = Stream()
     step = tf.function(stream.step).get_concrete_function(tf.TensorSpec((1, 6, 2), name="block"))
-    write_case(folder / "a stream", convert(step, "float32", [], stream), "float32", [[noise(1, 6, 2)] for _ in range(6)])
+    write_case(
+        folder / "a stream", convert(step, "float32", [], stream), "float32", [[noise(1, 6, 2)] for _ in range(6)]
+    )

@@ -47,7 +47,9 @@ def output_in_mediapipe(package: Path, model: Path, index: int, pictures: list[A
     graph.observe_output_stream("floats", lambda _, packet: found.append(native._packet_getter.get_float_list(packet)))
     graph.start_run()
     for time, pixels in enumerate(pictures):
-        frame = native._packet_creator._create_image_frame_from_pixel_data(native.image_frame.ImageFormat.SRGB, pixels, True)
+        frame = native._packet_creator._create_image_frame_from_pixel_data(
+            native.image_frame.ImageFormat.SRGB, pixels, True
+        )
         graph.add_packet_to_input_stream("image", frame.at(time))
     graph.close()
     return [np.array(floats, np.float32) for floats in found]
@@ -57,7 +59,9 @@ def write_case(folder: Path, package: Path, model: Path, samples: Path) -> None:
     content = model.read_bytes()
     declared = Interpreter(model_content=content)
     _, height, width, _ = declared.get_input_details()[0]["shape"]
-    pictures = [np.array(Image.open(samples / name).convert("RGB").resize((width, height), box=box)) for name, box in PICTURES]
+    pictures = [
+        np.array(Image.open(samples / name).convert("RGB").resize((width, height), box=box)) for name, box in PICTURES
+    ]
     inputs = [[pixels[None] * np.float32(1 / 255)] for pixels in pictures]
     outputs: Runs
     if NEEDS_MEDIAPIPE in content:

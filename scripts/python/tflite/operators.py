@@ -9,11 +9,26 @@ from tflite.builder import build
 from tflite.spelling import Case
 
 FAMILIES = (
-    arithmetic_cases.elementwise, arithmetic_cases.reductions, arithmetic_cases.generators, arithmetic_cases.transforms, arithmetic_cases.quantised,
-    movement_cases.shapes, movement_cases.rearranging, movement_cases.slicing, movement_cases.indexing, movement_cases.stablehlo,
-    layer_cases.convolutions, layer_cases.products, layer_cases.quantised, layer_cases.sparse,
-    state_cases.recurrent, state_cases.control_flow, state_cases.resources,
-    vision_cases.detection, vision_cases.mediapipe,
+    arithmetic_cases.elementwise,
+    arithmetic_cases.reductions,
+    arithmetic_cases.generators,
+    arithmetic_cases.transforms,
+    arithmetic_cases.quantised,
+    movement_cases.shapes,
+    movement_cases.rearranging,
+    movement_cases.slicing,
+    movement_cases.indexing,
+    movement_cases.stablehlo,
+    layer_cases.convolutions,
+    layer_cases.products,
+    layer_cases.quantised,
+    layer_cases.sparse,
+    layer_cases.rare_weights,
+    state_cases.recurrent,
+    state_cases.control_flow,
+    state_cases.resources,
+    vision_cases.detection,
+    vision_cases.mediapipe,
 )
 
 

@@ -17,7 +17,7 @@ Runs: TypeAlias = Sequence[Sequence[Array]]
 def run(model: bytes, runs: Runs, *, with_xnnpack: bool = False) -> Runs:
     kernels = OpResolverType.AUTO if with_xnnpack else OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
     interpreter = Interpreter(model_content=model, experimental_op_resolver_type=kernels)
-    results = []
+    results: list[list[Array]] = []
     for inputs in runs:
         ports = list(zip(interpreter.get_input_details(), inputs, strict=True))
         resized = [(port["index"], array.shape) for port, array in ports if tuple(port["shape"]) != array.shape]

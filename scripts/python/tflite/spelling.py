@@ -93,4 +93,7 @@ def one(
     """A model of one operator, whose output is by default of its first input's type."""
     first = inputs[0]
     assert first
-    return Case([graph(Operator(name, inputs, outputs or [result(first.data.dtype, first.scale, first.zero_point)], settings))], **checking)
+    return Case(
+        [graph(Operator(name, inputs, outputs or [result(first.data.dtype, first.scale, first.zero_point)], settings))],
+        **checking,
+    )

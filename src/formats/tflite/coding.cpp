@@ -42,7 +42,8 @@ Term dequantize(Term stored, const Coding& coding) {
   const Term scales = scales_of(emitter, coding);
   if (type == Int32) return emitter.emit("DequantizeLinear", {stored, scales}, granularity_of(coding));
   if (!is_spelled_out(coding, type))
-    return emitter.emit("DequantizeLinear", {stored, scales, zero_points_of(emitter, coding, type)}, granularity_of(coding));
+    return emitter.emit("DequantizeLinear", {stored, scales, zero_points_of(emitter, coding, type)},
+                        granularity_of(coding));
   const Term steps = emitter.cast(stored, Float32);
   return (first_zero_point(coding) == 0 ? steps : steps - first_zero_point(coding)) * scales;
 }

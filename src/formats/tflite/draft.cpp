@@ -96,7 +96,7 @@ Value& Draft::add_value(Scope& scope, const std::string& name, ElementType type)
 }
 
 Value& Draft::add_constant(const std::string& name, const Tensor& data) {
-  file_.spend_on_weights(data.storage() == Storage::File ? 0 : data.bytes());
+  file_.spend_on_weights(data.storage() == Storage::File ? 0 : weight_bytes(data));
   Value& value = add_value(main_, name, data.type());
   main_.graph->define_constant(value, data);
   return value;
@@ -114,7 +114,8 @@ Value* Draft::local(Value* value) {
   Value*& inner = current_->stand_ins[value];
   if (inner != nullptr) return inner;
   inner = &add_value(*current_, value->name(), value->element());
-  if (value->is_constant() && value->initializer.count() <= kMostCopiedElements) {
+  if (value->is_constant() && value->element() != ElementType::String &&
+      value->initializer.count() <= kMostCopiedElements) {
     current_->graph->define_constant(*inner, value->initializer);
   } else {
     current_->captured.push_back(value);

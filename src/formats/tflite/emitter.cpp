@@ -36,6 +36,12 @@ Term arithmetic(std::string_view op, Term a, Term b) {
   return a.emitter->ints(left);
 }
 
+// A custom operator may have the same name.
+const Node* standard_producer(const Value* value, std::string_view op) {
+  const Node* producer = produced_by(value, op);
+  return producer != nullptr && producer->domain.empty() ? producer : nullptr;
+}
+
 Term like(Term model, double number) { return model.emitter->number(model->element(), number); }
 
 }  // namespace
@@ -102,9 +108,9 @@ Term Emitter::transpose(Value* x, const Ints& permutation) {
   if (is_weights(x)) return term(&draft.transposed_constant(*x, permutation));
 
   // Weights are reordered in the type that they are stored in.
-  if (const Node* widening = produced_by(x, "Cast"); widening != nullptr && is_weights(widening->input(0)))
+  if (const Node* widening = standard_producer(x, "Cast"); widening != nullptr && is_weights(widening->input(0)))
     return cast(transpose(widening->input(0), permutation), x->element());
-  const Node* decoding = produced_by(x, "DequantizeLinear");
+  const Node* decoding = standard_producer(x, "DequantizeLinear");
   if (decoding == nullptr || !is_weights(decoding->input(0)) || !decoding->input(1)->is_constant() ||
       decoding->attributes.has("block_size"))
     return emit("Transpose", {x}, {{"perm", permutation}});

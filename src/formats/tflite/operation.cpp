@@ -14,6 +14,8 @@ namespace {
 
 using enum ElementType;
 
+constexpr size_t kMostCopiedCodes = 4096;
+
 // Options of the newer operators are in a second union.
 FlatTable options_of(const FlatTable& table) {
   using namespace fields::operation;
@@ -107,6 +109,9 @@ Term Operation::stored(size_t slot) {
 Term Operation::decoded(Term stored, const TensorInfo& info) {
   const Coding& coding = info.coding;
   if (!coding || !is_integer(stored->element())) return stored;
+  // Converters merge equal constants, and ONNX Runtime's exact int8 mode can't take one that is dequantised twice.
+  if (stored->is_constant() && !stored->uses().empty() && stored->initializer.count() <= kMostCopiedCodes)
+    stored = constant(stored->initializer);
   if (coding.block_size == 0) return dequantize(stored, coding);
   Value* const scales = find_operand(frame, coding.block_scales).value;
   require(scales != nullptr, "tensor \"{}\" has no scales", info.name);
@@ -130,10 +135,10 @@ Term Operation::weights(size_t slot, size_t data) {
   const TensorInfo& declared = info(slot);
   const ElementType type = info(data).type;
   // The first converter that quantised weights alone declared its signed bytes as unsigned.
-  if (is_float(type) && values->is_constant() && declared.type == Uint8 && declared.coding.zero_points == Ints{0})
-    values = constant(values->initializer.view(Int8, declared.shape));
+  if (is_float(type) && values->is_constant() && values->element() == Uint8 && declared.coding.zero_points == Ints{0})
+    values = constant(values->initializer.view(Int8, values->initializer.shape()));
   // The integer kernels take bytes, and these need no newer opset.
-  if (type == Int8 && values->is_constant() && declared.type == Int4)
+  if (type == Int8 && values->is_constant() && values->element() == Int4)
     values = constant(as_bytes(values->initializer));
   const Term real = decoded(values, declared);
   return is_float(type) ? cast(real, type) : real;
@@ -144,7 +149,7 @@ Term Operation::bias(size_t slot, size_t data, size_t weights) {
   if (!has(slot)) return {};
   const std::vector<float>& data_scales = info(data).coding.scales;
   Coding coding{.scales = info(weights).coding.scales};
-  if (!is_integer(info(slot).type) || data_scales.size() != 1 || !coding) return this->weights(slot, data);
+  if (!is_integer(stored(slot)->element()) || data_scales.size() != 1 || !coding) return this->weights(slot, data);
   for (float& scale : coding.scales) scale *= data_scales[0];
   coding.zero_points.resize(coding.scales.size());
   return dequantize(stored(slot), coding);
@@ -191,6 +196,8 @@ void Operation::set_outputs(const Values& values) {
 void Operation::set_operand(size_t slot, Operand operand) {
   const std::string& name = output_info(slot).name;
   Value* const value = operand.value;
+  if (output_info(slot).is_variable && value != nullptr)
+    return frame.variables.assign(variable_of(frame, tensor_out(slot)), value);
   if (value != nullptr && !name.empty() && value->producer() != nullptr && value->name().starts_with(label + '/')) {
     draft.file().spend(name.size());
     value->graph().rename(*value, draft.fresh_name(name));
@@ -212,6 +219,10 @@ Term Operation::activated(Term x, int8_t activation) {
 }
 
 Term Operation::rounded_like(size_t slot, Term real) { return decoded(encoded(real, info(slot)), info(slot)); }
+
+void Operation::set_initial_output(Term real) {
+  variable_of(frame, tensor_out(0)).initial = encoded(real, output_info());
+}
 
 void Operation::update(size_t slot, Term real) {
   if (info(slot).is_variable) frame.variables.assign(variable_of(frame, tensor_in(slot)), encoded(real, info(slot)));

@@ -81,6 +81,8 @@ class Operation : public Emitter {
   // For an input that is a variable: its real value after a round trip through its type, and its next value.
   Term rounded_like(size_t slot, Term real);
   void update(size_t slot, Term real);
+  // For an output that is a variable: what it holds before the first run.
+  void set_initial_output(Term real);
 
   const Frame frame;
   const FlatTable options;

@@ -15,7 +15,8 @@ namespace {
 void keep_for_host(Operation& op, const std::string& name) {
   Values inputs;
   // An accelerator's operator has scratch tensors among its inputs.
-  for (size_t slot = 0; slot < op.input_count(); ++slot) inputs.push_back(op.is_written(slot) ? op.operand(slot).value : nullptr);
+  for (size_t slot = 0; slot < op.input_count(); ++slot)
+    inputs.push_back(op.is_written(slot) ? op.operand(slot).value : nullptr);
   SmallVector<ElementType> types;
   for (size_t slot = 0; slot < op.output_count(); ++slot) types.push_back(op.output_info(slot).type);
   if (types.empty()) return;

@@ -41,7 +41,7 @@ void Variables::become_state(Metadata& metadata) {
     const Resource& variable = *entry.variable;
     const bool is_stored = variable.initial != nullptr && variable.initial->is_constant();
     const Tensor initial = is_stored ? variable.initial->initializer : zeros_like(*variable.declared);
-    draft_.file().spend_on_weights(initial.bytes());
+    draft_.file().spend_on_weights(weight_bytes(initial));
     if (variable.initial != nullptr && !is_stored) {
       start_from_computed({entry.variable, &start, next[number]}, initial, metadata);
     } else if (next[number] == nullptr) {

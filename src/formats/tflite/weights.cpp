@@ -8,6 +8,7 @@
 #include "kernels/elementwise/convert.h"
 #include "kernels/elementwise/strided_copy.h"
 #include "tensor/shape.h"
+#include "tensor/strings.h"
 
 namespace tenrec::tflite {
 namespace {
@@ -63,7 +64,7 @@ Tensor read_strings(FlatFile& file, const TensorInfo& info, FileRange range) {
 }
 
 Tensor read_sparse(FlatFile& file, const TensorInfo& info, FileRange range) {
-  file.spend_on_weights(Tensor::outline(info.type, info.shape).bytes());
+  Tensor::outline(info.type, info.shape);  // It throws for a shape whose strides would overflow.
   SparseLayout layout(info.table.table(fields::tensor::kSparsity), info);
   const Tensor stored = file.tensor(info.type, {layout.stored_count()}, range);
   return deferred(info.type, info.shape,
@@ -99,6 +100,13 @@ Tensor transposed(const Tensor& tensor, const Ints& permutation) {
 
 Tensor as_bytes(const Tensor& tensor) {
   return deferred(storage_type(tensor.type()), tensor.shape(), [=] { return tensor.loaded(); });
+}
+
+uint64_t weight_bytes(const Tensor& tensor) {
+  uint64_t bytes = tensor.bytes();
+  if (tensor.type() != ElementType::String) return bytes;
+  for (const StringHandle handle : tensor.span<StringHandle>()) bytes += string_of(handle).size();
+  return bytes;
 }
 
 Tensor filled(ElementType type, const Ints& shape, double number) {

@@ -15,6 +15,9 @@ Tensor transposed(const Tensor& tensor, const Ints& permutation);
 // The same integers, of fewer than 8 bits, as int8 or uint8.
 Tensor as_bytes(const Tensor& tensor);
 
+// With the characters of its strings.
+uint64_t weight_bytes(const Tensor& tensor);
+
 Tensor filled(ElementType type, const Ints& shape, double number);
 
 }  // namespace tenrec::tflite

@@ -79,7 +79,7 @@ Term convolve_to_shape(Operation& op, const Window& window, const Ints& weight_o
     front = op.emit("Max", {total, front}) / 2;
   }
   const Term pads = op.concat({0 - front, sizes + front - op.gather(op.shape_of(whole), axes)});
-  return with_bias(op.emit("Pad", {whole, pads, nullptr, axes}), bias);
+  return with_bias(pad_spatially(whole, pads, count), bias);
 }
 
 void translate_transpose_conv(Operation& op) {

@@ -105,6 +105,17 @@ void translate_select(Operation& op) {
 // The output's type and scale do the work.
 void translate_conversion(Operation& op) { op.set_output(0, op.input(0)); }
 
+// LiteRT dequantises a constant only once, and a float16 model starts its recurrent states in that way.
+void translate_dequantize(Operation& op) {
+  const Term stored = op.stored(0);
+  if (!op.output_info().is_variable || !stored->is_constant()) return translate_conversion(op);
+  const Tensor& halves = stored->initializer;
+  op.draft.within(op.draft.main(), [&] {
+    op.set_initial_output(stored->element() == Float16 ? op.constant(halves.loaded().view(Float32, halves.shape()))
+                                                       : op.input(0));
+  });
+}
+
 // It takes no notice of scales.
 void translate_cast(Operation& op) {
   const TensorInfo& to = op.output_info();
@@ -198,7 +209,7 @@ constexpr Translator kTranslators[] = {
     {53, "CAST", translate_cast},
     {159, "BITCAST", translate_bitcast},
     {114, "QUANTIZE", translate_conversion},
-    {6, "DEQUANTIZE", translate_conversion},
+    {6, "DEQUANTIZE", translate_dequantize},
     {80, "FAKE_QUANT", translate_fake_quant},
 
     {163, "STABLEHLO_ADD", translate_binary, "Add"},

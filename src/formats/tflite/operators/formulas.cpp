@@ -2,6 +2,8 @@
 
 #include <numbers>
 
+#include "tensor/shape.h"
+
 namespace tenrec::tflite {
 
 Term less(Term a, double b) { return a.emitter->emit("Less", {a, a.emitter->number(a->element(), b)}); }
@@ -21,6 +23,16 @@ Term select(Term condition, Term chosen, Term otherwise) {
   const bool is_narrow = type == ElementType::Bool || (is_integer(type) && encoded_bits(type) < 32);
   const ElementType wide = is_narrow ? ElementType::Int32 : type;
   return emitter.cast(emitter.where(condition, emitter.cast(chosen, wide), emitter.cast(otherwise, wide)), type);
+}
+
+// ONNX Runtime's optimiser overlooks Pad's `axes`, so all are listed.
+Term pad_spatially(Term x, Term pads, size_t count, Term filler) {
+  Emitter& emitter = *x.emitter;
+  const Term none = emitter.ints({0});
+  const auto half = [&](size_t first) { return emitter.gather(pads, emitter.ints(axis_range(first, first + count))); };
+  Values inputs{x, emitter.concat({none, half(0), none, none, half(count), none})};
+  if (filler.value != nullptr) inputs.push_back(filler);
+  return emitter.emit("Pad", inputs);
 }
 
 Term with_bias(Term x, Term bias) { return bias.value == nullptr ? x : x + bias; }

@@ -10,6 +10,8 @@ Term equal(Term a, double b);
 Term atan2(Term y, Term x);
 // As Where, in types for which ONNX Runtime has a kernel.
 Term select(Term condition, Term chosen, Term otherwise);
+// Pads or crops the `count` axes between the batch and the channels. `pads` has their starts and then their ends.
+Term pad_spatially(Term x, Term pads, size_t count, Term filler = {});
 // `bias` may be absent.
 Term with_bias(Term x, Term bias);
 // The product of a matrix with the transpose of `weights`.

@@ -49,8 +49,8 @@ void translate_max_pool_with_argmax(Operation& op) {
   const Term x = op.input(0);
   const Term largest = slide(op, "MaxPool", {x}, window);
   const Term axes = op.ints({1, 2});
-  const Term padded = op.emit("Pad", {x, op.ints(explicit_pads(op, window)),
-                                      op.number(Float32, -std::numeric_limits<float>::infinity()), axes});
+  const Term padded = pad_spatially(x, op.ints(explicit_pads(op, window)), 2,
+                                    op.number(Float32, -std::numeric_limits<float>::infinity()));
   const auto end_of = [&](size_t axis, int64_t tap) {
     return tap + 1 == window.taps[axis] ? INT64_MAX : tap + 1 - window.taps[axis];
   };

@@ -1,5 +1,6 @@
 // Operators that reorder, join, repeat and pad.
 #include "formats/tflite/operation.h"
+#include "formats/tflite/operators/formulas.h"
 #include "tensor/shape.h"
 
 namespace tenrec::tflite {
@@ -104,7 +105,7 @@ Ints blocks_first(size_t count) {
 
 void translate_space_to_batch(Operation& op) {
   const Ints blocks = block_shape(op);
-  const Term x = op.emit("Pad", {op.input(0), onnx_pads(op, 2), nullptr, op.ints(axis_range(1, blocks.size() + 1))});
+  const Term x = pad_spatially(op.input(0), onnx_pads(op, 2), blocks.size());
   Term batch = op.size_of(x, 0);
   Values split{batch};
   Values joined{nullptr};
@@ -125,13 +126,12 @@ void translate_batch_to_space(Operation& op) {
   const Term x = op.input(0);
   Term batch = op.size_of(x, 0);
   for (const int64_t block : blocks) batch = batch / op.ints({block});
-  const Term spatial = op.ints(axis_range(1, blocks.size() + 1));
-  const Term sizes = op.gather(op.shape_of(x), spatial);
+  const Term sizes = op.gather(op.shape_of(x), op.ints(axis_range(1, blocks.size() + 1)));
   const Term channels = op.size_of(x, -1);
   const Term split = op.reshape(x, op.concat({op.ints(blocks), batch, sizes, channels}));
   const Term whole = op.reshape(op.transpose(split, inverse_permutation(blocks_first(blocks.size()))),
                                 op.concat({batch, sizes * op.ints(blocks), channels}));
-  op.set_output(0, op.emit("Pad", {whole, op.ints(Ints(2 * blocks.size())) - onnx_pads(op, 2), nullptr, spatial}));
+  op.set_output(0, pad_spatially(whole, op.ints(Ints(2 * blocks.size())) - onnx_pads(op, 2), blocks.size()));
 }
 
 constexpr Translator kTranslators[] = {

@@ -91,7 +91,7 @@ class Lstm {
     Values shares;
     for (size_t gate = first_gate_; gate < kGates; ++gate) {
       shares.push_back(saturated(projected(op_, feed, slots_.weights + gate, of_gate(slots_.auxiliary_weights, gate),
-                                 is_normalized() ? Term() : bias(gate))));
+                                           is_normalized() ? Term() : bias(gate))));
     }
     return recur(op_, feed, {slots_.states, slots_.states + 1}, shares,
                  [&](const Values& items) { return step(items); });

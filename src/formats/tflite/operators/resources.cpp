@@ -1,5 +1,6 @@
 // Variables and hash tables.
 #include "formats/tflite/operation.h"
+#include "formats/tflite/weights.h"
 
 namespace tenrec::tflite {
 namespace {
@@ -62,9 +63,9 @@ void translate_hashtable_find(Operation& op) {
   constexpr int64_t kOpsetWithTensors = 4;
   const Resource& table = resource_of(op);
   require(!table.keys.is_none(), "its table was never filled");
-  op.draft.file().spend_on_weights(table.keys.bytes() + table.values.bytes());
   const Attributes columns{
       {"keys_tensor", table.keys}, {"values_tensor", table.values}, {"default_tensor", constant_column(op, 2)}};
+  for (const Attribute& column : columns) op.draft.file().spend_on_weights(weight_bytes(column.tensor));
   const Values found = op.emit_all("LabelEncoder", {op.stored(1)}, columns, {table.values.type()});
   found[0]->producer()->domain = kDomain;
   op.draft.need_opset(kDomain, kOpsetWithTensors);

@@ -12,8 +12,8 @@ void translate_rfft_2d(Operation& op) {
                    {{"onesided", is_one_sided}});
   };
   Term spectrum = transformed(op.unsqueeze(op.input(0), {-1}), 1, true);
-  const std::optional<Ints> known = op.known(1);
-  if (!known || (*known)[0] != 1 || op.dim(0, -2) != 1) spectrum = transformed(spectrum, 0, false);
+  if (known_integers(op.gather(lengths, op.integer(0))) != Ints{1} || op.dim(0, -2) != 1)
+    spectrum = transformed(spectrum, 0, false);
   op.set_operand(0, {op.gather(spectrum, op.integer(0), -1), op.gather(spectrum, op.integer(1), -1)});
 }
 

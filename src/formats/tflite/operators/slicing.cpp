@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/limits.h"
 #include "formats/tflite/operation.h"
 #include "formats/tflite/operators/formulas.h"
 #include "tensor/shape.h"
@@ -130,7 +131,8 @@ void translate_unpack(Operation& op) {
 
 // Scattering keeps every shape fixed, where slices around the update would change with its place.
 Term update_from(Operation& op, Term x, Term update, int64_t axis) {
-  const auto rank = static_cast<int64_t>(op.rank(0));
+  const int64_t rank = op.size(2, 0);
+  require(rank <= static_cast<int64_t>(kMaxRank), "it has {} starts", rank);
   while (axis < rank && op.dim(0, axis) == op.dim(1, axis) && op.dim(0, axis) != TensorInfo::kDynamic) ++axis;
   if (axis == rank) return update;
   const Term size = op.size_of(update, axis);
