@@ -4,6 +4,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "base/unicode.h"
 #include "formats/tflite/weights.h"
 #include "onnx/write/ir_version.h"
 
@@ -86,6 +87,16 @@ void Draft::within(Scope& scope, FunctionRef<void()> write) {
   Scope* const outer = std::exchange(current_, &scope);
   write();
   current_ = outer;
+}
+
+std::string Draft::fresh_name(std::string_view wanted) {
+  std::string name;
+  for (size_t position = 0; position < wanted.size();) {
+    const char32_t character = read_utf8(wanted, position);
+    const bool is_surrogate = character >= 0xD800 && character <= 0xDFFF;
+    append_utf8(name, character == 0 || is_surrogate ? U'_' : character);
+  }
+  return names_.fresh(name);
 }
 
 Value& Draft::add_value(Scope& scope, const std::string& name, ElementType type) {

@@ -37,8 +37,8 @@ class Draft {
   static Scope new_scope(std::string_view name);
   void within(Scope& scope, FunctionRef<void()> write);
 
-  // Names are unique across all scopes.
-  std::string fresh_name(const std::string& wanted) { return names_.fresh(wanted); }
+  // Names are unique across all scopes, and are text that comes back from JavaScript unchanged.
+  std::string fresh_name(std::string_view wanted);
   // It is undefined until it becomes an input, a constant or a node's output.
   Value& add_value(Scope& scope, const std::string& name, ElementType type);
   // Constants belong to the main graph, so that any scope can read them.

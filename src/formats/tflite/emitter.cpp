@@ -167,6 +167,12 @@ Term Emitter::reduce(std::string_view op, Value* x, const Ints& axes, bool keeps
   return axes.empty() ? term(x) : emit(op, {x, ints(axes)}, {{"keepdims", keeps_axes}});
 }
 
+Term Emitter::size_of(Value* x, int64_t axis) {
+  Attributes range{{"start", axis}};
+  if (axis != -1) range.set({"end", axis + 1});
+  return emit("Shape", {x}, range);
+}
+
 Term Emitter::iota(Value* count) { return emit("Range", {integer(0), reshape(count, Ints()), integer(1)}); }
 
 }  // namespace tenrec::tflite

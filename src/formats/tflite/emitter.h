@@ -69,7 +69,7 @@ class Emitter {
   Term reduce(std::string_view op, Value* x, const Ints& axes, bool keeps_axes);
   Term shape_of(Value* x) { return emit("Shape", {x}); }
   // A list of one.
-  Term size_of(Value* x, int64_t axis) { return gather(shape_of(x), ints({axis})); }
+  Term size_of(Value* x, int64_t axis);
   // The int64 numbers from 0 up to, but without, `count`, which has one element.
   Term iota(Value* count);
 

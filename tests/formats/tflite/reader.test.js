@@ -48,6 +48,16 @@ test("`outputs` reaches an inner tensor by the file's name for it", async (t) =>
   assert.deepEqual(model.runSync({ x }), { product: tensor([2, 6]) });
 });
 
+test('a name that is not text still leads to its input', async (t) => {
+  const file = buildTflite({ ...affine, signature: { inputs: { 'a???': 'x' }, outputs: {} } });
+  file.set([0xff, 0, 0xc3], Buffer.from(file).indexOf('???'));
+  const model = await load(file);
+  t.after(() => model.dispose());
+  const feeds = Object.fromEntries(model.inputs.map(({ name }) => [name, x]));
+  assert.deepEqual(Object.keys(feeds), ['z', 'a\ufffd_\ufffd']);
+  assert.deepEqual(model.runSync(feeds).y, tensor([3, 8]));
+});
+
 test('buffers may be stored after the FlatBuffer', async (t) => {
   const model = await loaded(t, { ...affine, buffersAt: 2001 });
   assert.deepEqual(model.runSync({ x, z }).y, tensor([12, 16]));
