@@ -297,10 +297,8 @@ describe('the playground', needsChromium, () => {
       await shows(details, 'squash 119');
     });
 
-    await t.test('gives the scale of a quantised input, and ranks a quantised output by it', async () => {
-      const quantization = JSON.stringify({ scale: [1 / 256], zeroPoint: [-128] });
-      const properties = { 'tenrec.quantization:x': quantization, 'tenrec.quantization:y': quantization };
-      await open('bytes.onnx', models.echoModel('int8', [1, 2], { properties }));
+    await t.test("opens a TFLite file, gives its input's scale, and ranks its output by that", async () => {
+      await open('bytes.tflite', models.quantizedTflite);
       await shows(card('Input x'), 'scale 0.003906, zero point -128');
       await typeValues('-64 64');
       await shows(card('Output y'), '75.0%');
@@ -333,9 +331,9 @@ describe('the playground', needsChromium, () => {
     });
   });
 
-  test("shows the digit's answer on a small phone without scrolling", async (t) => {
+  test("shows the digit's answer on a small phone without scrolling, and lets a finger reach any match", async (t) => {
     const phone = { viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true };
-    const { page, button, list, ranksFirst } = await site.visit(t, phone);
+    const { page, open, button, list, ranksFirst, isSelected } = await site.visit(t, phone);
     await button('Write 6').tap();
     await ranksFirst(6);
     const answer = await list('Top classes').getByRole('listitem').first().boundingBox();
@@ -344,6 +342,24 @@ describe('the playground', needsChromium, () => {
     await page.setViewportSize({ width: 375, height: 548 });
     const inBar = await page.getByTitle('The top class').getByText('6', { exact: true }).boundingBox();
     assert.ok(inBar.y + inBar.height <= 548);
+
+    await open('deep.onnx', models.residualModel(60));
+    await button('Graph').tap();
+    await page.getByLabel('Search the graph').fill('squash');
+    const { x, y, width, height } = await page.getByRole('listbox').boundingBox();
+    const touch = await page.context().newCDPSession(page);
+    const bottom = { x: x + width / 2, y: y + height - 10 };
+    for (let step = 0; step <= 14; step++) {
+      const touchPoints = [{ ...bottom, y: bottom.y - 20 * step }];
+      await touch.send('Input.dispatchTouchEvent', { type: step ? 'touchMove' : 'touchStart', touchPoints });
+    }
+    await touch.send('Input.dispatchTouchEvent', { type: 'touchEnd', touchPoints: [] });
+    await page.waitForFunction(
+      (list) => list.scrollTop + list.clientHeight > list.scrollHeight - 5,
+      await page.getByRole('listbox').elementHandle(),
+    );
+    await page.getByRole('option').last().tap();
+    await isSelected('squash 11');
   });
 
   test('says what to do about a fault, for as long as it lasts', async (t) => {

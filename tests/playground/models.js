@@ -2,6 +2,7 @@
 import { tensor } from 'tenrec';
 import { buildModel, node } from '../support/model-builder.js';
 import { ints, noise } from '../support/tensors.js';
+import { buildTflite, op } from '../support/tflite-builder.js';
 
 const named = (name, ...description) => ({ ...node(...description), name });
 
@@ -94,9 +95,8 @@ export const mixedModel = () =>
     outputs: ['y'],
   });
 
-/** Gives its input back, as `name`. */
-export const echoModel = (type, dims, { name = 'y', properties } = {}) =>
-  buildModel({ properties, inputs: { x: [type, dims] }, nodes: [node('Identity', 'x', name)], outputs: [name] });
+export const echoModel = (type, dims) =>
+  buildModel({ inputs: { x: [type, dims] }, nodes: [node('Identity', 'x', 'y')], outputs: ['y'] });
 
 export const rateModel = buildModel({
   inputs: { sr: ['int64', []] },
@@ -154,5 +154,14 @@ export const denseModel = () =>
 export const pairModel = buildModel({
   inputs: { a: ['float32', ['left']], b: ['float32', ['right']] },
   nodes: [node('Add', ['a', 'b'], 'y')],
+  outputs: ['y'],
+});
+
+const probabilities = { type: 'int8', dims: [1, 2], scale: [1 / 256], zeroPoint: [-128] };
+
+export const quantizedTflite = buildTflite({
+  tensors: { x: probabilities, y: probabilities },
+  inputs: ['x'],
+  operators: [op('RELU', 'x', 'y')],
   outputs: ['y'],
 });
