@@ -51,7 +51,10 @@ test('every function refuses a misspelt option, and names the nearest', async (t
 
 test('where no option is near, the public ones are listed', async () => {
   for (const name of ['executionProviders', 'toString', '']) {
-    await assertRefused(() => load(offsetModel, { [name]: 1 }), /options are: cache, .*externalData, maxMemory, /);
+    await assertRefused(
+      () => load(offsetModel, { [name]: 1 }),
+      /options are: backend, cache, .*externalData, gpu, maxMemory, /,
+    );
   }
 });
 
