@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
-#include <span>
 
 #include "base/checked.h"
 #include "base/thread_pool.h"
@@ -39,33 +37,19 @@ template <class Key>
   for (size_t lane = 0; lane < kForestLanes; ++lane) lanes[lane] = static_cast<uint32_t>(node_at(at[lane])->low);
 }
 
-// The same for oblivious trees. Lanes that differ in their trees have the same keys.
+// As `walk`, for oblivious trees.
 [[gnu::noinline]] void walk_oblivious(const std::byte* nodes, const std::byte* keys, Lanes& lanes) {
-  using Test = TreeNode<uint32_t>;
-  using Keys = uint32_t __attribute__((vector_size(sizeof(Lanes))));
-  const auto tests_of = [nodes](const ObliviousTree& tree) {
-    return std::span(reinterpret_cast<const Test*>(nodes + tree.tests),
-                     reinterpret_cast<const Test*>(nodes + tree.tests_end));
-  };
-  if (lanes.front() == lanes.back()) {
-    const auto tree = load_as<ObliviousTree>(nodes + lanes[0]);
-    Keys leaves{};
-    for (const Test& test : tests_of(tree)) {
-      Keys row_keys;
-      std::memcpy(&row_keys, keys + test.feature, sizeof(row_keys));
-      leaves += leaves - (row_keys - test.low > test.span);
-    }
-    std::memcpy(lanes.data(), &leaves, sizeof(leaves));
-    for (uint32_t& lane : lanes) lane = reinterpret_cast<const uint32_t*>(nodes + tree.leaves)[lane];
-    return;
-  }
   for (uint32_t& lane : lanes) {
     const auto tree = load_as<ObliviousTree>(nodes + lane);
+    const auto key_at = [keys](uint32_t feature) { return load_as<uint32_t>(keys + feature); };
     uint32_t leaf = 0;
-#pragma clang loop vectorize(disable)
-    for (const Test& test : tests_of(tree))
-      leaf += leaf + (load_as<uint32_t>(keys + test.feature) - test.low > test.span);
+    for (uint32_t offset = tree.tests, depth = 0; offset != tree.tests_end; offset += sizeof(FourTests), depth += 4) {
+      const auto& [low, span, feature] = *reinterpret_cast<const FourTests*>(nodes + offset);
+      const U32x4 key{key_at(feature[0]), key_at(feature[1]), key_at(feature[2]), key_at(feature[3])};
+      leaf |= lane_bits(settled(key - load_as<U32x4>(low) > load_as<U32x4>(span))) << depth;
+    }
     lane = reinterpret_cast<const uint32_t*>(nodes + tree.leaves)[leaf];
+    keys += sizeof(uint32_t);
   }
 }
 
@@ -74,6 +58,15 @@ template <class Key>
                                    size_t stride) {
   const TreeVote* votes = forest.votes;
   const Aggregate aggregate = forest.aggregate;
+  // A lone total stays in a register, or each vote would wait for the last one's store.
+  if (stride == 0 && forest.targets == 1 && aggregate == Aggregate::Sum) {
+    double total = *totals;
+    for (size_t lane = 0; lane < count; ++lane) {
+      for (uint32_t index = lanes[lane]; index != 0; index = votes[index].next) total += votes[index].weight;
+    }
+    *totals = total;
+    return;
+  }
   for (size_t lane = 0; lane < count; ++lane, totals += stride) {
     for (uint32_t index = lanes[lane]; index != 0; index = votes[index].next) {
       const double weight = votes[index].weight;

@@ -22,9 +22,16 @@ struct TreeNode {
 // An oblivious tree, such as CatBoost grows, makes one test at each depth, so no load waits for an earlier test. It
 // stands in the place of a root, and its fields are byte offsets among the nodes.
 struct ObliviousTree {
-  uint32_t tests;  // A node for each depth, whose `children` means nothing.
+  uint32_t tests;  // A run of FourTests.
   uint32_t tests_end;
-  uint32_t leaves;  // Each one's first vote. A leaf's number has a bit for each test, which is 1 outside the range.
+  uint32_t leaves;  // Each one's first vote. Bit d of a leaf's number is 1 for a key outside the range at depth d.
+};
+
+// A TreeNode's fields at four depths. Past the tree's last, a range holds every key.
+struct FourTests {
+  uint32_t low[4];
+  uint32_t span[4];
+  uint32_t feature[4];
 };
 
 // Vote 0 stands for the end of a leaf's list.

@@ -1,7 +1,6 @@
 #include "onnx/import/operators/forest_builder.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -142,24 +141,32 @@ Tensor ForestBuilder::oblivious_nodes(const Ints& roots) const {
   for (size_t tree = 0; tree < roots.size(); ++tree) {
     words[tree * kNodeFields] = words.size() * kWordSize;
     words[tree * kNodeFields + 2] = leaves.size() * kWordSize;
-    // One depth after another, so the first node of each is at a place that is a power of two, less one.
-    Words nodes(1, static_cast<size_t>(roots[tree]));
-    for (size_t place = 0; place < nodes.size(); ++place) {
-      const size_t first_place = std::bit_floor(place + 1) - 1;
-      const Entry& first = entries_[nodes[first_place]];
-      const Entry& entry = entries_[nodes[place]];
+    // The nodes at one depth, in the order of the numbers that the tests above them make.
+    Words level(1, static_cast<size_t>(roots[tree]));
+    for (size_t depth = 0;; ++depth) {
+      const size_t width = level.size();
+      const Entry& first = entries_[level[0]];
       // Trees that share nodes may have far more paths than nodes.
-      if (entry.is_leaf() != first.is_leaf() || leaves.size() + nodes.size() > 2 * entries_.size()) return {};
-      if (entry.is_leaf()) {
-        leaves.push_back(entry.low);
-        continue;
+      if (leaves.size() + width > 2 * entries_.size()) return {};
+      for (size_t place = 0; place < width; ++place) {
+        const Entry& entry = entries_[level[place]];
+        if (entry.is_leaf() != first.is_leaf()) return {};
+        if (entry.is_leaf()) {
+          leaves.push_back(entry.low);
+          continue;
+        }
+        if (entry.low != first.low || entry.span != first.span || entry.column != first.column) return {};
+        level[place] = entry.children[0];
+        level.push_back(entry.children[1]);
       }
-      if (entry.low != first.low || entry.span != first.span || entry.column != first.column) return {};
-      nodes.append(entry.children);
-      if (place > first_place) continue;
-      const size_t test[kNodeFields] = {static_cast<size_t>(entry.low), static_cast<size_t>(entry.span),
-                                        entry.column * kernels::kForestLanes * kWordSize};
-      words.append(test);
+      if (first.is_leaf()) break;
+      if (depth % 4 == 0) {
+        for (const uint32_t filler : {0U, UINT32_MAX, 0U}) words.resize(words.size() + 4, filler);
+      }
+      size_t* const test = words.end() - sizeof(kernels::FourTests) / kWordSize + depth % 4;
+      test[0] = first.low;
+      test[4] = first.span;
+      test[8] = first.column * kernels::kForestLanes * kWordSize;
     }
     words[tree * kNodeFields + 1] = words.size() * kWordSize;
   }
