@@ -39,6 +39,10 @@ Value* multiply_by_codes(Match& match) {
   const auto& matmul = match.root.as<MatMul>();
   const std::optional<Dequantized> weights = operands_of(match.node("weights"));
   if (!weights || weights->stored->rank() != 2 || matmul.transpose_a) return nullptr;
+  // One-hot rows times floats become a Gather, which is far less work.
+  if (const Node* cast = produced_by(match["x"], "Cast");
+      cast != nullptr && cast->input(0)->element() == ElementType::Bool)
+    return nullptr;
   const ElementType type = weights->stored->element();
   if (!is_integer(type) || encoded_bits(type) > 8 || !weights->scale->is_constant() ||
       (weights->zero_point != nullptr && !weights->zero_point->is_constant()))

@@ -48,7 +48,7 @@ test('the command line, from the installed tarball', { concurrency: 2 }, async (
     ])
       assert.ok(existsSync(join(folder, file)), file);
 
-    for (const command of ['inspect', 'run', 'bench', 'compare', 'types', 'test', 'optimize', 'convert']) {
+    for (const command of ['inspect', 'run', 'bench', 'compare', 'types', 'test', 'optimize', 'quantize', 'convert']) {
       const help = await execute(program, [command, '--help']);
       for (const [option] of help.matchAll(/--[a-z-]+/g)) assert.ok(page.includes(`\`${option}`), option);
     }

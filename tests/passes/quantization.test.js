@@ -278,6 +278,12 @@ describe('quantised weights with float activations', () => {
     });
   }
 
+  test('a table that one-hot rows are multiplied by is still gathered from', async () => {
+    const table = { ...tables('int8', upright, [columns]), symbols: ints([...Array(depth).keys()]) };
+    const graph = formula('MatMul(Cast(Equal(x, symbols), to=1), DequantizeLinear(w, s, z))', table);
+    assert.equal((await optimizedSteps(graph, { x: ints([5, 0, 7], [3, 1]) })).at(-1), 'Gather');
+  });
+
   // The large weights are read from the file only as they are packed.
   const filters = { ...constants, large: codes('int8', [1100, 4, 4, 4]), shift: noise([1100, 1, 1]) };
   for (const [name, source, expected = ['Conv']] of [

@@ -47,7 +47,9 @@ const DynamicInput& Activations::quantized_dynamically(const Reader& reader) {
 Value& Activations::add_pair(Scope& scope, Value& input, Value& scale, Value& zero_point) {
   Splice splice = Splice::after(edit_, scope, input);
   Value* codes = splice.add({"QuantizeLinear", {&input, &scale, &zero_point}}, "quantized");
-  return *splice.add({"DequantizeLinear", {codes, &scale, &zero_point}}, "dequantized");
+  pairs_.push_back(
+      {&scope, codes->producer(), splice.add({"DequantizeLinear", {codes, &scale, &zero_point}}, "dequantized")});
+  return *pairs_.back().output;
 }
 
 Value& Activations::rounded(Scope& scope, Value& input, const Observation& observation) {
@@ -61,25 +63,46 @@ Value& Activations::rounded(Scope& scope, Value& input, const Observation& obser
   return *(rounded_[&input] = &add_pair(scope, input, scale, zero_point));
 }
 
-void Activations::round_residuals() {
-  for (Scope* scope : all_scopes(edit_.document)) {
-    for (Node& node : scope->graph.nodes()) {
-      const Node* dequantize = is_standard(&node, "Conv") ? produced_by(node.input(0), "DequantizeLinear") : nullptr;
-      const Node* quantize = dequantize == nullptr ? nullptr : produced_by(dequantize->input(0), "QuantizeLinear");
-      if (quantize == nullptr || !rounded_.contains(quantize->input(0))) continue;
-      Value& input = *quantize->input(0);
-      SmallVector<const Use*> residuals;
-      for (const Use& use : input.uses()) {
-        if (is_standard(use.node, "Add")) residuals.push_back(&use);
-      }
-      for (const Use* use : residuals) edit_.relink(*use->node, use->slot, node.input(0));
-      // Rounding before a MaxPool as well changes nothing, and lets that pick among bytes.
-      Node* pool = input.producer();
-      if (!is_standard(pool, "MaxPool") || pool->outputs().size() != 1 || input.uses().size() != 1 ||
-          pool->input(0) == nullptr || produced_by(pool->input(0), "DequantizeLinear") != nullptr)
-        continue;
-      edit_.relink(*pool, 0, &add_pair(*scope, *pool->input(0), *quantize->input(1), *quantize->input(2)));
-    }
+// A residual Add of a convolution's input reads that rounded too. Rounding before a MaxPool as well changes nothing,
+// and lets it pick among bytes.
+void Activations::round_for_neighbours(Pair pair) {
+  bool feeds_convolution = false;
+  for (const Use& use : pair.output->uses()) feeds_convolution = feeds_convolution || is_standard(use.node, "Conv");
+  if (!feeds_convolution) return;
+  Value& input = *pair.quantize->input(0);
+  SmallVector<const Use*> residuals;
+  for (const Use& use : input.uses()) {
+    if (is_standard(use.node, "Add")) residuals.push_back(&use);
+  }
+  for (const Use* use : residuals) edit_.relink(*use->node, use->slot, pair.output);
+  Node* pool = input.producer();
+  if (!is_standard(pool, "MaxPool") || pool->outputs().size() != 1 || input.uses().size() != 1 ||
+      pool->input(0) == nullptr)
+    return;
+  edit_.relink(*pool, 0, &add_pair(*pair.scope, *pool->input(0), *pair.quantize->input(1), *pair.quantize->input(2)));
+}
+
+// Whether all that the Clip would change saturates anyway.
+bool Activations::does_work_of(const Pair& pair, const Node& clip) const {
+  const auto code_of = [&](size_t slot, float absent) {
+    if (clip.input(slot) == nullptr) return absent;
+    const Tensor bound = fixed_.elements(*pair.scope, *clip.input(slot));
+    if (bound.type() != ElementType::Float32 || bound.count() != 1) return NAN;
+    return std::nearbyint(*bound.loaded().as<float>() / *pair.quantize->input(1)->data().as<float>()) +
+           static_cast<float>(*pair.quantize->input(2)->data().as<uint8_t>());
+  };
+  return clip.input(0) != nullptr && code_of(1, 0) <= 0 && code_of(2, 255) >= 255;
+}
+
+// ONNX Runtime refuses a model in which it finds such a Clip needless, and then fails to remove it.
+void Activations::finish() {
+  for (size_t index = 0, count = pairs_.size(); index < count; ++index) round_for_neighbours(pairs_[index]);
+  for (const Pair& pair : pairs_) {
+    Value& input = *pair.quantize->input(0);
+    const Node* clip = input.producer();
+    if (!is_standard(clip, "Clip") || input.uses().size() != 1 || !does_work_of(pair, *clip)) continue;
+    edit_.relink(*pair.quantize, 0, clip->input(0));
+    remove_if_unread(edit_, *pair.scope, input);
   }
 }
 

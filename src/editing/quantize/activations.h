@@ -1,6 +1,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <vector>
 
 #include "editing/quantize/layers.h"
 #include "editing/quantize/quantizer.h"
@@ -23,19 +24,29 @@ struct DynamicInput {
 // otherwise keep a network of convolutions from passing bytes from one to the next.
 class Activations {
  public:
-  explicit Activations(Transaction& edit) : edit_(edit) {}
+  Activations(Transaction& edit, const FixedValues& fixed) : edit_(edit), fixed_(fixed) {}
 
   const DynamicInput& quantized_dynamically(const Reader& reader);
   // The output of a QuantizeLinear and a DequantizeLinear.
   Value& rounded(Scope& scope, Value& input, const Observation& observation);
-  // Once all products have their inputs: a residual Add of a convolution's input reads that rounded too.
-  void round_residuals();
+  // Call it once all products have their inputs. No node may be added afterwards.
+  void finish();
 
  private:
+  struct Pair {
+    Scope* scope;
+    Node* quantize;
+    Value* output;
+  };
+
   Value* add_row_peaks(Splice& splice, Value& input);
   Value& add_pair(Scope& scope, Value& input, Value& scale, Value& zero_point);
+  void round_for_neighbours(Pair pair);
+  bool does_work_of(const Pair& pair, const Node& clip) const;
 
   Transaction& edit_;
+  const FixedValues& fixed_;
+  std::vector<Pair> pairs_;
   std::unordered_map<const Value*, DynamicInput> dynamic_;
   std::unordered_map<const Value*, Value*> rounded_;
 };

@@ -20,7 +20,7 @@ constexpr float kLargestBias = 1 << 23;
 class Quantizer {
  public:
   Quantizer(Transaction& edit, const QuantizeOptions& options)
-      : edit_(edit), options_(options), fixed_(edit.document), activations_(edit) {
+      : edit_(edit), options_(options), fixed_(edit.document), activations_(edit, fixed_) {
     layers_ = find_layers(edit.document, fixed_);
     merge_copies(layers_, fixed_);
     choices_ = choose_precisions(layers_, options);
@@ -55,7 +55,7 @@ class Quantizer {
     for (size_t index = 0; index < layers_.size(); ++index) {
       if (choices_[index].precision != Original) rewrite(layers_[index], choices_[index].precision, rounded[index]);
     }
-    activations_.round_residuals();
+    activations_.finish();
     for (const auto [scope, value] : replaced_) remove_if_unread(edit_, *scope, *value);
     return reports;
   }

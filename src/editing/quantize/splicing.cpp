@@ -49,14 +49,13 @@ Splice Splice::after(Transaction& edit, Scope& scope, Value& value) {
   return {edit, scope, next, scope.original(value).name()};
 }
 
-Value* Splice::constant(const Tensor& elements, std::string_view suffix) {
-  Scope& main = edit_.document.main();
-  Value& value = main.graph.add_value(edit_.fresh_name(main, text("{}_{}", stem_, suffix)));
-  main.graph.define_constant(value, elements);
-  edit_.on_failure([&main, &value] {
+Value* Splice::add_constant(Scope& home, const Tensor& elements, std::string_view suffix) {
+  Value& value = home.graph.add_value(edit_.fresh_name(home, text("{}_{}", stem_, suffix)));
+  home.graph.define_constant(value, elements);
+  edit_.on_failure([&home, &value] {
     // Nodes drop their captures only once all else is undone.
     while (!value.uses().empty()) relink(*value.uses().first(), nullptr);
-    main.graph.remove(value);
+    home.graph.remove(value);
   });
   return &value;
 }

@@ -26,7 +26,11 @@ class Splice {
   static Splice after(Transaction& edit, Scope& scope, Value& value);
 
   // It goes into the main graph, which all others can read, and whose initializers alone can be external data.
-  Value* constant(const Tensor& elements, std::string_view suffix);
+  Value* weights(const Tensor& elements, std::string_view suffix) {
+    return add_constant(edit_.document.main(), elements, suffix);
+  }
+  // These go into the splice's own graph, the only one where ONNX Runtime's rewrites all find them.
+  Value* constant(const Tensor& elements, std::string_view suffix) { return add_constant(scope_, elements, suffix); }
   Value* number(float value, std::string_view suffix) {
     return constant(Tensor::of_floats({&value, 1}).reshaped({}), suffix);
   }
@@ -38,6 +42,7 @@ class Splice {
   void change(Node& node, const Operation& operation);
 
  private:
+  Value* add_constant(Scope& home, const Tensor& elements, std::string_view suffix);
   Values reached(Values inputs);
 
   Transaction& edit_;

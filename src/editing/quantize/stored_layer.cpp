@@ -21,9 +21,9 @@ Tensor zero_codes(ElementType type, const Ints& shape) {
 StoredLayer::StoredLayer(Transaction& edit, const Layer& layer, const RoundedWeights& weights)
     : edit_(edit), layer_(layer) {
   Splice splice = before(layer.readers[0]);
-  codes_ = splice.constant(weights.codes, weights.scales.is_none() ? "float16" : "quantized");
-  if (!weights.scales.is_none()) scales_ = splice.constant(weights.scales, "scale");
-  if (!weights.zero_points.is_none()) zero_points_ = splice.constant(weights.zero_points, "zero_point");
+  codes_ = splice.weights(weights.codes, weights.scales.is_none() ? "float16" : "quantized");
+  if (!weights.scales.is_none()) scales_ = splice.weights(weights.scales, "scale");
+  if (!weights.zero_points.is_none()) zero_points_ = splice.weights(weights.zero_points, "zero_point");
 }
 
 Value* StoredLayer::oriented(Splice& splice, Value* weights, size_t axis) const {
@@ -36,9 +36,13 @@ void StoredLayer::give_floats(const Reader& reader) {
   if (scales_ != nullptr) {
     // ONNX Runtime has a rewrite that fails on scales by channel without their zero points.
     if (zero_points_ == nullptr)
-      zero_points_ = splice.constant(zero_codes(codes_->element(), scales_->initializer.shape()), "zero_point");
-    weights =
-        splice.add({"DequantizeLinear", {weights, scales_, zero_points_}, {{"axis", reader.axis}}}, "dequantized");
+      zero_points_ = splice.weights(zero_codes(codes_->element(), scales_->initializer.shape()), "zero_point");
+    Values inputs{weights, scales_, zero_points_};
+    // It also refuses a matrix whose codes are of an outer graph. Folding a Reshape gives it constants of the subgraph.
+    const bool is_inner_matrix = reader.scope->parent != nullptr && layer_.shape.size() == 2;
+    for (size_t slot = 0; is_inner_matrix && slot < inputs.size(); ++slot)
+      inputs[slot] = splice.add({"Reshape", {inputs[slot], splice.list(Ints(slot == 0 ? 2 : 1, 0), "same")}}, "inner");
+    weights = splice.add({"DequantizeLinear", inputs, {{"axis", reader.axis}}}, "dequantized");
   }
   if (layer_.type != (scales_ != nullptr ? Float32 : Float16))
     weights = splice.add({"Cast", {weights}, {{"to", layer_.type}}}, "cast");

@@ -21,7 +21,7 @@ function block(index) {
   });
   return [
     node('Constant', [], n('bias'), { value: noise([32], index) }),
-    node('Neg', n('weights'), n('negated')),
+    node(index % 4 === 3 ? 'Neg' : 'Transpose', n('weights'), n('negated')),
     node('Gemm', [x, n('negated')], n('product')),
     node('Mul', [n('product'), n('bias')], n('scaled')),
     node('Add', [n('scaled'), n('bias')], n('sum')),
@@ -61,6 +61,7 @@ const edits = {
   append: (graph) => graph.append(graph, { prefix: 'again/' }),
   setType: (graph) => graph.value('x').setType('float32', ['rows', 32]),
   quantization: (graph) => Object.assign(graph.value('weights3'), { quantization: { type: 'int8', scale: 0.1 } }),
+  quantize: (graph) => graph.quantize({ mode: 'dynamic', overrides: { weights1: 'int4', weights2: 'int8' } }),
   insert: (graph) => graph.insert('Relu', [graph.value('y0')], {}, { name: long }),
   rename: (graph) => Object.assign(graph.value('sum2'), { name: long }),
   setMetadata: (graph) => graph.setMetadata({ domain: 'new', properties: { a: long, b: long } }),
