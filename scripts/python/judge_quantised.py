@@ -67,7 +67,7 @@ def in_int8(model: onnx.ModelProto, _samples: Path, output: Path) -> None:
 
 
 def in_int4(model: onnx.ModelProto, _samples: Path, output: Path) -> None:
-    from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer  # noqa: PLC0415
+    from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
     quantiser = MatMulNBitsQuantizer(with_opset(model, 21), block_size=32, op_types_to_quantize=("MatMul", "Gather"))
     quantiser.process()
@@ -75,7 +75,7 @@ def in_int4(model: onnx.ModelProto, _samples: Path, output: Path) -> None:
 
 
 def in_float16(model: onnx.ModelProto, _samples: Path, output: Path) -> None:
-    from onnxruntime.transformers.float16 import convert_float_to_float16  # noqa: PLC0415
+    from onnxruntime.transformers.float16 import convert_float_to_float16
 
     onnx.save(convert_float_to_float16(model, keep_io_types=True), output)
 

@@ -52,7 +52,9 @@ def picture_feeds(example: Feeds, part: str) -> Iterator[Feeds]:
     """A model whose example has pixels from 0 to 255 takes them in BGR order, and any other as ImageNet's do."""
     ((name, pixels),) = example.items()
     for picture in PICTURES[part]:
-        rgb = np.asarray(ImageOps.fit(Image.fromarray(getattr(skimage.data, picture)()).convert("RGB"), pixels.shape[2:]))
+        rgb = np.asarray(
+            ImageOps.fit(Image.fromarray(getattr(skimage.data, picture)()).convert("RGB"), pixels.shape[2:])
+        )
         levels = rgb[..., ::-1] if pixels.max() > 100 else (rgb - IMAGENET_MEAN) / IMAGENET_DEVIATION
         yield {name: levels.transpose(2, 0, 1)[np.newaxis].astype(np.float32)}
 

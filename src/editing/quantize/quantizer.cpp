@@ -52,9 +52,7 @@ class Quantizer {
       reports.push_back({layer.weights->name(), layer.readers[0].node->op, choice.precision, choice.reason, layer.count,
                          layer.bytes, bytes_with(layer, choice.precision, options_.block_size)});
     }
-    for (size_t index = 0; index < layers_.size(); ++index) {
-      if (choices_[index].precision != Original) rewrite(layers_[index], choices_[index].precision, rounded[index]);
-    }
+    rewrite(rounded);
     activations_.finish();
     for (const auto [scope, value] : replaced_) remove_if_unread(edit_, *scope, *value);
     return reports;
@@ -140,25 +138,39 @@ class Quantizer {
     return rounded;
   }
 
-  void rewrite(const Layer& layer, Precision precision, const Rounded& rounded) {
-    StoredLayer stored(edit_, layer, rounded.weights);
-    for (size_t index = 0; index < layer.readers.size(); ++index) {
-      const Reader& reader = layer.readers[index];
-      const Product& product = rounded.products[index];
-      replaced_.push_back({reader.scope, reader.node->input(reader.slot)});
-      if (!product.bias.is_none()) replaced_.push_back({reader.scope, reader.node->input(2)});
-      if (precision == Int4) {
-        reader.role == Role::Table ? stored.gather_nibbles(reader) : stored.multiply_nibbles(reader);
-      } else if (reader.role == Role::Table && precision != Float16) {
-        stored.gather_bytes(reader);
-      } else if (!product.is_integer) {
-        stored.give_floats(reader);
-      } else if (precision == Dynamic) {
-        stored.multiply_dynamically(reader, activations_.quantized_dynamically(reader));
-      } else {
-        Value& input = activations_.rounded(*reader.scope, *reader.node->input(0), *product.input);
-        stored.multiply_statically(reader, input, scale_for(*product.input), product.bias);
+  // A node may read two layers, so all that only get other inputs do so before any node becomes another.
+  void rewrite(const std::vector<Rounded>& rounded) {
+    std::vector<std::unique_ptr<StoredLayer>> stored(layers_.size());
+    for (const bool changes_nodes : {false, true}) {
+      for (size_t index = 0; index < layers_.size(); ++index) {
+        const Layer& layer = layers_[index];
+        const Precision precision = choices_[index].precision;
+        if (precision == Original) continue;
+        if (!changes_nodes) stored[index] = std::make_unique<StoredLayer>(edit_, layer, rounded[index].weights);
+        for (size_t place = 0; place < layer.readers.size(); ++place) {
+          const Reader& reader = layer.readers[place];
+          const Product& product = rounded[index].products[place];
+          const bool reads_codes =
+              precision == Int4 || product.is_integer || (reader.role == Role::Table && precision != Float16);
+          if (reads_codes != changes_nodes) continue;
+          replaced_.push_back({reader.scope, reader.node->input(reader.slot)});
+          reads_codes ? give_codes(*stored[index], reader, precision, product) : stored[index]->give_floats(reader);
+        }
       }
+    }
+  }
+
+  void give_codes(StoredLayer& weights, const Reader& reader, Precision precision, const Product& product) {
+    if (reader.role == Role::Table) {
+      precision == Int4 ? weights.gather_nibbles(reader) : weights.gather_bytes(reader);
+    } else if (precision == Int4) {
+      weights.multiply_nibbles(reader);
+    } else if (precision == Dynamic) {
+      weights.multiply_dynamically(reader, activations_.quantized_dynamically(reader));
+    } else {
+      if (!product.bias.is_none()) replaced_.push_back({reader.scope, reader.node->input(2)});
+      Value& input = activations_.rounded(*reader.scope, *reader.node->input(0), *product.input);
+      weights.multiply_statically(reader, input, scale_for(*product.input), product.bias);
     }
   }
 

@@ -77,6 +77,11 @@ describe('each kind of weights shrinks, and keeps its results here and on onnxru
     });
   }
 
+  test('where both operands of a product are weights', async (t) => {
+    const lowRank = formula('MatMul(x, MatMul(down, up))', { up: noise([32, 96], 2), down: noise([100, 32], 3) });
+    for (const mode of modes) await checkShrunk(t, lowRank, [rows], mode);
+  });
+
   test('in a model of float16', async (t) => {
     const graph = await Graph.load(fileOf(graphOf('Cast(MatMul(Cast(x, to=10), Cast(matrix, to=10)), to=1)'), rows));
     graph.optimize();
