@@ -17,6 +17,7 @@ constexpr uint64_t kUnusedKey = 0;
 
 constexpr int64_t kNodeFields = sizeof(kernels::TreeNode<uint8_t>);
 constexpr size_t kWordSize = sizeof(uint32_t);
+constexpr size_t kWordsOfFourTests = sizeof(kernels::FourTests) / kWordSize;
 
 }  // namespace
 
@@ -163,7 +164,7 @@ Tensor ForestBuilder::oblivious_nodes(const Ints& roots) const {
       if (depth % 4 == 0) {
         for (const uint32_t filler : {0U, UINT32_MAX, 0U}) words.resize(words.size() + 4, filler);
       }
-      size_t* const test = words.end() - sizeof(kernels::FourTests) / kWordSize + depth % 4;
+      size_t* const test = words.end() - kWordsOfFourTests + depth % 4;
       test[0] = first.low;
       test[4] = first.span;
       test[8] = first.column * kernels::kForestLanes * kWordSize;
