@@ -55,7 +55,8 @@ std::vector<Tensor> run_on_constants(const Node& node, const Folding& folding) {
   if (definition.evaluate == nullptr) outputs = infer_concretely(node, pointers);
   if (!folding.may_expand && grows_too_much(node, outputs)) return {};
   if (folding.budget != nullptr && !folding.budget->pay_for_computing(node)) return {};
-  PackContext packing(node);
+  SharedPackings unshared;
+  PackContext packing(node, unshared);
   cpu_backend().pack(packing);
   while (packing.go_on && packing.go_on()) continue;
   if (definition.evaluate == nullptr) {

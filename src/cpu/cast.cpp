@@ -47,6 +47,10 @@ void convert_numbers(const Conversion& conversion, const void* from, std::byte* 
     }
     return;
   }
+  if (conversion.to == Float16 && is_stored_as_float32(conversion.from)) {
+    kernels::convert(Float32, from, Float32, to, count);
+    return kernels::round_to_float16(reinterpret_cast<float*>(to), count);
+  }
   std::array<double, 128> block{};
   for (size_t done = 0; done < count; done += block.size()) {
     const size_t length = std::min(block.size(), count - done);

@@ -137,7 +137,8 @@ Step prepare_convolution(StepContext& context) {
           activation = context.node.as<Conv>().epilogue.activation](const Operands& io) {
     float* weights = each_run ? reinterpret_cast<float*>(io.scratch() + weights_at) : packed->buffer.as<float>();
     if (each_run) each_run->pack(io.in<float>(kWeights), weights);
-    const kernels::Epilogue epilogue = epilogue_of(io, activation, channels);
+    kernels::Epilogue epilogue = epilogue_of(io, activation, channels);
+    epilogue.slopes = io.in<float>(Conv::kSlopes);
     const size_t stride = io.row_stride(channels);
     for (const Pass& pass : passes) {
       pass.plan.run({.x = io.in<float>(kInput),

@@ -31,7 +31,10 @@ BroadcastInputs describe_inputs(const StepContext& context) {
 Step prepare_steps(StepContext& context, std::span<const ChainStep> steps) {
   const kernels::Chain chain(steps, context.output().shape(), describe_inputs(context));
   context.request_scratch(chain.scratch_bytes());
-  return [chain](const Operands& io) { chain.run(io.addresses, io.out(), io.scratch()); };
+  // The last step then goes a row at a time, which for a short one costs more than a copy.
+  constexpr int64_t kShortestRow = 16;
+  if (context.output().rank() > 0 && context.output().shape().back() >= kShortestRow) context.allow_row_stride();
+  return [chain](const Operands& io) { chain.run(io.addresses, io.out(), io.scratch(), io.wider_row_stride); };
 }
 
 // Fills a block of the output. Returns false if it divided an integer by zero.
@@ -90,7 +93,7 @@ Step prepare_binary(StepContext& context) {
   const ElementType type = storage_type(context.input(0).type());
   const size_t size = element_size(type);
   if (has_float_kernel(op) && type == Float32 && is_stored_as_float32(context.input(1).type())) {
-    return prepare_steps(context, {{ChainStep{.is_binary = true, .binary = op, .a = 0, .b = 1}}});
+    return prepare_steps(context, {{ChainStep{.kind = ChainStep::Kind::Binary, .binary = op, .a = 0, .b = 1, .c = 1}}});
   }
   if (is_bitwise(op)) {
     return prepare_blocks(context, {.widest_element = size}, [op, size](const Broadcast::Block& block, std::byte* y) {

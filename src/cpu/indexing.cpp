@@ -3,8 +3,10 @@
 #include <cstring>
 #include <utility>
 
+#include "cpu/half_weights.h"
 #include "cpu/operators.h"
 #include "kernels/elementwise/convert.h"
+#include "kernels/elementwise/row_shuffle.h"
 #include "kernels/elementwise/strided_copy.h"
 #include "ops/addressing.h"
 #include "ops/indexing.h"
@@ -31,6 +33,9 @@ class Runs {
     if (known_.size() != count) context.request_scratch(checked_size(count, sizeof(uint32_t)));
   }
 
+  // Empty unless the indices are constant.
+  std::span<const uint32_t> known() const { return known_; }
+
   const uint32_t* offsets(const Operands& io) const {
     if (known_.size() == count) return known_.data();
     addressing.find_offsets(io.in(kIndices), io.scratch<uint32_t>());
@@ -45,11 +50,36 @@ class Runs {
   std::vector<uint32_t> known_;
 };
 
+Step prepare_half_gather(Runs runs, const kernels::HalfMatrix& table) {
+  return [runs = std::move(runs), table](const Operands& io) {
+    const uint32_t* offsets = runs.offsets(io);
+    for (size_t run = 0; run < runs.count; ++run)
+      kernels::widen_halves(table, offsets[run], runs.length, io.out<float>() + run * runs.length);
+  };
+}
+
 Step prepare_gather(StepContext& context) {
   const size_t size = element_size(context.input(kData).type());
   Runs runs(context);
+  if (const auto* halves = context.packed<PackedHalves>()) return prepare_half_gather(std::move(runs), halves->matrix);
   const size_t blocks = runs.addressing.blocks;
   const size_t block_bytes = context.input(kData).bytes() / blocks;
+  if (runs.known().size() == 1) {
+    const auto length = static_cast<int64_t>(runs.length);
+    const kernels::StridedCopy slice(Ints{static_cast<int64_t>(blocks), length},
+                                     Ints{static_cast<int64_t>(block_bytes / size), 1}, Ints{length, 1}, size);
+    return [slice, start = runs.known()[0] * size](const Operands& io) { slice.run(io.in(kData) + start, io.out()); };
+  }
+  constexpr size_t kFewestRows = 8;
+  if (kernels::RowShuffle shuffle(blocks < kFewestRows ? std::span<const uint32_t>() : runs.known(), size,
+                                  runs.length * size);
+      shuffle.is_usable()) {
+    const size_t length = runs.count * runs.length;
+    if (context.output().shape().back() == static_cast<int64_t>(length)) context.allow_row_stride();
+    return [shuffle = std::move(shuffle), size, blocks, block_bytes, length](const Operands& io) {
+      shuffle.run(io.in(kData), block_bytes, io.out(), io.row_stride(length) * size, blocks);
+    };
+  }
   return [runs = std::move(runs), size, blocks, block_bytes](const Operands& io) {
     const uint32_t* offsets = runs.offsets(io);
     const size_t run_bytes = runs.length * size;
@@ -113,8 +143,10 @@ Step prepare_scatter(StepContext& context) {
 }
 
 constexpr CpuOp kOps[] = {
-    {.name = "Gather", .prepare = prepare_gather},     {.name = "GatherElements", .prepare = prepare_gather},
-    {.name = "GatherND", .prepare = prepare_gather},   {.name = "ScatterElements", .prepare = prepare_scatter},
+    {.name = "Gather", .pack = [](PackContext& context) { pack_halves(context, kData); }, .prepare = prepare_gather},
+    {.name = "GatherElements", .prepare = prepare_gather},
+    {.name = "GatherND", .prepare = prepare_gather},
+    {.name = "ScatterElements", .prepare = prepare_scatter},
     {.name = "ScatterND", .prepare = prepare_scatter},
 };
 

@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 #include "cpu/epilogue.h"
+#include "cpu/half_weights.h"
 #include "cpu/matrices.h"
 #include "cpu/operators.h"
 #include "cpu/weight_matrix.h"
@@ -10,12 +11,13 @@ namespace {
 
 using enum Product::Input;
 
-struct PackedRight : Packed {
+struct PackedRight : PackedMatrices {
   Buffer matrices;
 };
 
 void pack_matmul(PackContext& context) {
   if (!context.is_constant(kWeights) || !is_stored_as_float32(context.node.input(kWeights)->element())) return;
+  if (pack_halves(context, kWeights)) return;
   Tensor weights = context.consume(kWeights);
   const auto& matmul = context.node.as<MatMul>();
   Matrices b(weights, matmul, MatMul::Side::Right);
@@ -25,7 +27,7 @@ void pack_matmul(PackContext& context) {
   packed->matrices = Buffer(checked_size(count, size, sizeof(float)));
   auto* const matrices = packed->matrices.as<float>();
   context.result = std::move(packed);
-  if (pack_from_file(weights, matmul.transpose_b, matmul.scale, matrices)) return;
+  if (const auto file = find_in_file(weights, matmul.transpose_b, matmul.scale)) return file->pack(matrices);
   weights = weights.loaded();
   for (size_t index = 0; index < count; ++index) {
     b.matrix.data = weights.as<float>() + index * b.matrix_size();
@@ -73,7 +75,24 @@ auto plain_product(ElementType type) {
   fail(ErrorCode::Unsupported, "matrices of {} can't be multiplied", type);
 }
 
+Step prepare_half_matmul(StepContext& context, const PackedHalves& halves) {
+  const kernels::HalfGemm plan{
+      .rows = context.output().count() / halves.matrix.columns, .b = halves.matrix, .scale = halves.scale};
+  context.request_scratch(checked_size(kernels::scratch_size(plan), sizeof(float)));
+  context.allow_row_stride();
+  return [plan, activation = context.node.as<MatMul>().epilogue.activation](const Operands& io) {
+    kernels::HalfGemm product = plan;
+    product.a = io.in<float>(kInput);
+    product.c = io.out<float>();
+    product.c_stride = io.row_stride(plan.b.columns);
+    product.epilogue = epilogue_of(io, activation, plan.b.columns);
+    kernels::half_gemm(product, io.scratch<float>());
+  };
+}
+
 Step prepare_matmul(StepContext& context) {
+  if (const auto* weights = context.packed<PackedMatrices>(); weights != nullptr && weights->are_halves)
+    return prepare_half_matmul(context, static_cast<const PackedHalves&>(*weights));
   const auto* packed = context.packed<PackedRight>();
   kernels::BatchedGemm batch = describe_products(context, packed != nullptr);
   if (const ElementType type = context.input(kInput).type(); !is_stored_as_float32(type)) {

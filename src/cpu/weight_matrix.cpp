@@ -17,8 +17,8 @@ constexpr size_t kBlockRowMultiple = 16;
 
 }  // namespace
 
-bool pack_from_file(Tensor matrix, bool is_transposed, float scale, float* packed) {
-  if (!matrix.is_deferred() || matrix.rank() != 2 || matrix.count() == 0) return false;
+std::optional<FileMatrix> find_in_file(Tensor matrix, bool is_transposed, float scale) {
+  if (!matrix.is_deferred() || matrix.rank() != 2 || matrix.count() == 0) return std::nullopt;
   while (const DeferredFold* deferred = DeferredFold::of(matrix)) {
     const Node* fold = &deferred->node();
     const size_t slot = fold->input(0)->initializer.count() == 1 ? 1 : 0;
@@ -33,24 +33,32 @@ bool pack_from_file(Tensor matrix, bool is_transposed, float scale, float* packe
       matrix = operand;
       is_transposed = !is_transposed;
     } else {
-      return false;
+      return std::nullopt;
     }
   }
-  const size_t rows = matrix.dim(0);
-  const size_t length = matrix.dim(1);
+  return FileMatrix{matrix, is_transposed, scale};
+}
+
+void FileMatrix::for_each_block(ElementType type, FunctionRef<void(size_t row, const Tensor& block)> body) const {
+  const size_t length = stored.dim(1);
   const size_t block_rows = round_up(divide_up(kBlockElements, length), kBlockRowMultiple);
-  for (size_t row = 0; row < rows; row += block_rows) {
-    const size_t count = std::min(block_rows, rows - row);
-    const Ints shape{static_cast<int64_t>(count), matrix.shape()[1]};
-    const auto offset = static_cast<size_t>(encoded_size(matrix.type(), row * length));
-    const Tensor block = matrix.view(matrix.type(), shape, offset).loaded();
+  for (size_t row = 0; row < stored.dim(0); row += block_rows) {
+    const Ints shape{static_cast<int64_t>(std::min(block_rows, stored.dim(0) - row)), stored.shape()[1]};
+    body(row, stored.view(type, shape, static_cast<size_t>(encoded_size(type, row * length))).loaded());
+  }
+}
+
+void FileMatrix::pack(float* packed) const {
+  const size_t rows = stored.dim(0);
+  const size_t length = stored.dim(1);
+  for_each_block(stored.type(), [&](size_t row, const Tensor& block) {
+    const size_t count = block.dim(0);
     if (is_transposed) {
       kernels::pack_block({block.as<float>(), length, count, 1, length}, {0, row, length, rows}, scale, packed);
     } else {
       kernels::pack_block({block.as<float>(), count, length, length, 1}, {row, 0, rows, length}, scale, packed);
     }
-  }
-  return true;
+  });
 }
 
 }  // namespace tenrec

@@ -1,11 +1,25 @@
 #pragma once
 
+#include <optional>
+
+#include "base/function.h"
 #include "tensor/tensor.h"
 
 namespace tenrec {
 
-// Does what `kernels::pack_right` does for a matrix of floats that lies in a file, as it is or behind a deferred
-// transpose, cast or scale, and never holds more than a few of its rows. Returns false for any other tensor.
-bool pack_from_file(Tensor matrix, bool is_transposed, float scale, float* packed);
+// A product's right operand, which is `scale` times a matrix of floats in a file, or times its transpose.
+struct FileMatrix {
+  // Reads a few rows at a time, as elements of a type of the same width.
+  void for_each_block(ElementType type, FunctionRef<void(size_t row, const Tensor& block)> body) const;
+  // Does what `kernels::pack_right` does.
+  void pack(float* packed) const;
+
+  Tensor stored;
+  bool is_transposed;
+  float scale;
+};
+
+// Looks through deferred transposes, casts and scales. Nothing for any other tensor.
+std::optional<FileMatrix> find_in_file(Tensor matrix, bool is_transposed, float scale);
 
 }  // namespace tenrec

@@ -7,16 +7,11 @@ namespace tenrec {
 namespace {
 
 using enum ElementType;
-using kernels::ByteConversion;
 using kernels::ChainStep;
+using Kind = ChainStep::Kind;
 
 void infer_chain(ShapeContext& context) {
-  const ByteConversion last = context.node.as<Chain>().steps.back().conversion;
-  if (gives_bytes(last)) {
-    context.set_type(0, last == ByteConversion::ToInt8 ? Int8 : Uint8);
-  } else if (is_byte(context.type(0))) {
-    context.set_type(0, Float32);
-  }
+  context.set_type(0, context.node.as<Chain>().steps.back().to);
   infer_broadcast(context);
 }
 
@@ -26,25 +21,47 @@ constexpr OpDef kOps[] = {{.name = "Chain",
                            .in_place_inputs = kAllSlots,
                            .infer = infer_chain}};
 
+// The types that a chain holds, beside floats.
+bool is_short_integer(ElementType type) { return is_byte(type) || type == Bool || type == Int32; }
+
+std::optional<ChainStep> as_cast_step(ElementType from, ElementType to) {
+  const bool gives_floats = to == Float32 || to == Float16;
+  if (is_stored_as_float32(from) ? !gives_floats && !is_short_integer(to) : !gives_floats || !is_short_integer(from))
+    return std::nullopt;
+  return ChainStep{.kind = Kind::Cast, .from = from, .to = to};
+}
+
 }  // namespace
 
 std::span<const OpDef> chain_ops() { return kOps; }
 
 std::optional<ChainStep> as_chain_step(const Node& node) {
+  if (node.input(0) == nullptr) return std::nullopt;
+  ChainStep step{.from = node.input(0)->element(), .to = node.output()->element()};
   if (const std::optional<ByteCoding> coding = byte_coding_of(node)) {
-    using enum ByteConversion;
-    const bool is_signed = coding->type == Int8;
-    return ChainStep{
-        .unary = {.alpha = coding->scale, .beta = coding->zero_point},
-        .conversion = node.is("Quantize") ? (is_signed ? ToInt8 : ToUint8) : (is_signed ? FromInt8 : FromUint8)};
+    step.kind = node.is("Quantize") ? Kind::Quantize : Kind::Dequantize;
+    step.unary = {.alpha = coding->scale, .beta = coding->zero_point};
+    return step;
   }
-  for (const Value* input : node.inputs()) {
-    if (input == nullptr || !is_stored_as_float32(input->element())) return std::nullopt;
+  if (node.is("Cast")) return as_cast_step(step.from, step.to);
+  if (node.is("Where")) {
+    step.kind = Kind::Where;
+    return is_stored_as_float32(step.to) ? std::optional(step) : std::nullopt;
   }
-  if (const std::optional<kernels::Unary> function = as_unary(node)) return ChainStep{.unary = *function};
   const std::optional<kernels::BinaryOp> op = as_binary(node);
-  if (!op || !has_float_kernel(*op)) return std::nullopt;
-  return ChainStep{.is_binary = true, .binary = *op};
+  const bool is_logic = op && is_bitwise(*op);
+  for (const Value* input : node.inputs()) {
+    if (input == nullptr || !(is_logic ? input->element() == Bool : is_stored_as_float32(input->element())))
+      return std::nullopt;
+  }
+  if (const std::optional<kernels::Unary> function = as_unary(node)) {
+    step.unary = *function;
+    return step;
+  }
+  if (!op || (!has_float_kernel(*op) && !is_logic && !is_comparison(*op))) return std::nullopt;
+  step.kind = Kind::Binary;
+  step.binary = *op;
+  return step;
 }
 
 }  // namespace tenrec

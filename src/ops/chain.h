@@ -7,7 +7,7 @@
 
 namespace tenrec {
 
-TENREC_FIELDS(kernels::ChainStep, is_binary, binary, unary, a, b, conversion)
+TENREC_FIELDS(kernels::ChainStep, kind, binary, unary, a, b, c, from, to)
 
 // Elementwise operators as one pass over memory. Its inputs broadcast, and its last step gives the output.
 struct Chain {

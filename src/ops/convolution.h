@@ -8,6 +8,8 @@ namespace tenrec {
 // Conv, ConvTranspose and IntegerConv. The input and the output are [N, spatial..., C], and the weights are as in ONNX.
 struct Conv {
   using enum Product::Input;
+  // Optional, and not for IntegerConv: a slope for each output channel, which a LeakyRelu takes in place of its own.
+  static constexpr size_t kSlopes = kResidual + 1;
 
   // The weights decide the taps, and may be computed. Those here are what the model states, if it does.
   Window window;

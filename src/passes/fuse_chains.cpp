@@ -53,8 +53,10 @@ class Group {
     for (size_t index = nodes_.size(); index-- > 0;) {
       const Node& node = *nodes_[index];
       kernels::ChainStep step = *as_chain_step(node);
-      step.a = position_of(node.input(0), operands);
-      step.b = position_of(node.input(step.is_binary ? 1 : 0), operands);
+      const Values read = operands_of(node);
+      step.a = position_of(read[0], operands);
+      step.b = position_of(read[std::min<size_t>(1, read.size() - 1)], operands);
+      step.c = position_of(read.back(), operands);
       chain.steps.push_back(step);
       operands.push_back(node.output());
     }
@@ -87,7 +89,9 @@ class Group {
 
   bool is_read_only_inside(const Value& value) const {
     size_t reads = 0;
-    for (const Node* node : nodes_) reads += (node->input(0) == &value ? 1 : 0) + (node->input(1) == &value ? 1 : 0);
+    for (const Node* node : nodes_) {
+      for (const Value* input : node->inputs()) reads += input == &value ? 1 : 0;
+    }
     return reads == value.uses().size();
   }
 

@@ -66,6 +66,19 @@ Value* multiply_integers(Match& match) {
 
 bool is_one_number(const Value& value) { return value.has_rank() && product(value.dims()) == 1; }
 
+// Some quantisers round the bias on each run, once the input's scale is known, and add it to the sums.
+Value* fuse_integer_bias(Match& match) {
+  const Node& sums = match.node("sums");
+  const Expr bias = match["bias"];
+  const Value& result = *sums.output();
+  if (!is_integer_product(sums) || result.element() != Int32 || sums.input(kBias) != nullptr) return nullptr;
+  if (!result.has_rank() || !bias->has_rank() || bias->rank() == 0 || bias->rank() > result.rank()) return nullptr;
+  if (!sums.input(kWeights)->has_rank() || sums.input(kWeights)->rank() < 2) return nullptr;
+  const Dim columns = result.dims().back();
+  if (!columns.is_number() || bias->dims().back() != columns || product(bias->dims()) != columns) return nullptr;
+  return match.rebuild(sums, sums.inputs_with(kBias, match.reshape(bias, {columns.number()})));
+}
+
 // Dynamic quantisation follows a product with a Cast, and a multiplication by the product of the two scales.
 Value* fuse_rescaling(Match& match) {
   const Node& sums = match.node("sums");
@@ -139,6 +152,7 @@ constexpr Rule kProductRules[] = {
 };
 
 constexpr Rule kEpilogueRules[] = {
+    {"Add(sums:*(), bias)", fuse_integer_bias, Rule::kAnyType},
     {"Mul(Cast(sums:*()), factor)", fuse_rescaling},
     {"Quantize(product:*())", fuse_quantize, Rule::kAnyType},
     {"*()", fuse_byte_residual},

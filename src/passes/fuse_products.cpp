@@ -119,6 +119,23 @@ Value* fuse_activation(Match& match) {
                        with_epilogue(product, {.activation = *function, .to = find_epilogue(product)->to}));
 }
 
+Value* fuse_slopes(Match& match) {
+  const Node& product = match.node("product");
+  if (stage_of(product) > Stage::Residual || match["c"]->rank() > product.output()->rank()) return nullptr;
+  kernels::Unary leaky{.op = kernels::UnaryOp::LeakyRelu};
+  Values inputs = product.inputs();
+  if (const std::optional<double> slope = match["c"]->scalar()) {
+    leaky.alpha = static_cast<float>(*slope);
+  } else {
+    Value* const slopes =
+        product.is("Conv") || product.is("ConvTranspose") ? per_channel(match, product, *match["c"]) : nullptr;
+    if (slopes == nullptr) return nullptr;
+    inputs = product.inputs_with(Conv::kSlopes, slopes);
+  }
+  return match.rebuild(product, inputs,
+                       with_epilogue(product, {.activation = leaky, .to = find_epilogue(product)->to}));
+}
+
 // A bias or an activation can as well come before a reshape, where the product takes it in. A bias needs the reshape to
 // keep the last axis.
 Value* move_before_regroup(Match& match) {
@@ -184,6 +201,7 @@ constexpr Rule kRules[] = {
     {"Div(product:*(), #c)", fuse_scale},
     {"Add(product:*(), other)", fuse_residual},
     {"*(product:*())", fuse_activation},
+    {"PRelu(product:*(), #c)", fuse_slopes},
     {"Add(regrouped:Regroup(product:*()), #c)", move_before_regroup},
     {"*(regrouped:Regroup(product:*()))", move_before_regroup},
 };

@@ -9,6 +9,7 @@
 #include "ops/integer_products.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"
+#include "ops/normalization.h"
 #include "ops/pad.h"
 #include "ops/quantization.h"
 #include "ops/reduction.h"
@@ -147,7 +148,15 @@ std::optional<Layout> regrouped_layout(const Node& node, const Layout& layout, b
   return other;
 }
 
+// That is how exporters spell an instance norm along time. Held channels-last, it is a GroupNorm.
+bool is_norm_of_channels(const Node& node, const Layout& input) {
+  return node.is("LayerNorm") && node.input(LayerNorm::kScale) == nullptr && node.input(LayerNorm::kBias) == nullptr &&
+         input == Layout{0, 2, 1} && node.input(0)->dims()[1].is_number() && node.input(0)->dims()[1] != 1 &&
+         node.input(0)->dims()[1].number() <= INT16_MAX;
+}
+
 bool suits(const Node& node, Kind kind, const Layout& input) {
+  if (is_norm_of_channels(node, input)) return true;
   const auto stays_last = [&] { return input.empty() || input.back() + 1 == std::ssize(input); };
   if (kind == Kind::LastAxis || kind == Kind::Rows) return stays_last();
   // Softmax is fastest along the last axis.
@@ -184,6 +193,11 @@ std::optional<Layout> input_layout(const Node& node, const Layout& output) {
 
 Values emit_laid(Builder& builder, const Node& node, Values inputs, const Layout& input, const Layout& output) {
   const auto held_axes = [&](const Ints& axes) { return permuted(input, normalize_axis_set(axes, input.size())); };
+  if (is_norm_of_channels(node, input)) {
+    const Expr zeros = builder.constant(Tensor::zeros(inputs[0]->element(), {inputs[0]->dims().back().number()}));
+    return {
+        builder.emit("GroupNorm", {inputs[0], zeros + 1, zeros}, GroupNorm{.epsilon = node.as<LayerNorm>().epsilon})};
+  }
   OpParameters parameters = node.parameters;
   switch (const Kind kind = kind_of(node)) {
     case Kind::Cache:

@@ -33,7 +33,9 @@ constexpr Pass kPasses[] = {
     unpack_weights,
     [](Graph& graph, const Folding& folding) {
       apply_rules(graph, folding,
-                  {simplification_rules(), function_rules(), attention_rules(), attention_operand_rules()});
+                  {simplification_rules(), function_rules(), attention_rules(), attention_operand_rules(),
+                   channel_shuffle_rules()});
+      split_gathers(graph, folding);
     },
     optimize_layout,
     building_nothing<merge_common_subexpressions>,

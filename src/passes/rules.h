@@ -13,6 +13,9 @@ std::span<const Rule> simplification_rules();
 std::span<const Rule> quantization_movement_rules();
 // The same for Split, which no rule can replace, since it has several outputs.
 void split_integers(Graph& graph, const Folding& folding);
+// Shuffles of channels become gathers, and so do slices and splits of those.
+std::span<const Rule> channel_shuffle_rules();
+void split_gathers(Graph& graph, const Folding& folding);
 // Conv and MatMul of dequantised operands become integer products.
 std::span<const Rule> integer_product_rules();
 // MatMul of floats and quantised weights becomes MatMulNBits.

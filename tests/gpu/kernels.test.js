@@ -115,3 +115,31 @@ test('a long sequence takes several dispatches', () => {
   const feeds = { x: noise([4200, 2, 2]), lengths: tensor(Int32Array.of(4200, 100)) };
   return checkLikeCpu({ nodes, initializers: constants, outputs: ['y', 'h', 'c'] }, feeds);
 });
+
+test('a chain compares, chooses and casts', async () => {
+  const [x, row] = [noise([9, 20]), noise([20])];
+  const bytes = { type: 'uint8', dims: x.dims, data: Uint8Array.from(x.data, (value) => 127 * (value + 1)) };
+  await checkLikeCpu('Where(Not(And(Less(x, 0.5), Greater(x, row))), Div(Cast(bytes, to=1), 255), row)', {
+    x,
+    row,
+    bytes,
+  });
+  await checkLikeCpu('Or(LessOrEqual(Abs(x), 0.2), Cast(Relu(x), to=9))', { x });
+  await checkLikeCpu('Cast(Mul(Abs(Cast(Cast(x, to=10), to=1)), 128), to=2)', { x });
+});
+
+test("a convolution takes in PRelu's slopes", async () => {
+  for (const [channels, group] of [
+    [8, 1],
+    [7, 1],
+    [8, 8],
+  ]) {
+    const constants = {
+      w: noise([channels, channels / group, 3, 3]),
+      b: noise([channels]),
+      slopes: noise([channels, 1, 1], 2),
+    };
+    const source = `PRelu(Add(Conv(x, w, b, group=${group}, pads=[1, 1, 1, 1]), x), slopes)`;
+    await checkLikeCpu(source, { x: noise([1, channels, 9, 11]) }, { constants });
+  }
+});

@@ -60,7 +60,7 @@ for (const dims of [
       ['MaxPool(c, kernel_shape=[2, 2])'],
       ['Softmax(c, axis=1)'],
       ['Gather(c, reversed, axis=1)'],
-      [shuffle, 'w', 1],
+      [shuffle],
       ['DepthToSpace(Conv(c, deep), blocksize=2, mode="CRD")', 'w', 1],
     ]) {
       test(middle, async () => assert.equal(await transposesIn(between(middle, weights), dims), expected));
@@ -82,4 +82,11 @@ test('a reshape that merges channels with pixels gets them in the declared order
 test('a value is transposed once for all its readers', async () => {
   const source = `c = Conv(${channelsFirst}, w); Add(CumSum(c, one), CumSum(c, two))`;
   assert.equal(await transposesIn(source, [2, 5, 6, 4]), 1);
+});
+
+test('an instance norm that is spelt with means stays channels-last between convolutions', async () => {
+  const norm = 'd = Sub(c, ReduceMean(c, axes=[2])); n = Div(d, Sqrt(Add(ReduceMean(Mul(d, d), axes=[2]), 0.001)))';
+  const graph = formula(`c = Conv(x, line); ${norm}; Conv(n, line)`, { line: noise([6, 6, 3]) });
+  const steps = await optimizedSteps({ ...graph, opset: 17 }, { x: noise([2, 6, 50]) });
+  assert.deepEqual(steps, ['Transpose', 'Conv', 'GroupNorm', 'Conv', 'Transpose']);
 });

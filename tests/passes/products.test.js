@@ -38,6 +38,9 @@ describe('a convolution takes in its neighbours', () => {
       [`Relu(BatchNormalization(${conv}, b, row, b, variance))`, ['Conv']],
       [`Sigmoid(Add(Div(Sub(${conv}, channel), channel), x))`, ['Conv']],
       [`c = ${conv}; Mul(c, Sigmoid(c))`, ['Conv']],
+      [`PRelu(Add(${conv}, x), channel)`, ['Conv']],
+      [`PRelu(${conv}, 0.25)`, ['Conv']],
+      ['PRelu(ConvTranspose(x, half, b, group=2, strides=[2, 2]), channel)', ['ConvTranspose']],
       ['Conv(Pad(x, spatial), w, pads=[1, 0, 0, 1])', ['Conv']],
       ['Add(Mul(ConvTranspose(x, half, b, group=2, strides=[2, 2]), channel), 2)', ['ConvTranspose']],
     ],
@@ -49,6 +52,7 @@ describe('a convolution leaves what would change its result', () => {
   check(
     [
       [`Mul(${conv}, row)`, ['Conv', 'Mul']],
+      [`PRelu(${conv}, row)`, ['Conv', 'PRelu']],
       [`Mul(Relu(${conv}), channel)`, ['Conv', 'Mul']],
       [`Add(Relu(${conv}), x)`, ['Conv', 'Add']],
       [`Mul(Add(${conv}, x), channel)`, ['Conv', 'Mul']],

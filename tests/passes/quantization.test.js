@@ -196,8 +196,13 @@ describe('dynamic quantisation', () => {
     ['scales by column', `Mul(${sums}, Mul(qs, ws))`, fused],
     ['a bias and an activation', `Gelu(Add(Mul(Mul(0.01, qs), ${sums}), floatBias))`, fused],
     ['one scale after the other', `Mul(Mul(${sums}, qs), ws)`, ['DynamicQuantize', 'IntegerMatMul']],
-    ['scales by row', `Mul(${sums}, rowScales)`, [...fused, 'Cast', 'Mul']],
-    ['sums that are read elsewhere', `a = ${sums}; Add(Mul(a, qs), a)`, [...fused, 'Cast', 'Chain']],
+    [
+      'a bias that is rounded on each run',
+      'Mul(Cast(Add(MatMulInteger(q, matrix, qz, wz), Cast(Div(floatBias, qs), to=6)), to=1), qs)',
+      ['DynamicQuantize', 'Chain', 'IntegerMatMul'],
+    ],
+    ['scales by row', `Mul(${sums}, rowScales)`, [...fused, 'Chain']],
+    ['sums that are read elsewhere', `a = ${sums}; Add(Mul(a, qs), a)`, [...fused, 'Chain']],
     [
       'a convolution',
       `Relu(Add(Mul(${convolved}, Mul(qs, 0.01)), channel))`,

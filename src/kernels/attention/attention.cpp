@@ -105,7 +105,7 @@ void multiply_part(const Gemm& product, size_t columns, size_t depth) {
     const float shift = query.mask != nullptr && !has_row ? *query.mask : 0;
     if (shape.cap > 0) {
       scale_row(scores, shape.scale / shape.cap, scores, end - begin);
-      activate_rows({.op = UnaryOp::Tanh}, scores, 0, 1, end - begin);
+      apply_to_rows({.op = UnaryOp::Tanh}, scores, 0, 1, end - begin);
     }
     if (shape.mask_replaces) clear_masked_scores(scores, end - begin, mask, shift);
     query.greatest = adjust_scores(scores, end - begin, shape.cap > 0 ? shape.cap : shape.scale, mask, shift);

@@ -89,6 +89,9 @@ std::unique_ptr<ConvolutionMethod> direct_convolution(const Convolution& convolu
 // For one input channel in each group, and at least four output channels in all.
 std::unique_ptr<ConvolutionMethod> depthwise_convolution(const Convolution& convolution);
 
+// For at least one input and one output channel. It suits a few of them in each group.
+std::unique_ptr<ConvolutionMethod> planar_convolution(const Convolution& convolution);
+
 // F(outputs, taps) along `axis`, which has stride one and is the last axis or the one before. No earlier axis has
 // several taps. If `nested`, the last axis has the same taps, no stride and no dilation, and is transformed too.
 struct WinogradChoice {
@@ -96,6 +99,8 @@ struct WinogradChoice {
   size_t outputs = 0;
   size_t taps = 0;
   bool nested = false;
+  // The weights stay as small as the filter, and are transformed for each block of outputs. Not with `nested`.
+  bool late = false;
 };
 
 // For one group. An output's rounding errors are relative to the largest input in its window, and a window of zeros

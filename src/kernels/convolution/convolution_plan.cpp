@@ -2,7 +2,9 @@
 #include <cmath>
 #include <optional>
 
+#include "base/checked.h"
 #include "kernels/convolution/convolution.h"
+#include "kernels/convolution/planar.h"
 #include "kernels/gemm/row_blocks.h"
 
 // Costs are in cycles, as measured on x86. Only their order matters.
@@ -18,10 +20,50 @@ constexpr double kStartCost = 2000;
 constexpr double kLeastGain = 1.15;
 
 // Winograd multiplies the size of a filter by up to four. Most of a large model is a few huge filters on small images,
-// where that buys little, so those may grow less.
+// so those aren't nested, and one that would gain this many weights has them transformed late instead.
+constexpr double kMostGrowth = 4;
 constexpr double kHugeFilter = 1 << 20;
-constexpr double kMostGrowthIfHuge = 1.8;
+constexpr double kMostAddedWeights = 500'000;
+constexpr double kLateWeightCost = 0.5;  // For one weight at one point, for each block of outputs.
 constexpr size_t kSmallFilter = 1 << 17;
+
+constexpr size_t kUsualSide = 60;
+constexpr size_t kUsualLength = 1000;
+
+// Dot products do less with each load, and other panels round up to whole vectors.
+double lanes_for(double outputs) {
+  return outputs <= kMostDotColumns ? 2.3 * outputs : std::ceil(outputs / kLanes) * kLanes;
+}
+
+// The planar method's cost for one pixel of one group, if it clearly beats the direct one's.
+std::optional<double> planar_cost(const Convolution& convolution) {
+  constexpr size_t kMostChannels = 16;
+  constexpr size_t kMostTaps = 512;
+  constexpr double kRunCost = 4;          // For starting a run of the direct method.
+  constexpr double kTransposeCost = 0.8;  // For one float.
+  constexpr double kLineCost = 40;        // For finding a line of taps.
+  const ConvolutionAxis& along = convolution.axes.back();
+  const size_t taps = convolution.taps();
+  if (convolution.group_inputs == 0 || convolution.group_inputs > 2 * kMostChannels || convolution.group_outputs == 0 ||
+      convolution.group_outputs >= kMostChannels || taps == 1 || taps > kMostTaps)
+    return std::nullopt;
+  const auto inputs = static_cast<double>(convolution.group_inputs);
+  const auto outputs = static_cast<double>(convolution.group_outputs);
+  const double products = static_cast<double>(taps) * inputs / kProductsPerCycle;
+  const size_t lines = taps / along.taps;
+  const size_t runs = convolution.groups == 1 && along.dilation == 1 ? lines : taps;
+  const double direct = products * lanes_for(outputs) + kRunCost * static_cast<double>(runs);
+
+  const size_t length = along.output == 0 ? kUsualSide : along.output;
+  const size_t rows = planar_rows(convolution.group_outputs);
+  const size_t copies = divide_up(lines, 3) * (along.stride == 1 ? 1 : along.taps);
+  const double whole_line =
+      products * std::max(outputs, 1.4) * static_cast<double>(round_up(length, kPlanarWidths[rows - 1])) +
+      kLineCost * static_cast<double>(lines + 4);
+  const double planar =
+      whole_line / static_cast<double>(length) + kTransposeCost * (inputs * static_cast<double>(copies) + outputs);
+  return planar * kLeastGain < direct ? std::optional(planar) : std::nullopt;
+}
 
 class CostModel {
  public:
@@ -30,11 +72,8 @@ class CostModel {
         columns_(axis + 1 < convolution.axes.size() ? convolution.axes.back() : ConvolutionAxis{}),
         inputs_(static_cast<double>(convolution.group_inputs)),
         outputs_(static_cast<double>(convolution.group_outputs)),
-        // Dot products do less with each load, and other panels round up to whole vectors.
-        lanes_(outputs_ <= kMostDotColumns ? 2.3 * outputs_ : std::ceil(outputs_ / kLanes) * kLanes),
+        lanes_(lanes_for(outputs_)),
         weights_(static_cast<double>(convolution.taps()) * inputs_ * outputs_) {
-    constexpr size_t kUsualSide = 60;
-    constexpr size_t kUsualLength = 1000;
     for (size_t outer = 0; outer < axis; ++outer) {
       images_ *= static_cast<double>(std::max<size_t>(convolution.axes[outer].output, 1));
     }
@@ -42,17 +81,28 @@ class CostModel {
     if (columns_.output == 0) columns_.output = kUsualSide;
   }
 
-  bool can_nest() const {
-    return rows_.taps == 3 && columns_.taps == 3 && columns_.stride == 1 && columns_.dilation == 1;
+  bool can_nest(size_t taps) const {
+    return rows_.taps == taps && columns_.taps == taps && columns_.stride == 1 && columns_.dilation == 1;
   }
 
-  double direct() const { return products(images_ * pieces(rows_.output, 1) * pieces(columns_.output, 1), weights_); }
+  double pixels() const { return images_ * pieces(rows_.output, 1) * pieces(columns_.output, 1); }
+  double direct() const { return products(pixels(), weights_); }
+
+  double growth(const WinogradChoice& choice) const {
+    const auto points = static_cast<double>(choice.outputs + choice.taps - 1);
+    return pieces(rows_.taps, choice.taps) * points / static_cast<double>(rows_.taps) *
+           (choice.nested ? points / static_cast<double>(choice.taps) : 1);
+  }
+
+  bool is_late(const WinogradChoice& choice) const {
+    return !choice.nested && weights_ * (growth(choice) - 1) > kMostAddedWeights;
+  }
 
   double winograd(const WinogradChoice& choice) const {
     const auto points = static_cast<double>(choice.outputs + choice.taps - 1);
     const double chunks = pieces(rows_.taps, choice.taps);
-    const double growth = chunks * points / static_cast<double>(rows_.taps) * (choice.nested ? points / 3 : 1);
-    if (weights_ > kHugeFilter && growth > kMostGrowthIfHuge) return INFINITY;
+    const double grown = weights_ * growth(choice);
+    if (growth(choice) > kMostGrowth || (choice.nested && weights_ > kHugeFilter)) return INFINITY;
 
     const double bands =
         images_ * std::min(pieces(rows_.output, 1),
@@ -61,9 +111,10 @@ class CostModel {
     const double item_points = points * (choice.nested ? points + static_cast<double>(choice.outputs) : 1);
     const double point_floats =
         chunks * static_cast<double>(columns_.stride) * inputs_ + std::max<double>(outputs_, kLanes);
-    const double pixels = images_ * pieces(rows_.output, 1) * pieces(columns_.output, 1);
-    return kStartCost + pixels * kGuardCost + bands * kBandCost + items * item_points * point_floats * kTransformCost +
-           products(items, weights_ * growth);
+    const double late =
+        std::ceil(items / kMostBlockRows) * grown * kLateWeightCost - (grown - weights_) * kWeightFetchCost;
+    return kStartCost + pixels() * kGuardCost + bands * kBandCost +
+           items * item_points * point_floats * kTransformCost + products(items, grown) + (choice.late ? late : 0);
   }
 
  private:
@@ -86,7 +137,7 @@ class CostModel {
   double images_ = 1;
 };
 
-std::optional<WinogradChoice> best_winograd(const Convolution& convolution) {
+std::optional<WinogradChoice> best_winograd(const Convolution& convolution, std::optional<double> planar) {
   size_t axis = 0;
   while (axis < convolution.axes.size() && convolution.axes[axis].taps == 1) ++axis;
   if (axis == convolution.axes.size() || axis + 2 < convolution.axes.size()) return std::nullopt;
@@ -95,14 +146,16 @@ std::optional<WinogradChoice> best_winograd(const Convolution& convolution) {
   }
 
   // Nesting eight points would be faster still on large images, but loses another digit.
-  constexpr WinogradChoice kChoices[] = {{0, 2, 3, false}, {0, 4, 3, false}, {0, 6, 3, false}, {0, 5, 4, false},
-                                         {0, 4, 5, false}, {0, 2, 3, true},  {0, 4, 3, true}};
+  constexpr WinogradChoice kChoices[] = {{0, 2, 3, false}, {0, 4, 3, false}, {0, 6, 3, false},
+                                         {0, 5, 4, false}, {0, 4, 5, false}, {0, 5, 2, false},
+                                         {0, 2, 3, true},  {0, 4, 3, true},  {0, 3, 2, true}};
   const CostModel model(convolution, axis);
   std::optional<WinogradChoice> best;
-  double least = model.direct() / kLeastGain;
+  double least = (planar ? *planar * model.pixels() : model.direct()) / kLeastGain;
   for (WinogradChoice choice : kChoices) {
-    if (choice.nested && !model.can_nest()) continue;
+    if (choice.nested && !model.can_nest(choice.taps)) continue;
     choice.axis = axis;
+    choice.late = model.is_late(choice);
     if (const double cost = model.winograd(choice); cost < least) {
       least = cost;
       best = choice;
@@ -186,8 +239,10 @@ std::unique_ptr<ConvolutionMethod> choose_convolution_method(const Convolution& 
   if (convolution.groups > 1 && convolution.group_inputs == 1 && convolution.output_channels() >= kLanes) {
     return depthwise_convolution(convolution);
   }
-  const std::optional<WinogradChoice> choice = use == WeightUse::ManyRuns ? best_winograd(convolution) : std::nullopt;
-  if (!choice) return direct_convolution(convolution);
+  const std::optional<double> planar = planar_cost(convolution);
+  const std::optional<WinogradChoice> choice =
+      use == WeightUse::ManyRuns ? best_winograd(convolution, planar) : std::nullopt;
+  if (!choice) return planar ? planar_convolution(convolution) : direct_convolution(convolution);
   const bool is_small = convolution.taps() * convolution.group_inputs * convolution.group_outputs <= kSmallFilter;
   if (is_small && convolution.axes[choice->axis].output == 0)
     return std::make_unique<EitherMethod>(convolution, *choice);

@@ -11,7 +11,7 @@ namespace {
 template <size_t kTaps, size_t kStride, size_t kWidth>
 [[gnu::noinline]] void convolve_tiles(const TileRun& run) {
   static_assert((kWidth - 1) * kStride + kTaps <= kWidestSpan);
-  const Clamp clamp(run.epilogue.activation);
+  const TileActivation activation(run.epilogue.activation, run.epilogue.slopes);
   for (size_t first = 0, shift = 0; first < run.outputs; first += kWidth, shift += run.input_advance) {
     const float* weights = run.weights;
     for (size_t next = 0; next < run.channels; next += kLanes, weights += run.vector_weights) {
@@ -34,7 +34,7 @@ template <size_t kTaps, size_t kStride, size_t kWidth>
         add_residual(sums, epilogue.residual + first * epilogue.residual_stride + channel, epilogue.residual_stride,
                      count);
       }
-      clamp.apply(sums);
+      activation.apply(sums, channel);
       store_strided(sums, run.y + first * run.y_stride + channel, run.y_stride, count);
     }
   }
@@ -102,7 +102,8 @@ void DepthwisePlan::operator()(ConvolutionOperands operands) const {
       output += outputs * output_gap_;
     }
   }
-  activate_rows(operands.epilogue.activation,
+  if (!runs_afterwards(operands.epilogue.activation)) return;
+  apply_to_rows(operands.epilogue.activation,
                 operands.y + (line.output_pixel + begin * inner.output_step) * operands.y_stride,
                 inner.output_step * operands.y_stride, end - begin, channels_);
 }

@@ -62,15 +62,23 @@ WinogradPlan::Strip WinogradPlan::strip_at(size_t item, size_t end) const {
   static_assert(kColumnsAtOnce % kPanelWidth == 0);
   for (size_t begin = range.begin, width = 0; begin < range.end; begin += width) {
     width = range.end - begin <= kMostColumns ? range.end - begin : kColumnsAtOnce;
-    for (size_t point = 0; point < points; ++point) {
-      block.rows.runs.offsets = &run_offsets_[point * runs_];
-      multiply_blocks({&block.rows, 1},
-                      {.columns = outputs - begin,
-                       .depth = depth,
-                       .packed_b = operands.packed + point * point_weights + begin * depth,
-                       .c = scratch + products_at_ + point * product_stride_,
-                       .c_stride = width},
-                      {.begin = 0, .end = width});
+    // Late weights go a panel at a time, whose taps then stay in the cache for all points.
+    for (size_t first = begin, count = width; first < begin + width; first += count) {
+      if (late) count = std::min(panel_width(outputs - first), outputs - first);
+      for (size_t point = 0; point < points; ++point) {
+        const float* weights = operands.packed + first * depth;
+        weights = late ? transform.weights_at(point, weights, point_weights, panel_width(outputs - first) * depth,
+                                              scratch + panel_at_)
+                       : weights + point * point_weights;
+        block.rows.runs.offsets = &run_offsets_[point * runs_];
+        multiply_blocks({&block.rows, 1},
+                        {.columns = outputs - first,
+                         .depth = depth,
+                         .packed_b = weights,
+                         .c = scratch + products_at_ + point * product_stride_ + (first - begin),
+                         .c_stride = width},
+                        {.begin = 0, .end = count});
+      }
     }
     const float* products = scratch + products_at_;
     for (const Strip& strip : std::span(block.strips.data(), block.strip_count)) {
@@ -160,7 +168,7 @@ void WinogradPlan::write_strip(const ConvolutionOperands& operands, const Strip&
     transform.output(job);
   }
   for (size_t row = 0; runs_afterwards(job.epilogue.activation) && row < job.outputs; ++row) {
-    activate_rows(job.epilogue.activation, y + row * job.to_stride, job.to_repeat_stride, column_count, width);
+    apply_to_rows(job.epilogue.activation, y + row * job.to_stride, job.to_repeat_stride, column_count, width);
   }
 }
 

@@ -65,7 +65,7 @@ class WinogradPlan : WinogradScheme {
   size_t strip_items_ = 0;
 
   // A thread's scratch is its Block, a strip's worth of zeros, the transformed inputs and the products, both by point,
-  // and room for what lies between two nested transforms.
+  // room for what lies between two nested transforms, and for one point of a panel of late weights.
   size_t strip_stride_ = 0;
   size_t input_stride_ = 0;
   size_t product_stride_ = 0;
@@ -73,6 +73,7 @@ class WinogradPlan : WinogradScheme {
   size_t inputs_at_ = 0;
   size_t products_at_ = 0;
   size_t between_at_ = 0;
+  size_t panel_at_ = 0;
   size_t thread_scratch_ = 0;
 
   size_t runs_ = 0;

@@ -21,7 +21,7 @@ class WinogradMethod final : public ConvolutionMethod, public WinogradScheme {
  public:
   using WinogradScheme::WinogradScheme;
 
-  size_t packed_size() const override { return checked_size(points, point_weights); }
+  size_t packed_size() const override { return checked_size(late ? transform.taps : points, point_weights); }
 
   // Packing is linear, so the taps are packed first, a piece each, and then transformed in place, a slice at a time.
   bool pack_piece(const float* weights, const WeightLayout& layout, float* packed, size_t piece) const override {
@@ -40,7 +40,7 @@ class WinogradMethod final : public ConvolutionMethod, public WinogradScheme {
                  .row_stride = layout.input_stride,
                  .column_stride = layout.output_stride},
                 nested ? 0 : (row / transform.taps * column_taps + column) * inputs, depth, 1, point);
-      return true;
+      return !late || piece + 1 < taps;
     }
     constexpr size_t kSlice = 32 << 10;
     const size_t first = (piece - taps) * kSlice;
@@ -69,6 +69,7 @@ WinogradScheme::WinogradScheme(const Convolution& convolution, const WinogradCho
     : transform(winograd_transform(choice.outputs, choice.taps)),
       axis(choice.axis),
       nested(choice.nested),
+      late(choice.late),
       inputs(convolution.group_inputs),
       outputs(convolution.group_outputs),
       row_taps(convolution.axes[axis].taps),
@@ -104,7 +105,8 @@ WinogradPlan::WinogradPlan(const WinogradScheme& scheme, const Convolution& conv
   constexpr size_t kBlockFloats = size_t{108} * 1024;
   constexpr size_t kNestedStripFloats = 768;
   const size_t item_floats = points * (chunks * columns_.stride * inputs + std::min(outputs, kMostColumns));
-  height_ = block_rows(items_, item_floats, kBlockFloats);
+  // Transforming the weights again costs more than reading the inputs from the next one.
+  height_ = block_rows(items_, late ? 1 : item_floats, kBlockFloats);
   strip_items_ = std::min(band_items_, nested ? kNestedStripFloats / (item_outputs_ * inputs) + 1 : height_);
   strip_stride_ = staggered(checked_size(input_columns(strip_items_), inputs));
   if (!nested && band_items_ == 1) strip_stride_ = checked_size(input_columns(1) * uint64_t{inputs} + kLanes);
@@ -120,6 +122,7 @@ WinogradPlan::WinogradPlan(const WinogradScheme& scheme, const Convolution& conv
   inputs_at_ = reserve(points, input_stride_);
   products_at_ = reserve(points, product_stride_);
   between_at_ = reserve(nested ? transform.points() : 0, std::max(strip_stride_, kBetweenStride));
+  panel_at_ = reserve(late ? kWidestPanel : 0, depth);
 
   const bool taps_adjoin = nested || columns_.dilation == 1;
   runs_ = chunks * (taps_adjoin ? 1 : column_taps);

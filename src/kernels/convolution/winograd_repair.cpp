@@ -31,7 +31,8 @@ void WinogradRepair::restore_panel(const float* packed, size_t column, float* pa
     for (size_t point = 0; point < transform.taps * inner_taps; ++point) {
       const size_t outer = point / inner_taps;
       const size_t inner = point % inner_taps;
-      const float factor = factors[tap / inner_taps][outer] * (nested ? factors[tap % inner_taps][inner] : 1);
+      float factor = factors[tap / inner_taps][outer] * (nested ? factors[tap % inner_taps][inner] : 1);
+      if (late) factor = point == tap ? 1 : 0;
       if (factor != 0)
         add_multiple(packed + (outer * column_points + inner) * point_weights + column * depth, factor, panel, size);
     }

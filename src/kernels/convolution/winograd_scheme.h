@@ -20,6 +20,7 @@ struct WinogradScheme {
   const WinogradTransform& transform;
   size_t axis;
   bool nested;
+  bool late;  // If so, the packed matrices are those of the transform's taps, and not of its points.
   size_t inputs;
   size_t outputs;
   size_t row_taps;

@@ -97,7 +97,7 @@ template <size_t kPoints, size_t kOutputs>
   const size_t from_stride = job.from_stride;
   const size_t to_stride = job.to_stride;
   const size_t outputs = job.outputs;
-  const Clamp clamp(job.epilogue.activation);
+  const TileActivation activation(job.epilogue.activation, job.epilogue.slopes);
   for (size_t repeat = 0; repeat < job.repeats; ++repeat) {
     for (size_t i = 0; i < job.length; i += kLanes) {
       const float* from = job.from + repeat * job.from_repeat_stride + i;
@@ -115,7 +115,7 @@ template <size_t kPoints, size_t kOutputs>
         add_residual(y, job.epilogue.residual + repeat * job.residual_repeat_stride + i, job.epilogue.residual_stride,
                      outputs);
       }
-      clamp.apply(y);
+      activation.apply(y, i);
       float* to = job.to + repeat * job.to_repeat_stride + i;
       if (job.length - i >= kLanes) [[likely]] {
         store_strided(y, to, to_stride, outputs);
@@ -128,11 +128,23 @@ template <size_t kPoints, size_t kOutputs>
   }
 }
 
+template <size_t kTaps>
+[[gnu::noinline]] void weigh_taps(const float* factors, const float* weights, size_t stride, size_t length, float* to) {
+  F32x4 multipliers[kTaps];
+  TENREC_UNROLL for (size_t t = 0; t < kTaps; ++t) multipliers[t] = splat(factors[t]);
+  for (const float* const end = to + length; to < end; advance(weights, kLanes), advance(to, kLanes)) {
+    F32x4 sum = load(weights) * multipliers[0];
+    TENREC_UNROLL for (size_t t = 1; t < kTaps; ++t) sum =
+        multiply_add(load(weights + t * stride), multipliers[t], sum);
+    store(to, sum);
+  }
+}
+
 template <size_t kOutputs, size_t kTaps, size_t kPoints = kOutputs + kTaps - 1>
 constexpr WinogradTransform kTransform{kOutputs, kTaps, transform_input<kPoints>, transform_output<kPoints, kOutputs>};
 
-constexpr WinogradTransform kTransforms[] = {kTransform<2, 3>, kTransform<4, 3>, kTransform<6, 3>, kTransform<5, 4>,
-                                             kTransform<4, 5>};
+constexpr WinogradTransform kTransforms[] = {kTransform<3, 2>, kTransform<5, 2>, kTransform<2, 3>, kTransform<4, 3>,
+                                             kTransform<6, 3>, kTransform<5, 4>, kTransform<4, 5>};
 
 }  // namespace
 
@@ -149,6 +161,14 @@ void WinogradTransform::transform_weights(float* weights, size_t stride, size_t 
     }
     store(weights + finite * stride, filter[taps - 1]);
   }
+}
+
+const float* WinogradTransform::weights_at(size_t point, const float* weights, size_t stride, size_t length,
+                                           float* spare) const {
+  if (point + 1 == points()) return weights + (taps - 1) * stride;
+  constexpr decltype(&weigh_taps<2>) kByTaps[] = {weigh_taps<2>, weigh_taps<3>, weigh_taps<4>, weigh_taps<5>};
+  kByTaps[taps - 2](weight_factors()[point].data(), weights, stride, length, spare);
+  return spare;
 }
 
 const WinogradTransform& winograd_transform(size_t outputs, size_t taps) {

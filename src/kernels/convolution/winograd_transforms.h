@@ -30,7 +30,7 @@ struct OutputTransform : Stretches {
   const float* from = nullptr;
   size_t from_stride = 0;
   size_t outputs = 0;  // How many of the first outputs to store.
-  Epilogue epilogue;   // Of the activations, only Clip is applied.
+  Epilogue epilogue;   // An activation that runs afterwards is left out.
   size_t residual_repeat_stride = 0;
 };
 
@@ -43,6 +43,8 @@ struct WinogradTransform {
   size_t points() const { return outputs + taps - 1; }
   // Replaces the taps at `weights`, `stride` apart, by the points. `length` is a multiple of four.
   void transform_weights(float* weights, size_t stride, size_t length) const;
+  // One point of that, in `spare` or where it lies. It writes whole vectors.
+  const float* weights_at(size_t point, const float* weights, size_t stride, size_t length, float* spare) const;
 
   using Factors = std::array<std::array<float, kMostWinogradPoints>, kMostWinogradPoints>;
   // The weight at finite point p is the sum of the taps t times `factors[p][t]`.
@@ -51,7 +53,7 @@ struct WinogradTransform {
   Factors restoring_factors() const;
 };
 
-// Only F(2, 3), F(4, 3), F(6, 3), F(5, 4) and F(4, 5) exist.
+// Only F(3, 2), F(5, 2), F(2, 3), F(4, 3), F(6, 3), F(5, 4) and F(4, 5) exist.
 const WinogradTransform& winograd_transform(size_t outputs, size_t taps);
 
 }  // namespace tenrec::kernels

@@ -10,16 +10,16 @@
 
 namespace tenrec::kernels {
 
-// A short program over broadcast floats and bytes, whose last step gives the output. It runs a block at a time, so
-// intermediate results never leave the first-level cache.
+// A short program over broadcast floats, bools and bytes, whose last step gives the output. It runs a block at a time,
+// so intermediate results never leave the first-level cache.
 class Chain {
  public:
   // Each input and each step but the last must be read by a later step.
   Chain(std::span<const ChainStep> steps, std::span<const int64_t> shape, std::span<const Broadcast::Input> inputs);
 
   size_t scratch_bytes() const { return broadcast_.scratch_bytes(); }
-  // The output may be an input of its size.
-  void run(const std::byte* const* inputs, void* output, std::byte* scratch) const;
+  // The output may be an input of its size. Its rows along the last axis are `row_stride` apart, or dense if that is 0.
+  void run(const std::byte* const* inputs, void* output, std::byte* scratch, size_t row_stride = 0) const;
 
  private:
   struct Instruction {
@@ -28,9 +28,13 @@ class Chain {
   };
 
   Broadcast::Work assign_buffers(std::span<const ChainStep> steps);
-  void run_block(const Broadcast::Block& block, std::byte* output) const;
+  void run_block(const Broadcast::Block& block, std::byte* output, size_t row_stride) const;
 
   size_t input_count_;
+  size_t row_length_;
+  // The bytes in an element of the last step's first operand, and of its result.
+  size_t operand_size_;
+  size_t result_size_;
   SmallVector<Instruction, 2> program_;
   Broadcast broadcast_;
 };

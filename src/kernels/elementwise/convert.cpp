@@ -6,6 +6,8 @@
 #include <cstring>
 #include <type_traits>
 
+#include "kernels/simd/simd_bytes.h"
+
 namespace tenrec::kernels {
 namespace {
 
@@ -108,6 +110,20 @@ void convert(ElementType from_type, const void* from, ElementType to_type, void*
       widen(static_cast<const std::byte*>(from) + done * from_size, block.data(), length);
       narrow(block.data(), static_cast<std::byte*>(to) + done * to_size, length);
     }
+  }
+}
+
+[[gnu::noinline]] void round_to_float16(float* values, size_t count) {
+  const auto exponent_bits = constant_bits<I32x4, 0x7F800000>();
+  const auto sign_bit = constant_bits<I32x4, 0x80000000>();
+  for (size_t done = 0; done < count; done += kLanes) {
+    const F32x4 x = load(values + done);
+    const auto power = std::bit_cast<F32x4>(std::bit_cast<I32x4>(x) & exponent_bits);
+    // A float this large has the steps that a half has at x.
+    const F32x4 rounder = at_most(at_least(power, constant<0x1p-14F>()), constant<0x1p16F>()) * constant<0x1p13F>();
+    const F32x4 magnitude = absolute(x) + rounder - rounder;
+    const I32x4 bits = magnitude > constant<65504.0F>() ? exponent_bits : std::bit_cast<I32x4>(magnitude);
+    store_up_to(values + done, std::bit_cast<F32x4>(bits | (std::bit_cast<I32x4>(x) & sign_bit)), count - done);
   }
 }
 

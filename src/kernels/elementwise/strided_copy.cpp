@@ -66,6 +66,17 @@ void fill_plane(const std::byte* from, std::byte* to, Axis rows, Axis columns, s
   }
 }
 
+void copy_every_other(const std::byte* from, std::byte* to, Axis rows, Axis columns, size_t /*item_size*/) {
+  for (size_t row = 0; row < rows.length; ++row, from += rows.from, to += rows.to) {
+    const auto* source = reinterpret_cast<const float*>(from);
+    auto* target = reinterpret_cast<float*>(to);
+    const auto evens = [&] { return __builtin_shufflevector(load(source), load(source + kLanes), 0, 2, 4, 6); };
+    size_t left = columns.length;
+    for (; left >= kLanes; left -= kLanes, advance(source, 2 * kLanes), advance(target, kLanes)) store(target, evens());
+    if (left > 0) store_first(target, evens(), left);
+  }
+}
+
 // Up to four columns of every row. The source is dense along the rows, and the target along the columns.
 template <size_t kColumns>
 TENREC_INLINE void transpose_strip(const std::byte* from, ptrdiff_t from_stride, std::byte* to, ptrdiff_t to_stride,
@@ -117,6 +128,7 @@ void transpose_plane(const std::byte* from, std::byte* to, Axis rows, Axis colum
 
 const CopyPlanes kCopyPlanes = {.fill = fill_plane,
                                 .transpose = transpose_plane,
+                                .every_other = copy_every_other,
                                 .four_bytes = copy_plane<4>,
                                 .eight_bytes = copy_plane<8>,
                                 .any_size = copy_plane<0>};

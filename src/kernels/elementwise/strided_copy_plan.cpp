@@ -51,6 +51,8 @@ StridedCopy::StridedCopy(std::span<const int64_t> shape, std::span<const int64_t
     plane_ = kCopyPlanes.fill;
   } else if (dense_floats && dense_source < outer_.size()) {
     plane_ = kCopyPlanes.transpose;
+  } else if (dense_floats && columns_.from == 2 * sizeof(float)) {
+    plane_ = kCopyPlanes.every_other;
   } else {
     plane_ = item_size_ == 4   ? kCopyPlanes.four_bytes
              : item_size_ == 8 ? kCopyPlanes.eight_bytes

@@ -33,7 +33,8 @@ void map_in_double(const Unary& function, const float* x, float* y, size_t count
 }
 
 // Chosen for each lane, so that a result doesn't depend on its neighbours.
-[[gnu::noinline]] F32x4 redo_large_angles(const Unary& function, F32x4 x, F32x4 result) {
+[[gnu::noinline]] F32x4 redo_large_angles(const Unary& function, float phase, F32x4 x, F32x4 result) {
+  result = absolute(x) > kLargestShortAngle ? sine<false>(x, phase) : result;
   for (size_t lane = 0; lane < kLanes; ++lane) {
     if (std::abs(x[lane]) > kLargestAngle) result[lane] = static_cast<float>(apply_unary(function, x[lane]));
   }
@@ -43,7 +44,8 @@ void map_in_double(const Unary& function, const float* x, float* y, size_t count
 void map_sine(const Unary& function, const float* x, float* y, size_t count) {
   map(x, y, count, [&function, phase = function.op == UnaryOp::Cos ? 0.5F : 0.0F](F32x4 v) {
     const F32x4 result = sine(v, phase);
-    return any_lane(absolute(v) > kLargestAngle) ? redo_large_angles(function, v, result) : result;
+    return any_lane(absolute(v) > constant<kLargestShortAngle>()) ? redo_large_angles(function, phase, v, result)
+                                                                  : result;
   });
 }
 

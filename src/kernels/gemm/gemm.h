@@ -13,13 +13,19 @@ struct Epilogue {
   const float* residual = nullptr;  // Shaped like the result, which it must not overlap.
   size_t residual_stride = 0;
   Unary activation;
+  const float* slopes = nullptr;  // If a LeakyRelu has one for each column.
 
   // The epilogue of the part of the result that starts at this row and column.
   Epilogue from(size_t row, size_t column) const {
     return {.bias = bias != nullptr ? bias + column : nullptr,
             .residual = residual != nullptr ? residual + row * residual_stride + column : nullptr,
             .residual_stride = residual_stride,
-            .activation = activation};
+            .activation = activation,
+            .slopes = slopes != nullptr ? slopes + column : nullptr};
+  }
+
+  Unary activation_of(size_t column) const {
+    return slopes != nullptr ? Unary{UnaryOp::LeakyRelu, slopes[column]} : activation;
   }
 };
 

@@ -75,12 +75,12 @@ constexpr uint64_t kProductsPerCycle = 8;
 void for_each_block(size_t blocks, size_t columns, uint64_t products_per_column,
                     FunctionRef<void(size_t block, ColumnRange range, size_t thread)> body);
 
-// Whether an activation is left to `apply_unary`.
+// Whether the tiles leave an activation to `apply_unary`.
 constexpr bool runs_afterwards(const Unary& activation) {
-  return activation.op != UnaryOp::Identity && activation.op != UnaryOp::Clip;
+  return activation.op > UnaryOp::LeakyRelu && activation.op != UnaryOp::HardSwish;
 }
 
-// Applies such an activation, and no other, to `rows` rows of `columns` floats.
-void activate_rows(const Unary& activation, float* start, size_t stride, size_t rows, size_t columns);
+// To `rows` rows of `columns` floats, where they lie.
+void apply_to_rows(const Unary& function, float* start, size_t stride, size_t rows, size_t columns);
 
 }  // namespace tenrec::kernels

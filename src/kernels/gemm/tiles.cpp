@@ -17,7 +17,7 @@ struct Panel {
         c(product.c + column),
         c_stride(product.c_stride),
         epilogue(product.epilogue.from(0, column)),
-        clamp(epilogue.activation) {
+        activation(epilogue.activation, epilogue.slopes) {
     if (product.plain_b != nullptr) {
       width = std::max(width, kLanes);
       b = product.plain_b + column;
@@ -36,7 +36,7 @@ struct Panel {
   float* c;
   size_t c_stride;
   Epilogue epilogue;
-  Clamp clamp;
+  TileActivation activation;
 };
 
 template <size_t kRows, size_t kVectors>
@@ -60,13 +60,7 @@ TENREC_INLINE void finish(Sums<kRows, kVectors>& sums, const RowBlock::Row* rows
       TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[r][v] += load(residual + v * kLanes);
     }
   }
-  if (panel.clamp.active) {
-    const F32x4 low = splat(panel.clamp.low);
-    const F32x4 high = splat(panel.clamp.high);
-    TENREC_UNROLL for (auto& row : sums) {
-      TENREC_UNROLL for (F32x4& sum : row) sum = at_most(at_least(sum, low), high);
-    }
-  }
+  panel.activation.apply(sums, 0);
   float* const c = panel.c;
   const size_t c_stride = panel.c_stride;
   const size_t missing = panel.missing;
@@ -118,7 +112,7 @@ TENREC_INLINE void finish_dots(F32x4* sums, const RowBlock::Row* rows, const Pan
     const auto residual = [&](size_t r) { return epilogue.residual[rows[r].result_row * epilogue.residual_stride]; };
     totals[0] += F32x4{residual(0), residual(1), residual(2), residual(3)};
   }
-  panel.clamp.apply(totals);
+  TileActivation(epilogue.activation_of(0)).apply(totals, 0);
   float* const c = panel.c;
   const size_t c_stride = panel.c_stride;
   TENREC_UNROLL for (size_t r = 0; r < kLanes; ++r) c[rows[r].result_row * c_stride] = totals[0][r];
@@ -203,14 +197,14 @@ struct Strips {
 
   F32x4 totals[Strips::kMost * kVectors];
   TENREC_UNROLL for (size_t i = 0; i < std::size(totals); ++i) totals[i] = sums[i / kVectors][0][i % kVectors];
-  const Clamp clamp(epilogue.activation);
+  const TileActivation activation(epilogue.activation, epilogue.slopes);
   float* const c = product.c + row.result_row * product.c_stride;
   const size_t end = std::min(product.columns, strips.strips[0].column + strips.count * kPanelWidth);
   const F32x4* next = totals;
   for (size_t column = strips.strips[0].column; column < end; column += kLanes) {
     F32x4 total[] = {*next++};
     if (epilogue.residual != nullptr) total[0] += load(epilogue.residual + column);
-    clamp.apply(total);
+    activation.apply(total, column);
     store_up_to(c + column, total[0], end - column);
   }
 }
@@ -242,7 +236,7 @@ void activate_block(const RowBlock& block, const Gemm& product, ColumnRange rang
   for (size_t first = 0, next = 1; first < block.count; first = next++) {
     const size_t row = block.rows[first].result_row;
     while (next < block.count && block.rows[next].result_row == row + (next - first)) ++next;
-    activate_rows(product.epilogue.activation, product.c + row * product.c_stride + range.begin, product.c_stride,
+    apply_to_rows(product.epilogue.activation, product.c + row * product.c_stride + range.begin, product.c_stride,
                   next - first, range.end - range.begin);
   }
 }
@@ -311,13 +305,12 @@ void for_each_block(size_t blocks, size_t columns, uint64_t products_per_column,
   });
 }
 
-void activate_rows(const Unary& activation, float* start, size_t stride, size_t rows, size_t columns) {
-  if (!runs_afterwards(activation)) return;
+void apply_to_rows(const Unary& function, float* start, size_t stride, size_t rows, size_t columns) {
   if (stride == columns) {
-    apply_unary(activation, start, start, rows * columns);
+    apply_unary(function, start, start, rows * columns);
     return;
   }
-  for (size_t row = 0; row < rows; ++row, start += stride) apply_unary(activation, start, start, columns);
+  for (size_t row = 0; row < rows; ++row, start += stride) apply_unary(function, start, start, columns);
 }
 
 }  // namespace tenrec::kernels

@@ -28,20 +28,44 @@ TENREC_INLINE void zero_vectors(float* to, size_t count) {
   for (const float* end = to + count; to < end; advance(to, kLanes)) store(to, F32x4{});
 }
 
-// The part of an activation that kernels apply in registers.
-struct Clamp {
-  explicit Clamp(const Unary& activation)
-      : active(activation.op == UnaryOp::Clip), low(activation.alpha), high(activation.beta) {}
+// The activations that kernels apply in registers: those that don't `runs_afterwards`.
+class TileActivation {
+ public:
+  explicit TileActivation(const Unary& activation, const float* slopes = nullptr)
+      : activation_(activation), slopes_(slopes) {}
 
-  template <size_t kCount>
-  TENREC_INLINE void apply(F32x4 (&values)[kCount]) const {
-    if (!active) return;
-    TENREC_UNROLL for (F32x4& value : values) value = at_most(at_least(value, splat(low)), splat(high));
+  // To rows of `kVectors` vectors, which start at this column.
+  template <size_t kRows, size_t kVectors>
+  TENREC_INLINE void apply(F32x4 (&values)[kRows][kVectors], size_t column) const {
+    if (activation_.op == UnaryOp::Identity) return;
+    const F32x4 alpha = splat(activation_.alpha);
+    const F32x4 beta = splat(activation_.beta);
+    if (activation_.op == UnaryOp::Clip) {
+      TENREC_UNROLL for (auto& row : values) {
+        TENREC_UNROLL for (F32x4& x : row) x = at_most(at_least(x, alpha), beta);
+      }
+    } else if (activation_.op == UnaryOp::LeakyRelu) {
+      TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+        const F32x4 slope = slopes_ != nullptr ? load(slopes_ + column + v * kLanes) : alpha;
+        TENREC_UNROLL for (auto& row : values) row[v] = row[v] < 0 ? row[v] * slope : row[v];
+      }
+    } else if (activation_.op == UnaryOp::HardSwish) {
+      const F32x4 one = constant<1.0F>();
+      TENREC_UNROLL for (auto& row : values) {
+        TENREC_UNROLL for (F32x4& x : row) x *= at_most(at_least(multiply_add(x, alpha, beta), F32x4{}), one);
+      }
+    }
   }
 
-  bool active;
-  float low;
-  float high;
+  // To vectors of the same four columns.
+  template <size_t kCount>
+  TENREC_INLINE void apply(F32x4 (&values)[kCount], size_t column) const {
+    apply(reinterpret_cast<F32x4(&)[kCount][1]>(values), column);
+  }
+
+ private:
+  Unary activation_;
+  const float* slopes_;
 };
 
 // These two touch only the first `count` of the vectors' places, and at least one.

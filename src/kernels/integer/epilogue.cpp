@@ -9,13 +9,18 @@
 #include "kernels/simd/simd_bytes.h"
 
 namespace tenrec::kernels {
+namespace {
+
+bool is_clamp(const Unary& activation) { return activation.op <= UnaryOp::Clip; }
+
+}  // namespace
 
 IntegerEpilogue::IntegerEpilogue(const IntegerOperands& operands, size_t width, size_t first_column, size_t columns)
     : operands_(operands),
       width_(width),
       first_column_(first_column),
       columns_(columns),
-      requantizes_(operands.result == IntegerResult::Bytes && !runs_afterwards(operands.activation) &&
+      requantizes_(operands.result == IntegerResult::Bytes && is_clamp(operands.activation) &&
                    operands.y_meaning.scale(0) > 0) {
   const float divisor = requantizes_ ? operands.y_meaning.scale(0) : 1;
   const bool clips = operands.activation.op == UnaryOp::Clip;
@@ -117,7 +122,7 @@ void IntegerEpilogue::finish(uint32_t* sums, size_t sum_stride, size_t first_row
   float* const reals = gives_floats ? reinterpret_cast<float*>(operands_.y) + first : reinterpret_cast<float*>(sums);
   const size_t stride = gives_floats ? y_stride : sum_stride;
   scale_rows<false>(sums, sum_stride, first_row, count, reinterpret_cast<std::byte*>(reals), stride * sizeof(float));
-  activate_rows(operands_.activation, reals, stride, count, columns_);
+  if (!is_clamp(operands_.activation)) apply_to_rows(operands_.activation, reals, stride, count, columns_);
   if (gives_floats) return;
   const ByteMeaning& meaning = operands_.y_meaning;
   const float scale = meaning.scale(0);

@@ -3,6 +3,7 @@
 #include "kernels/integer/blocks.h"
 #include "kernels/integer/direct.h"
 #include "kernels/integer/integer_product.h"
+#include "kernels/integer/long_winograd.h"
 #include "kernels/integer/quads.h"
 #include "kernels/integer/winograd.h"
 
@@ -36,6 +37,7 @@ size_t IntegerPacking::bytes() const { return checked_size(groups, group_bytes);
 IntegerPlan plan_integer_convolution(const Convolution& convolution) {
   if (suits_integer_quads(convolution)) return plan_as<QuadPlan>(convolution);
   if (suits_integer_winograd(convolution)) return plan_as<IntegerWinogradPlan>(convolution);
+  if (suits_long_winograd(convolution)) return plan_as<LongWinogradPlan>(convolution);
   return plan_as<IntegerDirectPlan>(convolution);
 }
 

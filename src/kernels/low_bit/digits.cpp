@@ -334,7 +334,6 @@ class DigitProduct {
       for (size_t digit = 1; digit < digits_; ++digit) total[0] += totals[digit][v];
       if (epilogue.bias != nullptr) total[0] += load(epilogue.bias + column);
       if (epilogue.residual != nullptr) total[0] += load(epilogue.residual + column);
-      Clamp(epilogue.activation).apply(total);
       store_up_to(product_.c + row * product_.c_stride + column, total[0], product_.b.columns - column);
     }
   }
@@ -375,7 +374,7 @@ bool multiply_as_digits(const LowBitGemm& product, std::byte* scratch) {
       const size_t count = std::min({end - begin, groups - first, kMostGroups});
       for (size_t group = first; group < first + count; ++group) work.multiply_group(group, row, row + rows);
       const size_t column = first * kLowBitGroup;
-      activate_rows(product.epilogue.activation, product.c + row * product.c_stride + column, product.c_stride, rows,
+      apply_to_rows(product.epilogue.activation, product.c + row * product.c_stride + column, product.c_stride, rows,
                     std::min(count * kLowBitGroup, product.b.columns - column));
       begin += count;
     }

@@ -42,14 +42,13 @@ struct Units {
   // Only gates are clipped, not the cell's state.
   TENREC_INLINE F32x4 h(F32x4 x) const { return kDefault ? tanh(x) : activate(cell.activations[2], x, kInfinity); }
 
-  TENREC_INLINE F32x4 lstm(float* c_address) const {
-    const F32x4 old_c = load(c_address);
+  TENREC_INLINE F32x4 lstm_state(F32x4 old_c) const {
     const F32x4 input_gate = f(peeping_sum(0, old_c));
     const F32x4 forget_gate = !kDefault && cell.input_forget ? 1 - input_gate : f(peeping_sum(2, old_c));
-    const F32x4 c = without_subnormals(multiply_add(forget_gate, old_c, input_gate * g(sum(3))));
-    store(c_address, c);
-    return f(peeping_sum(1, c)) * h(c);
+    return without_subnormals(multiply_add(forget_gate, old_c, input_gate * g(sum(3))));
   }
+
+  TENREC_INLINE F32x4 lstm(F32x4 c) const { return f(peeping_sum(1, c)) * h(c); }
 
   TENREC_INLINE F32x4 gru(F32x4 old_h) const {
     const F32x4 candidate = g(cell.linear_before_reset ? multiply_add(f(sum(1)), state(2), input(2)) : sum(2));
@@ -88,9 +87,15 @@ TENREC_INLINE void for_each_units(const Cell& cell, const CellStep& step, Body b
 template <bool kDefault, CellKind kKind = CellKind::Rnn>
 [[gnu::noinline]] void run_cell(const Cell& cell, const CellStep& shared_step) {
   const CellStep step = shared_step;
+  const CellKind kind = kDefault ? kKind : cell.kind;
+  // In one loop, the wait for each new state would be too long for the processor to fill with other units' work.
+  if (kind == CellKind::Lstm) {
+    for_each_units<kDefault>(cell, step, [&](const Units<kDefault>& units, size_t state_at, size_t) {
+      store(step.c + state_at, units.lstm_state(load(step.c + state_at)));
+    });
+  }
   for_each_units<kDefault>(cell, step, [&](const Units<kDefault>& units, size_t state_at, size_t y_at) {
-    const CellKind kind = kDefault ? kKind : cell.kind;
-    const F32x4 h = units.without_subnormals(kind == CellKind::Lstm  ? units.lstm(step.c + state_at)
+    const F32x4 h = units.without_subnormals(kind == CellKind::Lstm  ? units.lstm(load(step.c + state_at))
                                              : kind == CellKind::Gru ? units.gru(load(step.h + state_at))
                                                                      : units.f(units.sum(0)));
     store(step.h + state_at, h);

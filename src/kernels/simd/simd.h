@@ -233,6 +233,19 @@ TENREC_INLINE unsigned lane_bits(I32x4 mask) {
 #endif
 }
 
+// Each lane of `places` is below 16, or has its top bit set to give zero.
+TENREC_INLINE I8x16 pick_bytes(I8x16 bytes, I8x16 places) {
+#if defined(__wasm_relaxed_simd__)
+  return __builtin_wasm_relaxed_swizzle_i8x16(bytes, places);
+#elif defined(__wasm_simd128__)
+  return __builtin_wasm_swizzle_i8x16(bytes, places);
+#else
+  I8x16 picked = {};
+  for (int lane = 0; lane < 16; ++lane) picked[lane] = places[lane] < 0 ? int8_t{0} : bytes[places[lane]];
+  return picked;
+#endif
+}
+
 // Turns four rows into four columns.
 TENREC_INLINE void transpose_4x4(F32x4& a, F32x4& b, F32x4& c, F32x4& d) {
   const F32x4 ab_low = __builtin_shufflevector(a, b, 0, 4, 1, 5);

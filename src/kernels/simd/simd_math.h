@@ -178,16 +178,25 @@ TENREC_INLINE F32x4 mish(F32x4 x) {
   return x * (numerator / (numerator + constant<2.0F>()));
 }
 
+constexpr float kLargestShortAngle = 1024;
 constexpr float kLargestAngle = 0x1p18F;
 
-// sin(x + phase * pi) for a phase of 0 or 1/2, and |x| <= kLargestAngle.
+// sin(x + phase * pi) for a phase of 0 or 1/2, and |x| up to the limit that `kIsShort` picks.
+template <bool kIsShort = true>
 TENREC_INLINE F32x4 sine(F32x4 x, float phase) {
   const F32x4 rounded = multiply_add(x, constant<0.318309886F>(), splat(phase)) + constant<math_detail::kRounder>();
-  const F64x4 half_turns = __builtin_convertvector(rounded - constant<math_detail::kRounder>() - phase, F64x4);
-  // Double precision keeps the digits of a result that is close to zero.
-  const F64x4 wide =
-      __builtin_convertvector(x, F64x4) - half_turns * 0x1.921fb544p+1 - half_turns * 1.2154201013012384e-10;
-  const F32x4 rest = to_floats(wide);
+  const F32x4 half_turns = rounded - constant<math_detail::kRounder>() - phase;
+  // A result that is close to zero keeps its digits, since the products with the leading parts of pi are exact.
+  F32x4 rest = x;
+  if constexpr (kIsShort) {
+    rest = multiply_add(half_turns, constant<-0x1.921p+1F>(), rest);
+    rest = multiply_add(half_turns, constant<-0x1.f6ap-12F>(), rest);
+    rest = multiply_add(half_turns, constant<-0x1.11p-25F>(), rest);
+    rest = multiply_add(half_turns, constant<-0x1.68c234p-38F>(), rest);
+  } else {
+    const F64x4 wide = __builtin_convertvector(half_turns, F64x4);
+    rest = to_floats(__builtin_convertvector(x, F64x4) - wide * 0x1.921fb544p+1 - wide * 1.2154201013012384e-10);
+  }
   const F32x4 result = rest * polynomial<1.0F, -0.16666657F, 0.008332972F, -0.00019802645F, 2.590327e-06F>(
                                   math_detail::padded_square(rest));
   return std::bit_cast<F32x4>(std::bit_cast<U32x4>(clamp<-1.0F, 1.0F>(result)) ^ (std::bit_cast<U32x4>(rounded) << 31));

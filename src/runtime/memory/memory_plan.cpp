@@ -75,23 +75,36 @@ bool MemoryPlan::can_overwrite(size_t step, size_t input) const {
   return true;
 }
 
+// Only its producer and the Concat understand rows with gaps between them.
+MemoryPlan::StepUse* MemoryPlan::producer_of_spaced_rows(Region resolved) {
+  if (!is_whole_temporary(resolved)) return nullptr;
+  const Block& block = blocks_[resolved.block];
+  StepUse& producer = steps_[block.range.first];
+  const bool suits = block.reads == 1 && !block.is_overwritten && producer.output.block == resolved.block &&
+                     producer.sharing.accepts_row_stride;
+  return suits ? &producer : nullptr;
+}
+
 void MemoryPlan::nest(size_t step, const Aliases::Part& part) {
   const StepUse& use = steps_[step];
   const Region input = resolve(use.inputs[part.input]);
   if (!is_whole_temporary(input)) return;
   if (part.row_stride != 0) {
-    // Only its producer and the Concat understand rows with gaps between them.
-    const Block& block = blocks_[input.block];
-    StepUse& producer = steps_[block.range.first];
-    if (block.reads != 1 || block.is_overwritten || producer.output.block != input.block ||
-        !producer.sharing.accepts_row_stride)
-      return;
-    producer.row_stride = part.row_stride;
+    StepUse* const producer = producer_of_spaced_rows(input);
+    if (producer == nullptr) return;
+    producer->row_stride = part.row_stride;
   }
   merge(input.block, {use.output.block, part.offset, input.bytes});
 }
 
 void MemoryPlan::merge_blocks() {
+  // Writing into a Concat saves a copy, and so is better than working in place.
+  for (const StepUse& use : steps_) {
+    for (const Aliases::Part& part : use.sharing.parts) {
+      StepUse* const producer = part.row_stride != 0 ? producer_of_spaced_rows(use.inputs[part.input]) : nullptr;
+      if (producer != nullptr) producer->sharing.overwritable.clear();
+    }
+  }
   for (size_t step = 0; step < steps_.size(); ++step) {
     const StepUse& use = steps_[step];
     for (const size_t input : use.sharing.overwritable) {

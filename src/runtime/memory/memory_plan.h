@@ -71,6 +71,7 @@ class MemoryPlan {
   bool is_whole_temporary(Region resolved) const;
   void merge(size_t child, Region into);
   bool can_overwrite(size_t step, size_t input) const;
+  StepUse* producer_of_spaced_rows(Region resolved);
   void nest(size_t step, const Aliases::Part& part);
   void merge_blocks();
   void add_arena(Memory* memory);

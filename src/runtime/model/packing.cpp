@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cpu/backend.h"
+#include "cpu/half_weights.h"
 #include "graph/node_key.h"
 
 namespace tenrec {
@@ -74,12 +75,14 @@ size_t Packer::find_share(const Node& node) {
 
 uint64_t Packer::unread_bytes(const Node& node) {
   uint64_t bytes = 0;
-  for (const Value* input : node.inputs()) {
+  for (size_t slot = 0; slot < node.input_count(); ++slot) {
+    const Value* input = node.input(slot);
     if (input == nullptr || !input->is_constant() || !input->initializer.is_deferred() || input->backend != nullptr)
       continue;
     NodeKey key;
-    key.add_address(input->initializer.storage_id());
-    if (counted_weights_.try_emplace(key.bytes, 0).second) bytes += input->initializer.bytes();
+    const std::optional<FileMatrix> halves = find_halves(node, slot);
+    key.add_address((halves ? halves->stored : input->initializer).storage_id());
+    if (counted_weights_.try_emplace(key.bytes, 0).second) bytes += input->initializer.bytes() / (halves ? 2 : 1);
   }
   return bytes;
 }
@@ -90,7 +93,7 @@ bool Packer::pack_some(Share& share) {
   const Node& node = *share.first;
   try {
     if (!under_way_) {
-      backend_of(node).pack(under_way_.emplace(node));
+      backend_of(node).pack(under_way_.emplace(node, shared_));
       if (under_way_->go_on) return false;
     } else if (under_way_->go_on()) {
       return false;

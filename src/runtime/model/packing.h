@@ -51,6 +51,7 @@ class Packer {
   std::unordered_map<std::string, size_t> shares_by_key_;
   SmallVector<Task> tasks_;
   size_t done_ = 0;
+  SharedPackings shared_;
   std::optional<PackContext> under_way_;
   uint64_t later_bytes_ = 0;
   uint64_t largest_copy_ = 0;          // Of the weights that are in the heap beside their packed form for a moment.

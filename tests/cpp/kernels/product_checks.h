@@ -35,14 +35,21 @@ class Result {
       : stride(columns + variant % 2 * 3),
         columns_(columns),
         bias_(quarters(columns)),
+        slopes_(quarters(columns)),
         residual_(quarters(rows * (columns + 1))),
         values_(rows * stride + 2 * kMargin, kUntouched),
         expected_(values_) {
-    constexpr Unary kActivations[] = {{}, {UnaryOp::Clip, -1, 3}, {UnaryOp::LeakyRelu, 0.5F}};
+    constexpr Unary kActivations[] = {
+        {}, {UnaryOp::Clip, -1, 3}, {UnaryOp::LeakyRelu, 0.5F}, {UnaryOp::HardSwish, 0.25F, 0.5F}, {UnaryOp::Abs}};
     epilogue = {.bias = variant % 5 < 3 ? bias_.data() : nullptr,
                 .residual = variant % 7 < 3 ? residual_.data() : nullptr,
                 .residual_stride = columns + 1,
-                .activation = kActivations[variant % 3]};
+                .activation = kActivations[variant / 3 % std::size(kActivations)]};
+  }
+
+  // For the kernels that can take them.
+  void give_slopes() {
+    if (epilogue.activation.op == UnaryOp::LeakyRelu) epilogue.slopes = slopes_.data();
   }
 
   float* data() { return values_.data() + kMargin; }
@@ -52,7 +59,10 @@ class Result {
     if (epilogue.bias != nullptr) value += bias_[column];
     if (epilogue.residual != nullptr) value += residual_[row * (columns_ + 1) + column];
     if (epilogue.activation.op == UnaryOp::Clip) value = std::clamp(value, -1.0F, 3.0F);
-    if (epilogue.activation.op == UnaryOp::LeakyRelu && value < 0) value /= 2;
+    if (epilogue.activation.op == UnaryOp::LeakyRelu && value < 0)
+      value *= epilogue.slopes != nullptr ? slopes_[column] : 0.5F;
+    if (epilogue.activation.op == UnaryOp::HardSwish) value *= std::clamp(value / 4 + 0.5F, 0.0F, 1.0F);
+    if (epilogue.activation.op == UnaryOp::Abs) value = std::abs(value);
     expected_[kMargin + row * stride + column] = value;
   }
 
@@ -73,6 +83,7 @@ class Result {
 
   size_t columns_;
   std::vector<float> bias_;
+  std::vector<float> slopes_;
   std::vector<float> residual_;
   std::vector<float> values_;
   std::vector<float> expected_;

@@ -2,8 +2,10 @@
 
 #include <doctest/doctest.h>
 
+#include <bit>
 #include <cmath>
 
+#include "kernels/elementwise/convert.h"
 #include "tensor/encoding.h"
 
 namespace tenrec {
@@ -44,6 +46,30 @@ TEST_CASE("float16's fast decoder agrees with the general one") {
   for (const uint16_t code : codes) {
     const float expected = decode_narrow_float(Float16, code);
     wrong += (std::isnan(expected) ? std::isnan(values[code]) : values[code] == expected) ? 0 : 1;
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("float16's fast encoder and rounding agree with the general ones, at and beside every tie") {
+  std::vector<float> values{INFINITY, -INFINITY, NAN, 1e30F, 1e-30F};
+  for (uint32_t high = 0x33000; high <= 0x47801; ++high) {
+    for (const uint32_t bits : {high << 12, (high << 12) + 1, (high << 12) - 1 + 0x80000000})
+      values.push_back(std::bit_cast<float>(bits));
+  }
+  std::vector<uint16_t> codes(values.size());
+  encode_elements(Float16, reinterpret_cast<std::byte*>(values.data()), reinterpret_cast<std::byte*>(codes.data()),
+                  codes.size());
+  std::vector<float> rounded = values;
+  rounded.resize(values.size() + 4);
+  kernels::round_to_float16(rounded.data(), values.size());
+  size_t wrong = 0;
+  for (size_t index = 0; index < values.size(); ++index) {
+    const uint32_t expected = encode_narrow_float(Float16, values[index], false);
+    if (std::isnan(values[index])) {
+      wrong += std::isnan(decode_narrow_float(Float16, codes[index])) && std::isnan(rounded[index]) ? 0 : 1;
+    } else {
+      wrong += codes[index] == expected && rounded[index] == decode_narrow_float(Float16, expected) ? 0 : 1;
+    }
   }
   CHECK(wrong == 0);
 }

@@ -30,7 +30,7 @@ const isFloat = (value: DeclaredValue | undefined) => value?.storage === 'float3
 /** The default limits leave this many bindings beside the output's. */
 const mostOperands = 7;
 
-/** Copies the last two inputs, which are floats, into one operand. Returns where each starts in it. */
+/** Copies the last two inputs into one operand of words. Returns where each starts in it. */
 function bundle(step: Step, slots: readonly number[]): { operand: Operand; starts: number[] } {
   const [first, second] = slots.map((slot) => step.input(slot)) as [Operand, Operand];
   const starts = [0, roundUp(first.count, 4)];
@@ -155,46 +155,72 @@ const twoInputs = elementwise(({ op, inputs: [a, second] }) => {
   };
 });
 
-const roundings: Record<string, string> = {
-  float32: 'x',
-  float16: 'nearest_float16(x)',
-  bfloat16: 'without_bits(x, 16u)',
+const roundings: Record<string, (x: string) => string> = {
+  float32: (x) => x,
+  float16: (x) => `nearest_float16(${x})`,
+  bfloat16: (x) => `without_bits(${x}, 16u)`,
 };
 
+/** Of the value `x`, between two storage types, or to one of `roundings`. */
+function converted(from: string, to: string): string {
+  const value = widened(from, 'x');
+  if (to in roundings)
+    return (roundings[to] as (x: string) => string)(from === 'float32' ? value : `float_of64(${value})`);
+  if (from !== 'float32') return narrowed(to, value);
+  return to === 'bool' ? 'i32(!is_zero(x))' : narrowed(to, 'integer_of(x)');
+}
+
 const cast = elementwise(({ inputs: [from], outputs: [to] }) => {
-  const rounding = roundings[to.type];
-  if (to.type !== to.storage && !rounding) return `the GPU has no Cast to ${to.type}`;
-  const value = widened(from.storage, 'v0');
-  if (rounding) return { body: `let x = ${isFloat(from) ? value : `float_of64(${value})`}; return ${rounding};` };
-  if (isFloat(from) && to.type === 'bool') return { body: 'return i32(!is_zero(v0));' };
-  return { body: `return ${narrowed(to.storage, isFloat(from) ? 'integer_of(v0)' : value)};` };
+  if (to.type !== to.storage && !(to.type in roundings)) return `the GPU has no Cast to ${to.type}`;
+  return { body: `let x = v0; return ${converted(from.storage, to.type)};` };
 });
 
+/** In the order of ChainStep::Kind. */
+const stepKinds = ['unary', 'binary', 'where', 'cast', 'dequantize', 'quantize'] as const;
+
 interface ChainStep {
-  isBinary: number;
+  kind: number;
   binary: number;
   unary: Unary;
   a: number;
   b: number;
-  conversion: number;
+  c: number;
+  from: string;
+  to: string;
 }
 
-const dequantized = '(f32(x) - beta) * alpha';
-const quantized = (low: number, high: number) => `quantized(x, alpha, beta, ${low}, ${high})`;
-/** In the order of ByteConversion, which starts with none. */
-const byteConversions = [undefined, dequantized, dequantized, quantized(0, 255), quantized(-128, 127)];
+const isFloatType = (type: string) => type.includes('float');
 
-const chain = elementwise<{ steps: ChainStep[] }>(({ parameters: { steps }, inputs, outputs }) => {
+/** Of `x`, which is also `a`, of `b` and `c`, and of `alpha` and `beta`. */
+function expressionOf({ kind, binary: number, unary, from, to }: ChainStep): string | undefined {
+  const name = binaryNames[number] as BinaryName;
+  switch (stepKinds[kind]) {
+    case 'unary':
+      return floatUnary[unaryNames[unary.op] as UnaryName];
+    case 'binary':
+      return isComparison(name) ? `i32(${binary[name][0]})` : binary[name][from === 'bool' ? 1 : 0];
+    case 'where':
+      return 'select(c, b, a != 0)';
+    case 'cast':
+      return converted(isFloatType(from) ? 'float32' : from, to);
+    case 'dequantize':
+      return '(f32(x) - beta) * alpha';
+    default:
+      return `quantized(x, alpha, beta, ${to === 'int8' ? '-128, 127' : '0, 255'})`;
+  }
+}
+
+const chain = elementwise<{ steps: ChainStep[] }>(({ parameters: { steps }, inputs }) => {
   const uniforms: Uniforms = {};
-  const statements = steps.map(({ isBinary, binary: number, unary, a, b, conversion }, index) => {
+  const statements = steps.map((step, index) => {
+    const expression = expressionOf(step) as string;
     const value = `v${inputs.length + index}`;
-    const declaration = `var ${value}: ${index === steps.length - 1 ? wordTypeOf(outputs[0]) : 'f32'};`;
-    if (isBinary)
-      return `${declaration} { let a = v${a}; let b = v${b}; ${value} = ${binary[binaryNames[number] as BinaryName][0]}; }`;
-    [uniforms[`alpha${index}`], uniforms[`beta${index}`]] = [{ f32: unary.alpha }, { f32: unary.beta }];
-    const expression = byteConversions[conversion] ?? floatUnary[unaryNames[unary.op] as UnaryName];
-    const result = conversion > 2 && index < steps.length - 1 ? `f32(${expression})` : expression;
-    return `${declaration} { let x = v${a}; let alpha = p.alpha${index}; let beta = p.beta${index}; ${value} = ${result}; }`;
+    let operands = `let x = v${step.a}; let a = x; let b = v${step.b}; let c = v${step.c};`;
+    if (/alpha|beta/.test(expression)) {
+      [uniforms[`alpha${index}`], uniforms[`beta${index}`]] = [{ f32: step.unary.alpha }, { f32: step.unary.beta }];
+      operands += ` let alpha = p.alpha${index}; let beta = p.beta${index};`;
+    }
+    return `var ${value}: ${isFloatType(step.to) ? 'f32' : 'i32'}; { ${operands} ${value} = ${expression}; }`;
   });
   return { body: `${statements.join('\n  ')}\n  return v${inputs.length + steps.length - 1};`, uniforms };
 });

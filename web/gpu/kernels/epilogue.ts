@@ -17,11 +17,13 @@ interface Parts {
   y: Operand;
   bias?: Operand;
   residual?: Operand;
+  /** One for each column, in place of the activation's `alpha`. */
+  slopes?: Operand | undefined;
   scale?: number;
   activation?: Unary;
 }
 
-export function epilogue(lanes: Lanes, { y, bias, residual, scale = 1, activation }: Parts): Epilogue {
+export function epilogue(lanes: Lanes, { y, bias, residual, slopes, scale = 1, activation }: Parts): Epilogue {
   // No activation is a Clip that lets all through, so that one shader serves the commonest three.
   const { op, alpha, beta } = activation?.op
     ? activation
@@ -31,7 +33,7 @@ export function epilogue(lanes: Lanes, { y, bias, residual, scale = 1, activatio
   const inLanes = (operand = absent('f32')) => ({ ...operand, lanes });
   return {
     lanes,
-    reads: { bias: inLanes(bias), residual: inLanes(residual) },
+    reads: { bias: inLanes(bias), residual: inLanes(residual), ...(slopes && { slopes: inLanes(slopes) }) },
     writes: { y: inLanes(y) },
     uniforms: {
       has_bias: bias?.count ?? 0,
@@ -46,13 +48,15 @@ fn finish(at: i32, column: i32, sum: ${vectorOf('f32', lanes)}) {
   var total = sum * p.scale;
   if p.has_bias != 0 { let addend = bias(column); total = ${plusAddend}; }
   if p.has_residual != 0 { let addend = residual(at); total = ${plusAddend}; }
-  set_y(at, ${byLane(lanes, (lane) => `activate(total${lane}, p.alpha, p.beta)`)});
+  set_y(at, ${byLane(lanes, (lane) => `activate(total${lane}, ${slopes ? `slopes(column)${lane}` : 'p.alpha'}, p.beta)`)});
 }`,
   };
 }
 
 /** The slots of Product in src/ops/product.h. */
 export const [inputSlot, weightSlot, biasSlot, residualSlot] = [0, 1, 2, 3];
+/** Conv's, in src/ops/convolution.h. */
+const slopeSlot = 4;
 
 export interface HasEpilogue {
   epilogue: { activation: Unary };
@@ -68,6 +72,7 @@ export function epilogueOf(step: Step<HasEpilogue>, lanes: Lanes): Epilogue {
     y: step.output(),
     bias: step.input(biasSlot),
     residual: step.input(residualSlot),
+    slopes: step.node.op.startsWith('Conv') && step.node.inputs[slopeSlot] ? step.input(slopeSlot) : undefined,
     scale,
     activation,
   });

@@ -99,6 +99,7 @@ void check_method(const ConvolutionMethod& method, const Convolution& convolutio
   std::vector<float> scratch = poisoned(plan.scratch_size);
   const size_t spacing = convolution.axes.back().output_step;
   Result result(convolution.output_pixels() * spacing, convolution.output_channels(), variant++);
+  if (variant % 4 != 0) result.give_slopes();
   plan.run({problem.x.data(), packed.data(), result.data(), result.stride, result.epilogue, scratch.data()});
 
   for (size_t pixel = 0; pixel < convolution.output_pixels(); ++pixel) {
@@ -172,6 +173,26 @@ TEST_CASE("depthwise convolution splits long lines") {
                   [](const WindowAxis& window) { check_depthwise(make_convolution(1, {4, 1, 1}, {window})); });
 }
 
+void check_planar(const Convolution& convolution) { check_method(*planar_convolution(convolution), convolution); }
+
+TEST_CASE("planar convolution matches a plain one for every window") {
+  for (const Channels channels : {Channels{1, 1, 1}, {1, 5, 5}, {1, 3, 6}, {5, 4, 4}, {3, 9, 2}}) {
+    for_each_window({1, 9, 40}, {1, 2, 5}, [&](const WindowAxis& window) {
+      check_planar(make_convolution(1, channels, {window}, 2));
+      check_planar(make_convolution(2, channels, {kPaddedThreeTaps, window}));
+      if (window.input < 40) check_planar(make_convolution(1, channels, {window, {.input = 3}}));
+    });
+  }
+}
+
+TEST_CASE("planar convolution covers long lines, three axes and wide dilations") {
+  for (const size_t dilation : {1, 3, 8, 120}) {
+    const auto window = [&](size_t input) { return WindowAxis{input, 0, 3, 1, dilation, dilation, dilation}; };
+    check_planar(make_convolution(1, {1, 2, 3}, {window(5), window(11), window(13)}));
+    check_planar(make_convolution(2, {2, 2, 7}, {window(3), window(200)}));
+  }
+}
+
 // Among stretches of pixels that are zero, ordinary, huge or not finite, each output is as good as its window allows.
 void check_windows_apart(const ConvolutionMethod& method, const Convolution& convolution) {
   if (convolution.output_pixels() == 0) return;
@@ -209,14 +230,14 @@ void check_windows_apart(const ConvolutionMethod& method, const Convolution& con
 }
 
 void check_winograd(const Convolution& convolution, const WinogradChoice& choice) {
-  INFO("F(", choice.outputs, ", ", choice.taps, "), nested ", choice.nested);
+  INFO("F(", choice.outputs, ", ", choice.taps, "), nested ", choice.nested, ", late ", choice.late);
   const auto method = winograd_convolution(convolution, choice);
   check_method(*method, convolution, 1e-3F);
   check_windows_apart(*method, convolution);
 }
 
 TEST_CASE("Winograd along one axis matches a plain convolution") {
-  for (const auto& [outputs, taps] : {std::pair<size_t, size_t>{2, 3}, {4, 3}, {6, 3}, {5, 4}, {4, 5}}) {
+  for (const auto& [outputs, taps] : {std::pair<size_t, size_t>{5, 2}, {2, 3}, {4, 3}, {6, 3}, {5, 4}, {4, 5}}) {
     const WinogradChoice choice{.axis = 1, .outputs = outputs, .taps = taps};
     for_each_window({2, 15}, {taps, 7}, [&](const WindowAxis& window) {
       if (window.stride != 1) return;
@@ -231,6 +252,26 @@ TEST_CASE("Winograd along one axis matches a plain convolution") {
   });
   check_winograd(make_convolution(1, {1, 2, 70}, {{.input = 450, .taps = 5}}), {.axis = 1, .outputs = 4, .taps = 5});
   check_winograd(make_convolution(1, {1, 2, 18}, {{.input = 4500, .taps = 4}}), {.axis = 1, .outputs = 5, .taps = 4});
+}
+
+TEST_CASE("Winograd with late weights matches a plain convolution, and packs no more than the filter") {
+  for (const auto& [outputs, taps] : {std::pair<size_t, size_t>{5, 2}, {6, 3}, {5, 4}, {4, 5}}) {
+    const WinogradChoice choice{.axis = 1, .outputs = outputs, .taps = taps, .late = true};
+    for (const size_t columns : {1, 2, 13, 70}) {
+      check_winograd(make_convolution(1, {1, 3, columns}, {{.input = 520, .taps = 7, .pad_before = 2}}), choice);
+      check_winograd(make_convolution(2, {1, 2, columns}, {{.input = 9, .taps = taps}, kPaddedThreeTaps}), choice);
+    }
+    const Convolution convolution = make_convolution(1, {1, 8, 8}, {{.input = 99, .taps = taps}});
+    CHECK(winograd_convolution(convolution, choice)->packed_size() == taps * 8 * 8);
+  }
+}
+
+TEST_CASE("nested Winograd serves the two taps of a transposed convolution's parts") {
+  for_each_window({1, 6, 11}, {2}, [](const WindowAxis& window) {
+    if (window.stride != 1) return;
+    check_winograd(make_convolution(2, {1, 5, 7}, {window, {.input = 8, .taps = 2, .pad_before = 1}}, 2),
+                   {.axis = 1, .outputs = 3, .taps = 2, .nested = true});
+  });
 }
 
 TEST_CASE("nested Winograd matches a plain convolution") {
@@ -255,7 +296,7 @@ double growth(size_t channels, size_t size, WeightUse use = WeightUse::ManyRuns)
 
 TEST_CASE("Winograd is chosen only where it repays its memory") {
   CHECK(growth(64, 56) == 4);
-  CHECK(growth(512, 56) < 1.8);
+  CHECK(growth(512, 56) == 1);
   CHECK(growth(64, 1) == 1);
   CHECK(growth(4, 5) == 1);
   CHECK(growth(64, 56, WeightUse::OneRun) == 1);
@@ -276,6 +317,7 @@ TEST_CASE("every method gives the same bits on one thread and on several") {
   for (const auto& [channels, use] : {std::pair{Channels{1, 24, 70}, WeightUse::ManyRuns},
                                       {{1, 24, 70}, WeightUse::OneRun},
                                       {{1, 99, 1}, WeightUse::OneRun},
+                                      {{9, 4, 4}, WeightUse::OneRun},
                                       {{99, 1, 1}, WeightUse::OneRun}}) {
     const Convolution convolution = make_convolution(1, channels, {window, window});
     Problem problem(convolution);

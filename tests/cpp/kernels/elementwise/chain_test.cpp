@@ -5,8 +5,13 @@
 namespace tenrec::kernels::padded {
 namespace {
 
-ChainStep binary(BinaryOp op, uint8_t a, uint8_t b) { return {.is_binary = true, .binary = op, .a = a, .b = b}; }
-ChainStep unary(UnaryOp op, uint8_t a) { return {.unary = {op}, .a = a, .b = a}; }
+using Kind = ChainStep::Kind;
+using enum ElementType;
+
+ChainStep binary(BinaryOp op, uint8_t a, uint8_t b) {
+  return {.kind = Kind::Binary, .binary = op, .a = a, .b = b, .c = b};
+}
+ChainStep unary(UnaryOp op, uint8_t a) { return {.unary = {op}, .a = a, .b = a, .c = a}; }
 
 // `shape` with the axes whose bit is clear set to 1.
 Ints masked(Ints shape, unsigned bits) {
@@ -57,15 +62,45 @@ TEST_CASE("a chain takes scalars and empty tensors") {
   check_chain({0, 3}, {0, 1}, {3});
 }
 
-ChainStep conversion(ByteConversion kind, uint8_t a, float scale, float zero_point) {
-  return {.unary = {.alpha = scale, .beta = zero_point}, .a = a, .b = a, .conversion = kind};
+ChainStep conversion(ElementType from, ElementType to, uint8_t a, float scale, float zero_point) {
+  return {
+      to == Float32 ? Kind::Dequantize : Kind::Quantize, {}, {.alpha = scale, .beta = zero_point}, a, a, a, from, to};
+}
+
+TEST_CASE("a chain compares, chooses and casts, into rows with gaps between them") {
+  const ChainStep steps[] = {{.kind = Kind::Cast, .from = Uint8},
+                             {.kind = Kind::Binary, .binary = BinaryOp::Less, .a = 3, .b = 1, .c = 1, .to = Bool},
+                             {Kind::Binary, BinaryOp::Xor, {}, 4, 2, 2, Bool, Bool},
+                             {.kind = Kind::Where, .a = 5, .b = 3, .c = 1, .from = Bool}};
+  for (const int64_t length : {1, 3, 16, 37, 5000}) {
+    const Ints shape{length > 100 ? 3 : 300, length};
+    const Ints row{length};
+    const Ints column{shape[0], 1};
+    const Chain chain(steps, shape, {{{shape, 1}, {row, sizeof(float)}, {column, 1}}});
+    Padded<uint8_t> x = random_values<uint8_t>(checked_size(shape), 0, 255);
+    Padded<float> bounds = random_values(checked_size(row), 0, 255);
+    Padded<uint8_t> flips = random_values<uint8_t>(checked_size(column), 0, 1);
+    const size_t stride = bounds.size() + 2;
+    Padded<float> y = random_values(flips.size() * stride);
+    std::vector<float> expected = y.values();
+    for (size_t index = 0; index < x.size(); ++index) {
+      const float value = x[index];
+      const float bound = bounds[index % bounds.size()];
+      const size_t line = index / bounds.size();
+      expected[line * stride + index % bounds.size()] = (value < bound) != (flips[line] != 0) ? value : bound;
+    }
+    Padded<std::byte> scratch(chain.scratch_bytes());
+    const std::byte* inputs[] = {x.bytes(), bounds.bytes(), flips.bytes()};
+    chain.run(inputs, y.data(), scratch.bytes(), stride);
+    CHECK(y.values() == expected);
+    scratch.values();
+  }
 }
 
 TEST_CASE("a chain goes from bytes to bytes, and rounds on the way") {
-  using enum ByteConversion;
-  const ChainStep steps[] = {conversion(FromUint8, 0, 0.5, 100), binary(BinaryOp::Add, 2, 1),
-                             conversion(ToInt8, 3, 0.75, -3),    conversion(FromInt8, 4, 0.75, -3),
-                             binary(BinaryOp::Add, 5, 2),        conversion(ToUint8, 6, 0.5, 128)};
+  const ChainStep steps[] = {
+      conversion(Uint8, Float32, 0, 0.5, 100), binary(BinaryOp::Add, 2, 1), conversion(Float32, Int8, 3, 0.75, -3),
+      conversion(Int8, Float32, 4, 0.75, -3),  binary(BinaryOp::Add, 5, 2), conversion(Float32, Uint8, 6, 0.5, 128)};
   for (int64_t length = 1; length <= 40; ++length) {
     const Ints shape{67, length};
     const Ints row{length};

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <vector>
 
 namespace tenrec::kernels {
@@ -35,6 +36,7 @@ std::vector<float> sample_floats() {
   std::vector<float> x = {0.0F, -0.0F, kInfinity, -kInfinity, NAN, 88.7F, 88.8F, 0.5F, 1.5F, 2.5F, -2.5F, 3.14159274F};
   for (uint32_t index = 0; index < 8192; ++index) x.push_back(std::bit_cast<float>(index * 524309));
   for (int index = -2000; index <= 2000; ++index) x.insert(x.end(), {index * 0.005F, index * 0.0451F});
+  for (int quarter = 1; quarter < 800; ++quarter) x.push_back(static_cast<float>(quarter * std::numbers::pi / 2));
   return x;
 }
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "kernels/integer/long_winograd.h"
 #include "kernels/integer/quads.h"
 #include "kernels/integer/winograd.h"
 #include "kernels/padded.h"
@@ -243,11 +244,26 @@ TEST_CASE("3x3 integer convolutions stay exact where Winograd's method serves th
   }
 }
 
+TEST_CASE("long integer filters stay exact where Winograd's method serves them") {
+  for (const size_t taps : {3, 4, 7, 11}) {
+    for (const size_t dilation : {1, 3, 5}) {
+      const size_t pad = taps / 2 * dilation;
+      for (const Convolution& convolution :
+           {convolution_of(1, 34, 70, {{1}, {290 + taps, taps, 1, dilation, pad, pad}}),
+            convolution_of(1, 32, 33, {{2}, {3, 2}, {61 + 2 * pad, taps, 1, dilation, 0, 1}})}) {
+        REQUIRE(suits_long_winograd(convolution));
+        Product(convolution).check_sums();
+      }
+    }
+  }
+}
+
 TEST_CASE("extreme bytes never saturate, however deep the sum") {
   for (int round = 0; round < 8; ++round) {
     for (const Convolution& convolution :
          {matrix_product(1, 33000, 9), matrix_product(5, 33000, 9), matrix_product(9, 33000, 9),
-          convolution_of(1, 912, 16, {{1}, kSame, kSame}), convolution_of(1, 920, 16, {{1}, kSame, kSame})}) {
+          convolution_of(1, 912, 16, {{1}, kSame, kSame}), convolution_of(1, 920, 16, {{1}, kSame, kSame}),
+          convolution_of(1, 1376, 32, {{1}, {50, 3}}), convolution_of(1, 1378, 32, {{1}, {50, 3}})}) {
       Product product(convolution);
       for (Bytes* operand : {&product.x, &product.weights}) {
         const bool is_high = operand == &product.x || round % 2 == 0;
