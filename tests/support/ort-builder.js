@@ -121,3 +121,16 @@ export function selfMultiplyingOrt(depth) {
   }
   return writer.finish({ 0: ['Int64', 8n], 1: list([0], () => table({ 1: ['Int64', 17n] })), 7: graph });
 }
+
+/** Its `count` float32 weights, named by number, are all the same `elements`, which the file holds once. */
+export function sharingOrt(elements, count) {
+  const writer = new Writer({});
+  const { table, string, list, longs } = writer;
+  const data = writer.builder.createByteVector(new Uint8Array(elements.buffer));
+  const names = Array.from({ length: count }, (_, index) => String(index));
+  const weights = list(names, (name) =>
+    table({ 0: string(name), 2: longs([elements.length]), 3: ['Int32', 1], 4: data }),
+  );
+  const graph = table({ 0: weights, 6: list(names) });
+  return writer.finish({ 0: ['Int64', 8n], 1: list([0], () => table({ 1: ['Int64', 17n] })), 7: graph });
+}

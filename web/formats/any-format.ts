@@ -14,7 +14,7 @@ const formats = new Map([
 
 const advice = 'Convert it to ONNX beforehand, with `npx tenrec convert`';
 
-/** What the file is, if it needs the converter. A FlatBuffer has an offset, which is aligned, and then its identifier. */
+/** What the file is, if it needs the converter. A FlatBuffer has an offset and then its identifier. */
 function otherFormatOf(file: ByteSource): string | undefined {
   const head = new Uint8Array(8);
   if (file.size < head.length || !file.read(0, head)) return undefined;

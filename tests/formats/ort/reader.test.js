@@ -6,7 +6,7 @@ import { outputsMismatch } from '../../support/compare.js';
 import { tenrecError } from '../../support/fixtures.js';
 import { buildModel, node } from '../../support/model-builder.js';
 import { schema } from '../../support/onnx-schema.js';
-import { buildOrt, selfMultiplyingOrt } from '../../support/ort-builder.js';
+import { buildOrt, selfMultiplyingOrt, sharingOrt } from '../../support/ort-builder.js';
 import { runOnPeer } from '../../support/peer.js';
 import { noise, plain } from '../../support/tensors.js';
 import { channelsLast, convolutions, everyPart } from './models.js';
@@ -171,3 +171,12 @@ test('a damaged file loads or gets a coded error, and never crashes the converte
 
 test("tables that share their parts can't stand for a vast model", () =>
   assert.rejects(load(selfMultiplyingOrt(40)), tenrecError('invalid-model', /far more than it holds/)));
+
+test('nor can weights that share their bytes', () =>
+  assert.rejects(load(sharingOrt(new Float32Array(2 ** 18), 200)), tenrecError('invalid-model', /far more weights/)));
+
+test('a model that is too large for protobuf loads all the same', async () => {
+  const elements = new Float32Array(10_000_000).fill(7, -1);
+  const results = await run(sharingOrt(elements, 60), {}, { outputs: ['59'] });
+  assert.deepEqual([...results[59].data.subarray(-2)], [0, 7]);
+});
