@@ -96,8 +96,8 @@ Ints block_shape(Operation& op) {
 Ints blocks_first(size_t count) {
   Ints order(2 * count + 2);
   for (size_t axis = 0; axis < count; ++axis) {
-    order[axis] = static_cast<int64_t>(2 * axis + 2);
-    order[count + 1 + axis] = static_cast<int64_t>(2 * axis + 1);
+    order[axis] = 2 * static_cast<int64_t>(axis) + 2;
+    order[count + 1 + axis] = order[axis] - 1;
   }
   order.back() = std::ssize(order) - 1;
   return order;

@@ -46,7 +46,7 @@ Ints explicit_pads(const Operation& op, const Window& window) {
   return pads;
 }
 
-Term slide(Operation& op, std::string_view onnx_op, Values inputs, const Window& window, Attributes attributes) {
+Term slide(Operation& op, std::string_view onnx_op, const Values& inputs, const Window& window, Attributes attributes) {
   window.check();
   const size_t count = window.taps.size();
   bool is_dynamic = false;

@@ -25,7 +25,8 @@ Ints taps_of(const Operation& op, size_t slot, int64_t first, size_t count);
 // ONNX's `pads` for input 0.
 Ints explicit_pads(const Operation& op, const Window& window);
 // Applies an ONNX operator that slides a window over the first of `inputs`. That has the shape of the operation's own.
-Term slide(Operation& op, std::string_view onnx_op, Values inputs, const Window& window, Attributes attributes = {});
+Term slide(Operation& op, std::string_view onnx_op, const Values& inputs, const Window& window,
+           Attributes attributes = {});
 // `weights` are in ONNX's order. The result is cropped by `before` and `after`, or padded where `after` is negative.
 Term convolve_transposed(Term x, Term weights, Term bias, const Window& window, const Ints& before, const Ints& after);
 
