@@ -107,6 +107,44 @@ void compare_bytes(size_t rows, size_t depth, size_t columns) {
       [&] { multiply_panel(tile, b.as<int16_t>(), c.as<uint32_t>()); }, [&] { plan.run(operands); });
 }
 
+// Reads four stretches side by side, which memory serves faster than one.
+void read_through(const float* from, size_t stride, size_t count, float* to) {
+  F32x4 sums[4] = {};
+  for (const float* end = from + count; from != end; advance(from, 4 * kLanes)) {
+    TENREC_UNROLL for (size_t s = 0; s < 4; ++s) {
+      const float* line = from + s * stride;
+      sums[s] += (load(line) + load(line + kLanes)) + (load(line + 2 * kLanes) + load(line + 3 * kLanes));
+    }
+  }
+  std::memcpy(to, sums, sizeof sums);
+}
+
+// A decoder's token multiplies one row by weights that no cache holds.
+void compare_with_memory(size_t depth, size_t columns) {
+  const size_t count = depth * columns;
+  const Buffer a = filled(depth);
+  const Buffer b = filled(count);
+  const Buffer c = filled(columns);
+  const auto read = opaque(&read_through);
+  size_t next = 0;
+  std::printf("%s, %-10s %10s %10s %8s\n", kFusedMultiplyAdd ? "relaxed" : "SIMD128", "GFLOP/s", "reading", "gemm",
+              "share");
+  report(
+      1, depth, columns, 4 * depth,
+      [&] {
+        read(b.as<float>() + next, count / 4, depth, c.as<float>());
+        next = (next + depth) % (count / 4);
+      },
+      [&] {
+        gemm({.rows = 1,
+              .columns = columns,
+              .depth = depth,
+              .a = a.as<float>(),
+              .packed_b = b.as<float>(),
+              .c = c.as<float>()});
+      });
+}
+
 void compare_all(const char* unit, void (*compare)(size_t rows, size_t depth, size_t columns)) {
   std::printf("%s, %-10s %10s %10s %8s\n", kFusedMultiplyAdd ? "relaxed" : "SIMD128", unit, "bare tile", "gemm",
               "share");
@@ -123,4 +161,5 @@ int main() {
   using namespace tenrec::kernels;
   compare_all("GFLOP/s", compare_floats);
   compare_all("int8 GOP/s", compare_bytes);
+  compare_with_memory(768, 96000);
 }

@@ -15,6 +15,21 @@ function redCanvas() {
   return { canvas, context };
 }
 
+async function redVideo() {
+  const video = Object.assign(document.createElement('video'), { muted: true });
+  const source = Object.assign(document.createElement('canvas'), { width: 320, height: 240 });
+  video.srcObject = source.captureStream();
+  source.getContext('2d').drawImage(redCanvas().canvas, 0, 0);
+  await video.play();
+  return video;
+}
+
+/** Its mask is white where the picture's red is above zero. */
+function masker(side) {
+  const masking = formula('mask = Sign(Gather(pixels, first, axis=1))', { first: ints([0], []) });
+  return buildModel({ inputs: { pixels: ['float32', [1, 3, side, side]] }, ...masking, outputs: ['mask'] });
+}
+
 /** The free variables that any block may use. */
 export async function variables() {
   const url = 'models/digits.onnx';
@@ -62,18 +77,7 @@ export const sections = {
   },
 
   'docs/api.md: `tenrec/image`': {
-    async given() {
-      const video = Object.assign(document.createElement('video'), { muted: true });
-      const source = Object.assign(document.createElement('canvas'), { width: 320, height: 240 });
-      video.srcObject = source.captureStream();
-      source.getContext('2d').drawImage(redCanvas().canvas, 0, 0);
-      await video.play();
-      // The mask is white where the picture is redder than the mean.
-      const constants = { first: ints([0], []) };
-      const masking = formula('mask = Sign(Gather(pixels, first, axis=1))', constants);
-      const inputs = { pixels: ['float32', [1, 3, 224, 224]] };
-      return { video, model: await load(buildModel({ inputs, ...masking, outputs: ['mask'] })) };
-    },
+    given: async () => ({ video: await redVideo(), model: await load(masker(224)) }),
     check: ({ context }, claim) => claim([...context.getImageData(9, 9, 1, 1).data], [255, 255, 255, 255]),
   },
 
@@ -82,9 +86,23 @@ export const sections = {
     check: ({ logits }, claim) => claim(Array.from(logits.data, Math.round), [1, 0, 0]),
   },
 
+  'docs/api.md: Pictures on the GPU': {
+    given: async () => ({
+      video: await redVideo(),
+      model: await load(masker(256), { backend: 'webgpu' }),
+      canvas: new OffscreenCanvas(1, 1),
+    }),
+    check: ({ canvas }, claim) => claim([canvas.width, canvas.height], [256, 256]),
+  },
+
   'docs/api.md: `tenrec/ort`': {
     given: () => ({ data: Float32Array.of(1, 2, 3) }),
     check: ({ results }, claim) => claim([...results.y.data], [2, 4, 6]),
+  },
+
+  'docs/formats.md: TFLite and `.ort` files': {
+    given: async () => ({ video: await redVideo() }),
+    check: ({ results }, claim) => claim(results.y.dims, [1, 192, 192, 3]),
   },
 
   'docs/generating.md: Generating tokens': generates,
