@@ -58,7 +58,8 @@ async function runOnLiteRt(library, compiled, feeds) {
  * @param {Job} job
  * @returns {Promise<Timing | PeerRefusal>}
  */
-export async function compareWithLiteRt({ name, model, modelBytes, feeds }, job) {
+export async function compareWithLiteRt(subject, job) {
+  const { model, modelBytes, feeds } = subject;
   starting ??= startLiteRt(job);
   const library = await starting;
   const ours = await model.run(feeds);
@@ -72,20 +73,20 @@ export async function compareWithLiteRt({ name, model, modelBytes, feeds }, job)
       compiled = await library.loadAndCompile(modelBytes, options);
       theirs = await peer();
     } catch (error) {
-      return { model: name, refusal: String(error) };
+      return { model: subject.name, refusal: String(error) };
     }
-    // It gives these, and no error, for a model whose custom operators it lacks.
-    if (theirs.every((data) => data.every((value) => value === 0)))
-      return { model: name, refusal: 'its outputs are zeros' };
     const steps = await model.profile(feeds);
     const tolerance = tolerances[steps.some(({ op }) => op.includes('Quantize')) ? 'int8' : 'float'];
     for (const [index, { name }] of compiled.getOutputDetails().entries()) {
       const result = ours[name] ?? Object.values(ours)[index];
       const mismatch = valueMismatch(result, { ...result, data: theirs[index] }, tolerance);
+      // It leaves these, and gives no error, where it lacks a custom operator.
+      if (mismatch && theirs[index]?.every((value) => value === 0))
+        return { model: subject.name, refusal: `it gives only zeros for "${name}"` };
       if (mismatch) throw new Error(`the engines disagree on output "${name}": ${mismatch}`);
     }
     const times = await timeInTurns({ tenrec: () => model.run(feeds), peer }, job);
-    return { model: name, threads: model.engine.threads, ...times };
+    return { model: subject.name, threads: model.engine.threads, ...times };
   } finally {
     compiled?.delete();
   }

@@ -9,10 +9,20 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
 
 import environment
+from tflite.builder import pack
 
 SHAPE = (224, 224, 3)
+
+
+def with_fixed_shapes(file: bytes) -> bytes:
+    """The converter leaves the batch open, and LiteRT.js then takes no input."""
+    model = schema.ModelT.InitFromPackedBuf(file)
+    for tensor in model.subgraphs[0].tensors:
+        tensor.shapeSignature = None
+    return pack(model)
 
 
 def convert() -> bytes:
@@ -38,7 +48,7 @@ def convert() -> bytes:
     converter.optimizations = [tf.lite.Optimize.DEFAULT]
     converter.representative_dataset = samples
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
-    return bytes(converter.convert())
+    return with_fixed_shapes(converter.convert())
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_map>
+#include <unordered_set>
 
 #include "formats/ort/rewriting.h"
 
@@ -166,7 +166,8 @@ std::vector<bool> blocked_values(const Graph& graph) {
 }
 
 int64_t find_block_size(std::span<Graph* const> graphs) {
-  std::unordered_map<const Tensor*, const Node*> filters;
+  std::vector<const Node*> convs;
+  std::unordered_set<const Tensor*> filters;
   for (const Graph* graph : graphs) {
     const std::vector<bool> is_blocked = blocked_values(*graph);
     for (const Node& node : graph->nodes()) {
@@ -174,16 +175,17 @@ int64_t find_block_size(std::span<Graph* const> graphs) {
         require(block == kNarrow || block == kWide, "node \"{}\" has channels in blocks of {}", node.name(), block);
         return block;
       }
-      if (is_blocked_conv(node)) filters.try_emplace(&blocked_filter(node), &node);
+      if (is_blocked_conv(node) && filters.insert(&blocked_filter(node)).second) convs.push_back(&node);
     }
   }
   // Pooling alone is the same with either.
   if (filters.empty()) return kNarrow;
   Ballot ballot;
-  for (const auto& [filter, conv] : filters) {
-    if (const int64_t block = block_shown_by_zeros(*filter, true_channels(*conv)); block != kUnknown) return block;
+  for (const Node* conv : convs) {
+    const Tensor& filter = blocked_filter(*conv);
+    if (const int64_t block = block_shown_by_zeros(filter, true_channels(*conv)); block != kUnknown) return block;
     // A depthwise filter's halves differ by where their taps are.
-    if (filter->dim(1) > 1) ballot.count(*filter);
+    if (filter.dim(1) > 1) ballot.count(filter);
   }
   if (const int64_t block = ballot.winner(); block != kUnknown) return block;
   fail(

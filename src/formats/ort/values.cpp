@@ -19,6 +19,7 @@ Ints read_shape(FlatTable table, int field) {
 
 Tensor read_strings(FlatList list, const Ints& shape) {
   std::vector<std::string> strings;
+  strings.reserve(list.size());
   for (int64_t index = 0; index < std::ssize(list); ++index) strings.emplace_back(list.string(index));
   require(Tensor::outline(ElementType::String, shape).count() == strings.size(), "a tensor of shape {} has {} strings",
           shape, strings.size());
