@@ -24,12 +24,15 @@ import { loadPeer, toPeerFeeds } from '../peer.js';
  * @property {number} peakBytes
  */
 
-/** @type {Record<string, string[]>} The modes that suit each model. */
+/**
+ * The modes that suit each model. SmolLM2 is the traced export, since onnx.checker refuses the model builder's as it is.
+ * @type {Record<string, string[]>}
+ */
 export const suitedModes = {
   'all-MiniLM-L6-v2': ['int8', 'int4', 'float16', 'dynamic', 'static'],
   resnet18: ['int8', 'float16', 'static'],
   'yolox-nano': ['int8', 'float16', 'static'],
-  'smollm2-135m': ['int8', 'int4', 'float16', 'dynamic'],
+  'smollm2-135m-traced': ['int8', 'int4', 'float16', 'dynamic'],
 };
 
 /** @param {string} name */

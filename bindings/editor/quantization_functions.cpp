@@ -59,8 +59,7 @@ val quantize_model(Editor& editor, const val& arguments) {
 val open_observed(Editor& editor, const val& arguments) {
   editor.document = std::make_unique<Document>(copy_model(*arguments[0].as<Editor&>().document->model));
   add_observers(*editor.document);
-  // The activations are much the same with weights of a byte, which take a quarter of the memory.
-  quantize(*editor.document, {.mode = Precision::Int8});
+  quantize(*editor.document, {.mode = to_precision(arguments[1])});
   return {};
 }
 

@@ -66,6 +66,7 @@ def text_feeds(case: Path, example: Feeds, part: str) -> Iterator[Feeds]:
     for text in TEXTS[part]:
         ids = np.array([tokenizer.encode(text).ids], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        known["position_ids"] = np.arange(ids.size, dtype=np.int64)[np.newaxis]
         yield {name: known[name] if name in known else value[:, :, :0] for name, value in example.items()}
 
 

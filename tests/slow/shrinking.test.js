@@ -13,7 +13,7 @@ for (const name of Object.keys(suitedModes)) {
       assert.ok(bytesAfter <= largestShares[mode] * bytesBefore, `${mode} leaves ${bytesAfter} bytes`);
       assert.ok(error <= 1.1 * peerError, `${mode} errs by ${error}, and ONNX Runtime's by ${peerError}`);
       if (name === 'all-MiniLM-L6-v2' && mode === 'int8') assert.ok(cosine >= 0.995, `the cosine is ${cosine}`);
-      if (name === 'smollm2-135m') assert.ok(peakBytes < 2 * bytesBefore, `${mode} takes ${peakBytes} bytes`);
+      if (name === 'smollm2-135m-traced') assert.ok(peakBytes < 2 * bytesBefore, `${mode} takes ${peakBytes} bytes`);
     }
   });
 }

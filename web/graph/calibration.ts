@@ -37,10 +37,10 @@ function observerOf(seen: Map<string, ActivationStatistics>): HostOp {
   };
 }
 
-function loadObserved(document: Document, observer: HostOp): Model {
+function loadObserved(document: Document, observer: HostOp, precision: number): Model {
   const copy = document.createSibling();
   try {
-    copy.edit('openObserved', document.editorFor(copy));
+    copy.edit('openObserved', document.editorFor(copy), precision);
     const { model, externalData } = saveForLoading(copy, 0, {});
     return loadDirectlySync(model, { module: document.module, externalData, ops: [observer], threads: 1 });
   } finally {
@@ -48,9 +48,10 @@ function loadObserved(document: Document, observer: HostOp): Model {
   }
 }
 
-export function calibrate(document: Document, samples: Iterable<Feeds>): Calibration {
+/** What runs is a copy whose weights have the precision of that number, since the original takes far more memory. */
+export function calibrate(document: Document, samples: Iterable<Feeds>, precision: number): Calibration {
   const seen = new Map<string, ActivationStatistics>();
-  const model = loadObserved(document, observerOf(seen));
+  const model = loadObserved(document, observerOf(seen), precision);
   let count = 0;
   try {
     for (const feeds of samples) {

@@ -102,8 +102,8 @@ export interface EditorFunctions {
   readValue(file: ByteSource, kind: number): StoredValue;
   readTensorName(file: ByteSource): string;
   extract(source: NativeEditor, scope: ScopeId, inputs: Handle[], outputs: Handle[]): void;
-  /** A copy in int8, with the observers that src/editing/quantize/quantizer.h describes. */
-  openObserved(source: NativeEditor): void;
+  /** A copy in that precision, with the observers that src/editing/quantize/quantizer.h describes. */
+  openObserved(source: NativeEditor, precision: number): void;
 
   /** Whether an edit could be neither finished nor undone. */
   isTorn(): boolean;

@@ -102,8 +102,10 @@ export function quantize(document: Document, options: QuantizeOptions | undefine
   const { mode, blockSize, overrides } = checkOptions(options ?? {});
   const asked = new Set([mode, ...Object.values(overrides)]);
   let calibration = options?.calibration;
-  if (options?.samples && (asked.has('static') || asked.has('int4')))
-    calibration = calibrate(document, options.samples);
+  if (options?.samples && (asked.has('static') || asked.has('int4'))) {
+    // Ranges show well enough with weights of 8 bits, and which activations are large even with 4.
+    calibration = calibrate(document, options.samples, precisions.indexOf(asked.has('static') ? 'int8' : 'int4'));
+  }
   if (asked.has('static') && !calibration)
     throw new TenrecError('invalid-input', `'static' needs the option "samples": some typical inputs of the model.`);
 

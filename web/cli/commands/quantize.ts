@@ -17,7 +17,8 @@ import {
 } from '../opening.js';
 import { readSamples, sampleOptions } from '../samples.js';
 import { layerLines, raisedLines } from '../shrinking/layer-lines.js';
-import { Original, release } from '../shrinking/original.js';
+import { awaitRelease, isLarge } from '../shrinking/memory.js';
+import { Original } from '../shrinking/original.js';
 import { type Precisions, ToleranceSearch } from '../shrinking/tolerance.js';
 import { formatBytes } from '../terminal/quantities.js';
 import type { Terminal } from '../terminal/terminal.js';
@@ -104,7 +105,8 @@ async function shrink(args: Arguments, original: Original | undefined, output: M
     const { calibration: _, ...report } = graph.quantize(options);
     return { report, raised, bytes, saved: output.save(graph) };
   } finally {
-    await release(graph, bytes);
+    graph.dispose();
+    if (isLarge(bytes)) await awaitRelease(bytes);
   }
 }
 

@@ -1,23 +1,10 @@
 // The model that is to be shrunk, as the yardstick for what is made of it.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Feeds, Model } from 'tenrec';
 import { runnerOf } from '../backend.js';
 import { type Errors, errorsOf, medianTimes, type Outputs, recordOutputs } from '../comparing/report.js';
 import type { Samples } from '../samples.js';
 import type { Terminal } from '../terminal/terminal.js';
-
-/** A larger model is in memory in one form at a time: loaded, as a graph, or shrunk. */
-const largeBytes = 2 ** 28;
-const mostPolls = 60;
-const pollMilliseconds = 50;
-
-/** A heap goes back to the system only with the collection that Tenrec brings about when it is idle. */
-export async function release(holder: { dispose(): void }, bytes: number): Promise<void> {
-  const goal = process.memoryUsage.rss() - 0.75 * bytes;
-  holder.dispose();
-  for (let polls = 0; bytes >= largeBytes && polls < mostPolls && process.memoryUsage.rss() > goal; polls++)
-    await sleep(pollMilliseconds);
-}
+import { awaitRelease, isLarge } from './memory.js';
 
 export class Original {
   readonly samples: Samples;
@@ -38,9 +25,11 @@ export class Original {
     const original = new Original(model, samples, terminal);
     terminal.progress('Running the original');
     original.#outputs = await recordOutputs(runnerOf(model), samples);
-    if (model.memory.heap >= largeBytes) {
+    const { heap } = model.memory;
+    if (isLarge(heap)) {
       [original.#milliseconds] = await original.#time(model);
-      await release(model, model.memory.heap);
+      model.dispose();
+      await awaitRelease(heap);
     }
     return original;
   }
