@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/parse_real.h"
 #include "cpu/operators.h"
 #include "kernels/elementwise/convert.h"
 #include "ops/cast.h"
@@ -77,7 +78,7 @@ std::string print_number(ElementType type, const std::byte* element) {
   std::array<char, 32> digits{};
   for (int precision = type == Float64 ? 15 : 6; precision <= 17; ++precision) {
     std::snprintf(digits.data(), digits.size(), "%.*g", precision, value);
-    const double read = std::strtod(digits.data(), nullptr);
+    const double read = *parse_real(digits.data());
     if (type == Float64 ? read == value : static_cast<float>(read) == value) break;
   }
   return digits.data();
@@ -92,10 +93,10 @@ void parse_number(Conversion conversion, const std::string& string, std::byte* e
     conversion.from = Int64;
     if (end == finish && !string.empty()) return convert_numbers(conversion, &integer, element, 1);
   }
-  const double real = std::strtod(string.c_str(), &end);
-  if (end != finish || string.empty()) fail(ErrorCode::InvalidInput, "\"{}\" is not a number", string);
+  const std::optional<double> real = parse_real(string);
+  if (!real) fail(ErrorCode::InvalidInput, "\"{}\" is not a number", string);
   conversion.from = Float64;
-  convert_numbers(conversion, &real, element, 1);
+  convert_numbers(conversion, &*real, element, 1);
 }
 
 Step prepare_cast(StepContext& context) {

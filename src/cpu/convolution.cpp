@@ -38,6 +38,20 @@ struct Packing {
            });
   }
 
+  // Returns whether it has changed to the sparse method.
+  bool prune(const Node& node, std::span<const float> weights) {
+    const Window& window = filter.window;
+    const auto are_all = [](const Ints& numbers, int64_t value) { return numbers == Ints(numbers.size(), value); };
+    if (filter.is_transposed || filter.groups != 1 || !are_all(window.taps, 1) || !are_all(window.strides, 1) ||
+        !are_all(window.pads, 0))
+      return false;
+    auto sparse = kernels::sparse_convolution(filter.outline(0, node.output()->type.dims), weights);
+    if (sparse == nullptr) return false;
+    size = sparse->packed_size();
+    parts[0].method = std::move(sparse);
+    return true;
+  }
+
   void pack(const float* weights, float* packed) const {
     for (const Part& part : parts) part.method->pack(weights, filter.layout(part.tap_offsets), packed + part.offset);
   }
@@ -73,6 +87,10 @@ void pack_convolution(PackContext& context) {
   if (filter->packing.has_written_filter(weights.span<const float>())) {
     filter.reset();
     filter = std::make_unique<PackedFilter>(context.node, stored.shape(), kernels::WeightUse::DirectSums);
+  }
+  if (filter->packing.prune(context.node, weights.span<const float>())) {
+    filter->buffer = {};
+    filter->buffer = Buffer(filter->packing.bytes());
   }
   context.go_on = [weights, &filter = *filter, index = size_t{0}, piece = size_t{0}]() mutable {
     const Packing& packing = filter.packing;

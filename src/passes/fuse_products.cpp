@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "ops/convolution.h"
 #include "ops/integer_products.h"
@@ -180,6 +181,31 @@ Value* fuse_pad(Match& match) {
   return match.rebuild(match.root, match.root.inputs_with(kInput, x), conv);
 }
 
+// Windows that tile the output make each input pixel a patch of it. With a few channels, a patch fills vectors that one
+// of its pixels would leave idle.
+Value* patches_as_channels(Match& match) {
+  constexpr int64_t kMostChannels = 3;
+  const Node& product = match.root;
+  const Conv& conv = product.as<Conv>();
+  const Ints& shape = match["w"]->initializer.shape();
+  if (stage_of(product) != Stage::Linear || !has_adjustable_bias(product) || shape.size() != 4 || conv.groups != 1 ||
+      shape[1] > kMostChannels || !match["x"]->has_rank())
+    return nullptr;
+  const auto [channels, rows, columns] = std::tuple(shape[1], shape[2], shape[3]);
+  const Dims& input = match["x"]->dims();
+  if (conv.window.strides != Ints{rows, columns} || conv.window.dilations != Ints{1, 1} ||
+      conv.window.pads != Ints(4) || !conv.output_shape.empty() ||
+      match.result().dims() != Dims{input[0], input[1] * rows, input[2] * columns, channels})
+    return nullptr;
+  Values inputs{match["x"], match.reshape(match.transpose(match["w"], {2, 3, 1, 0}), {-1, shape[0], 1, 1})};
+  if (Value* bias = product.input(kBias)) inputs.push_back(match.emit("Tile", {bias, match.ints({rows * columns})}));
+  Conv pointwise{.window = conv.window};
+  pointwise.window.strides = pointwise.window.taps = {1, 1};
+  const Expr patches =
+      match.regroup(match.emit("Conv", inputs, pointwise), {1, 1, 1, rows, columns * channels}, {0, 1, 2, -1, -1});
+  return match.regroup(match.transpose(patches, {0, 1, 3, 2, 4}), {1, rows, columns, channels}, {0, 1, 3, -1});
+}
+
 Value* fuse_transpose(Match& match, size_t slot) {
   Ints permutation = match.node("swapped").as<Transpose>().permutation;
   if (permutation.size() < 2) return nullptr;
@@ -194,6 +220,7 @@ Value* fuse_transpose(Match& match, size_t slot) {
 constexpr Rule kRules[] = {
     {"Conv(pad:Pad(x, #amounts))", fuse_pad, Rule::kShared},
     {"IntegerConv(pad:Pad(x, #amounts))", fuse_pad, Rule::kShared | Rule::kAnyType},
+    {"ConvTranspose(x, #w)", patches_as_channels},
     {"MatMul(swapped:Transpose(x))", [](Match& match) { return fuse_transpose(match, kInput); }},
     {"MatMul(a, swapped:Transpose(x))", [](Match& match) { return fuse_transpose(match, kWeights); }},
     {"Add(product:*(), #c)", fuse_bias},

@@ -1,7 +1,8 @@
 #include "passes/pattern.h"
 
 #include <cctype>
-#include <cstdlib>
+
+#include "base/parse_real.h"
 
 namespace tenrec {
 namespace {
@@ -38,7 +39,7 @@ size_t Pattern::parse(std::string_view& source) {
   if (take(source, "$")) term.kind = Scalar;
   term.name = take_word(source);
   if (std::isdigit(static_cast<unsigned char>(term.name[0])) != 0) {
-    term = {.kind = Number, .number = std::strtod(std::string(term.name).c_str(), nullptr)};
+    term = {.kind = Number, .number = *parse_real(term.name)};
   } else if (take(source, ":")) {
     term.op = take_word(source);
   } else if (source.starts_with('(')) {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { tenrecError } from '../support/fixtures.js';
+import { formula, runGraph } from '../support/graphs.js';
 import { applyInPeer } from '../support/like-peer.js';
 import { applyMl, checkMl } from '../support/ml.js';
 import { float } from '../support/model-builder.js';
@@ -135,4 +136,24 @@ test('TfIdfVectorizer refuses a pool that its other attributes do not fit', asyn
       tenrecError('invalid-model', /ngram_/),
     );
   }
+});
+
+test('Cast reads numbers as C does, and refuses any other text', async () => {
+  const cast = async (...data) =>
+    (await runGraph(formula('Cast(x, to=11)'), { x: { type: 'string', dims: [data.length], data } })).y.data;
+  const numbers = {
+    ' 1e3': 1000,
+    '-.5': -0.5,
+    '+2.': 2,
+    '-0': -0,
+    '1E-400': 0,
+    '-INF': -Infinity,
+    Infinity,
+    NaN,
+    '0x1.8p3': 12,
+    '0xA': 10,
+  };
+  assert.deepEqual([...(await cast(...Object.keys(numbers)))], Object.values(numbers));
+  for (const text of ['', '.', '1 ', '1e', '--1', '0b1', '0x', '1,5', '\u00a01', 'infinit'])
+    await assert.rejects(cast(text), { code: 'invalid-input', message: /is not a number/ }, text);
 });

@@ -48,6 +48,19 @@ describe('a convolution takes in its neighbours', () => {
   );
 });
 
+test('a transposed convolution whose windows tile a few channels is a pointwise one', async () => {
+  for (const [dims, attributes, op] of [
+    [[4, 1, 2, 2], 'strides=[2, 2]', 'Conv'],
+    [[4, 3, 3, 2], 'strides=[3, 2]', 'Conv'],
+    [[4, 3, 2, 2], 'strides=[2, 2], pads=[1, 0, 0, 0], output_padding=[1, 0]', 'ConvTranspose'],
+    [[4, 3, 2, 2], 'strides=[2, 2], output_padding=[1, 0]', 'ConvTranspose'],
+  ]) {
+    const graph = formula(`ConvTranspose(x, w, b, ${attributes})`, { w: noise(dims), b: noise([dims[1]]) });
+    const inputs = { x: ['float32', ['batch', 4, 'height', 'width']] };
+    assert.deepEqual(withoutTransposes(await optimizedSteps({ ...graph, inputs }, image)), [op]);
+  }
+});
+
 describe('a convolution leaves what would change its result', () => {
   check(
     [

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { tensor } from 'tenrec';
+import { outputsMismatch } from '../support/compare.js';
 import { formula, ints, loadGraph, noise, runGraph } from '../support/graphs.js';
 import { node } from '../support/model-builder.js';
 import { codes, scales } from '../support/quantized.js';
@@ -55,4 +56,20 @@ test('a 4-bit table that is read both packed and unpacked is right for each read
   const expected = await run(`Add(${packed}, ${packed})`);
   assert.deepEqual(await run(`Add(${packed}, ${unpacked})`), expected);
   assert.deepEqual(await run(`Add(${unpacked}, ${packed})`), expected);
+});
+
+test('a pruned pointwise convolution takes less memory, and gives what the whole one gives', async () => {
+  const w = noise([200, 300, 1, 1]);
+  w.data.forEach((weight, index) => {
+    if (Math.abs(weight) < 0.85) w.data[index] = 0;
+  });
+  const x = noise([1, 300, 9, 11]);
+  for (const attributes of ['', ', strides=[2, 1]', ', pads=[1, 0, 0, 2]']) {
+    const source = `Relu(Conv(x, w${attributes}))`;
+    const model = await loadGraph(formula(source, { w }), { x });
+    const expected = await runGraph(formula(source), { x, w });
+    assert.ifError(outputsMismatch(model.runSync({ x }), expected, { rtol: 1e-5, atol: 0, ofPeak: true }));
+    assert.equal(model.memory.weights < w.data.byteLength / 2, attributes === '');
+    model.dispose();
+  }
 });

@@ -92,6 +92,10 @@ std::unique_ptr<ConvolutionMethod> depthwise_convolution(const Convolution& conv
 // For at least one input and one output channel. It suits a few of them in each group.
 std::unique_ptr<ConvolutionMethod> planar_convolution(const Convolution& convolution);
 
+// For one group and one tap, without strides or padding, and a dense output. It takes all of the weights, and is null
+// unless so many are zero that it is the fastest.
+std::unique_ptr<ConvolutionMethod> sparse_convolution(const Convolution& convolution, std::span<const float> weights);
+
 // F(outputs, taps) along `axis`, which has stride one and is the last axis or the one before. No earlier axis has
 // several taps. If `nested`, the last axis has the same taps, no stride and no dilation, and is transformed too.
 struct WinogradChoice {

@@ -5,7 +5,7 @@
 
 #include "base/checked.h"
 #include "base/thread_pool.h"
-#include "kernels/elementwise/copy_planes.h"
+#include "kernels/convolution/planes.h"
 #include "kernels/gemm/tiles.h"
 
 namespace tenrec::kernels {
@@ -21,7 +21,6 @@ struct Strip {
   size_t inputs;
   size_t length;
   const float* bias;
-  bool has_residual;  // Which `results` then holds.
   float* results;
   size_t result_stride;
 };
@@ -57,9 +56,7 @@ template <size_t kRows>
     }
     float* to = strip.results + first;
     TENREC_UNROLL for (const auto& row : sums) {
-      TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) {
-        store(to + v * kLanes, strip.has_residual ? row[v] + load(to + v * kLanes) : row[v]);
-      }
+      TENREC_UNROLL for (size_t v = 0; v < kVectors; ++v) store(to + v * kLanes, row[v]);
       to += strip.result_stride;
     }
   }
@@ -67,14 +64,6 @@ template <size_t kRows>
 
 constexpr void (*kStrips[kMostPlanarRows])(const Strip&) = {convolve_strip<1>, convolve_strip<2>, convolve_strip<3>,
                                                             convolve_strip<4>};
-
-// Element (i, j) goes from `from[i + j * from_stride]` to `to[i * to_stride + j]`.
-void transpose(const float* from, size_t from_stride, float* to, size_t to_stride, size_t rows, size_t columns) {
-  constexpr ptrdiff_t kFloat = sizeof(float);
-  kCopyPlanes.transpose(reinterpret_cast<const std::byte*>(from), reinterpret_cast<std::byte*>(to),
-                        {rows, kFloat, static_cast<ptrdiff_t>(to_stride * kFloat)},
-                        {columns, static_cast<ptrdiff_t>(from_stride * kFloat), kFloat}, kFloat);
-}
 
 }  // namespace
 
@@ -138,14 +127,13 @@ void PlanarPlan::operator()(const ConvolutionOperands& operands) const {
     };
     const size_t begin = places_before(0);
     const size_t end = places_before(static_cast<int64_t>(inner.input));
-    for (size_t channel = 0; channel < channels; ++channel) {
-      zero_vectors(planes + channel * plane_stride_, begin);
-      zero_vectors(planes + channel * plane_stride_ + end, plane_stride_ - kLanes - end);
-    }
+    for (size_t channel = 0; channel < channels; ++channel) zero_vectors(planes + channel * plane_stride_, begin);
     if (begin < end) {
-      transpose(x + inner.input_position(piece.begin + begin, tap) * pixel_floats, inner.stride * pixel_floats,
-                planes + begin, plane_stride_, channels, end - begin);
+      Planes{planes + begin, plane_stride_, channels, end - begin}.fill(
+          x + inner.input_position(piece.begin + begin, tap) * pixel_floats, inner.stride * pixel_floats);
     }
+    for (size_t channel = 0; channel < channels; ++channel)
+      zero_vectors(planes + channel * plane_stride_ + end, plane_stride_ - kLanes - end);
     planes += piece_groups_ * inputs_ * plane_stride_;
   }
 }
@@ -155,18 +143,14 @@ void PlanarPlan::operator()(const ConvolutionOperands& operands) const {
   const ConvolutionLines::Line line = lines_.line(line_index);
   const size_t step = lines_.inner.output_step;
   const size_t pixel = line.output_pixel + piece.begin * step;
-  const size_t channels = piece.groups * outputs_;
-  const Epilogue epilogue = operands.epilogue.from(pixel, piece.first_group * outputs_);
-  float* const results = scratch + results_at_;
-  if (epilogue.residual != nullptr) {
-    transpose(epilogue.residual, step * epilogue.residual_stride, results, result_stride_, channels, piece.count);
-  }
+  Epilogue epilogue = operands.epilogue.from(pixel, piece.first_group * outputs_);
+  epilogue.residual_stride *= step;
+  const Planes results{scratch + results_at_, result_stride_, piece.groups * outputs_, piece.count};
   Strip strip{.runs = {reinterpret_cast<PlanarRun*>(scratch + runs_at_), find_runs(operands.x, line, piece, scratch)},
               .weight_stride = outputs_,
               .plane_stride = plane_stride_,
               .inputs = inputs_,
               .length = piece.count,
-              .has_residual = epilogue.residual != nullptr,
               .result_stride = result_stride_};
   for (size_t group = 0; group < piece.groups; ++group) {
     strip.planes = scratch + planes_at_ + group * inputs_ * plane_stride_;
@@ -174,16 +158,12 @@ void PlanarPlan::operator()(const ConvolutionOperands& operands) const {
       rows = planar_rows(outputs_ - output);
       strip.weights = operands.packed + (piece.first_group + group) * taps_ * inputs_ * outputs_ + output;
       strip.bias = epilogue.from(0, group * outputs_ + output).bias;
-      strip.results = results + (group * outputs_ + output) * result_stride_;
+      strip.results = results.data + (group * outputs_ + output) * result_stride_;
       kStrips[rows - 1](strip);
     }
   }
-  for (size_t channel = 0; epilogue.activation.op != UnaryOp::Identity && channel < channels; ++channel) {
-    float* const plane = results + channel * result_stride_;
-    apply_unary(epilogue.activation_of(channel), plane, plane, piece.count);
-  }
-  transpose(results, result_stride_, operands.y + pixel * operands.y_stride + piece.first_group * outputs_,
-            step * operands.y_stride, piece.count, channels);
+  results.finish(epilogue, operands.y + pixel * operands.y_stride + piece.first_group * outputs_,
+                 step * operands.y_stride);
 }
 
 }  // namespace tenrec::kernels

@@ -72,7 +72,8 @@ PlanarPlan::PlanarPlan(const Convolution& convolution)
   runs_at_ = after(0, lines_.outer_taps, sizeof(size_t));
   planes_at_ = after(runs_at_, taps_, sizeof(PlanarRun));
   results_at_ = after(planes_at_, checked_size(lines_.outer_taps, line_floats_), sizeof(float));
-  thread_scratch_ = after(results_at_, checked_size(piece_groups_, outputs_, result_stride_), sizeof(float));
+  thread_scratch_ =
+      after(results_at_, checked_size(round_up(piece_groups_ * outputs_, kLanes), result_stride_), sizeof(float));
 }
 
 size_t PlanarPlan::scratch_size() const { return checked_size(thread_count(), thread_scratch_); }

@@ -87,11 +87,11 @@ struct Problem {
   WeightLayout layout;
 };
 
-void check_method(const ConvolutionMethod& method, const Convolution& convolution, float tolerance = 0) {
+void check_problem(const ConvolutionMethod& method, const Problem& problem, float tolerance = 0) {
   static size_t variant = 0;
+  const Convolution& convolution = problem.convolution;
   if (convolution.output_pixels() == 0) return;
   INFO(describe(convolution), "; variant ", variant);
-  const Problem problem(convolution);
   std::vector<float> packed = poisoned(method.packed_size());
   method.pack(problem.weights.data(), problem.layout, packed.data());
 
@@ -109,6 +109,10 @@ void check_method(const ConvolutionMethod& method, const Convolution& convolutio
   result.check(tolerance);
   CHECK(std::isnan(packed[method.packed_size()]));
   CHECK(std::isnan(scratch[plan.scratch_size]));
+}
+
+void check_method(const ConvolutionMethod& method, const Convolution& convolution, float tolerance = 0) {
+  check_problem(method, Problem(convolution), tolerance);
 }
 
 void check_direct(const Convolution& convolution) { check_method(*direct_convolution(convolution), convolution); }
@@ -190,6 +194,22 @@ TEST_CASE("planar convolution covers long lines, three axes and wide dilations")
     const auto window = [&](size_t input) { return WindowAxis{input, 0, 3, 1, dilation, dilation, dilation}; };
     check_planar(make_convolution(1, {1, 2, 3}, {window(5), window(11), window(13)}));
     check_planar(make_convolution(2, {2, 2, 7}, {window(3), window(200)}));
+  }
+}
+
+TEST_CASE("sparse convolution matches a plain one, and is offered only where most weights are zero") {
+  for (const size_t pixels : {1, 31, 32, 70}) {
+    for (const size_t outputs : {33, 64, 70, 131}) {
+      const Convolution convolution = make_convolution(2, {1, 37, outputs}, {{.input = pixels}});
+      Problem problem(convolution);
+      const std::span weights(problem.weights.data(), 37 * outputs);
+      const Convolution any_size = make_convolution(0, {1, 37, outputs}, {{}});
+      CHECK(sparse_convolution(any_size, weights) == nullptr);
+      for (size_t index = 0; index < weights.size(); ++index) weights[index] *= index % 5 == 0 && index > 80 ? 1 : 0;
+      const auto method = sparse_convolution(any_size, weights);
+      REQUIRE(method != nullptr);
+      check_problem(*method, problem);
+    }
   }
 }
 
