@@ -11,6 +11,9 @@ import { timeInTurns } from '../timing.js';
 /** In int8, a step of rounding in one layer moves all that follow. */
 const tolerances = { float: { rtol: 1e-3, atol: 1e-5, ofPeak: true }, int8: { rtol: 0.15, atol: 0, ofPeak: true } };
 
+/** LiteRT.js passes over these custom operators without an error, and leaves their outputs unwritten. */
+const lackedOperators = /Landmarks2TransformMatrix|TransformLandmarks|TransformTensorBilinear/;
+
 /**
  * Noise for each input, with 1 for any size that is open.
  * @param {Model} model
@@ -60,6 +63,8 @@ async function runOnLiteRt(library, compiled, feeds) {
  */
 export async function compareWithLiteRt(subject, job) {
   const { model, modelBytes, feeds } = subject;
+  const lacked = lackedOperators.exec(new TextDecoder().decode(modelBytes));
+  if (lacked) return { model: subject.name, refusal: `it has no ${lacked[0]}` };
   starting ??= startLiteRt(job);
   const library = await starting;
   const ours = await model.run(feeds);
@@ -80,9 +85,6 @@ export async function compareWithLiteRt(subject, job) {
     for (const [index, { name }] of compiled.getOutputDetails().entries()) {
       const result = ours[name] ?? Object.values(ours)[index];
       const mismatch = valueMismatch(result, { ...result, data: theirs[index] }, tolerance);
-      // It leaves these, and gives no error, where it lacks a custom operator.
-      if (mismatch && theirs[index]?.every((value) => value === 0))
-        return { model: subject.name, refusal: `it gives only zeros for "${name}"` };
       if (mismatch) throw new Error(`the engines disagree on output "${name}": ${mismatch}`);
     }
     const times = await timeInTurns({ tenrec: () => model.run(feeds), peer }, job);
