@@ -29,10 +29,9 @@ test("MediaPipe's models give what LiteRT's interpreter does on photographs", ne
 
   await t.test('their layout costs no transposes', async () => {
     for (const model of cases) {
-      // DEPTH_TO_SPACE is a transpose in any layout.
-      const moves = (await stepsOf(model)).filter(
-        ({ op, node }) => op === 'Transpose' && !node.includes('DEPTH_TO_SPACE'),
-      );
+      // Spreading channels over pixels is a transpose in any layout. It splits an image's four axes into more.
+      const spreadsChannels = (shapes) => JSON.parse(shapes.split(' -> ')[0]).length > 4;
+      const moves = (await stepsOf(model)).filter(({ op, shapes }) => op === 'Transpose' && !spreadsChannels(shapes));
       assert.deepEqual(moves, [], model.name);
     }
   });
