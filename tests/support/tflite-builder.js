@@ -13,6 +13,7 @@ export const codes = {
   LSH_PROJECTION: 15,
   MUL: 18,
   RELU: 19,
+  GATHER: 36,
   TRANSPOSE: 39,
   NEG: 59,
   QUANTIZE: 114,

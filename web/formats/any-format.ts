@@ -42,6 +42,12 @@ function suggestsOtherFormat(source: Source): boolean {
   return /^[^?#]*\.(tflite|ort)($|[?#])/.test(location.slice(0, 4096));
 }
 
+/** A node that refuses its operands before any run was given them by the file. */
+function blameFile(error: unknown): unknown {
+  if (!(error instanceof TenrecError) || error.code !== 'invalid-input' || !error.node) return error;
+  return new TenrecError('invalid-model', error.message, error);
+}
+
 /** Like `readModel`. */
 export async function readAnyModel<Result>(
   source: Source,
@@ -75,7 +81,7 @@ export async function readAnyModel<Result>(
       };
     });
   } catch (error) {
-    throw conversion?.failure ?? error;
+    throw conversion ? (conversion.failure ?? blameFile(error)) : error;
   } finally {
     conversion?.close();
   }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tflite.builder import Operator
+from tflite.builder import Operator, Tensor
 from tflite.spelling import (
     RELU,
     RELU6,
@@ -90,6 +90,11 @@ def elementwise() -> Cases:
 
     for dtype in (np.int32, np.int64, np.bool_, np.float16):
         yield f"CAST to {dtype.__name__}", one("CAST", [reals(9, high=9)], outputs=[result(dtype)])
+    for dtype in (np.uint8, np.int16):
+        yield (
+            f"CAST beyond {dtype.__name__}",
+            one("CAST", [given([-4e4, -3.7, 255.9, 300, 1e10], np.float32)], outputs=[result(dtype)]),
+        )
     yield "CAST ignores scales", one("CAST", [coded(9, dtype=np.uint8, zero_point=9)], outputs=[result()])
     yield "BITCAST of integers", one("BITCAST", [integers(9)], outputs=[result(np.uint32)])
     yield "BITCAST of floats", one("BITCAST", [reals(9)], outputs=[result(np.int32)])
@@ -182,6 +187,8 @@ def quantised() -> Cases:
     yield "SOFTMAX of int8", one("SOFTMAX", [x], options("Softmax", beta=1), [result(np.int8, 1 / 256, -128)], steps=1)
     yield "LOGISTIC of int8", one("LOGISTIC", [x], outputs=[result(np.int8, 1 / 256, -128)], steps=1)
     yield "QUANTIZE int8 to uint8", one("QUANTIZE", [x], outputs=[result(np.uint8, 0.05, 121)])
+    sums = Tensor(np.array([-300, 0, 50, 900], np.int32), scale=0.01, zero_point=40)
+    yield "QUANTIZE int32 to int8", one("QUANTIZE", [sums], outputs=[result(np.int8, 0.1, 3)], steps=1)
     parts = [coded(2, 3, dtype=np.uint8, scale=scale, zero_point=100) for scale in (0.01, 0.02)]
     yield "CONCATENATION of two scales", one("CONCATENATION", parts, options("Concatenation", axis=1), steps=1)
     table = constant(coded(9, 4, scale=random.uniform(0.01, 0.1, 9)))

@@ -69,6 +69,20 @@ def convolutions() -> Cases:
     ):
         settings = options(name.title().replace("_", ""), **({mode: True} if mode else {}))
         yield f"{name} {mode} to {size}", one(name, [reals(1, 6, 5, 3), fixed(size)], settings)
+    for mode, size in (("", [22, 3]), ("alignCorners", [1, 23]), ("halfPixelCenters", [11, 23])):
+        settings = options("ResizeNearestNeighbor", **({mode: True} if mode else {}))
+        yield (
+            f"RESIZE_NEAREST_NEIGHBOR {mode} between two pixels",
+            one("RESIZE_NEAREST_NEIGHBOR", [reals(1, 26, 14, 2), fixed(size)], settings),
+        )
+
+    stale = like(reals(1, 7, 7, 2))
+    for name, operands, settings in (
+        ("CONV_2D", [weights(3, 3, 3, 2), weights(3)], options("Conv2D", strideH=2, strideW=2)),
+        ("MAX_POOL_2D", [], options("Pool2D", filterHeight=3, filterWidth=3, strideH=2, strideW=2)),
+    ):
+        layer = Operator(name, [stale, *operands], [result()], settings)
+        yield f"{name} of a stale shape", Case([graph(Operator("NEG", [reals(1, 8, 8, 2)], [stale]), layer)])
 
 
 def products() -> Cases:
@@ -87,6 +101,9 @@ def products() -> Cases:
         "BATCH_MATMUL of transposes",
         one("BATCH_MATMUL", [reals(2, 4, 3), weights(5, 4)], options("BatchMatMul", adjX=True, adjY=True)),
     )
+    shapeless = result()
+    product = Operator("BATCH_MATMUL", [reals(2, 5, 4), shapeless], [result()], options("BatchMatMul", adjY=True))
+    yield "BATCH_MATMUL of an unknown rank", Case([graph(Operator("NEG", [reals(2, 3, 4)], [shapeless]), product)])
 
 
 def integer_bias(x: Tensor, filters: Tensor, count: int) -> Tensor:
@@ -141,6 +158,18 @@ def quantised() -> Cases:
     for name in ("AVERAGE_POOL_2D", "MAX_POOL_2D"):
         yield f"{name} in int8", one(name, [x], options("Pool2D", filterHeight=2, filterWidth=2, **window), steps=1)
     yield "RESIZE_BILINEAR in int8", one("RESIZE_BILINEAR", [x, fixed([5, 6])], options("ResizeBilinear"), steps=1)
+    unsigned = coded(1, 4, 4, 2, dtype=np.uint8, zero_point=7)
+    for name, operands, settings in (
+        ("AVERAGE_POOL_2D", [], options("Pool2D", filterHeight=2, filterWidth=2, strideH=2, strideW=2)),
+        ("RESIZE_BILINEAR", [fixed([8, 8])], options("ResizeBilinear")),
+        ("RESIZE_NEAREST_NEIGHBOR", [fixed([8, 8])], options("ResizeNearestNeighbor")),
+        ("PAD", [fixed([[0, 0], [1, 0], [0, 2], [0, 0]])], None),
+        ("SPACE_TO_DEPTH", [], options("SpaceToDepth", blockSize=2)),
+    ):
+        yield (
+            f"{name} to another scale",
+            one(name, [unsigned, *operands], settings, [result(np.uint8, 0.05, 30)], steps=1),
+        )
     yield (
         "BATCH_MATMUL in int8",
         one("BATCH_MATMUL", [x, coded(3, 4, 5, scale=0.004, zero_point=3)], options("BatchMatMul"), steps=1),
@@ -191,6 +220,10 @@ def rare_weights() -> Cases:
     yield (
         "signed weights that are declared unsigned",
         one("FULLY_CONNECTED", [reals(3, 6), mislabelled, None], options("FullyConnected"), rtol=OF_ROUNDED_INPUTS),
+    )
+    yield (
+        "a signed table that is declared unsigned",
+        one("EMBEDDING_LOOKUP", [given([2, 0]), mislabelled], outputs=[result()]),
     )
 
     codes = random.integers(-8, 8, (5, 64), np.int8)

@@ -23,6 +23,15 @@ def detection() -> Cases:
             f"NON_MAX_SUPPRESSION_V5 with sigma {sigma}",
             one("NON_MAX_SUPPRESSION_V5", [*inputs, fixed(sigma, np.float32)], outputs=outputs),
         )
+    halved = [given([[0, 0, 2, 2], [0, 0, 2, 1], [5, 5, 6, 6]], np.float32), given([0.9, 0.8, 0.7], np.float32)]
+    yield (
+        "NON_MAX_SUPPRESSION_V4 at its threshold",
+        one(
+            "NON_MAX_SUPPRESSION_V4",
+            [*halved, fixed(2), fixed(0.5, np.float32), fixed(0, np.float32)],
+            outputs=[result(np.int32), result(np.int32)],
+        ),
+    )
 
     floats = [reals(1, 40, 4), reals(1, 40, 4, low=0, high=1), constant(reals(40, 4, low=0.2, high=0.8))]
     in_bytes = [

@@ -40,7 +40,8 @@ Term dequantize(Term stored, const Coding& coding) {
   Emitter& emitter = *stored.emitter;
   const ElementType type = stored->element();
   const Term scales = scales_of(emitter, coding);
-  if (type == Int32) return emitter.emit("DequantizeLinear", {stored, scales}, granularity_of(coding));
+  if (type == Int32 && first_zero_point(coding) == 0)
+    return emitter.emit("DequantizeLinear", {stored, scales}, granularity_of(coding));
   if (!is_spelled_out(coding, type))
     return emitter.emit("DequantizeLinear", {stored, scales, zero_points_of(emitter, coding, type)},
                         granularity_of(coding));

@@ -29,6 +29,14 @@ Resource& variable_of(const Frame& frame, int64_t tensor) {
   return variable;
 }
 
+// The first converter that quantised weights alone declared its signed bytes as unsigned.
+Term signed_for_floats(Term weights, const TensorInfo& declared, ElementType result) {
+  if (!is_float(result) || !weights->is_constant() || weights->element() != Uint8 ||
+      declared.coding.zero_points != Ints{0})
+    return weights;
+  return weights.emitter->constant(weights->initializer.view(Int8, weights->initializer.shape()));
+}
+
 }  // namespace
 
 Operand find_operand(const Frame& frame, int64_t tensor) {
@@ -128,15 +136,20 @@ Term Operation::encoded(Term real, const TensorInfo& info) {
 
 Term Operation::input(size_t slot) { return decoded(stored(slot), info(slot)); }
 
-Term Operation::moved(size_t slot) { return info(slot).type == output_info().type ? stored(slot) : input(slot); }
+Term Operation::moved(size_t slot) {
+  const ElementType type = output_info().type;
+  return info(slot).type == type ? stored(slot)
+                                 : decoded(signed_for_floats(stored(slot), info(slot), type), info(slot));
+}
+
+Term Operation::unscaled(size_t slot) {
+  return decoded(stored(slot), info(slot).type == output_info().type ? output_info() : info(slot));
+}
 
 Term Operation::weights(size_t slot, size_t data) {
-  Term values = stored(slot);
   const TensorInfo& declared = info(slot);
   const ElementType type = info(data).type;
-  // The first converter that quantised weights alone declared its signed bytes as unsigned.
-  if (is_float(type) && values->is_constant() && values->element() == Uint8 && declared.coding.zero_points == Ints{0})
-    values = constant(values->initializer.view(Int8, values->initializer.shape()));
+  Term values = signed_for_floats(stored(slot), declared, type);
   // The integer kernels take bytes, and these need no newer opset.
   if (type == Int8 && values->is_constant() && values->element() == Int4)
     values = constant(as_bytes(values->initializer));

@@ -57,6 +57,8 @@ class Operation : public Emitter {
   Term input(size_t slot);
   // For an operator that only moves elements, which leaves quantised ones as they are.
   Term moved(size_t slot);
+  // For one that LiteRT applies to quantised elements without rescaling them: real values, by the output's scale.
+  Term unscaled(size_t slot);
   // For a product whose other operand is in slot `data`.
   Term weights(size_t slot, size_t data = 0);
   // Absent if the slot is.

@@ -48,6 +48,14 @@ const refusals = {
     'invalid-model',
     /sparse tensor "stored" is damaged/,
   ],
+  'a constant index out of range': [
+    {
+      ...withTensor(affine, 'place', { type: 'int32', dims: [2], data: Int32Array.of(0, 7) }),
+      operators: [op('GATHER', ['factors', 'place'], 'y')],
+    },
+    'invalid-model',
+    /index 7 is out of range/,
+  ],
   'a subgraph that calls itself': [chain(calling(0)), 'limit', /nested more than 64 deep/],
   'subgraphs that multiply': [
     {

@@ -1,4 +1,8 @@
 // Convolutions, pools and resizing.
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
 #include "formats/tflite/operators/formulas.h"
 #include "formats/tflite/operators/windows.h"
 #include "tensor/shape.h"
@@ -100,7 +104,7 @@ Term pool(Operation& op, Term x) {
   return slide(op, op.onnx_op(), {x}, read_window(op, taps, {kPoolStrideH, kPoolStrideW}));
 }
 
-void translate_pool(Operation& op) { op.finish(pool(op, op.input(0)), kPoolActivation); }
+void translate_pool(Operation& op) { op.finish(pool(op, op.unscaled(0)), kPoolActivation); }
 
 void translate_l2_pool(Operation& op) {
   const Term x = op.input(0);
@@ -118,13 +122,40 @@ void resize(Operation& op, Term x, Attributes attributes, bool aligns_corners, b
 
 void translate_resize_bilinear(Operation& op) {
   enum { kAlignsCorners = 2, kHasHalfPixels };
-  resize(op, op.input(0), {{"mode", "linear"}}, op.option<bool>(kAlignsCorners), op.option<bool>(kHasHalfPixels));
+  resize(op, op.unscaled(0), {{"mode", "linear"}}, op.option<bool>(kAlignsCorners), op.option<bool>(kHasHalfPixels));
+}
+
+// Whether an axis is known to shrink or grow by a factor that float32 may have to round. `ends` aren't counted.
+bool has_inexact_factor(Operation& op, int64_t ends) {
+  const Ints sizes = op.known(1).value_or(Ints());
+  for (int64_t axis = 0; axis < 2 && sizes.size() == 2; ++axis) {
+    const int64_t from = op.dim(0, axis + 1) - ends;
+    const int64_t to = sizes[axis] - ends;
+    if (from > 0 && to > 0 && !std::has_single_bit(static_cast<uint64_t>(to / std::gcd(from, to)))) return true;
+  }
+  return false;
+}
+
+// LiteRT's own sums. Where a position lies between two pixels, their rounding decides which is taken.
+Term pick_nearest(Operation& op, Term x, int64_t axis, bool aligns_corners, bool has_half_pixels) {
+  const int64_t size = op.numbers(1)[axis - 1];
+  const double ends = aligns_corners && size > 1 ? 1 : 0;
+  const Term from = op.size_of(x, axis);
+  const Term factor = (op.cast(from, ElementType::Float32) - ends) / (static_cast<double>(size) - ends);
+  const Term positions =
+      (op.cast(op.iota(op.integer(size)), ElementType::Float32) + (has_half_pixels ? 0.5 : 0)) * factor;
+  const Term halves = op.cast(positions * 2, ElementType::Int64);
+  return op.gather(x, op.emit("Min", {(aligns_corners ? halves + 1 : halves) / 2, from - 1}), axis);
 }
 
 void translate_resize_nearest(Operation& op) {
   const bool aligns_corners = op.option<bool>(0);
   const bool has_half_pixels = op.option<bool>(1);
-  resize(op, op.input(0), {{"nearest_mode", aligns_corners || has_half_pixels ? "round_prefer_ceil" : "floor"}},
+  if (has_inexact_factor(op, aligns_corners ? 1 : 0)) {
+    const Term columns = pick_nearest(op, op.moved(0), 2, aligns_corners, has_half_pixels);
+    return op.set_output(0, pick_nearest(op, columns, 1, aligns_corners, has_half_pixels));
+  }
+  resize(op, op.unscaled(0), {{"nearest_mode", aligns_corners || has_half_pixels ? "round_prefer_ceil" : "floor"}},
          aligns_corners, has_half_pixels);
 }
 

@@ -34,9 +34,10 @@ Values suppress_hard(Operation& op) {
   const auto listed = [&](Term scalar) { return op.reshape(scalar, Ints{-1}); };
   const Term most = listed(op.indices(kMost));
   const Term scores = op.input(kScores);
-  const Term kept = column(suppress(op, op.input(kBoxes), op.unsqueeze(scores, {0}), most, listed(op.input(kOverlap)),
-                                    listed(op.input(kThreshold))),
-                           2);
+  // The next float below, since an overlap at the threshold suppresses, as it doesn't in ONNX.
+  const Term overlap = listed(op.input(kOverlap)) * std::nextafter(1.0F, 0.0F);
+  const Term kept =
+      column(suppress(op, op.input(kBoxes), op.unsqueeze(scores, {0}), most, overlap, listed(op.input(kThreshold))), 2);
   const auto whole = [&](Term list) { return op.reshape(filled_up(list, most), most); };
   return {whole(kept), whole(op.gather(scores, kept)), op.emit("Size", {kept})};
 }

@@ -116,12 +116,20 @@ void translate_dequantize(Operation& op) {
   });
 }
 
+// A float that a narrow integer can't hold becomes the nearest that it can, where ONNX leaves the result open.
+Value* within_range(Term x, ElementType type) {
+  if (!is_float(x->element()) || !is_integer(type) || encoded_bits(type) > 16) return x;
+  const double count = std::ldexp(1.0, static_cast<int>(encoded_bits(type)));
+  const double least = is_signed_integer(type) ? -count / 2 : 0;
+  return x.emitter->clip(x, least, least + count - 1);
+}
+
 // It takes no notice of scales.
 void translate_cast(Operation& op) {
   const TensorInfo& to = op.output_info();
   const Operand from = op.operand(0);
   require(from.value != nullptr && to.type != Undefined, "a resource can't be cast");
-  const Term real = op.cast(from.value, to.type);
+  const Term real = op.cast(within_range(op.term(from.value), to.type), to.type);
   if (!to.is_complex) return op.set_operand(0, {real});
   op.set_operand(0, {real, from.imaginary != nullptr ? op.cast(from.imaginary, to.type)
                                                      : op.expand(op.number(to.type, 0), op.shape_of(real))});

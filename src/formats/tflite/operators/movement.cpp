@@ -39,15 +39,15 @@ void translate_repetition(Operation& op) { op.set_output(0, op.emit(op.onnx_op()
 Term onnx_pads(Operation& op, size_t slot) { return op.reshape(op.transpose(op.indices(slot), {1, 0}), Ints{-1}); }
 
 void translate_pad(Operation& op) {
-  Values inputs{op.input(0), onnx_pads(op, 1)};
-  if (op.is_given(2)) inputs.push_back(op.reshape(op.input(2), Ints()));
+  Values inputs{op.unscaled(0), onnx_pads(op, 1)};
+  if (op.is_given(2)) inputs.push_back(op.reshape(op.unscaled(2), Ints()));
   op.set_output(0, op.emit("Pad", inputs));
 }
 
 // ONNX has no mirror that repeats the edge.
 void translate_mirror_pad(Operation& op) {
   const Term pads = onnx_pads(op, 1);
-  if (op.option<int8_t>(0) == 0) return op.set_output(0, op.emit("Pad", {op.input(0), pads}, {{"mode", "reflect"}}));
+  if (op.option<int8_t>(0) == 0) return op.set_output(0, op.emit("Pad", {op.unscaled(0), pads}, {{"mode", "reflect"}}));
   Term x = op.moved(0);
   const int64_t rank = op.size(1, 0);
   for (int64_t axis = 0; axis < rank; ++axis) {
@@ -80,8 +80,8 @@ void translate_reverse_sequence(Operation& op) {
 }
 
 void translate_depth_and_space(Operation& op) {
-  const Term y =
-      op.emit(op.onnx_op(), {op.transpose(op.input(0), to_channels_first(4))}, {{"blocksize", op.option<int32_t>(0)}});
+  const Term y = op.emit(op.onnx_op(), {op.transpose(op.unscaled(0), to_channels_first(4))},
+                         {{"blocksize", op.option<int32_t>(0)}});
   op.set_output(0, op.transpose(y, to_channels_last(4)));
 }
 
@@ -105,7 +105,7 @@ Ints blocks_first(size_t count) {
 
 void translate_space_to_batch(Operation& op) {
   const Ints blocks = block_shape(op);
-  const Term x = pad_spatially(op.input(0), onnx_pads(op, 2), blocks.size());
+  const Term x = pad_spatially(op.unscaled(0), onnx_pads(op, 2), blocks.size());
   Term batch = op.size_of(x, 0);
   Values split{batch};
   Values joined{nullptr};
@@ -123,7 +123,7 @@ void translate_space_to_batch(Operation& op) {
 
 void translate_batch_to_space(Operation& op) {
   const Ints blocks = block_shape(op);
-  const Term x = op.input(0);
+  const Term x = op.unscaled(0);
   Term batch = op.size_of(x, 0);
   for (const int64_t block : blocks) batch = batch / op.ints({block});
   const Term sizes = op.gather(op.shape_of(x), op.ints(axis_range(1, blocks.size() + 1)));

@@ -20,14 +20,19 @@ void translate_fully_connected(Operation& op) {
   op.finish(dense(x, weights, op.bias(2)), kActivation);
 }
 
+// Older files leave out a shape that has any dynamic size.
+Term swap_last_axes(Operation& op, Value* matrices, size_t slot) {
+  Ints order = axis_range(0, op.rank(slot));
+  if (order.empty()) return op.emit("Einsum", {matrices}, {{"equation", "...ij->...ji"}});
+  require(order.size() >= 2, "input {} has shape {}, but must be matrices", slot, op.info(slot).dims);
+  std::swap(order.back(), order[order.size() - 2]);
+  return op.transpose(matrices, order);
+}
+
 void translate_batch_matmul(Operation& op) {
   Values operands{op.input(0), op.weights(1)};
   for (size_t slot = 0; slot < 2; ++slot) {
-    if (!op.option<bool>(static_cast<int>(slot))) continue;
-    Ints order = axis_range(0, op.rank(slot));
-    require(order.size() >= 2, "input {} has shape {}, but must be matrices", slot, op.info(slot).dims);
-    std::swap(order.back(), order[order.size() - 2]);
-    operands[slot] = op.transpose(operands[slot], order);
+    if (op.option<bool>(static_cast<int>(slot))) operands[slot] = swap_last_axes(op, operands[slot], slot);
   }
   // Bytes may be multiplied for their plain sums.
   if (!op.output_info().coding && op.output_info().type == ElementType::Int32) {

@@ -7,6 +7,24 @@
 namespace tenrec::tflite {
 namespace {
 
+// Whether SAME pads this axis by an amount that depends on its size.
+bool needs_size(const Window& window, size_t axis) {
+  return window.pads_to_same && window.strides[axis] > 1 && window.extent(axis) > 1;
+}
+
+// The sizes that a file declares between its operators may be stale, since LiteRT works them out again. So `auto_pad`
+// is preferred. But ONNX Runtime's takes no dilations, and goes wrong with strides that are longer than the window.
+bool pads_automatically(const Operation& op, const Window& window) {
+  bool depends_on_size = false;
+  bool suits_peer = true;
+  for (size_t axis = 0; axis < window.taps.size(); ++axis) {
+    if (needs_size(window, axis) && op.dim(0, static_cast<int64_t>(axis) + 1) == TensorInfo::kDynamic) return true;
+    depends_on_size = depends_on_size || needs_size(window, axis);
+    suits_peer = suits_peer && window.dilations[axis] == 1 && window.strides[axis] <= window.taps[axis];
+  }
+  return depends_on_size && suits_peer;
+}
+
 Term channels_first(Emitter& emitter, std::string_view op, Values inputs, size_t rank, const Attributes& attributes) {
   if (inputs.back() == nullptr) inputs.pop_back();
   inputs[0] = emitter.transpose(inputs[0], to_channels_first(rank));
@@ -38,8 +56,8 @@ Ints explicit_pads(const Operation& op, const Window& window) {
   const size_t count = window.taps.size();
   Ints pads(2 * count);
   for (size_t axis = 0; axis < count && window.pads_to_same; ++axis) {
-    const bool needs_size = window.strides[axis] > 1 && window.extent(axis) > 1;
-    const int64_t total = window.padding(axis, needs_size ? op.size(0, static_cast<int64_t>(axis) + 1) : 1);
+    const int64_t total =
+        window.padding(axis, needs_size(window, axis) ? op.size(0, static_cast<int64_t>(axis) + 1) : 1);
     pads[axis] = total / 2;
     pads[count + axis] = total - total / 2;
   }
@@ -49,14 +67,8 @@ Ints explicit_pads(const Operation& op, const Window& window) {
 Term slide(Operation& op, std::string_view onnx_op, const Values& inputs, const Window& window, Attributes attributes) {
   window.check();
   const size_t count = window.taps.size();
-  bool is_dynamic = false;
-  for (size_t axis = 0; axis < count; ++axis) {
-    is_dynamic = is_dynamic || (window.strides[axis] > 1 && window.extent(axis) > 1 &&
-                                op.dim(0, static_cast<int64_t>(axis) + 1) == TensorInfo::kDynamic);
-  }
-  // ONNX Runtime's `auto_pad` takes no dilations, and its pools go wrong with strides longer than their windows.
-  attributes.set(window.pads_to_same && is_dynamic ? Attribute("auto_pad", "SAME_UPPER")
-                                                   : Attribute("pads", explicit_pads(op, window)));
+  attributes.set(pads_automatically(op, window) ? Attribute("auto_pad", "SAME_UPPER")
+                                                : Attribute("pads", explicit_pads(op, window)));
   attributes.set({"kernel_shape", window.taps});
   attributes.set({"strides", window.strides});
   if (window.dilations != Ints(count, 1)) attributes.set({"dilations", window.dilations});
