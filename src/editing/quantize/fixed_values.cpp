@@ -29,13 +29,16 @@ FixedValues::FixedValues(Document& document) : document_(document) {
 }
 
 void FixedValues::derive(Scope& scope, const Node& node) {
-  Derivation sum{.nodes = 1};
+  Derivation sum{.nodes = 1, .source = node.output()};
   if (node.is("Constant") && node.output() != nullptr) sum.bytes = bytes_in_file(scope.folded(*node.output()));
+  uint64_t most_bytes = 0;
   for (Value* input : node.inputs()) {
     const std::optional<Derivation> part = input == nullptr ? Derivation{} : derivation_of(scope, *input);
     if (!part) return;
     sum.nodes += part->nodes;
     sum.bytes += part->bytes;
+    if (part->bytes > most_bytes) sum.source = part->source;
+    most_bytes = std::max(most_bytes, part->bytes);
   }
   if (sum.nodes > kMostNodes) return;
   for (const Value* output : node.outputs()) derivations_[output] = sum;
@@ -46,7 +49,7 @@ std::optional<FixedValues::Derivation> FixedValues::derivation_of(Scope& scope, 
   // A subgraph's inputs go by their places, so none of those can be taken out.
   const bool is_default = !original.initializer.is_none() && &original.graph() == &document_.model->graph;
   if (original.is_constant() || (is_default && !is_own_state(original, document_.model->metadata)))
-    return Derivation{.bytes = bytes_in_file(original.initializer)};
+    return Derivation{.bytes = bytes_in_file(original.initializer), .source = &original};
   const auto found = derivations_.find(&original);
   return found == derivations_.end() ? std::nullopt : std::optional(found->second);
 }
@@ -54,6 +57,11 @@ std::optional<FixedValues::Derivation> FixedValues::derivation_of(Scope& scope, 
 std::optional<uint64_t> FixedValues::bytes_behind(Scope& scope, Value& value) const {
   const std::optional<Derivation> derivation = derivation_of(scope, value);
   return derivation ? std::optional(derivation->bytes) : std::nullopt;
+}
+
+const Value* FixedValues::source_of(const Value& original) const {
+  const auto found = derivations_.find(&original);
+  return found == derivations_.end() ? &original : found->second.source;
 }
 
 Tensor FixedValues::elements(Scope& scope, Value& value) const {

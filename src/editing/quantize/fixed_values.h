@@ -16,6 +16,8 @@ class FixedValues {
 
   // The bytes that the constants behind the value take in a file. Nothing unless it is fixed.
   std::optional<uint64_t> bytes_behind(Scope& scope, Value& value) const;
+  // The largest of those constants, for a fixed value that is its own original.
+  const Value* source_of(const Value& original) const;
   // They may be deferred. None unless the value is fixed, and can be computed.
   Tensor elements(Scope& scope, Value& value) const;
 
@@ -23,6 +25,7 @@ class FixedValues {
   struct Derivation {
     size_t nodes = 0;  // One that is reached twice counts twice.
     uint64_t bytes = 0;
+    const Value* source = nullptr;
   };
 
   std::optional<Derivation> derivation_of(Scope& scope, Value& value) const;

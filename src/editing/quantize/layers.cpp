@@ -145,8 +145,12 @@ void merge_copies(std::vector<Layer>& layers, const FixedValues& fixed) {
       kept.push_back(std::move(layer));
       continue;
     }
+    // The branches of an If often cut the same weights from one constant, which the file has once.
+    const auto shares_source = [&](const Value* copy) {
+      return fixed.source_of(*copy) == fixed.source_of(*layer.weights);
+    };
+    if (std::ranges::none_of(original->copies, shares_source)) original->bytes += layer.bytes;
     original->copies.push_back(layer.weights);
-    original->bytes += layer.bytes;
     for (const Reader& reader : layer.readers) original->readers.push_back(reader);
   }
   layers = std::move(kept);

@@ -152,6 +152,18 @@ describe('tied weights are stored once', () => {
     });
   }
 
+  test('and count once in the report, where two are cut from one constant', async (t) => {
+    const half = 'Slice(wide, from, to)';
+    const parts = { wide: noise([200, 96]), from: ints([0]), to: ints([100]) };
+    const { report } = await checkShrunk(
+      t,
+      formula(`Add(MatMul(x, ${half}), MatMul(x, ${half}))`, parts),
+      [rows],
+      'int8',
+    );
+    assert.equal(report.bytesBefore, 38400);
+  });
+
   test('but not ones that differ in a single number', async (t) => {
     const almost = { ...constants, matrix: mapped(matrix, (weight, index) => (index === 1234 ? 0.125 : weight)) };
     const { report } = await checkShrunk(t, graphOf('MatMul(Gather(turned, x), matrix)', almost), [tokens], 'int8');
