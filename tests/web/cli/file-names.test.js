@@ -63,3 +63,27 @@ test('NAME=FILE overrules a name, and names that conflict are refused', async (t
   await assertRefused('run m.onnx input_0.npy input_1.npy', 2, /their numbers may mean something else/);
   await assertRefused('run m.onnx input_1.npy x/input_1.npy', 2, /"input_1" is given twice/);
 });
+
+const ofTwoLengths = buildModel({
+  inputs: { ids: ['float32', [1]], attention_mask: ['float32', [2]] },
+  nodes: [node('Concat', ['ids', 'attention_mask'], 'joined', { axis: 0 })],
+  outputs: ['joined'],
+});
+
+test('a file of any kind that names no input goes to the one whose shape suits it', async (t) => {
+  const pair = tensor([1, 2]);
+  const files = {
+    'a.npy': npyFile(pair),
+    'a.pb': tensorFile(pair),
+    'a.json': '[1, 2]',
+    'b.json': JSON.stringify(pair),
+  };
+  enterFolder(t, { 'm.onnx': ofTwoLengths, ...files });
+  for (const path of Object.keys(files))
+    assert.deepEqual((await jsonOf(`run m.onnx ${path} [0]`)).outputs[0].data, [0, 1, 2], path);
+});
+
+test('a file that is named after one input never goes to another for its shape', async (t) => {
+  enterFolder(t, { 'm.onnx': ofTwoLengths, 'mask.npy': holding(1) });
+  await assertRefused('run m.onnx mask.npy', 6, /"attention_mask" has shape \[1\]/);
+});

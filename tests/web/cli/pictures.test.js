@@ -86,6 +86,16 @@ test("the input's type and shape choose the layout, the size and the range", asy
       [82, 89, 82, 89],
     ],
     [
+      ['uint8', ['unk__6', 2, 2]],
+      [1, 2, 2],
+      [82, 89, 82, 89],
+    ],
+    [
+      ['uint8', ['N', 'H', 'W', 'C']],
+      [1, 1, 2, 3],
+      [255, 0, 51, 0, 102, 255],
+    ],
+    [
       ['uint8', [1, 2]],
       [1, 2],
       [82, 89],

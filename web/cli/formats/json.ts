@@ -80,6 +80,16 @@ function flatten(json: unknown): { dims: number[]; items: unknown[] } {
 export const isIndexed = (json: unknown): json is Record<string, unknown> =>
   isObject(json) && Object.keys(json).every((key, index) => key === String(index));
 
+/** The shape that it has if it is a tensor, which isn't checked. */
+export function shapeOf(json: unknown): number[] {
+  if (isObject(json) && Array.isArray(json.dims)) return json.dims;
+  const data = isObject(json) ? (json.data ?? json.cpuData ?? json) : json;
+  const dims: number[] = [];
+  for (let level = isObject(data) ? Object.values(data) : data; Array.isArray(level); level = level[0])
+    dims.push(level.length);
+  return dims;
+}
+
 /** Beside its elements, what `JSON.stringify` writes of a tensor from `fromImage`, `tenrec/ort` or onnxruntime. */
 const tensorKeys = ['name', 'type', 'dims', 'data', 'placement', 'size', 'cpuData', 'dataLocation'];
 

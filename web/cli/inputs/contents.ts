@@ -3,9 +3,10 @@ import { extname } from 'node:path';
 import type { Tensor, Value, ValueInfo } from 'tenrec';
 import { readTensorName, readValue } from 'tenrec/graph';
 import type { FromImageOptions } from 'tenrec/image';
-import { fitsShape } from '../element-types.js';
+import { fitsShape, isElementType } from '../element-types.js';
+import { isTensor } from '../elements.js';
 import { fail, listNames } from '../failure.js';
-import { fromJson, isIndexed, isObject, parseJson } from '../formats/json.js';
+import { fromJson, isIndexed, isObject, parseJson, shapeOf } from '../formats/json.js';
 import { isNpy, readNpy } from '../formats/npy.js';
 import { isZip, readNpz } from '../formats/npz.js';
 import { isPicture, readPicture } from '../formats/picture.js';
@@ -28,7 +29,7 @@ export interface Part {
   /** These take on the input's shape. */
   medium?: 'picture' | 'sound';
   /** False for an input that is sure to refuse it. */
-  suits?(input: ValueInfo): boolean;
+  suits(input: ValueInfo): boolean;
   decode(input: ValueInfo, settings: { picture: FromImageOptions; rate: number | undefined }): Promise<Decoded>;
 }
 
@@ -51,7 +52,20 @@ const tensorPart = (value: Tensor): Part => ({
   decode: async () => ({ value }),
 });
 
-const jsonPart = (json: unknown): Part => ({ decode: async ({ type }) => ({ value: await fromJson(json, type) }) });
+const jsonPart = (json: unknown): Part => ({
+  suits: ({ type, dims }) => !isElementType(type) || fitsShape(shapeOf(json), dims),
+  decode: async ({ type }) => ({ value: await fromJson(json, type) }),
+});
+
+/** The file doesn't say whether it holds a tensor or a container. The input's type does. */
+async function protoPart(bytes: Buffer): Promise<Part> {
+  const asTensor = await readValue(bytes).catch(() => undefined);
+  return {
+    label: await readTensorName(bytes),
+    suits: ({ type, dims }) => !isElementType(type) || (isTensor(asTensor) && fitsShape(asTensor.dims, dims)),
+    decode: async ({ type }) => ({ value: (isElementType(type) && asTensor) || (await readValue(bytes, type)) }),
+  };
+}
 
 /** `wanted` is the input that the command line gives it to, if any. */
 export function jsonParts(source: Buffer | string, inputs: readonly ValueInfo[], wanted?: string): Part[] {
@@ -108,10 +122,7 @@ export async function fileParts(
   }
   if (isZip(bytes) || (extension === '.npz' && !isNpy(bytes))) return archiveParts(await readNpz(bytes), wanted);
   if (isNpy(bytes) || extension === '.npy') return [tensorPart(readNpy(bytes))];
-  if (extension === '.pb')
-    return [
-      { label: await readTensorName(bytes), decode: async ({ type }) => ({ value: await readValue(bytes, type) }) },
-    ];
+  if (extension === '.pb') return [await protoPart(bytes)];
   for (const [extensions, advice] of otherMedia) if (extensions.test(extension)) fail('invalid-input', advice);
   return jsonParts(bytes, inputs, wanted);
 }

@@ -35,11 +35,12 @@ function statedName(offer: Offer, names: readonly string[]): string | undefined 
   return offer.name ?? spelt(key) ?? key ?? spelt(label) ?? placed ?? spelt(stemOfOffer(offer));
 }
 
+/** Pictures and sounds are named for what is in them, as `state-fair.wav` is. */
 function hintedName(offer: Offer, inputs: readonly ValueInfo[]): string | undefined {
   const [claim] = [offer.part.label, stemOfOffer(offer)].flatMap(
     (text) => (text && claimOf(text, namesOf(inputs))) || [],
   );
-  return claim && offer.part.suits?.(findInput(inputs, claim.name)) !== false ? claim.name : undefined;
+  return claim && (!offer.part.medium || offer.part.suits(findInput(inputs, claim.name))) ? claim.name : undefined;
 }
 
 /** `input_0.npy input_1.npy` may count from zero, where the model's "input_1" is its first. */
@@ -81,7 +82,7 @@ export function matchInputs(
       if (taken.includes(name) || names.indexOf(name) < index) fail('usage', `input "${name}" is given twice.`);
       return findInput(inputs, name);
     }
-    const suited = [...left].filter((input) => part.suits?.(input) ?? true);
+    const suited = [...left].filter((input) => part.suits(input));
     if (haveNoOrder && isAlone && !part.medium && suited.length > 1)
       fail('invalid-input', `${path} could be for any of ${listNames(namesOf(suited))}. Name it after its input.`);
     const [input] = [...suited, ...left];

@@ -51,7 +51,7 @@ export const pictureOptionsOf = (args: Arguments) =>
 const usualChannels: Record<string, Channels> = { 1: 'L', 3: 'RGB', 4: 'RGBA' };
 
 const fixed = (dim: Dim) => (typeof dim === 'number' ? dim : undefined);
-const isChannels = (dim: Dim) => (typeof dim === 'number' ? dim in usualChannels : /chan/i.test(dim ?? ''));
+const isChannels = (dim: Dim) => (typeof dim === 'number' ? dim in usualChannels : /chan|^c$/i.test(dim ?? ''));
 const isBatch = (dim: Dim) => dim === 1 || /batch|^n$/i.test(`${dim}`);
 
 /** The sizes of the channels, the height and the width. Without a layout, the input is a row of all the pixels. */
@@ -62,7 +62,9 @@ function axesOf(dims: readonly Dim[], given: Layout | undefined): { layout?: Lay
   if (dims.length === 2) return { layout: 'NCHW', sizes: [1, first, second] };
   const layout = given ?? (isChannels(third) && !isChannels(first) ? 'NHWC' : 'NCHW');
   if (layout === 'NHWC') return { layout, sizes: [third, first, second] };
-  return { layout, sizes: [dims.length === 3 && isBatch(first) ? 1 : first, second, third] };
+  // Keras leaves the batch of grey pictures unnamed, as in [?, 28, 28].
+  const isOpenAlone = !fixed(first) && !isChannels(first) && fixed(second) && fixed(third);
+  return { layout, sizes: [dims.length === 3 && (isBatch(first) || isOpenAlone) ? 1 : first, second, third] };
 }
 
 const isNumeric = ({ type }: ValueInfo) => isElementType(type) && type !== 'string';
