@@ -10,7 +10,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { Failure, fail, reasonOf, reportOf } from './failure.js';
 
 export function readFile(path: string): Buffer {
@@ -51,14 +51,29 @@ export function statOf(path: string) {
   }
 }
 
+/** `join` would shorten `link/..` as text, where the system follows the link first. */
+export const beside = (path: string, name: string) => path.slice(0, path.length - basename(path).length) + name;
+
+/**
+ * Where writing to the path puts the file. Checks must look there, since `new/../model.onnx` names nothing only until
+ * its folder is made.
+ */
+export function destinationOf(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return dirname(path) === path ? path : join(destinationOf(dirname(path)), basename(path));
+  }
+}
+
 /** Also through links, and where the file system ignores case. */
-export function isSameFile(first: string, second: string): boolean {
-  const [a, b] = [statOf(first), statOf(second)];
+export function wouldReplace(target: string, source: string): boolean {
+  const [a, b] = [statOf(destinationOf(target)), statOf(source)];
   return a?.isFile() === true && a.dev === b?.dev && a.ino === b.ino;
 }
 
 export function refuseOverwriting(targets: readonly string[], sources: readonly string[]): void {
-  const clash = targets.find((target) => sources.some((source) => isSameFile(target, source)));
+  const clash = targets.find((target) => sources.some((source) => wouldReplace(target, source)));
   if (clash) fail('usage', `${clash} is one of the files that were read. Write somewhere else.`);
 }
 
@@ -102,13 +117,13 @@ export function writeFiles(files: ReadonlyMap<string, readonly Uint8Array[]>): v
   try {
     for (const [path, pieces] of files) {
       current = path;
-      const existing = statOf(path);
+      const target = destinationOf(path);
+      const existing = statOf(target);
       // A device or a pipe must not be replaced.
       if (existing && !existing.isFile()) {
-        writeFileSync(path, Buffer.concat(pieces));
+        writeFileSync(target, Buffer.concat(pieces));
         continue;
       }
-      const target = existing ? realpathSync(path) : path;
       if (!statOf(dirname(target))) mkdirSync(dirname(target), { recursive: true });
       const draft = join(dirname(target), `.tenrec-${process.pid}-${drafts.length}.tmp`);
       drafts.push({ path, draft, target });

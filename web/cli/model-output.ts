@@ -1,10 +1,10 @@
 // Where a command writes the model that it has made, and how.
-import { basename, dirname, join } from 'node:path';
+import { basename } from 'node:path';
 import { TenrecError } from 'tenrec';
 import type { Graph, SavedModel } from 'tenrec/graph';
 import type { Arguments, Options } from './command.js';
 import { fail } from './failure.js';
-import { fileStems, isSameFile, refuseOverwriting, statOf, writeFiles } from './files.js';
+import { beside, destinationOf, fileStems, refuseOverwriting, statOf, wouldReplace, writeFiles } from './files.js';
 import { sourceOf } from './opening.js';
 
 /** `ending` follows the input's name by default, as in '.optimized.onnx'. */
@@ -19,7 +19,8 @@ export function outputPath(args: Arguments, ending: string): string {
   const source = sourceOf(args);
   const name = basename(/^\w\w+:/.test(source) && URL.canParse(source) ? new URL(source).pathname : source);
   const path = args.text('output') ?? `${fileStems([name.replace(/\.(onnx|ort|tflite)$/i, '')])[0]}${ending}`;
-  if (/[\\/]$/.test(path) || statOf(path)?.isDirectory()) args.refuse(`--output needs a file, and ${path} is a folder`);
+  if (/[\\/]$/.test(path) || statOf(destinationOf(path))?.isDirectory())
+    args.refuse(`--output needs a file, and ${path} is a folder`);
   return path;
 }
 
@@ -42,7 +43,7 @@ export class ModelOutput {
     this.#sources = sources;
     this.#isForced = args.has('force');
     this.#isExternal = args.has('external-data') || sources.length > 1;
-    this.#isInPlace = mayReplaceInput && sources[0] !== undefined && isSameFile(path, sources[0]);
+    this.#isInPlace = mayReplaceInput && sources[0] !== undefined && wouldReplace(path, sources[0]);
     this.#check(this.#isExternal ? [path, `${path}_data`] : [path]);
   }
 
@@ -60,7 +61,7 @@ export class ModelOutput {
   write({ model, externalData }: SavedModel, alsoRead: readonly string[] = []): { path: string; bytes: number }[] {
     // The model comes last, so that it never names weights that aren't there yet.
     const contents = [
-      ...Object.entries(externalData).map(([name, bytes]) => [join(dirname(this.path), name), bytes] as const),
+      ...Object.entries(externalData).map(([name, bytes]) => [beside(this.path, name), bytes] as const),
       [this.path, model] as const,
     ];
     const targets = contents.map(([path]) => path);
@@ -72,7 +73,7 @@ export class ModelOutput {
 
   #check(targets: readonly string[]): void {
     if (!this.#isInPlace) refuseOverwriting(targets, this.#sources);
-    const existing = targets.find((target) => statOf(target)?.isFile());
+    const existing = targets.find((target) => statOf(destinationOf(target))?.isFile());
     if (existing === undefined || this.#isForced) return;
     const state = this.#isInPlace ? 'is the input' : 'exists';
     fail('usage', `${existing} ${state}. Choose another --output, or replace it with --force.`);

@@ -1,12 +1,12 @@
 // Opens the model that a command names, to run it or to edit it.
-import { dirname, join } from 'node:path';
+import { normalize } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type LoadProgress, load, type Model, TenrecError } from 'tenrec';
 import { externalFilesOf, Graph } from 'tenrec/graph';
 import { placementSection, prepareBackend } from './backend.js';
 import type { Arguments, Options } from './command.js';
 import { fail, listNames } from './failure.js';
-import { statOf } from './files.js';
+import { beside, statOf } from './files.js';
 import { counted, formatBytes, formatTime } from './terminal/quantities.js';
 import { withoutSecrets } from './terminal/secrets.js';
 import type { Terminal } from './terminal/terminal.js';
@@ -34,8 +34,8 @@ export function dimsOf(args: Arguments): Record<string, number> {
 export async function localFiles(source: string): Promise<string[]> {
   const path = /^file:/i.test(source) ? fileURLToPath(source) : source;
   if (!statOf(path)?.isFile()) return [];
-  const beside = (await externalFilesOf(source)).map((name) => join(dirname(path), name));
-  return [path, ...beside.filter((file) => statOf(file)?.isFile())];
+  const data = (await externalFilesOf(source)).map((name) => beside(path, normalize(name)));
+  return [path, ...data.filter((file) => statOf(file)?.isFile())];
 }
 
 function showDownload(terminal: Terminal, { loaded, total }: LoadProgress): void {

@@ -26,8 +26,6 @@ export interface Samples {
   feeds: Feeds[];
   /** What an error calls each. */
   names: string[];
-  /** No input came from the user. */
-  isMadeUp: boolean;
   /** The files that were read. */
   paths: string[];
   /** For people and for `--json`. Both say what was made up. */
@@ -103,7 +101,6 @@ export async function readSamples(
   return {
     feeds,
     names,
-    isMadeUp,
     paths: [...new Set([...paths, ...files.samples.flat()])],
     lines: [...lines, ...remarksOn([...madeUp], isMadeUp, files, folder)],
     json: { count: feeds.length, madeUp: [...madeUp], inputs },

@@ -109,6 +109,38 @@ test('external data stays external, and no file that was read is written over', 
   assert.ok(result.bytesBefore > 49152 && (await errorOf('out/half.onnx')) < 0.001);
 });
 
+test('nor is one under a path that goes through a new folder, or back from a link', async (t) => {
+  const saved = (await Graph.load(model)).toOnnx({ externalData: 'weights' });
+  const deep = { 'deep/in.onnx': saved.model, 'deep/weights': saved.externalData.weights, 'deep/er/file': '' };
+  enterFolder(t, { ...files, ...deep, 'deep/model.onnx': 'text', 'taken.onnx': 'text' });
+  symlinkSync('deep/er', 'link', 'junction');
+  await assertRefused('quantize model.onnx -o new/../model.onnx', 2, /files that were read/);
+  await assertRefused('bench model.onnx --trace new/../model.onnx', 2, /files that were read/);
+  await assertRefused('quantize model.onnx -o new/../taken.onnx', 2, /taken\.onnx exists/);
+  // Windows shortens `link/..` as text.
+  if (process.platform === 'win32') return;
+  await assertRefused('quantize link/../in.onnx -f -o deep/weights', 2, /files that were read/);
+  await jsonOf('quantize model.onnx -f -o link/../model.onnx --external-data');
+  assert.deepEqual(readFileSync('model.onnx'), Buffer.from(model));
+  assert.ok((await errorOf('deep/model.onnx')) > 0);
+});
+
+test('a model that keeps state is measured from its first state', async (t) => {
+  const nodes = [node('MatMul', ['x', 'first'], 'a'), node('Add', ['a', 'sum'], 'next'), node('Neg', 'next', 'y')];
+  const type = ['float32', [8, 64]];
+  const graph = await Graph.load(
+    fileOf(
+      { nodes, initializers: { first: weights.first }, inputs: { sum: type }, outputs: { y: type, next: type } },
+      feeds,
+    ),
+  );
+  graph.setMetadata({ properties: { 'tenrec.state:next': 'sum' } });
+  enterFolder(t, { 'model.onnx': graph.toOnnx() });
+  const { error, raised } = await jsonOf('quantize model.onnx --tolerance 0.01');
+  assert.ok(error > 0);
+  assert.deepEqual(raised, {});
+});
+
 test('wrong options are refused before any work', async (t) => {
   enterFolder(t, files);
   await assertRefused('quantize model.onnx --mode int3', 2, /--mode needs int8, int4/);

@@ -7,6 +7,7 @@ import { fail, listNames } from '../failure.js';
 import { blaming } from '../files.js';
 import { claimOf } from '../inputs/file-names.js';
 import { runOnMadeUpInputs } from '../made-up-inputs.js';
+import { runnerAfresh } from '../own-state.js';
 import { Deviation } from './deviation.js';
 import { inShape, rearrangementsOf } from './layouts.js';
 import type { Outputs, Run } from './report.js';
@@ -103,26 +104,6 @@ function toStored(value: Tensor, type: Tensor['type'], { scale, zeroPoint }: Sca
   const store = (real: number) => Math.min(least + count - 1, Math.max(least, Math.round(real / scale) + zeroPoint));
   return tensor(toFloat32(value).map(store), value.dims);
 }
-
-/** Undefined for a model that has none. */
-function freshState(model: Model) {
-  try {
-    return model.createState();
-  } catch (error) {
-    if (error instanceof TenrecError && error.code === 'invalid-input') return undefined;
-    throw error;
-  }
-}
-
-/** A model may keep state between runs, and the two don't run equally often. */
-const runnerAfresh = (model: Model) => (feeds: Feeds) => {
-  const state = freshState(model);
-  try {
-    return model.runSync<Outputs>(feeds, { state });
-  } finally {
-    state?.dispose();
-  }
-};
 
 export interface Pairing {
   inputs: Pair[];

@@ -12,7 +12,6 @@ import { repeat, statistics } from '../timing.js';
 import { Deviation, type Figures } from './deviation.js';
 
 export type Outputs = Record<string, Value>;
-/** As `runnerOf` gives it. */
 export type Run = (feeds: Feeds) => Outputs | Promise<Outputs>;
 type Runs = Pick<Samples, 'feeds' | 'names'>;
 
@@ -63,8 +62,8 @@ export interface Contender {
   /** Of its files. */
   bytes: number;
   run: Run;
-  /** One run on the first sample, where `run` does more than that. */
-  timed?: () => unknown;
+  /** One run on the first sample, without the converting that `run` does. */
+  timed: () => unknown;
 }
 
 export interface Report extends Errors {
@@ -97,8 +96,7 @@ export async function compareModels(
 ): Promise<Report> {
   const errors = await errorsOf(first.run, second.run, samples, (share) => terminal.progress('Comparing', share));
   const both = [first, second];
-  const actions = both.map(({ run, timed }) => timed ?? (() => run(samples.feeds[0] as Feeds)));
-  const times = await medianTimes(actions, terminal);
+  const times = await medianTimes([first.timed, second.timed], terminal);
   const models = both.map(({ label, bytes }, index) => ({ model: label, bytes, milliseconds: times[index] as number }));
   return { models, ...errors };
 }

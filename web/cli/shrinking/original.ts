@@ -2,6 +2,7 @@
 import type { Feeds, Model } from 'tenrec';
 import { runnerOf } from '../backend.js';
 import { type Errors, errorsOf, medianTimes, type Outputs, recordOutputs } from '../comparing/report.js';
+import { runnerAfresh } from '../own-state.js';
 import type { Samples } from '../samples.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { awaitRelease, isLarge } from './memory.js';
@@ -24,7 +25,7 @@ export class Original {
   static async record(model: Model, samples: Samples, terminal: Terminal): Promise<Original> {
     const original = new Original(model, samples, terminal);
     terminal.progress('Running the original');
-    original.#outputs = await recordOutputs(runnerOf(model), samples);
+    original.#outputs = await recordOutputs(runnerAfresh(model), samples);
     const { heap } = model.memory;
     if (isLarge(heap)) {
       [original.#milliseconds] = await original.#time(model);
@@ -35,7 +36,7 @@ export class Original {
   }
 
   errorsOf(other: Model): Promise<Errors> {
-    return errorsOf((_, index) => this.#outputs[index] as Outputs, runnerOf(other), this.samples);
+    return errorsOf((_, index) => this.#outputs[index] as Outputs, runnerAfresh(other), this.samples);
   }
 
   /** Its own time for a run, and the other's. */
