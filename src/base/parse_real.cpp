@@ -17,8 +17,13 @@ EM_JS(bool, parse_real_in_script, (const char* start, size_t length, double* res
   if (/^([0-9]+([.][0-9]*)?|[.][0-9]+)(e[+-]?[0-9]+)?$/.test(rest)) value = Number(rest);
   else if (/^inf(inity)?$/.test(rest)) value = Infinity;
   else if (/^nan([(][0-9a-z_]*[)])?$/.test(rest)) value = NaN;
-  else if (hex) value = parseInt(hex[1] + (hex[2] ?? ""), 16) * 16 ** -(hex[2] ?? "").length * 2 ** (hex[3] ?? 0);
-  else return false;
+  else if (!hex) return false;
+  else {
+    // Neither the digits nor the power may overflow by themselves.
+    const digits = (hex[1] + (hex[2] ?? "")).replace(/^0+/, "");
+    const power = Number(hex[3] ?? 0) + 4 * (Math.max(digits.length - 20, 0) - (hex[2] ?? "").length);
+    value = digits ? parseInt(digits.slice(0, 20), 16) * 2 ** Math.floor(power / 2) * 2 ** Math.ceil(power / 2) : 0;
+  }
   HEAPF64[result >>> 3] = sign == "-" ? -value : value;
   return true;
 });

@@ -1,5 +1,7 @@
 // A shuffle of channels is spelt with reshapes around a transpose, which would tie its neighbours to one layout. As a
 // Gather it works in any, and a split that follows it only picks fewer.
+#include <algorithm>
+
 #include "ops/concat.h"
 #include "ops/indexing.h"
 #include "ops/movement.h"
@@ -9,7 +11,9 @@
 namespace tenrec {
 namespace {
 
-constexpr int64_t kMostChannels = 1 << 14;
+// Beyond these, the indices take more memory than the nodes, and a transpose is faster.
+constexpr int64_t kMostChannels = 2048;
+constexpr int64_t kMostGroups = 8;
 
 // The places of `length` channels when they are read in `step` passes, each of which takes every `step`th.
 Ints in_passes(int64_t length, int64_t step) {
@@ -34,6 +38,7 @@ std::optional<size_t> shuffled_axis(Match& match, size_t& swapped) {
     const Dim length = x->dims()[axis];
     if (length.is_number() && length.number() > 0 && length.number() <= kMostChannels &&
         length.number() % step.number() == 0 &&
+        std::min(step.number(), length.number() / step.number()) <= kMostGroups &&
         product(x->dims().slice(axis + 1)) == product(grouped.slice(swapped + 2)))
       return axis;
   }

@@ -160,7 +160,8 @@ Value* fuse_pad(Match& match) {
   const Expr x = match["x"];
   Value* const axes = pad.input(Pad::kAxes);
   const auto number_in = [](Value* value) { return value == nullptr ? 0 : value->scalar(); };
-  const std::optional<double> zero = number_in(match.root.input(IntegerProduct::kZeroPoint));
+  const std::optional<double> zero =
+      number_in(is_integer_product(match.root) ? match.root.input(IntegerProduct::kZeroPoint) : nullptr);
   if (pad.as<Pad>().mode != Pad::Mode::Constant || !zero || number_in(pad.input(Pad::kValue)) != zero) return nullptr;
   if (!x->has_rank() || (axes != nullptr && !axes->is_constant())) return nullptr;
   Conv conv = match.root.as<Conv>();

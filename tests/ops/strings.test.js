@@ -152,6 +152,9 @@ test('Cast reads numbers as C does, and refuses any other text', async () => {
     NaN,
     '0x1.8p3': 12,
     '0xA': 10,
+    '0x0p2000': 0,
+    '0x.1p1026': 2 ** 1022,
+    '0x10p-1078': Number.MIN_VALUE,
   };
   assert.deepEqual([...(await cast(...Object.keys(numbers)))], Object.values(numbers));
   for (const text of ['', '.', '1 ', '1e', '--1', '0b1', '0x', '1,5', '\u00a01', 'infinit'])

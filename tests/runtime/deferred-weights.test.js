@@ -87,7 +87,8 @@ for (const [name, [source, make]] of Object.entries(cases)) {
 test('float16 weights stay 16-bit, and a table that is also the output layer is held once', async () => {
   const w = halves([4001, 130]);
   const source = 'MatMul(Cast(Gather(w, x), to=1), Transpose(Cast(w, to=1)))';
-  for (const tokens of [[4000], [0, -1, 7, 8, 9, 3000]]) await assertAsIfFed(source, ints(tokens), w);
+  for (const tokens of [[4000], [0, -1, 7], [1, 2, 3, 4, 5, 6, 8, 9, 3000]])
+    await assertAsIfFed(source, ints(tokens), w);
   await assertAsIfFed('Relu(Mul(MatMul(x, Cast(w, to=1)), 3))', noise([2, 5, 4001]), w);
   const model = await loadGraph(formula(source, { w }), { x: ints([1]) });
   assert.ok(model.memory.weights < 1.1 * w.data.byteLength, `${model.memory.weights} bytes`);

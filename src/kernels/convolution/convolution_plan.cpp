@@ -137,6 +137,11 @@ class CostModel {
   double images_ = 1;
 };
 
+// Nesting eight points would be faster still on large images, but loses another digit.
+constexpr WinogradChoice kChoices[] = {{0, 2, 3, false}, {0, 4, 3, false}, {0, 6, 3, false},
+                                       {0, 5, 4, false}, {0, 4, 5, false}, {0, 5, 2, false},
+                                       {0, 2, 3, true},  {0, 4, 3, true},  {0, 3, 2, true}};
+
 std::optional<WinogradChoice> best_winograd(const Convolution& convolution, std::optional<double> planar) {
   size_t axis = 0;
   while (axis < convolution.axes.size() && convolution.axes[axis].taps == 1) ++axis;
@@ -145,10 +150,6 @@ std::optional<WinogradChoice> best_winograd(const Convolution& convolution, std:
     return std::nullopt;
   }
 
-  // Nesting eight points would be faster still on large images, but loses another digit.
-  constexpr WinogradChoice kChoices[] = {{0, 2, 3, false}, {0, 4, 3, false}, {0, 6, 3, false},
-                                         {0, 5, 4, false}, {0, 4, 5, false}, {0, 5, 2, false},
-                                         {0, 2, 3, true},  {0, 4, 3, true},  {0, 3, 2, true}};
   const CostModel model(convolution, axis);
   std::optional<WinogradChoice> best;
   double least = (planar ? *planar * model.pixels() : model.direct()) / kLeastGain;
@@ -193,6 +194,34 @@ class EitherMethod final : public ConvolutionMethod {
 
  private:
   std::unique_ptr<ConvolutionMethod> direct_;
+  std::unique_ptr<ConvolutionMethod> winograd_;
+  WinogradChoice choice_;
+};
+
+// Late weights serve every transform of their taps, so each size gets its own choice among those.
+class LateMethod final : public ConvolutionMethod {
+ public:
+  LateMethod(const Convolution& convolution, const WinogradChoice& choice)
+      : winograd_(winograd_convolution(convolution, choice)), choice_(choice) {}
+
+  size_t packed_size() const override { return winograd_->packed_size(); }
+
+  bool pack_piece(const float* weights, const WeightLayout& layout, float* packed, size_t piece) const override {
+    return winograd_->pack_piece(weights, layout, packed, piece);
+  }
+
+  ConvolutionPlan plan(const Convolution& convolution) const override {
+    const CostModel model(convolution, choice_.axis);
+    WinogradChoice best = choice_;
+    for (const WinogradChoice& other : kChoices) {
+      WinogradChoice choice = choice_;
+      choice.outputs = other.outputs;
+      if (other.taps == choice_.taps && model.winograd(choice) < model.winograd(best)) best = choice;
+    }
+    return winograd_convolution(convolution, best)->plan(convolution);
+  }
+
+ private:
   std::unique_ptr<ConvolutionMethod> winograd_;
   WinogradChoice choice_;
 };
@@ -243,6 +272,7 @@ std::unique_ptr<ConvolutionMethod> choose_convolution_method(const Convolution& 
   const std::optional<WinogradChoice> choice =
       use == WeightUse::ManyRuns ? best_winograd(convolution, planar) : std::nullopt;
   if (!choice) return planar ? planar_convolution(convolution) : direct_convolution(convolution);
+  if (choice->late) return std::make_unique<LateMethod>(convolution, *choice);
   const bool is_small = convolution.taps() * convolution.group_inputs * convolution.group_outputs <= kSmallFilter;
   if (is_small && convolution.axes[choice->axis].output == 0)
     return std::make_unique<EitherMethod>(convolution, *choice);

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/checked.h"
 #include "base/thread_pool.h"
 #include "kernels/convolution/sparse.h"
@@ -49,7 +51,13 @@ std::unique_ptr<ConvolutionMethod> sparse_convolution(const Convolution& convolu
       kTransposeCost * convolution.group_inputs + (kTransposeCost + kChannelCost) * convolution.group_outputs;
   if (fixed >= dense || convolution.group_inputs > kMostInputs) return nullptr;
   const size_t terms = count_nonzero(weights);
-  const uint64_t pixels = convolution.output_pixels() == 0 ? kSparsePixels : convolution.output_pixels();
+  // An open batch is often one, and so is an open length, in a stream. An open image is large.
+  uint64_t pixels = 1;
+  for (size_t a = 0; a < convolution.axes.size(); ++a) {
+    const size_t size = convolution.axes[a].output;
+    pixels *= size != 0 ? size : a > 0 && convolution.axes.size() > 2 ? 8 : 1;
+    pixels = std::min<uint64_t>(pixels, 1 << 16);
+  }
   // With more than half of the weights left, the terms would take more memory than they do.
   if (2 * uint64_t{terms} > dense ||
       (fixed + terms * 9 / 8) * round_up<uint64_t>(pixels, kSparsePixels) >= dense * pixels)

@@ -67,8 +67,8 @@ WinogradPlan::Strip WinogradPlan::strip_at(size_t item, size_t end) const {
       if (late) count = std::min(panel_width(outputs - first), outputs - first);
       for (size_t point = 0; point < points; ++point) {
         const float* weights = operands.packed + first * depth;
-        weights = late ? transform.weights_at(point, weights, point_weights, panel_width(outputs - first) * depth,
-                                              scratch + panel_at_)
+        weights = late ? transform.weights_at(point, factors_, weights, point_weights,
+                                              panel_width(outputs - first) * depth, scratch + panel_at_)
                        : weights + point * point_weights;
         block.rows.runs.offsets = &run_offsets_[point * runs_];
         multiply_blocks({&block.rows, 1},

@@ -76,6 +76,7 @@ class WinogradPlan : WinogradScheme {
   size_t panel_at_ = 0;
   size_t thread_scratch_ = 0;
 
+  WinogradTransform::Factors factors_ = transform.weight_factors();
   size_t runs_ = 0;
   SmallVector<size_t> run_offsets_;  // For each point in turn.
 };

@@ -163,11 +163,11 @@ void WinogradTransform::transform_weights(float* weights, size_t stride, size_t 
   }
 }
 
-const float* WinogradTransform::weights_at(size_t point, const float* weights, size_t stride, size_t length,
-                                           float* spare) const {
+const float* WinogradTransform::weights_at(size_t point, const Factors& factors, const float* weights, size_t stride,
+                                           size_t length, float* spare) const {
   if (point + 1 == points()) return weights + (taps - 1) * stride;
   constexpr decltype(&weigh_taps<2>) kByTaps[] = {weigh_taps<2>, weigh_taps<3>, weigh_taps<4>, weigh_taps<5>};
-  kByTaps[taps - 2](weight_factors()[point].data(), weights, stride, length, spare);
+  kByTaps[taps - 2](factors[point].data(), weights, stride, length, spare);
   return spare;
 }
 

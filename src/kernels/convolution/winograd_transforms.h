@@ -43,12 +43,13 @@ struct WinogradTransform {
   size_t points() const { return outputs + taps - 1; }
   // Replaces the taps at `weights`, `stride` apart, by the points. `length` is a multiple of four.
   void transform_weights(float* weights, size_t stride, size_t length) const;
-  // One point of that, in `spare` or where it lies. It writes whole vectors.
-  const float* weights_at(size_t point, const float* weights, size_t stride, size_t length, float* spare) const;
 
   using Factors = std::array<std::array<float, kMostWinogradPoints>, kMostWinogradPoints>;
   // The weight at finite point p is the sum of the taps t times `factors[p][t]`.
   Factors weight_factors() const;
+  // The weights at one point, in `spare` or where they lie. It writes whole vectors.
+  const float* weights_at(size_t point, const Factors& factors, const float* weights, size_t stride, size_t length,
+                          float* spare) const;
   // The way back: tap t is the sum over the first `taps` points p of their weights times `factors[t][p]`.
   Factors restoring_factors() const;
 };

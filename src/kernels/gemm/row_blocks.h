@@ -77,7 +77,8 @@ void for_each_block(size_t blocks, size_t columns, uint64_t products_per_column,
 
 // Whether the tiles leave an activation to `apply_unary`.
 constexpr bool runs_afterwards(const Unary& activation) {
-  return activation.op > UnaryOp::LeakyRelu && activation.op != UnaryOp::HardSwish;
+  using enum UnaryOp;
+  return activation.op != Identity && activation.op != Clip && activation.op != LeakyRelu && activation.op != HardSwish;
 }
 
 // To `rows` rows of `columns` floats, where they lie.

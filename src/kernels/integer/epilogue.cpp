@@ -11,7 +11,7 @@
 namespace tenrec::kernels {
 namespace {
 
-bool is_clamp(const Unary& activation) { return activation.op <= UnaryOp::Clip; }
+bool is_clamp(const Unary& activation) { return activation.op == UnaryOp::Identity || activation.op == UnaryOp::Clip; }
 
 }  // namespace
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kHalves = sizeof(I16x8) / sizeof(uint16_t);
 // Up to this many rows take the halves as they lie. For more, a slice of columns at a time becomes floats.
-constexpr size_t kMostDotRows = 3;
+constexpr size_t kMostDotRows = 8;
 // Whole panels in either engine.
 constexpr size_t kSliceWidth = 48;
 
@@ -54,26 +54,34 @@ class Widener {
   return exponent;
 }
 
-// The products of one row with four columns, which may lie anywhere.
-[[gnu::noinline]] F32x4 dot_columns(const float* a, const HalfMatrix& b, const size_t (&columns)[kLanes]) {
+// The products of one or two rows with four columns, which may lie anywhere. Either way there are eight sums in flight.
+template <size_t kRows>
+[[gnu::noinline]] void dot_columns(const float* a, const HalfMatrix& b, const size_t (&columns)[kLanes],
+                                   F32x4* totals) {
   const Widener widen;
   const uint16_t* halves[kLanes];
   TENREC_UNROLL for (size_t c = 0; c < kLanes; ++c) halves[c] = b.halves + columns[c] * b.depth;
-  F32x4 sums[kLanes] = {};
-  F32x4 odd_sums[kLanes] = {};
+  const float* second = a + round_up(b.depth, kHalves);
+  F32x4 sums[2][kLanes] = {};
   for (const float* const end = a + b.depth; a < end; advance(a, kHalves)) {
-    const F32x4 even = load(a);
-    const F32x4 odd = load(a + kLanes);
     TENREC_UNROLL for (size_t c = 0; c < kLanes; ++c) {
       const auto words = load_as<I32x4>(halves[c]);
-      sums[c] = multiply_add(widen.lower(words), even, sums[c]);
-      odd_sums[c] = multiply_add(widen.upper(words), odd, odd_sums[c]);
+      const F32x4 even = widen.lower(words);
+      sums[0][c] = multiply_add(even, load(a), sums[0][c]);
+      if constexpr (kRows == 2) sums[1][c] = multiply_add(even, load(second), sums[1][c]);
+      const F32x4 odd = widen.upper(words);
+      sums[2 - kRows][c] = multiply_add(odd, load(a + kLanes), sums[2 - kRows][c]);
+      if constexpr (kRows == 2) sums[1][c] = multiply_add(odd, load(second + kLanes), sums[1][c]);
       advance(halves[c], kHalves);
     }
+    if constexpr (kRows == 2) advance(second, kHalves);
   }
-  TENREC_UNROLL for (size_t c = 0; c < kLanes; ++c) sums[c] += odd_sums[c];
-  transpose_4x4(sums[0], sums[1], sums[2], sums[3]);
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  TENREC_UNROLL for (size_t half = 0; half < 2; ++half) {
+    auto& [w, x, y, z] = sums[half];
+    transpose_4x4(w, x, y, z);
+    totals[half] = (w + x) + (y + z);
+  }
+  if constexpr (kRows == 1) totals[0] += totals[1];
 }
 
 // Memory serves several long streams faster than one, so each lane takes a share of the columns, in order.
@@ -82,9 +90,13 @@ void multiply_few_rows(const HalfGemm& product, const float* rows, const float* 
   for (size_t step = 0; step < share; ++step) {
     size_t columns[kLanes];
     for (size_t lane = 0; lane < kLanes; ++lane) columns[lane] = std::min(begin + lane * share + step, end - 1);
+    F32x4 totals[2];
     for (size_t row = 0; row < product.rows; ++row) {
-      const F32x4 sums = dot_columns(rows + row * round_up(product.b.depth, kHalves), product.b, columns) *
-                         factors[row] * product.scale;
+      if (row % 2 == 0) {
+        const auto dot = row + 1 < product.rows ? dot_columns<2> : dot_columns<1>;
+        dot(rows + row * round_up(product.b.depth, kHalves), product.b, columns, totals);
+      }
+      const F32x4 sums = totals[row % 2] * factors[row] * product.scale;
       const Epilogue epilogue = product.epilogue.from(row, 0);
       for (size_t lane = 0; lane < kLanes; ++lane) {
         const size_t column = columns[lane];

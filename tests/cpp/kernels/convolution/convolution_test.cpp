@@ -203,11 +203,12 @@ TEST_CASE("sparse convolution matches a plain one, and is offered only where mos
       const Convolution convolution = make_convolution(2, {1, 37, outputs}, {{.input = pixels}});
       Problem problem(convolution);
       const std::span weights(problem.weights.data(), 37 * outputs);
-      const Convolution any_size = make_convolution(0, {1, 37, outputs}, {{}});
+      const Convolution any_size = make_convolution(0, {1, 37, outputs}, {{.input = 0}, {.input = 0}});
       CHECK(sparse_convolution(any_size, weights) == nullptr);
       for (size_t index = 0; index < weights.size(); ++index) weights[index] *= index % 5 == 0 && index > 80 ? 1 : 0;
       const auto method = sparse_convolution(any_size, weights);
       REQUIRE(method != nullptr);
+      CHECK(sparse_convolution(make_convolution(0, {1, 37, outputs}, {{}, {}}), weights) == nullptr);
       check_problem(*method, problem);
     }
   }
@@ -330,6 +331,15 @@ TEST_CASE("a filter packed for an unknown length is exact on a short input, and 
   CHECK(method->packed_size() > 3 * 32 * 32);
   check_method(*method, with_length(2));
   check_method(*method, with_length(900), 1e-3F);
+}
+
+TEST_CASE("a large filter for an unknown length stays its size, and serves short and long inputs") {
+  const auto with_length = [](size_t length) {
+    return make_convolution(1, {1, 330, 330}, {{.input = length, .taps = 3, .pad_before = 1, .pad_after = 1}});
+  };
+  const auto method = choose_convolution_method(with_length(0), WeightUse::ManyRuns);
+  CHECK(method->packed_size() == 3 * 330 * 332);
+  for (const size_t length : {2, 18}) check_method(*method, with_length(length), 1e-2F);
 }
 
 TEST_CASE("every method gives the same bits on one thread and on several") {

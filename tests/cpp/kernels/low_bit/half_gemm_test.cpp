@@ -46,12 +46,12 @@ TEST_CASE("a product with float16 weights is right for every tail") {
     }
   }
   with_three_threads([] {
-    for (const size_t rows : {1, 5}) check_product(rows, 900, 700);
+    for (const size_t rows : {1, 9}) check_product(rows, 900, 700);
   });
 }
 
 TEST_CASE("a product with float16 weights takes inputs and weights of any size") {
-  for (const size_t rows : {2, 5}) {
+  for (const size_t rows : {3, 9}) {
     for (const float size : {0x1p-90F, 0x1p-20F, 0x1p100F}) {
       for (const float weight_size : {0x1p-22F, 1.0F, 0x1p14F}) check_product(rows, 19, 7, size, weight_size);
     }
