@@ -8,7 +8,7 @@ import { buildModel, node } from '../../support/model-builder.js';
 
 test('the engine is the best that the host has, unless relaxed SIMD is declined', async () => {
   const best = Number.parseInt(process.versions.node, 10) > 20 ? 'relaxed' : 'simd';
-  assert.deepEqual((await load(offsetModel, { threads: 1 })).engine, { build: best, threads: 1 });
+  assert.deepEqual((await load(offsetModel, { threads: 1 })).engine, { build: best, backend: 'cpu', threads: 1 });
   assert.equal((await load(offsetModel, { relaxed: false })).engine.build, 'simd');
 });
 
