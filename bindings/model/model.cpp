@@ -81,7 +81,8 @@ class BoundModel {
       if (const val script = options["backend"]; !script.isUndefined()) {
         load_options.placement = {.backend = &backend_.emplace(script),
                                   .is_thrifty = script["isThrifty"].isTrue(),
-                                  .must_pay = script["mustPay"].isTrue()};
+                                  .must_pay = script["mustPay"].isTrue(),
+                                  .keeps_codes = true};
       }
       loader_.emplace(std::move(source_), load_options);
     });

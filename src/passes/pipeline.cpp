@@ -57,8 +57,10 @@ void run_pass(Graph& graph, const Folding& folding, Pass pass) {
 
 }  // namespace
 
-Pipeline::Pipeline(Graph& graph, const Folding& folding, bool optimize)
-    : folding_(folding), pass_count_(optimize ? std::size(kPasses) : kCorrections) {
+Pipeline::Pipeline(Graph& graph, const Folding& folding, Options options)
+    : folding_(folding),
+      keeps_codes_(options.keeps_codes),
+      pass_count_(options.optimize ? std::size(kPasses) : kCorrections) {
   list_graphs(graph);
 }
 
@@ -71,7 +73,8 @@ void Pipeline::list_graphs(Graph& graph) {
 }
 
 bool Pipeline::step() {
-  run_pass(*graphs_[done_ / pass_count_], folding_, kPasses[done_ % pass_count_]);
+  const Pass pass = kPasses[done_ % pass_count_];
+  if (pass != unpack_weights || !keeps_codes_) run_pass(*graphs_[done_ / pass_count_], folding_, pass);
   return ++done_ < graphs_.size() * pass_count_;
 }
 

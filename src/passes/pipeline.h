@@ -9,7 +9,12 @@ namespace tenrec {
 // atan2.
 class Pipeline {
  public:
-  Pipeline(Graph& graph, const Folding& folding, bool optimize);
+  struct Options {
+    bool optimize = true;
+    bool keeps_codes = false;  // Leaves out `unpack_weights`.
+  };
+
+  Pipeline(Graph& graph, const Folding& folding, Options options);
 
   // Runs one pass on one graph. False if that was the last.
   bool step();
@@ -19,6 +24,7 @@ class Pipeline {
 
   SmallVector<Graph*> graphs_;  // Each after its subgraphs, which its passes may remove.
   Folding folding_;
+  bool keeps_codes_;
   size_t pass_count_;
   size_t done_ = 0;
 };

@@ -18,6 +18,8 @@ struct Placement {
   // Leaves on the CPU what would cost more in transfers than it saves. Otherwise the back end gets all that it can run.
   bool is_thrifty = false;
   bool must_pay = false;  // The back end gets nothing, unless there is enough work to make up for waiting for it.
+  // Quantised weights are dequantised on each run and not once, since the back end has more speed than room.
+  bool keeps_codes = false;
 };
 
 // Gives the back end nodes that it supports, in subgraphs too, and leaves the rest on the CPU. The nodes of each then

@@ -22,15 +22,12 @@ const others = [
   'sorting',
 ];
 
-/** The GPU may keep activations as floats where a model lets them be rounded, and does. */
-const notOfTheCpuAlone = '^(?!accuracy level 4 rounds)';
-
 for (const name of isThorough ? [...quick, ...others] : quick) {
   test(`the tests in ops/${name} pass`, () => {
     const options = { cwd: root, encoding: 'utf8', env: { ...process.env, NODE_TEST_CONTEXT: undefined } };
     const { status, stdout } = spawnSync(
       process.execPath,
-      ['--import', './tests/support/on-gpu.js', `--test-name-pattern=${notOfTheCpuAlone}`, `tests/ops/${name}.test.js`],
+      ['--import', './tests/support/on-gpu.js', `tests/ops/${name}.test.js`],
       options,
     );
     assert.equal(status, 0, stdout);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { outputsMismatch } from '../support/compare.js';
 import { eagerGpu, tileNames } from '../support/gpu.js';
-import { count, formula, ints, loadGraph, noise, runGraph } from '../support/graphs.js';
+import { count, formula, ints, loadGraph, noise, optimizedSteps, runGraph } from '../support/graphs.js';
 import { checkLikeCpu } from '../support/like-cpu.js';
 import { node } from '../support/model-builder.js';
 import { codes, dequantize, quantize, scales, zeroPoints } from '../support/quantized.js';
@@ -78,6 +78,20 @@ test('int8 weights stay bytes beside float activations', async () => {
     const bytes = await weightBytes(description, { x: noise(input) });
     assert.ok(bytes < 1.15 * count(dims), `${source}: ${bytes}`);
   }
+});
+
+test('a model that "auto" gives back to the CPU unpacks its int8 weights once', async (t) => {
+  const feeds = { x: noise([1, 64, 5, 5]) };
+  const weights = { ...zeroPoints, w: codes('int8', [64, 64, 3, 3]) };
+  const description = formula(`Conv(x, ${dequantize('w', 0.25, 'i3')})`, weights);
+  const model = await loadGraph(description, feeds, { backend: 'auto', gpuTuning: { isHardware: true } });
+  t.after(() => model.dispose());
+  assert.equal(model.engine.backend, 'cpu');
+  const steps = (await model.profile(feeds)).map(({ op }) => op);
+  assert.deepEqual(steps, await optimizedSteps(description, feeds));
+  assert.ifError(
+    outputsMismatch(model.runSync(feeds), await runGraph(description, feeds), { rtol: 1e-5, atol: 0, ofPeak: true }),
+  );
 });
 
 test('a float16 model is right where its activations pass 65,504', async () => {

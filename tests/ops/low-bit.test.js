@@ -2,12 +2,23 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { load, tensor } from 'tenrec';
 import { outputsMismatch } from '../support/compare.js';
-import { count, formula, ints, loadGraph, noise, optimizedSteps, plain, runGraph } from '../support/graphs.js';
+import {
+  count,
+  formula,
+  ints,
+  loadGraph,
+  noise,
+  optimizedSteps,
+  plain,
+  runGraph,
+  usualOptions,
+} from '../support/graphs.js';
 import { buildModel, node, typeNumber } from '../support/model-builder.js';
 import { runOnPeer } from '../support/peer.js';
 
 const opsets = { 'com.microsoft': 1 };
 const tolerance = { rtol: 1e-5, atol: 1e-6, ofPeak: true };
+const onCpu = { skip: usualOptions.backend === 'webgpu' && 'the GPU keeps activations as floats' };
 
 const bytes = (dims, seed) =>
   tensor(
@@ -58,7 +69,7 @@ for (const bits of [2, 4, 8]) {
     }
   });
 
-  test(`accuracy level 4 rounds the activations of ${bits}-bit weights to int8, by block`, async () => {
+  test(`accuracy level 4 rounds the activations of ${bits}-bit weights to int8, by block`, onCpu, async () => {
     for (const rows of [1, 2, 17]) {
       const x = noise([rows, 96]);
       const round = (value, at) => {

@@ -9,6 +9,7 @@
 #include "passes/last_position.h"
 #include "passes/placeholder_state.h"
 #include "passes/placement.h"
+#include "passes/rules.h"
 #include "tensor/strings.h"
 
 namespace tenrec {
@@ -88,7 +89,7 @@ void Loader::finish_import() {
     // A host keeps them on a back end itself, in the order that they are declared in.
     if (placement_.backend == nullptr) grow_in_place(signature.caches);
   }
-  pipeline_.emplace(graph, folding_, optimize_);
+  pipeline_.emplace(graph, folding_, Pipeline::Options{.optimize = optimize_, .keeps_codes = placement_.keeps_codes});
 }
 
 void Loader::note_lengthened_state() {
@@ -120,8 +121,10 @@ void Loader::grow_in_place(const std::vector<Feedback>& feedbacks) {
 void Loader::place_and_segment() {
   Graph& graph = model_->graph_;
   Signature& signature = model_->signature_;
-  if (placement_.backend != nullptr && !place(graph, placement_, signature.feedbacks))
+  if (placement_.backend != nullptr && !place(graph, placement_, signature.feedbacks)) {
     model_->workspace_.backend = nullptr;
+    if (optimize_ && placement_.keeps_codes) unpack_weights(graph, folding_);
+  }
   for (const auto [output, input] : signature.feedbacks)
     signature.inputs[input].backend = signature.outputs[output].backend = graph.inputs()[input]->backend;
 #ifndef NDEBUG
