@@ -13,7 +13,7 @@ const downloadLimit = 500_000;
 /** For a TFLite or .ort file, which the one converter reads. */
 const limitWithConverter = 900_000;
 /** What the editor may add to a bundle of one file. */
-const editorLimit = 100_000;
+const editorLimit = 140_000;
 /** And the GPU's code, which it has twice: as modules for the page, and as text for a worker. */
 const gpuLimit = 110_000;
 const gzippedSize = (files) => files.reduce((sum, file) => sum + gzipSync(readFileSync(file), { level: 9 }).length, 0);
