@@ -86,7 +86,7 @@ std::unique_ptr<ConvolutionMethod> choose_convolution_method(const Convolution& 
 // Serves every convolution.
 std::unique_ptr<ConvolutionMethod> direct_convolution(const Convolution& convolution);
 
-// For one input channel in each group, and at least four output channels in all.
+// For at least four output channels in all. A group has one input channel, or else four outputs.
 std::unique_ptr<ConvolutionMethod> depthwise_convolution(const Convolution& convolution);
 
 // For at least one input and one output channel. It suits a few of them in each group.

@@ -35,6 +35,18 @@ double lanes_for(double outputs) {
   return outputs <= kMostDotColumns ? 2.3 * outputs : std::ceil(outputs / kLanes) * kLanes;
 }
 
+bool suits_depthwise(const Convolution& convolution) {
+  constexpr size_t kMostInputs = 8;
+  // Pixels a multiple of this many floats apart push each other out of the cache, before all their inputs are read.
+  constexpr size_t kClashingStep = 512;
+  const size_t inputs = convolution.group_inputs;
+  if (convolution.groups == 1 || inputs == 0 || convolution.output_channels() < kLanes) return false;
+  if (inputs == 1) return true;
+  const ConvolutionAxis& along = convolution.axes.back();
+  return convolution.group_outputs == kLanes && inputs <= kMostInputs && along.taps == 3 && along.stride <= 2 &&
+         convolution.input_channels() * along.stride % kClashingStep != 0;
+}
+
 // The planar method's cost for one pixel of one group, if it clearly beats the direct one's.
 std::optional<double> planar_cost(const Convolution& convolution) {
   constexpr size_t kMostChannels = 16;
@@ -265,9 +277,7 @@ bool has_written_filter(std::span<const float> weights, size_t inputs, size_t ou
 }
 
 std::unique_ptr<ConvolutionMethod> choose_convolution_method(const Convolution& convolution, WeightUse use) {
-  if (convolution.groups > 1 && convolution.group_inputs == 1 && convolution.output_channels() >= kLanes) {
-    return depthwise_convolution(convolution);
-  }
+  if (suits_depthwise(convolution)) return depthwise_convolution(convolution);
   const std::optional<double> planar = planar_cost(convolution);
   const std::optional<WinogradChoice> choice =
       use == WeightUse::ManyRuns ? best_winograd(convolution, planar) : std::nullopt;

@@ -8,27 +8,32 @@
 namespace tenrec::kernels {
 namespace {
 
-template <size_t kTaps, size_t kStride, size_t kWidth>
+template <bool kSpreads, size_t kTaps, size_t kStride, size_t kWidth>
 [[gnu::noinline]] void convolve_tiles(const TileRun& run) {
   static_assert((kWidth - 1) * kStride + kTaps <= kWidestSpan);
   const TileActivation activation(run.epilogue.activation, run.epilogue.slopes);
   for (size_t first = 0, shift = 0; first < run.outputs; first += kWidth, shift += run.input_advance) {
     const float* weights = run.weights;
-    for (size_t next = 0; next < run.channels; next += kLanes, weights += run.vector_weights) {
+    for (size_t next = 0; next < run.channels; next += kLanes) {
       const size_t channel = std::min(next, run.channels - kLanes);
-      const size_t offset = opaque(shift + channel);
       const F32x4 bias = run.epilogue.bias != nullptr ? load(run.epilogue.bias + channel) : F32x4{};
       F32x4 sums[kWidth];
       TENREC_UNROLL for (F32x4& sum : sums) sum = bias;
-      for (const TapRow* row = run.rows; row != run.rows_end; advance(row, 1)) {
-        F32x4 taps[kTaps];
-        TENREC_UNROLL for (size_t t = 0; t < kTaps; ++t) taps[t] = load(weights + row->weight_offset + t * kLanes);
-        TENREC_UNROLL for (size_t i = 0; i < kWidth; ++i) {
-          TENREC_UNROLL for (size_t t = 0; t < kTaps; ++t) {
-            sums[i] = multiply_add(load(row->inputs[i * kStride + t] + offset), taps[t], sums[i]);
+      size_t offset = opaque(shift + (kSpreads ? channel / kLanes * run.group_inputs : channel));
+      const size_t end = offset + run.group_inputs;
+      do {
+        for (const TapRow* row = run.rows; row != run.rows_end; advance(row, 1)) {
+          F32x4 taps[kTaps];
+          TENREC_UNROLL for (size_t t = 0; t < kTaps; ++t) taps[t] = load(weights + row->weight_offset + t * kLanes);
+          TENREC_UNROLL for (size_t i = 0; i < kWidth; ++i) {
+            TENREC_UNROLL for (size_t t = 0; t < kTaps; ++t) {
+              const float* const input = row->inputs[i * kStride + t] + offset;
+              sums[i] = multiply_add(kSpreads ? splat(*input) : load(input), taps[t], sums[i]);
+            }
           }
         }
-      }
+        weights += run.vector_weights;
+      } while (kSpreads && ++offset != end);
       const size_t count = run.outputs - first;
       if (const Epilogue& epilogue = run.epilogue; epilogue.residual != nullptr) {
         add_residual(sums, epilogue.residual + first * epilogue.residual_stride + channel, epilogue.residual_stride,
@@ -47,24 +52,25 @@ template <size_t kTaps, size_t kStride, size_t kWidth>
   }
 }
 
-template <size_t kTaps, size_t kStride, size_t kWidth>
-constexpr DepthwiseTile kTile{kTaps, kStride, kWidth, convolve_tiles<kTaps, kStride, kWidth>};
+template <size_t kTaps, size_t kStride, size_t kWidth, bool kSpreads = false>
+constexpr DepthwiseTile kTile{kSpreads, kTaps, kStride, kWidth, convolve_tiles<kSpreads, kTaps, kStride, kWidth>};
 
 }  // namespace
 
 // Seven divides or nearly divides the sizes of most feature maps.
-const DepthwiseTile DepthwisePlan::kSharingTiles[] = {kTile<3, 1, 7>, kTile<3, 1, 9>, kTile<3, 2, 7>,
-                                                      kTile<5, 1, 7>, kTile<5, 2, 5>, kTile<7, 1, 7>};
-const DepthwiseTile DepthwisePlan::kGeneralTile = kTile<1, 1, 7>;
+const DepthwiseTile DepthwisePlan::kSharingTiles[] = {kTile<3, 1, 7>,       kTile<3, 1, 9>,       kTile<3, 2, 7>,
+                                                      kTile<5, 1, 7>,       kTile<5, 2, 5>,       kTile<7, 1, 7>,
+                                                      kTile<3, 1, 7, true>, kTile<3, 1, 8, true>, kTile<3, 2, 7, true>};
+const DepthwiseTile DepthwisePlan::kGeneralTiles[] = {kTile<1, 1, 7>, kTile<1, 1, 7, true>};
 
 void DepthwisePlan::operator()(ConvolutionOperands operands) const {
-  if (multiplier_ > 1) {
+  if (repeated_size_ > 0) {
     float* repeated = operands.scratch + thread_count() * table_size_;
-    repeat_each(operands.x, repeated_size_ / multiplier_, multiplier_, repeated);
+    repeat_each(operands.x, repeated_size_ / group_outputs_, group_outputs_, repeated);
     operands.x = repeated;
   }
   const size_t segments = divide_up(lines_.inner.output, segment_);
-  const uint64_t cost = uint64_t{segment_} * channels_ * (taps_ + 3) / kLanes + 1;
+  const uint64_t cost = uint64_t{segment_} * channels_ * (taps_ * group_inputs_ + 3) / kLanes + 1;
   parallel_for(lines_.count * segments, cost, [&](size_t begin, size_t end, size_t thread) {
     auto* table = reinterpret_cast<TapRow*>(operands.scratch + thread * table_size_);
     for (size_t i = begin; i < end; ++i) run_segment(operands, i / segments, i % segments * segment_, table);
@@ -90,9 +96,10 @@ void DepthwisePlan::operator()(ConvolutionOperands operands) const {
       TileRun run{.rows = table,
                   .rows_end = fill_table(operands, line, output, table),
                   .outputs = outputs,
-                  .input_advance = tile_extent * inner.stride * channels_,
+                  .input_advance = tile_extent * inner.stride * pixel_floats_,
                   .channels = channels_,
-                  .weights = operands.packed + channels_,
+                  .group_inputs = group_inputs_,
+                  .weights = operands.packed + pixel_floats_,
                   .vector_weights = taps_ * kLanes,
                   .y = operands.y + pixel * operands.y_stride,
                   .y_stride = output_step * operands.y_stride,
@@ -120,7 +127,7 @@ TapRow* DepthwisePlan::fill_table(const ConvolutionOperands& operands, const Con
       row->weight_offset = (outer_tap * inner.taps + tap) * kLanes;
       size_t position = inner.input_position(output, tap);
       for (size_t i = 0; i < span; ++i, position += input_gap_) {
-        row->inputs[i] = position < inner.input ? operands.x + (start + position) * channels_ : operands.packed;
+        row->inputs[i] = position < inner.input ? operands.x + (start + position) * pixel_floats_ : operands.packed;
       }
     }
   }

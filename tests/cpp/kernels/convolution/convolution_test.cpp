@@ -160,7 +160,7 @@ TEST_CASE("direct convolution covers several blocks, three axes and empty sums")
 }
 
 TEST_CASE("depthwise convolution matches a plain one for every window") {
-  for (const Channels channels : {Channels{4, 1, 1}, {9, 1, 1}, {2, 1, 3}}) {
+  for (const Channels channels : {Channels{4, 1, 1}, {9, 1, 1}, {2, 1, 3}, {3, 4, 4}, {2, 7, 4}, {2, 2, 4}}) {
     for_each_window({1, 8, 37}, {1, 3, 4, 5, 7}, [&](const WindowAxis& window) {
       check_depthwise(make_convolution(1, channels, {window}, 2));
       check_depthwise(make_convolution(2, channels, {kPaddedThreeTaps, window}));
