@@ -1,4 +1,4 @@
-// Usage: npm run lint [-- step ...]
+// Usage: npm run lint [-- --quick | step ...]
 import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -57,5 +57,7 @@ const steps = {
 
 await main(() => {
   installDependencies();
-  return runSteps(steps, process.argv.slice(2));
+  const named = process.argv.slice(2);
+  const quickSteps = Object.keys(steps).filter((step) => step !== 'clang-tidy');
+  return runSteps(steps, named.join() === '--quick' ? quickSteps : named);
 });
