@@ -57,6 +57,17 @@ for (const [index, [name, shapes]] of Object.entries(products).entries()) {
   });
 }
 
+test('MatMulInteger is exact where a few pairs of weights are too large for the relaxed dot', async () => {
+  for (const [type, weightType] of pairings) {
+    const [a, b] = [bytes(type, [13, 99]), bytes(weightType, [99, 70])];
+    const middle = weightType === 'uint8' ? 128 : 0;
+    b.data.set(b.data.map((value, index) => (index % 23 === 0 ? value : (value + middle) >> 1)));
+    const [aZero, bZero] = [bytes(type, [13, 1]), bytes(weightType, [70])];
+    const expected = await applyOperator('MatMul', [await centred(a, aZero), await centred(b, bZero)]);
+    await checkOperator('MatMulInteger', [a, b, aZero, bZero], {}, asSums(expected));
+  }
+});
+
 const convolutions = {
   'three channels and a stride': [[1, 3, 11, 12], [10, 3, 5, 5], { strides: [2, 2], pads: [2, 1, 2, 3] }],
   'enough channels for Winograd': [[2, 16, 7, 9], [20, 16, 3, 3], { auto_pad: 'SAME_UPPER' }],

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 
 #include "kernels/integer/blocks.h"
@@ -9,6 +10,21 @@
 
 namespace tenrec::kernels {
 namespace {
+
+// Both give the same sums, and only the weights tell which is faster.
+class QuadOrDirectPlan {
+ public:
+  explicit QuadOrDirectPlan(const Convolution& convolution) : quads_(convolution), direct_(convolution) {}
+
+  size_t scratch_bytes() const { return std::max(quads_.scratch_bytes(), direct_.scratch_bytes()); }
+  void operator()(const IntegerOperands& operands) const {
+    quads_.pays(operands) ? quads_(operands) : direct_(operands);
+  }
+
+ private:
+  QuadPlan quads_;
+  IntegerDirectPlan direct_;
+};
 
 template <class Plan>
 IntegerPlan plan_as(const Convolution& convolution) {
@@ -35,7 +51,7 @@ IntegerPacking::IntegerPacking(const Convolution& convolution)
 size_t IntegerPacking::bytes() const { return checked_size(groups, group_bytes); }
 
 IntegerPlan plan_integer_convolution(const Convolution& convolution) {
-  if (suits_integer_quads(convolution)) return plan_as<QuadPlan>(convolution);
+  if (suits_integer_quads(convolution)) return plan_as<QuadOrDirectPlan>(convolution);
   if (suits_integer_winograd(convolution)) return plan_as<IntegerWinogradPlan>(convolution);
   if (suits_long_winograd(convolution)) return plan_as<LongWinogradPlan>(convolution);
   return plan_as<IntegerDirectPlan>(convolution);

@@ -1,6 +1,6 @@
 // What the relaxed dot makes of a full byte is the host's choice, so a probe asks. Arm takes it as signed, and is
-// exact. x86 takes it as unsigned, and saturates where the two weights of a pair add up to more than 128. Few trained
-// pairs do, so those places of the depth are multiplied twice, each time by half of their weights.
+// exact. x86 takes it as unsigned, and saturates where the two weights of a pair add up to more than 128. Those places
+// of the depth are multiplied twice, each time by half of their weights.
 #include "kernels/integer/quads.h"
 
 #include <algorithm>
@@ -150,6 +150,25 @@ FullBytes probe_full_bytes() {
 #else
   return register_file() == RegisterFile::Small ? FullBytes::Unsigned : FullBytes::Signed;
 #endif
+}
+
+bool QuadPlan::pays(const IntegerOperands& operands) const {
+  if (!kHasByteDots) std::unreachable();
+  if (!is_unsigned_) return true;
+  constexpr size_t kSampledPanels = 4;
+  constexpr size_t kPlacesForOneSplit = 4;
+  auto* const quads = reinterpret_cast<Quads*>(operands.scratch + input_bytes_ + term_bytes_ + kSumBytes);
+  auto* const remainders = reinterpret_cast<Remainder*>(quads + quads_);
+  const size_t panels = divide_up(packing_.columns, kPanelColumns);
+  size_t places = 0;
+  size_t splits = 0;
+  for (size_t index = 0; index < panels; index += divide_up(panels, kSampledPanels), places += quads_) {
+    Panel panel{};
+    gather_panel(operands.packed + index * packing_.panel_bytes, packing_.panel_bytes / kPairValues, true, quads,
+                 remainders, panel);
+    splits += panel.remainders_end - remainders;
+  }
+  return splits <= places / kPlacesForOneSplit;
 }
 
 void QuadPlan::operator()(const IntegerOperands& operands) const {

@@ -33,6 +33,8 @@ class QuadPlan {
   explicit QuadPlan(const Convolution& convolution);
 
   size_t scratch_bytes() const;
+  // False if so many of these weights would be multiplied twice that the 16-bit tiles are faster. It uses the scratch.
+  bool pays(const IntegerOperands& operands) const;
   void operator()(const IntegerOperands& operands) const;
 
  private:

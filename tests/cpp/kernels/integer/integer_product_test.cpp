@@ -68,6 +68,15 @@ class Product {
         weights(columns_ * convolution.group_inputs * convolution.taps(), variant_ % 4 < 2,
                 variant_ % 5 < 3 ? columns_ : 1, variant_ % 11 != 0) {}
 
+  // Halves most weights. As after training, a few pairs are then too large for the relaxed dot, and not most.
+  Product& with_few_large_weights() {
+    const uint8_t flip = weights.meaning.flip();
+    for (size_t index = 0; index < weights.values.size(); ++index) {
+      if (index % 23 != 0) weights.values[index] = static_cast<int8_t>(weights.values[index] ^ flip) / 2 ^ flip;
+    }
+    return *this;
+  }
+
   void check_sums() {
     Padded<int32_t> bias = random_values<int32_t>(columns_, -1000, 1000);
     check<int32_t>({.integer_bias = bias.data()},
@@ -207,11 +216,14 @@ TEST_CASE("products by the four-byte dot are exact, whether it reads bytes as un
       for (const size_t depth : {32, 33, 34, 35, 47, 100}) {
         for (const size_t columns : {1, 8, 9, 70}) {
           REQUIRE(suits_integer_quads(matrix_product(rows, depth, columns)));
+          Product(matrix_product(rows, depth, columns)).with_few_large_weights().check_sums();
           Product(matrix_product(rows, depth, columns)).check_sums();
         }
       }
     }
-    Product(convolution_of(1, 40, 9, {{2}, {3}, {5}})).check_epilogue(IntegerResult::Floats, {}, true, false);
+    Product(convolution_of(1, 40, 9, {{2}, {3}, {5}}))
+        .with_few_large_weights()
+        .check_epilogue(IntegerResult::Floats, {}, true, false);
   }
   force_register_file(host);
 }
