@@ -5,6 +5,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { main, outputOf, run } from './lib/commands.js';
 import { similarityOrder } from './lib/similarity-order.js';
+import { readSection } from './lib/wasm-reader.js';
 
 const customSection = 0;
 const codeSection = 10;
@@ -24,24 +25,8 @@ const features = [
 
 /** @param {Buffer} wasm */
 function functionBodies(wasm) {
-  let offset = 8;
-  const number = () => {
-    let value = 0;
-    for (let shift = 0, more = true; more; shift += 7) {
-      const byte = wasm.readUInt8(offset++);
-      value += (byte & 0x7f) * 2 ** shift;
-      more = byte >= 0x80;
-    }
-    return value;
-  };
-  const counted = () => {
-    const length = number();
-    offset += length;
-    return wasm.subarray(offset - length, offset);
-  };
-  while (number() !== codeSection) counted();
-  number();
-  return Array.from({ length: number() }, counted);
+  const { entries, counted } = readSection(wasm, codeSection);
+  return Array.from({ length: entries }, counted);
 }
 
 /**

@@ -73,6 +73,7 @@ function isPackageFresh() {
       'engine-files.js',
       'engine-patch.js',
       'gpu-code.js',
+      'wasm-reader.js',
     ].map((file) => join(root, 'scripts/lib', file)),
   ];
   const built = statSync(stampFile).mtimeMs;

@@ -1,5 +1,6 @@
 // Turns a linked engine into the files that the package ships.
 import { ScriptError } from './commands.js';
+import { readSection } from './wasm-reader.js';
 
 const importSection = 2;
 const functionImport = 0;
@@ -11,27 +12,12 @@ const sharedBit = 2;
  * @param {Buffer} wasm
  */
 function memoryLimitsOffset(wasm) {
-  let offset = 8;
-  const number = () => {
-    let value = 0;
-    for (let shift = 0, more = true; more; shift += 7) {
-      const byte = wasm.readUInt8(offset++);
-      value += (byte & 0x7f) * 2 ** shift;
-      more = byte >= 0x80;
-    }
-    return value;
-  };
-  const skipCounted = () => {
-    const length = number();
-    offset += length;
-  };
-  while (number() !== importSection) skipCounted();
-  number();
-  for (let count = number(); count > 0; count--) {
-    skipCounted();
-    skipCounted();
+  const { entries, number, counted, offset } = readSection(wasm, importSection);
+  for (let left = entries; left > 0; left--) {
+    counted();
+    counted();
     const kind = number();
-    if (kind === memoryImport) return offset;
+    if (kind === memoryImport) return offset();
     if (kind !== functionImport) break;
     number();
   }
