@@ -157,7 +157,7 @@ bool QuadPlan::pays(const IntegerOperands& operands) const {
   if (!is_unsigned_) return true;
   constexpr size_t kSampledPanels = 4;
   constexpr size_t kPlacesForOneSplit = 4;
-  auto* const quads = reinterpret_cast<Quads*>(operands.scratch + input_bytes_ + term_bytes_ + kSumBytes);
+  auto* const quads = reinterpret_cast<Quads*>(thread_scratch(operands, 0) + kSumBytes);
   auto* const remainders = reinterpret_cast<Remainder*>(quads + quads_);
   const size_t panels = divide_up(packing_.columns, kPanelColumns);
   size_t places = 0;
@@ -186,6 +186,10 @@ RowTerms* QuadPlan::terms(const IntegerOperands& operands) const {
   return reinterpret_cast<RowTerms*>(operands.scratch + input_bytes_);
 }
 
+std::byte* QuadPlan::thread_scratch(const IntegerOperands& operands, size_t thread) const {
+  return operands.scratch + input_bytes_ + term_bytes_ + thread * thread_bytes_;
+}
+
 void QuadPlan::interleave(const IntegerOperands& operands, size_t row) const {
   const size_t depth = packing_.inputs;
   const int8_t zero_point = operands.x_meaning.signed_zero_point(row);
@@ -198,7 +202,7 @@ void QuadPlan::interleave(const IntegerOperands& operands, size_t row) const {
 
 [[gnu::noinline]] void QuadPlan::run_block(const IntegerOperands& operands, size_t first_row, ColumnRange range,
                                            size_t thread) const {
-  std::byte* const own = operands.scratch + input_bytes_ + term_bytes_ + thread * thread_bytes_;
+  std::byte* const own = thread_scratch(operands, thread);
   auto* const sums = reinterpret_cast<uint32_t*>(own);
   auto* const quads = reinterpret_cast<Quads*>(own + kSumBytes);
   auto* const remainders = reinterpret_cast<Remainder*>(quads + quads_);

@@ -39,6 +39,7 @@ class QuadPlan {
 
  private:
   RowTerms* terms(const IntegerOperands& operands) const;
+  std::byte* thread_scratch(const IntegerOperands& operands, size_t thread) const;
   void interleave(const IntegerOperands& operands, size_t row) const;
   void run_block(const IntegerOperands& operands, size_t first_row, ColumnRange range, size_t thread) const;
 
