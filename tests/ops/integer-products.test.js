@@ -68,6 +68,17 @@ test('MatMulInteger is exact where a few pairs of weights are too large for the 
   }
 });
 
+// Weights that are extreme throughout would take the 16-bit tiles instead.
+test("the relaxed dot doesn't saturate where a few places of the depth have extreme weights", async () => {
+  for (const extreme of [127, -128]) {
+    const [a, b] = [bytes('uint8', [13, 99]), bytes('int8', [99, 70])];
+    a.data.fill(255);
+    b.data.fill(1).fill(extreme, 0, 8 * 70);
+    const sums = new Int32Array(13 * 70).fill(255 * (8 * extreme + 91));
+    assert.deepEqual((await applyOperator('MatMulInteger', [a, b])).data, sums);
+  }
+});
+
 const convolutions = {
   'three channels and a stride': [[1, 3, 11, 12], [10, 3, 5, 5], { strides: [2, 2], pads: [2, 1, 2, 3] }],
   'enough channels for Winograd': [[2, 16, 7, 9], [20, 16, 3, 3], { auto_pad: 'SAME_UPPER' }],
