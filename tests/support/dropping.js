@@ -76,6 +76,16 @@ export const graphLoops = {
       return compile(() => graph.compile({ threads: 1 }));
     };
   },
+  async 'extract and dispose, so that only a small graph holds the heap'() {
+    const graph = await Graph.create();
+    graph.output('y', graph.add('Neg', [graph.input('x', 'float32', [1])]).outputs[0]);
+    const weights = floats(length);
+    return () => {
+      const part = graph.extract(['x'], ['y']);
+      part.constant(weights);
+      part.dispose();
+    };
+  },
   'load with a device'(file, compile) {
     const device = { name: 'adder', supports: ({ op }) => op === 'Add', compile: () => ({ run() {} }) };
     return () => compile(() => load(file, { devices: [device], threads: 1 }));

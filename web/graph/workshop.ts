@@ -49,7 +49,9 @@ function collectWhenIdle(delay = firstIdleDelay): void {
   clearTimeout(idleTimer);
   idleTimer = setTimeout(async () => {
     if (current && delay < longestIdleDelay) collectWhenIdle(4 * delay);
-    if (measure().bytes >= worthCollecting) await graphReclaimer().collect();
+    // The smallest graph keeps the whole heap, however little of that is in use.
+    const heldBytes = fileBytes + (current?.engine.heap.byteLength ?? 0);
+    if (heldBytes >= worthCollecting) await graphReclaimer().collect();
     if (releasedBytes < worthCollecting) return;
     releasedBytes = 0;
     await graphReclaimer().collect();
