@@ -28,12 +28,24 @@ const longestWait = 250;
 /** V8 frees a tag only in a full collection. A plain object may go in a minor one, which spares the handles. */
 const createCanary = (): object => new (Object(WebAssembly).Tag)({ parameters: [] });
 
+/** Hears of what was registered: a handle's `held`, or undefined for a canary. */
+type Listener = (held: unknown) => void;
+
+/**
+ * There is one, and it is never collected. If a registry goes while it has work waiting, Node.js 20 runs no finaliser
+ * ever again, not even the application's. Listeners are held weakly, since each leads to its model.
+ */
+const registry =
+  typeof FinalizationRegistry === 'function'
+    ? new FinalizationRegistry<[WeakRef<Listener>, unknown]>(([listener, held]) => listener.deref()?.(held))
+    : undefined;
+
 /** Calls `release` for each handle that was dropped, and brings that about whenever the usage has grown by half. */
 export class Reclaimer<Held> {
   /** Pending while a collection is being waited for. A call that returns a promise waits for it too. */
   waiting: Promise<void> | undefined;
   readonly #measure: () => Usage;
-  readonly #registry: FinalizationRegistry<Held | undefined> | undefined;
+  readonly #listener: Listener;
   #handles = 0;
   /** The usage after the last collection. It follows the usage down only where handles are known to be dropped. */
   #baseline = 0;
@@ -48,32 +60,31 @@ export class Reclaimer<Held> {
   constructor(release: (held: Held) => void, measure: () => Usage, { expectsDrops = false } = {}) {
     this.#expectsDrops = expectsDrops;
     this.#measure = measure;
-    if (typeof FinalizationRegistry !== 'function') return;
-    this.#registry = new FinalizationRegistry((held) => {
+    this.#listener = (held) => {
       if (held === undefined) {
         this.#hasCollected = true;
       } else {
         this.#handles--;
         this.#expectsDrops = true;
-        release(held);
+        release(held as Held);
       }
-    });
-    this.#startOver();
+    };
+    if (registry) this.#startOver();
   }
 
   /** `held` must not refer to the handle. */
   watch(handle: object, held: Held): void {
     this.#handles++;
-    this.#registry?.register(handle, held, handle);
+    registry?.register(handle, [new WeakRef(this.#listener), held], handle);
   }
 
   forget(handle: object): void {
-    if (this.#registry?.unregister(handle)) this.#handles--;
+    if (registry?.unregister(handle)) this.#handles--;
   }
 
   /** Call it before a handle is made, or first takes memory. */
   review(): void {
-    if (this.waiting || !this.#registry || !canGiveWay) return;
+    if (this.waiting || !registry || !canGiveWay) return;
     if (this.#hasCollected) this.#startOver();
     const { bytes, limit } = this.#usage();
     if (this.#expectsDrops) this.#baseline = Math.min(this.#baseline, bytes);
@@ -85,7 +96,7 @@ export class Reclaimer<Held> {
   async collect(): Promise<void> {
     while (this.waiting) await this.waiting;
     if (this.#hasCollected) this.#startOver();
-    if (!this.#registry || !canGiveWay) return;
+    if (!registry || !canGiveWay) return;
     do await (this.waiting ?? this.#wait());
     while (this.#waits > 0 && this.#waits < tasksByWait.length);
   }
@@ -112,7 +123,7 @@ export class Reclaimer<Held> {
   #startOver(): void {
     const canary = createCanary();
     this.#canaries.push(canary);
-    this.#registry?.register(canary, undefined);
+    registry?.register(canary, [new WeakRef(this.#listener), undefined]);
     this.#hasCollected = false;
     this.#waits = 0;
     this.#baseline = this.#usage().bytes;

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { load, tensor } from 'tenrec';
 import { dropStates, turnBytes, turns } from '../../support/dropping.js';
 import { collectGarbage, collectUntil, watchHeaps } from '../../support/heaps.js';
@@ -54,4 +55,24 @@ test('a model that is dropped with its states is collected', async (t) => {
   await load(sumThrough('Abs'), { state, threads: 1 }).then((model) => runDropping(model, 1));
   assert.equal(heaps.length, 1);
   await collectUntil(() => !heaps[0].memory.deref());
+});
+
+test("a model that is collected just after its state doesn't stop the program's own finalisers", async () => {
+  const held = {};
+  // Another finaliser that happens to be due hides the fault.
+  for (let round = 0; round < 8; round++) {
+    await load(sumThrough('Abs'), { state, threads: 1 }).then((model) => {
+      Object.assign(held, { model, state: model.createState() });
+      model.dispose();
+    });
+    await sleep(20);
+    held.state = undefined;
+    collectGarbage();
+    held.model = undefined;
+    collectGarbage();
+    await sleep(20);
+  }
+  held.registry = new FinalizationRegistry(() => Object.assign(held, { hasRun: true }));
+  held.registry.register({}, 0);
+  await collectUntil(() => held.hasRun);
 });
