@@ -82,7 +82,7 @@ class BoundModel {
         load_options.placement = {.backend = &backend_.emplace(script),
                                   .is_thrifty = script["isThrifty"].isTrue(),
                                   .must_pay = script["mustPay"].isTrue(),
-                                  .keeps_codes = true};
+                                  .keeps_codes = load_options.optimize};
       }
       loader_.emplace(std::move(source_), load_options);
     });

@@ -11,7 +11,7 @@ class Pipeline {
  public:
   struct Options {
     bool optimize = true;
-    bool keeps_codes = false;  // Leaves out `unpack_weights`.
+    bool keeps_codes = false;  // Leaves `unpack_weights` to `place`.
   };
 
   Pipeline(Graph& graph, const Folding& folding, Options options);

@@ -4,6 +4,7 @@
 
 #include "graph/operator.h"
 #include "passes/round_trips.h"
+#include "passes/rules.h"
 #include "passes/transfers.h"
 
 namespace tenrec {
@@ -91,19 +92,28 @@ void assign(Graph& graph, const Placement& placement) {
   }
 }
 
+void unpack_on_cpu(Graph& graph, const Folding& folding) {
+  for (const Node& node : graph.nodes()) {
+    for (const Subgraph& subgraph : node.subgraphs) unpack_on_cpu(*subgraph.graph, folding);
+  }
+  unpack_weights(graph, folding);
+}
+
 }  // namespace
 
-bool place(Graph& graph, const Placement& placement, std::span<const Feedback> feedbacks) {
+bool place(Graph& graph, const Folding& folding, const Placement& placement, std::span<const Feedback> feedbacks) {
   assign(graph, placement);
   if (placement.is_thrifty) {
     give_back_islands(graph);
     assign(graph, placement);
   }
-  if (placement.must_pay && !pays_for_round_trips(graph)) {
+  const bool pays = !placement.must_pay || pays_for_round_trips(graph);
+  if (!pays) {
     give_back_all(graph, CpuReason::LittleWork);
     assign(graph, placement);
-    return false;
   }
+  if (placement.keeps_codes) unpack_on_cpu(graph, folding);
+  if (!pays) return false;
   const Values outputs = graph.outputs();
   SmallVector<Backend*> places(outputs.size());
   if (!feedbacks.empty()) {

@@ -102,7 +102,7 @@ void unpack_weights(Graph& graph, const Folding& folding) {
     allowed.may_expand = codes != nullptr && codes->is_constant() && codes->initializer.count() <= room;
     bool is_due = allowed.may_expand;
     for (const Value* input : node.inputs()) is_due = is_due || (input != nullptr && input->id() >= first_new_value);
-    if (!is_due || node.has_control_edges()) continue;
+    if (!is_due || node.has_control_edges() || node.backend != nullptr) continue;
     if (allowed.may_expand) room -= codes->initializer.count();
     size_t slot = 0;
     for (const Tensor& folded : fold(node, allowed))

@@ -20,7 +20,7 @@ void split_gathers(Graph& graph, const Folding& folding);
 std::span<const Rule> integer_product_rules();
 // MatMul of floats and quantised weights becomes MatMulNBits.
 std::span<const Rule> quantized_weight_rules();
-// The weights that no rule has kept as integers become floats, once.
+// The weights that no rule has kept as integers become floats, once, unless a back end has been given them.
 void unpack_weights(Graph& graph, const Folding& folding);
 // SiLU, HardSwish, GELU, LayerNorm and RMSNorm, as exporters spell them out.
 std::span<const Rule> function_rules();

@@ -94,6 +94,29 @@ test('a model that "auto" gives back to the CPU unpacks its int8 weights once', 
   );
 });
 
+test('int8 weights are unpacked once where their operator stays on the CPU, in a branch too', async (t) => {
+  const feeds = { x: noise([1, 64, 2, 2, 2, 2]), flag: { type: 'bool', dims: [], data: Uint8Array.of(1) } };
+  const weights = { ...zeroPoints, w: codes('int8', [64, 64, 2, 1, 1, 2]) };
+  const inFourDimensions = formula(`Conv(x, ${dequantize('w', 0.25, 'i3')})`, weights);
+  const branches = {
+    then_branch: { ...inFourDimensions, outputs: ['y'] },
+    else_branch: { nodes: [node('Neg', 'x', 'other')], outputs: ['other'] },
+  };
+  for (const description of [inFourDimensions, { nodes: [node('If', 'flag', 'z', branches)], outputs: ['z'] }]) {
+    const model = await loadGraph(description, feeds, { backend: 'webgpu' });
+    t.after(() => model.dispose());
+    assert.equal(model.engine.backend, 'webgpu');
+    assert.ok(model.memory.weights >= 4 * count(weights.w.dims), `${model.memory.weights}`);
+    assert.ifError(
+      outputsMismatch(await model.run(feeds), await runGraph(description, feeds), {
+        rtol: 1e-5,
+        atol: 0,
+        ofPeak: true,
+      }),
+    );
+  }
+});
+
 test('a float16 model is right where its activations pass 65,504', async () => {
   const description = formula('Cast(Div(MatMul(Mul(h, big), w), big), to=1)', {});
   const big = { type: 'float16', dims: [], data: Uint16Array.of(0x7800) };

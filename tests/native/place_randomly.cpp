@@ -82,7 +82,7 @@ class Player {
 };
 
 std::string record_of(const std::string& folder, MockBackend* backend) {
-  LoadOptions options{.placement = {backend}};
+  LoadOptions options{.placement = {.backend = backend, .keeps_codes = true}};
   std::istringstream names(read_file(folder + "/state.txt").value_or(""));
   for (std::string output, input; names >> output >> input;) options.state.emplace_back(output, input);
   const std::string file = read_file(folder + "/model.onnx").value();

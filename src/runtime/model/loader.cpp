@@ -9,7 +9,6 @@
 #include "passes/last_position.h"
 #include "passes/placeholder_state.h"
 #include "passes/placement.h"
-#include "passes/rules.h"
 #include "tensor/strings.h"
 
 namespace tenrec {
@@ -121,10 +120,8 @@ void Loader::grow_in_place(const std::vector<Feedback>& feedbacks) {
 void Loader::place_and_segment() {
   Graph& graph = model_->graph_;
   Signature& signature = model_->signature_;
-  if (placement_.backend != nullptr && !place(graph, placement_, signature.feedbacks)) {
+  if (placement_.backend != nullptr && !place(graph, folding_, placement_, signature.feedbacks))
     model_->workspace_.backend = nullptr;
-    if (optimize_ && placement_.keeps_codes) unpack_weights(graph, folding_);
-  }
   for (const auto [output, input] : signature.feedbacks)
     signature.inputs[input].backend = signature.outputs[output].backend = graph.inputs()[input]->backend;
 #ifndef NDEBUG

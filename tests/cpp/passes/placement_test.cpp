@@ -12,7 +12,7 @@ namespace {
 struct Placed {
   // The operators in order, with a star for those on the back end.
   std::string order(std::span<const Feedback> feedbacks = {}) {
-    place(graph, placement, feedbacks);
+    place(graph, {}, placement, feedbacks);
     verify(graph);
     std::string names;
     for (const Node& node : graph.nodes()) names += (names.empty() ? "" : " ") + node.op + (node.backend ? "*" : "");
