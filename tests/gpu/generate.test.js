@@ -5,7 +5,7 @@ import { loadGenerator } from 'tenrec/generate';
 import { globals } from 'webgpu';
 import { tenrecError } from '../support/fixtures.js';
 import { countCalls } from '../support/gpu.js';
-import { buildModel } from '../support/model-builder.js';
+import { buildModel, typeNumber } from '../support/model-builder.js';
 import { formula, noise } from '../support/tensors.js';
 import { collect, toyDecoder, toyGreedy, toyRecurrentDecoder } from '../support/toy-decoders.js';
 
@@ -69,6 +69,24 @@ test("the GPU samples the CPU's tokens, and reads back nothing but the token", a
   }
   // The other is the status, which says that nothing went wrong.
   assert.deepEqual(new Set(copies.mock.calls.map(({ arguments: [, , , , bytes] }) => bytes)), new Set([4, 32]));
+});
+
+test('the GPU chooses among logits as the output has them, where rounding makes two equal', async (t) => {
+  const rows = Array.from({ length: 3 }, () => [0, 1, 1]);
+  for (const type of ['float16', 'bfloat16']) {
+    const { nodes, initializers } = formula(
+      `Add(Cast(Gather(table, input_ids), to=${typeNumber(type)}), Cast(little, to=${typeNumber(type)}))`,
+      { table: tensor(rows), little: tensor([0, 0, 2 ** -13]) },
+    );
+    nodes.at(-1).outputs[0] = 'logits';
+    const inputs = { input_ids: ['int64', ['batch', 'length']] };
+    const source = buildModel({ inputs, nodes, initializers, outputs: { logits: [type, ['batch', 'length', 3]] } });
+    for (const backend of ['cpu', 'webgpu']) {
+      const generator = await loaded(t, source, backend);
+      const tokens = await collect(generator.createSequence().generate([0], { maxTokens: 2 }));
+      assert.deepEqual(tokens, [1, 1], `${type} on ${backend}`);
+    }
+  }
 });
 
 test('`adjust` gets all the logits', async (t) => {

@@ -78,12 +78,13 @@ export function divert(device: GPUDevice, ports: Ports, wishes: RunWishes): Dive
   // The run may be refused before it waits for them.
   lateFeeds?.catch(() => {});
   const snapshots = direct.size > 0 ? ports.snapshotter.take(direct) : undefined;
+  const chosen = choice && { port: 0, type: outputs[0]?.type ?? '', choice };
   const portOf = (name: string) => outputs.findIndex((output) => output.name === name);
   return {
     feeds: stand as DivertedRun['feeds'],
     lateFeeds,
     begin() {
-      ports.diversions = { feeds: direct, snapshots, kept, chosen: choice && { port: 0, choice } };
+      ports.diversions = { feeds: direct, snapshots, kept, chosen };
     },
     end: (hasFailed) => snapshots && ports.snapshotter.giveBack(snapshots, hasFailed),
     take(name) {

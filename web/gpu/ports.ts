@@ -13,13 +13,19 @@ import { forEach } from './kernels/step.js';
 import type { StepContext } from './prepared-step.js';
 import { type Snapshots, Snapshotter } from './snapshots.js';
 
+interface Chosen {
+  port: number;
+  type: string;
+  choice: TokenChoice;
+}
+
 export interface Diversions {
   feeds: ReadonlyMap<number, GpuFeed>;
   snapshots: Snapshots | undefined;
   /** The types of the outputs that stay. */
   kept: ReadonlyMap<number, NumericType>;
   /** Logits, of which only the token that is chosen comes back. */
-  chosen?: { port: number; choice: TokenChoice } | undefined;
+  chosen?: Chosen | undefined;
 }
 
 /** How a shader reads and writes the elements as a user's buffer has them, or nothing if it can't. */
@@ -72,7 +78,7 @@ export class Ports {
     const { kept, chosen } = this.diversions ?? {};
     const held = { place: from.allocation, offset: from.offset, count };
     if (chosen?.port === port && storage === 'float32') {
-      this.#choose(chosen.choice, { ...held, type: 'f32' });
+      this.#choose(chosen, { ...held, type: 'f32' });
       return true;
     }
     const { memory, queue } = this.#context;
@@ -93,7 +99,7 @@ export class Ports {
     this.token = undefined;
   }
 
-  #choose(choice: TokenChoice, logits: Operand): void {
+  #choose({ choice, type }: Chosen, logits: Operand): void {
     const { memory, queue } = this.#context;
     const count = divideUp(choice.size, 32);
     this.#sampler ??= { seen: memory.allocate(4 * count), token: memory.allocate(4) };
@@ -103,7 +109,9 @@ export class Ports {
       for (const earlier of choice.earlier) bits[earlier >> 3] = (bits[earlier >> 3] as number) | (1 << (earlier & 7));
       queue.write({ allocation: seen, offset: 0 }, bits);
     }
-    this.#add(sampling(choice, logits, { place: seen, count, type: 'i32' }, { place: token, count: 1, type: 'i32' }));
+    this.#add(
+      sampling(choice, type, logits, { place: seen, count, type: 'i32' }, { place: token, count: 1, type: 'i32' }),
+    );
     const deliver = (bytes: Uint8Array) => {
       this.token = new DataView(bytes.buffer, bytes.byteOffset).getInt32(0, true);
     };

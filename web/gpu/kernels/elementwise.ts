@@ -155,7 +155,8 @@ const twoInputs = elementwise(({ op, inputs: [a, second] }) => {
   };
 });
 
-const roundings: Record<string, (x: string) => string> = {
+/** From float32 to the nearest value of each type. */
+export const roundings: Record<string, (x: string) => string> = {
   float32: (x) => x,
   float16: (x) => `nearest_float16(${x})`,
   bfloat16: (x) => `without_bits(${x}, 16u)`,

@@ -2,11 +2,12 @@
 // three histograms, each over ten of the bits of the tokens' weights.
 import type { TokenChoice } from '../../running/backend.js';
 import type { Dispatch, Operand } from '../device/dispatch.js';
+import { roundings } from './elementwise.js';
 import { workOfElement } from './step.js';
 
 const threads = 256;
 
-const source = /* wgsl */ `
+const sourceFor = (rounded: (x: string) => string) => /* wgsl */ `
 const threads = ${threads};
 var<workgroup> board: array<vec2u, threads>;
 var<workgroup> shares: array<f32, threads>;
@@ -15,7 +16,7 @@ var<workgroup> found: vec2u;
 var<private> peak: f32;
 
 fn logit_of(token: i32) -> f32 {
-  let logit = logits(p.first + token);
+  let logit = ${rounded('logits(p.first + token)')};
   if p.has_seen == 0 || ((seen(token >> 5u) >> u32(token & 31)) & 1) == 0 { return logit; }
   return select(divide(logit, p.penalty), multiply(logit, p.penalty), less(logit, 0.0));
 }
@@ -100,11 +101,14 @@ fn main(group: i32, thread: i32) {
   set_token(0, chosen);
 }`;
 
-/** Of the last `size` logits. `seen` has a bit for each token that is penalised. The token is -1 if none can follow. */
-export function sampling(choice: TokenChoice, logits: Operand, seen: Operand, token: Operand): Dispatch {
+/**
+ * Of the last `size` logits, rounded to their output's `type` as the CPU sees them. `seen` has a bit for each token that is
+ * penalised. The token is -1 if none can follow.
+ */
+export function sampling(choice: TokenChoice, type: string, logits: Operand, seen: Operand, token: Operand): Dispatch {
   const { size, temperature, topK, topP, minP, repetitionPenalty, draw } = choice;
   return {
-    source,
+    source: sourceFor(roundings[type] ?? ((x) => x)),
     threads,
     groups: 1,
     work: 100 * size * workOfElement,
