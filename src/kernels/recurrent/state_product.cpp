@@ -47,6 +47,8 @@ TENREC_INLINE void multiply_tile(const StateProduct& product, size_t row, size_t
 
 // Eight sums hide the latency of a multiply-add: two rows of one panel, or one row of a pair of panels.
 [[gnu::noinline]] void multiply_pairs(const StateProduct& product, size_t begin, size_t end, bool backwards) {
+  // The compilers from before relaxed SIMD load all operands first, and then a pair spills on x86.
+  const bool pair_fits = kFusedMultiplyAdd || register_file() == RegisterFile::Large;
   for (size_t taken = begin; taken < end; ++taken) {
     const size_t column = (backwards ? begin + end - 1 - taken : taken) * kPairWidth;
     const size_t panels = column + kStatePanelWidth < product.columns ? 2 : 1;
@@ -55,11 +57,12 @@ TENREC_INLINE void multiply_tile(const StateProduct& product, size_t row, size_t
         multiply_tile<2, 1>(product, row, column + panel * kStatePanelWidth);
     }
     if (product.rows % 2 == 0) continue;
-    if (panels == 2) {
+    if (panels == 2 && pair_fits) {
       multiply_tile<1, 2>(product, product.rows - 1, column);
-    } else {
-      multiply_tile<1, 1>(product, product.rows - 1, column);
+      continue;
     }
+    for (size_t panel = 0; panel < panels; ++panel)
+      multiply_tile<1, 1>(product, product.rows - 1, column + panel * kStatePanelWidth);
   }
 }
 
