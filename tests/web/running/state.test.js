@@ -1,10 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { setImmediate } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { load, tensor } from 'tenrec';
 import { offsetModel, tenrecError } from '../../support/fixtures.js';
+import { collectUntil, watchHeaps } from '../../support/heaps.js';
 import { buildModel, node } from '../../support/model-builder.js';
 
 const runningSum = buildModel({
@@ -102,24 +100,12 @@ test('misuse of a state is explained', async () => {
 });
 
 test('disposing frees the heap, though the model, a state and an error are still held', async (t) => {
-  setFlagsFromString('--expose-gc');
-  const collectGarbage = runInNewContext('gc');
-  const { Instance } = WebAssembly;
-  let heap;
-  t.after(() => Object.assign(WebAssembly, { Instance }));
-  WebAssembly.Instance = class extends Instance {
-    constructor(module, imports) {
-      super(module, imports);
-      const imported = Object.values(imports).flatMap(Object.values);
-      heap = new WeakRef(imported.find((value) => value instanceof WebAssembly.Memory));
-    }
-  };
+  const heaps = watchHeaps(t);
   const model = await loadSum();
   const state = model.createState();
   const error = await model.run({ x: tensor([1, 2]) }, { state }).catch((error) => error);
   model.dispose();
-  await setImmediate();
-  collectGarbage();
-  assert.equal(heap.deref(), undefined);
+  assert.equal(heaps.length, 1);
+  await collectUntil(() => !heaps[0].memory.deref());
   assert.ok(model && state && error);
 });
