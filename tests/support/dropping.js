@@ -17,6 +17,12 @@ const modelWith = (op) =>
     outputs: ['y'],
   });
 
+async function smallGraph() {
+  const graph = await Graph.create();
+  graph.output('y', graph.add('Neg', [graph.input('x', 'float32', [1])]).outputs[0]);
+  return graph;
+}
+
 /** Counts the large buffers that `file` is copied into, and the heaps of graphs, until they are collected. */
 function watchBytes(file) {
   const { Memory } = WebAssembly;
@@ -68,8 +74,7 @@ export const graphLoops = {
     graph.dispose();
   },
   async 'extract and compile'(_, compile) {
-    const graph = await Graph.create();
-    graph.output('y', graph.add('Neg', [graph.input('x', 'float32', [1])]).outputs[0]);
+    const graph = await smallGraph();
     const weights = floats(length);
     return () => {
       graph.extract(['x'], ['y']).constant(weights);
@@ -77,8 +82,7 @@ export const graphLoops = {
     };
   },
   async 'extract and dispose, so that only a small graph holds the heap'() {
-    const graph = await Graph.create();
-    graph.output('y', graph.add('Neg', [graph.input('x', 'float32', [1])]).outputs[0]);
+    const graph = await smallGraph();
     const weights = floats(length);
     return () => {
       const part = graph.extract(['x'], ['y']);
